@@ -1,0 +1,40 @@
+"""The one error that bad input raises, and help with wording it."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Something that the user wrote cannot be used. The message is one line and names the cause.
+
+    >>> raise InputError("column 9 is off the board")
+    Traceback (most recent call last):
+    ck_engine.errors.InputError: column 9 is off the board
+    """
+
+
+def quoted(text: object, longest: int = 60) -> str:
+    """Users' text as it may stand in a one-line message."""
+    text = str(text)
+    return repr(text if len(text) <= longest else text[:longest] + "...")
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    choices = list(known)
+    message = f"unknown {kind} {quoted(name)}"
+    if close := difflib.get_close_matches(name[:200].lower(), choices, n=1):
+        return InputError(f"{message}; did you mean {close[0]!r}?")
+    if len(choices) <= 16:
+        return InputError(f"{message}; choose from {', '.join(choices)}")
+    return InputError(message)
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Prefix any input error raised inside with where it was found."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

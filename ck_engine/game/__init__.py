@@ -1,0 +1,1 @@
+"""Rules, positions and notation in plain Python: the referee of every game."""

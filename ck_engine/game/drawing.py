@@ -1,0 +1,106 @@
+"""Positions as terminal text and as SVG. Pieces differ by shape as well as by color."""
+
+from typing import TYPE_CHECKING
+
+from ck_engine.game.notation import PIECE_LETTERS
+from ck_engine.game.rules import FIRST, NEUTRAL, PIECE_OF_SEAT, SECOND, THIRD, Game
+
+if TYPE_CHECKING:
+    from ck_engine.game.position import Position
+
+_ANSI = {FIRST: "1;31", SECOND: "1;34", NEUTRAL: "1;32", THIRD: "1;35"}
+_FILL = {FIRST: "#D55E00", SECOND: "#0072B2", NEUTRAL: "#009E73", THIRD: "#CC79A7"}
+_SHAPE = {
+    FIRST: '<circle r="15"',
+    SECOND: '<rect x="-14" y="-14" width="28" height="28" rx="3"',
+    NEUTRAL: '<polygon points="0,-18 18,0 0,18 -18,0"',
+    THIRD: '<polygon points="0,-18 17,13 -17,13"',
+}
+_CELL = 40
+
+
+def as_text(position: "Position", color: bool = False) -> str:
+    """The board, with (x) for the last move and [x] for the winning line."""
+    game = position.game
+    winning = {square for line in position.winning_lines for square in line}
+    last = list(_move_numbers(position))[-1:]
+
+    def cell(square: int) -> str:
+        piece = position.cells[square]
+        letter = PIECE_LETTERS[piece]
+        if color and piece:
+            letter = f"\x1b[{_ANSI[piece]}m{letter}\x1b[0m"
+        left, right = "[]" if square in winning else "()" if square in last else "  "
+        return left + letter + right
+
+    rows = [
+        ("" if game.gravity else f"{row + 1:>2} ")
+        + "".join(map(cell, range(row, game.area, game.height)))
+        for row in reversed(range(game.height))
+    ]
+    labels = "".join(f"{label:>2} " for label in _column_labels(game))
+    rows.append(labels if game.gravity else "   " + labels)
+    return "\n".join(row.rstrip() for row in rows)
+
+
+def describe_result(position: "Position") -> str:
+    """How a finished game ended."""
+    if position.winner is None:
+        return (
+            "A tie: one move completed a line for both players."
+            if position.winning_lines
+            else "A draw."
+        )
+    seat = position.winner
+    name, letter = ("first", "second", "third")[seat], PIECE_LETTERS[PIECE_OF_SEAT[seat]]
+    return f"The {name} player ({letter}) wins."
+
+
+def as_svg(position: "Position") -> str:
+    """The board with move numbers, outlines on the hot squares and the winning line struck."""
+    game = position.game
+
+    def center(square: int) -> tuple[int, int]:
+        column, row = divmod(square, game.height)
+        return _CELL * (column + 1), _CELL * (game.height - row) - _CELL // 2 + 2
+
+    def at(square: int, drawing: str) -> str:
+        return '<g transform="translate({} {})">{}</g>'.format(*center(square), drawing)
+
+    tile = '<rect x="-20" y="-20" width="40" height="40" fill="#FAFAF7" stroke="#CCC"/>'
+    parts = [at(square, tile) for square in range(game.area)]
+    for line in position.winning_lines:
+        ends = "M{} {}L{} {}".format(*center(line[0]), *center(line[-1]))
+        parts.append(
+            f'<path d="{ends}" stroke="#F0E442" stroke-width="40" stroke-linecap="round"/>'
+        )
+    numbers = _move_numbers(position)
+    for square, piece in enumerate(position.cells):
+        if piece:
+            number = f'<text y="4.5" fill="white">{numbers.get(square, "")}</text>'
+            parts.append(at(square, f'{_SHAPE[piece]} fill="{_FILL[piece]}"/>{number}'))
+    for seat, piece in enumerate(() if position.is_over else PIECE_OF_SEAT[: position.players]):
+        outline = f'fill="none" stroke="{_FILL[piece]}" stroke-width="2" stroke-dasharray="4 3"'
+        parts += [at(hot, f"{_SHAPE[piece]} {outline}/>") for hot in position.hot_squares(seat)]
+    for column, label in enumerate(_column_labels(game)):
+        parts.append(at(column * game.height, f'<text y="36" fill="#777">{label}</text>'))
+    for row in range(game.height):
+        parts.append(at(row, f'<text x="-30" y="4.5" fill="#777">{row + 1}</text>'))
+    width, height = _CELL * game.width + 24, _CELL * game.height + 24
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" role="img" '
+        f'font-family="sans-serif" font-size="13" text-anchor="middle">'
+        f"<title>{game} {position.moves}</title>{''.join(parts)}</svg>"
+    )
+
+
+def _column_labels(game: Game) -> list[str]:
+    return [str(x + 1) if game.gravity else chr(ord("a") + x) for x in range(game.width)]
+
+
+def _move_numbers(position: "Position") -> dict[int, int]:
+    return {
+        after.previous.square_of(after.last_move): after.count
+        for after in position.history
+        if after.previous is not None and after.last_move is not None
+    }

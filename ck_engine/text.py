@@ -1,0 +1,87 @@
+"""Reading and writing users' files, and the numbers that they type."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ck_engine.errors import InputError, quoted
+
+MEGABYTE = 1 << 20
+_SECONDS_PER_UNIT = {"": 1.0, "ms": 0.001, "s": 1.0, "m": 60.0, "min": 60.0}
+_LONGEST_TIME = 7 * 24 * 3600
+
+
+def read_text(path: Path, megabytes: int) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(megabytes * MEGABYTE + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    if len(text) > megabytes * MEGABYTE:
+        raise InputError(f"{path}: larger than the limit of {megabytes} MB")
+    return text
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file in one step, so that a crash or a full disk leaves the old one whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=lowercase_keys)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}: " if "\n" in text else ""
+        raise InputError(f"{line}not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise InputError("nested too deeply") from None
+    except ValueError as error:
+        raise InputError(str(error).split(";")[0]) from None
+
+
+def lowercase_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Keys ignore letter case and stray spaces, and none may silently replace another."""
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        key = key.strip().lower()
+        if key in mapping:
+            raise InputError(f"{quoted(key)} is given twice")
+        mapping[key] = value
+    return mapping
+
+
+def parse_count(text: str | int, what: str) -> int:
+    """A whole number as people type it: 40000, 40_000, 40,000 or 40k."""
+    found = re.fullmatch(
+        r"([0-9]{1,18}|[0-9]{1,3}(?:[_, ][0-9]{3}){1,5}) ?([km]?)", str(text).strip().lower()
+    )
+    if not found:
+        raise InputError(f"{what} must be a whole number, not {quoted(text)}")
+    return int(re.sub("[_, ]", "", found[1])) * {"": 1, "k": 1000, "m": 1_000_000}[found[2]]
+
+
+def parse_seconds(text: str | float) -> float:
+    """A time in seconds, or with a unit: 0.5, 500ms, 2s, 3min."""
+    found = re.fullmatch(
+        r"([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)\s*(ms|s|min|m|)", str(text).strip().lower()
+    )
+    seconds = float(found[1]) * _SECONDS_PER_UNIT[found[2]] if found else 0.0
+    if not 0.001 <= seconds <= _LONGEST_TIME:
+        raise InputError(
+            f"time must be from 1ms to a week, written like 2 or 500ms, not {quoted(text)}"
+        )
+    return seconds
