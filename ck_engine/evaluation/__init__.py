@@ -1,0 +1,1 @@
+"""Feature families, weights and their file. Pure NumPy: nothing here is compiled."""

@@ -1,0 +1,158 @@
+"""Families about hot squares: the last empty squares of lines that are otherwise complete."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ck_engine.evaluation.families.labels import role, started, turn
+from ck_engine.evaluation.family import family
+from ck_engine.evaluation.states import DROPS, PHASES
+from ck_engine.evaluation.views import Board, Term, View
+
+MAX_ROWS = 8
+_PARITIES = (("odd", True), ("even", False))
+
+
+@family
+def odd_even(view: View) -> Iterator[Term]:
+    if view.game.gravity:
+        yield from _line_parity(view)
+        yield from _lowest_hot_squares(view)
+        yield from _across_columns(view)
+
+
+def _line_parity(view: View) -> Iterator[Term]:
+    lines, who = view.lines, role(view)
+    odd_count = (lines.empty & lines.odd).sum(axis=1)
+    for missing in started(view, 3):
+        found = (lines.missing == missing) & ~lines.vertical
+        for odd in range(missing + 1):
+            suits = odd == (0 if view.closer else missing)
+            yield lines.feature(
+                f"{who}.missing{missing}.odd{odd}",
+                found & (odd_count == odd),
+                f"The {who}'s rows and diagonals that miss {missing}, {odd} of them on odd squares",
+                guess=suits * 3.0 ** (3 - missing),
+            )
+
+
+def _lowest_hot_squares(view: View) -> Iterator[Term]:
+    columns, who = view.columns, role(view)
+    lowest = columns.own[:, 0]
+    for row in range(MAX_ROWS):
+        meaning = f"Columns whose lowest hot square is the {who}'s, in row {row + 1}"
+        yield columns.feature(f"{who}.hot.row{row + 1}", lowest & (columns.row == row), meaning)
+    for parity, odd in _PARITIES:
+        found = lowest & (columns.odd == odd)
+        name, square = f"{who}.hot.{parity}", f"the {who}'s {parity} hot square"
+        guess = 20.0 if odd != view.closer else 5.0
+        yield columns.feature(name, found, f"Columns where {square} is lowest", guess)
+        for drops in range(DROPS - 1):
+            meaning = f"Columns where {square} is lowest, with {drops} empty under it"
+            yield columns.feature(f"{name}.drops{drops}", found & (columns.drops == drops), meaning)
+        for above in range(columns.own.shape[1]):
+            meaning = f"Columns where {square} is lowest, with the opponent's {above} above it"
+            yield columns.feature(f"{name}.other{above}", found & columns.other[:, above], meaning)
+            if above > 1:
+                meaning = f"Columns where {square} is lowest, with another {above} above it"
+                yield columns.feature(f"{name}.own{above}", found & columns.own[:, above], meaning)
+
+
+def _across_columns(view: View) -> Iterator[Term]:
+    board, who = view.board, role(view)
+    wins = _zugzwang_winner(board) == (-1 if view.closer else 1)
+    for phase in range(PHASES):
+        yield board.feature(
+            f"{who}.zugzwang.phase{phase + 1}",
+            wins & (board.phase == phase),
+            f"The {who} wins if the board just fills up, in third {phase + 1} of the game",
+            guess=20,
+        )
+    if view.closer:
+        return
+    odd_counts = np.column_stack([board.odd_opener, board.odd_closer, board.odd_shared])
+    for counts in itertools.product(range(3), repeat=3):
+        for even in (0, 1) if sum(counts) <= 3 else ():
+            yield board.feature(
+                "columns.odd{}{}{}.even{}".format(*counts, even),
+                (odd_counts == counts).all(axis=1) & ((board.even_closer > 0) == even),
+                "For the opener: odd hot columns are {} own, {} the closer's and {} shared, "
+                "and the closer has {} even one".format(*counts, "an" if even else "no"),
+            )
+
+
+def _zugzwang_winner(board: Board) -> NDArray[np.int64]:
+    """1 for the opener, -1 for the closer, 0 for neither, if no new hot square appears.
+
+    Each odd hot column takes an odd number of squares out of play, which passes the zugzwang to
+    the other player, who may pass it back by giving up an odd hot square of their own.
+    """
+    lead = board.odd_opener - board.odd_closer
+    shared = board.odd_shared
+    opener = (lead > 0) | ((lead == 0) & (shared % 2 == 1))
+    closer = (lead < -1) | (shared > 0) | (board.even_closer > 0)
+    return np.select([opener, closer], [1, -1], 0)
+
+
+@family
+def double_threats(view: View) -> Iterator[Term]:
+    board, crossings, who = view.board, view.crossings, turn(view)
+    yield board.feature("fork", board.own_ready > 1, "Two hot squares playable at once", guess=100)
+    if view.to_move:
+        yield board.feature(
+            "win_in_one", board.own_ready > 0, "The mover has a playable hot square", 200
+        )
+    for lines in (2, 3, 4):
+        yield crossings.feature(
+            f"{who}.crossing{lines}",
+            np.minimum(crossings.missing2, 4) == lines,
+            f"Squares where {lines}{'+' * (lines == 4)} of the {who} player's lines that miss 2 "
+            "cross",
+            guess=lines,
+        )
+    if not view.game.gravity:
+        return
+    columns = view.columns
+    clear = columns.own & (np.cumsum(columns.other, axis=1) - columns.other == 0)
+    stacked = clear[:, :-1] & clear[:, 1:]
+    meaning = "Two hot squares on top of each other, with none of the opponent's below"
+    yield columns.feature("stacked", stacked.any(axis=1), meaning, guess=60)
+    meaning = "Stacked hot squares with at most one empty square under them"
+    yield columns.feature("stacked.near", stacked[:, 0] & (columns.drops <= 1), meaning, guess=40)
+
+
+@family
+def hot_kinds(view: View) -> Iterator[Term]:
+    """2-Connect-2: whether a line needs the player's own pieces or neutral ones."""
+    if not view.game.neutral:
+        return
+    lines, columns, gaps, who = view.lines, view.columns, view.gaps, role(view)
+    for parity, odd in _PARITIES:
+        found = columns.own[:, 0] & (columns.odd == odd)
+        neutral = columns.own_neutral[:, 0]
+        meaning = f"The {who}'s lowest {parity} hot squares that need"
+        yield columns.feature(
+            f"{who}.{parity}.neutral", found & neutral, f"{meaning} a neutral piece"
+        )
+        yield columns.feature(f"{who}.{parity}.own", found & ~neutral, f"{meaning} an own piece", 2)
+    tied = columns.own_neutral[:, 0] & columns.other_neutral[:, 0]
+    yield columns.feature(
+        f"{who}.tie", tied, f"For the {who}: lowest hot squares that tie the game"
+    )
+    neutrals = lines.neutral.sum(axis=1)
+    odd_count = (lines.empty & lines.odd).sum(axis=1)
+    for missing, held in itertools.product(started(view), range(3)):
+        name = f"missing{missing}.neutrals{held}"
+        what = f"lines that miss {missing} and hold {held} neutral pieces"
+        found = (lines.missing == missing) & (neutrals == held)
+        yield lines.feature(f"{name}.vertical", found & lines.vertical, f"Vertical {what}")
+        for count in range(missing + 1):
+            meaning = f"The {who}'s {what}, with {count} odd squares empty"
+            yield lines.feature(
+                f"{who}.{name}.odd{count}", found & ~lines.vertical & (odd_count == count), meaning
+            )
+        playable = gaps.playable * ((gaps.missing == missing) & (gaps.neutrals == held))
+        meaning = f"Playable squares of the {turn(view)} player's {what}"
+        yield gaps.feature(f"{turn(view)}.{name}.playable", playable, meaning)

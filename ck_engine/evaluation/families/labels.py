@@ -1,0 +1,17 @@
+"""Words that several families build their feature names from."""
+
+from ck_engine.evaluation.views import View
+
+
+def role(view: View) -> str:
+    """Parity favors whoever would fill the last square, so features go by that, not by seat."""
+    return "closer" if view.closer else "opener"
+
+
+def turn(view: View) -> str:
+    return "moving" if view.to_move else "waiting"
+
+
+def started(view: View, at_most: int = 4) -> range:
+    """The numbers of pieces that a line with at least one piece can be missing."""
+    return range(1, min(view.game.k - 1, at_most) + 1)

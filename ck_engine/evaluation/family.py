@@ -1,0 +1,110 @@
+"""Feature families, and their values over a game's states."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ck_engine.errors import InputError, located, quoted
+from ck_engine.evaluation.states import States, states_of
+from ck_engine.evaluation.views import Term, View
+from ck_engine.game.rules import Game
+
+# A feature has a value for each state in each of four views: (seat, is that seat to move).
+VIEWS = ((0, False), (0, True), (1, False), (1, True))
+MAX_FAMILY_FEATURES = 2000
+MAX_NAME = 100
+MAX_VALUE = 1e12
+
+
+@dataclass(frozen=True)
+class Family:
+    """A named function from a `View` to features. Make one with the `family` decorator.
+
+    >>> Family("tempo", lambda view: [view.board.feature("turn", view.to_move)]).name
+    'tempo'
+    """
+
+    name: str
+    function: Callable[[View], Iterable[Term]]
+
+
+def family(function: Callable[[View], Iterable[Term]]) -> Family:
+    """Turn a function that yields features into a family of the same name.
+
+    >>> @family
+    ... def edges(view):
+    ...     squares = view.squares
+    ...     yield squares.feature("pieces", squares.own & (squares.ring == 3), "Edge pieces")
+    >>> edges.name
+    'edges'
+    """
+    return Family(function.__name__.lower(), function)
+
+
+@dataclass(frozen=True, eq=False)
+class FamilyTable:
+    """A family as plain data for one game. State numbers count through the four views."""
+
+    name: str
+    game: Game
+    terms: tuple[Term, ...]
+
+    def __post_init__(self) -> None:
+        with located(f"family {quoted(self.name)}"):
+            _check_name(self.name)
+            if "." in self.name:
+                raise InputError("a family's name cannot hold a dot")
+            if len(self.terms) > MAX_FAMILY_FEATURES:
+                raise InputError(f"has more than the limit of {MAX_FAMILY_FEATURES:,} features")
+            for term in self.terms:
+                _check_term(term, len(VIEWS) * states_of(self.game).size)
+
+
+def tabulate(source: Family, game: Game) -> FamilyTable:
+    return tabulate_over(source, views_of(states_of(game)))
+
+
+def views_of(states: States) -> list[View]:
+    return [View(states, seat, to_move) for seat, to_move in VIEWS]
+
+
+def tabulate_over(source: Family, views: list[View]) -> FamilyTable:
+    """Call a family on each view. Features that are zero everywhere do not exist in the game."""
+    game = views[0].game
+    size = states_of(game).size
+    parts: dict[str, list[tuple[int, Term]]] = {}
+    for number, view in enumerate(views):
+        for term in source.function(view):
+            if not isinstance(term, Term):
+                raise InputError(f"family {source.name!r} must yield the results of .feature(...)")
+            if len(term.states):
+                parts.setdefault(term.name.strip().lower(), []).append((number * size, term))
+            if len(parts) > MAX_FAMILY_FEATURES:
+                break
+    terms = [
+        Term(
+            name,
+            found[0][1].meaning,
+            found[0][1].guess,
+            np.concatenate([start + term.states for start, term in found]),
+            np.concatenate([term.values for _, term in found]),
+        )
+        for name, found in parts.items()
+    ]
+    return FamilyTable(source.name.strip().lower(), game, tuple(terms))
+
+
+def _check_name(name: str) -> None:
+    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+        raise InputError(f"name {quoted(name)} must be 1 to {MAX_NAME} printable characters")
+
+
+def _check_term(term: Term, size: int) -> None:
+    _check_name(term.name)
+    if not np.abs(term.values).max(initial=abs(term.guess)) <= MAX_VALUE:
+        raise InputError(
+            f"feature {quoted(term.name)} has a value that is NaN or over {MAX_VALUE:g}"
+        )
+    if len(term.states) != len(term.values) or ((term.states < 0) | (term.states >= size)).any():
+        raise InputError(f"feature {quoted(term.name)} does not fit the states of its game")
