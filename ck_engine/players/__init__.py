@@ -1,0 +1,1 @@
+"""Player strings and the built-in players. Importing them compiles nothing."""

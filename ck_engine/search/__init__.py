@@ -1,0 +1,1 @@
+"""The compiled board, search and game loop, behind the `Searcher` class."""

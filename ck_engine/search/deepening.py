@@ -1,0 +1,143 @@
+"""The root of the search: iterative deepening, and the choice of a move."""
+
+from numba import void
+
+from ck_engine.search.board import score_of
+from ck_engine.search.jit import helper, inlined, int64, kernel, uint64
+from ck_engine.search.moves import (
+    UNSETTLED,
+    final_score,
+    list_moves,
+    move_of,
+    pick_move,
+    ranked,
+    scramble,
+    winning_columns,
+    winning_move,
+)
+from ck_engine.search.negamax import count_node, enter, extend_line, negamax
+from ck_engine.search.records import (
+    ENGINE_TYPE,
+    INFINITE,
+    MAX_EVALUATION,
+    NO_MOVE,
+    TABLE_TYPE,
+    WIN,
+    Record,
+)
+
+_SALT_STEP = uint64(0x9E3779B97F4A7C15)
+
+
+@inlined
+def _lot(engine: Record, move: int) -> int:
+    """A move's ticket in a draw that depends only on the seed and the position."""
+    return scramble(scramble(engine.seed ^ engine.frames[0].key) + uint64(move))
+
+
+@helper
+def _list_root_moves(engine: Record) -> None:
+    """Wins and blocks come first, so that even a search stopped at once plays sensibly."""
+    root = engine.frames[0]
+    count = list_moves(engine, root, False, engine.near_only)
+    other = uint64(1) - root.turn
+    block = winning_move(engine, root, other) & ~1 if winning_columns(root, other) else NO_MOVE
+    for index in range(count):
+        move = move_of(root.moves[index])
+        score = final_score(engine, root, move)
+        if move == block:
+            root.moves[index] = ranked(move, MAX_EVALUATION)
+        if score != UNSETTLED and score != 0:
+            root.moves[index] = ranked(move, score)
+    for index in range(count):
+        engine.root_moves[index] = pick_move(root, index, count)
+    engine.root_count = count
+
+
+@helper
+def _search_root(engine: Record, table: Record, depth: int) -> int:
+    """One iteration. Leaves each move's value or upper bound in the root's `moves`."""
+    root, child = engine.frames[0], engine.frames[1]
+    best = -INFINITE
+    for index in range(engine.root_count):
+        if not count_node(engine):
+            break
+        move = int64(engine.root_moves[index])
+        # To choose among equals, the window must open just below the best score.
+        alpha = (
+            best - engine.vary if engine.pruning and not engine.every_move and index else -INFINITE
+        )
+        score = enter(engine, root, child, move, depth)
+        if score == UNSETTLED:
+            narrow = alpha > -INFINITE and depth > 2
+            if narrow:
+                score = -negamax(engine, table, int64(1), depth - 1, -alpha - 1, -alpha)
+            if not narrow or score > alpha:
+                score = -negamax(engine, table, int64(1), depth - 1, int64(-INFINITE), -alpha)
+        root.moves[index] = score
+        lucky = engine.vary and score == best and _lot(engine, move) > _lot(engine, root.line[0])
+        if score > best or lucky:
+            best = score
+            extend_line(root, child, move)
+    return best
+
+
+@helper
+def _finish_iteration(engine: Record, depth: int, score: int) -> None:
+    root, iteration = engine.frames[0], engine.iterations[engine.iteration_count]
+    engine.iteration_count += 1
+    iteration.depth = depth
+    engine.depth, engine.best_move = depth, root.line[0]
+    iteration.score, iteration.nodes, iteration.line_length = score, engine.nodes, root.line_length
+    for index in range(root.line_length):
+        iteration.line[index] = root.line[index]
+    # An insertion sort, because it is stable: equal moves keep their order.
+    for index in range(engine.root_count):
+        move, value, at = engine.root_moves[index], root.moves[index], index
+        while engine.sorting and at > 0 and engine.root_values[at - 1] < value:
+            engine.root_moves[at] = engine.root_moves[at - 1]
+            engine.root_values[at] = engine.root_values[at - 1]
+            at -= 1
+        engine.root_moves[at], engine.root_values[at] = move, value
+
+
+@inlined
+def _begin(engine: Record) -> None:
+    """Forget earlier searches, so that a result depends only on the position and the player."""
+    engine.nodes = engine.depth = engine.iteration_count = 0
+    engine.aborted = False
+    engine.salt += _SALT_STEP
+    for ply in range(engine.area):
+        engine.killers[ply] = NO_MOVE
+
+
+@kernel(void(ENGINE_TYPE, TABLE_TYPE))
+def think(engine: Record, table: Record) -> None:
+    """Choose `engine.best_move` for the unfinished root: that of the last finished iteration."""
+    root = engine.frames[0]
+    _begin(engine)
+    if engine.max_depth == 0:
+        count = list_moves(engine, root, False, False)
+        engine.best_move = move_of(root.moves[_lot(engine, int64(0)) % uint64(count)])
+        return
+    _list_root_moves(engine)
+    engine.best_move = engine.root_moves[0]
+    pieces = int64(root.count)
+    last = min(engine.max_depth, int64(engine.area) - pieces)
+    for depth in range(1, last + 1):
+        # Under a depth limit alone, the iterations in between cost more than their ordering saves.
+        if engine.depth_only and (last - depth) % 2:
+            continue
+        score = _search_root(engine, table, depth)
+        if engine.aborted:
+            break
+        _finish_iteration(engine, depth, score)
+        # A game that ends within the depth searched cannot look any different deeper down.
+        if abs(score) >= WIN - pieces - depth and not engine.every_move:
+            break
+
+
+@kernel(int64(ENGINE_TYPE))
+def root_score(engine: Record) -> int:
+    """The root's static score for the side to move."""
+    return score_of(engine, engine.frames[0])

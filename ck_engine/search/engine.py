@@ -1,0 +1,124 @@
+"""The Python side of an engine record. Kernels check nothing, so all input passes through here."""
+
+import math
+import threading
+from collections.abc import Iterable
+
+import numpy as np
+
+from ck_engine.errors import InputError
+from ck_engine.evaluation.feature_set import matrix_of
+from ck_engine.evaluation.states import States, states_of
+from ck_engine.evaluation.weights import Weights
+from ck_engine.game.notation import Move
+from ck_engine.game.position import Position
+from ck_engine.game.rules import Game
+from ck_engine.search.board import load
+from ck_engine.search.folding import fold
+from ck_engine.search.geometry import set_game
+from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches
+from ck_engine.search.records import CACHE_LINE, ENGINE, ENTRY, NO_MOVE, Record
+
+# Without gravity, boards with more squares than this are searched near the pieces only.
+SMALL_BOARD = 36
+_TABLE_BITS = 20
+
+
+class Engine:
+    """One game's record and transposition table. It serves one thread at a time."""
+
+    def __init__(self, game: Game, table_entries: int = 1 << _TABLE_BITS) -> None:
+        self.game = game
+        self.record: Record = _aligned_record()
+        self.table = self._whole_table = np.zeros(table_entries, ENTRY)
+        self.weights: Weights | None = None
+        self.scale = 1.0
+        self._states: States = states_of(game)
+        set_game(self.record, self._states)
+
+    def set_weights(self, weights: Weights) -> None:
+        if weights is self.weights:
+            return
+        matrix = matrix_of(weights.feature_set(self.game))
+        sides = weights.vector(self.game).reshape(3, -1)
+        sides[1:] += sides[0]
+        terms = np.empty((3, len(matrix.starts)))
+        self.scale = fold(self.record, tuple(matrix), sides, terms)
+        self.weights = weights
+        self.record["track_gaps"] = self._carries_weight("gaps")
+        # Without gravity, crossings also find the threats that are searched first.
+        self.record["track_crossings"] = self._carries_weight("crossings") or not self.game.gravity
+
+    def _carries_weight(self, kind: str) -> bool:
+        return bool(self.record["tables"][kind][:, : self._states.sizes[kind]].any())
+
+    def set_search(self, limit: Limit | None, switches: Switches) -> None:
+        """Without a limit, the engine plays at random."""
+        record, game = self.record, self.game
+        record["pruning"], record["quiescence"] = switches.pruning, switches.quiescence
+        record["sorting"], record["use_table"] = switches.sorting, switches.table
+        record["vary"], record["every_move"] = switches.vary, False
+        record["near_only"] = not game.gravity and game.area > SMALL_BOARD
+        record["max_depth"] = 0 if limit is None else limit.depth or MAX_DEPTH
+        record["depth_only"] = bool(limit and limit == Limit(depth=limit.depth))
+        record["max_nodes"] = nodes = (limit and limit.nodes) or MAX_NODES
+        # A table that fits the search stays in the processor's cache.
+        moves = game.width * (1 + game.neutral) if game.gravity else min(game.area, 64)
+        bits = min(
+            math.log2(nodes), 4 + int(record["max_depth"]) * math.log2(moves) / 3, _TABLE_BITS
+        )
+        self.table = self._whole_table[: 1 << math.ceil(bits)]
+
+    def load(self, position: Position, seat: int) -> None:
+        """Make `position` the root, scored with `seat`'s tables."""
+        if position.game != self.game:
+            raise InputError(f"a {position.game} position was given where {self.game} is played")
+        if position.players != 2:
+            raise InputError("the engine plays only games of two players")
+        if seat not in (0, 1):
+            raise InputError(f"a seat is 0 (first player) or 1 (second), not {seat!r}")
+        self.record["seat"] = seat
+        load(self.record, np.frombuffer(position.cells, np.uint8).astype(np.uint16), position.turn)
+
+
+def _aligned_record() -> Record:
+    memory = np.zeros(ENGINE.itemsize + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + ENGINE.itemsize].view(ENGINE)[0]
+
+
+class _Pool(threading.local):
+    def __init__(self) -> None:
+        self.engines: dict[tuple[Game, int], Engine] = {}
+
+
+_POOL = _Pool()
+_POOL_SIZE = 8
+
+
+def borrowed(game: Game, number: int = 0) -> Engine:
+    """An engine that this thread keeps between calls: setting one up costs more than a game."""
+    engines = _POOL.engines
+    engines[game, number] = engine = engines.pop((game, number), None) or Engine(game)
+    if len(engines) > _POOL_SIZE:
+        del engines[next(iter(engines))]
+    return engine
+
+
+def decode_move(game: Game, code: int) -> Move:
+    column, row = divmod(int(code) // 2, game.height)
+    return Move(column, None if game.gravity else row, bool(code % 2))
+
+
+def replay(game: Game, codes: Iterable[int]) -> Position:
+    """The position after a row of move numbers, which may be padded."""
+    return Position(game, [decode_move(game, code) for code in codes if code != NO_MOVE])
+
+
+def encode_moves(position: Position) -> list[int]:
+    """The moves that led to `position`, as kernels number them."""
+    return [
+        2 * after.previous.square_of(after.last_move) + after.last_move.neutral
+        for after in position.history
+        if after.previous is not None and after.last_move is not None
+    ]

@@ -1,0 +1,92 @@
+"""Many games at once in compiled code, as arrays of move numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ck_engine.errors import InputError
+from ck_engine.evaluation.presets import preset
+from ck_engine.evaluation.weights import Weights
+from ck_engine.game.position import Position
+from ck_engine.game.rules import Game
+from ck_engine.search.engine import borrowed
+from ck_engine.search.limits import Limit, Switches
+from ck_engine.search.loops import count_sequences, play_games, screen
+from ck_engine.search.records import NO_MOVE
+from ck_engine.search.stopping import Stop, run_until
+
+Side = tuple[Weights, Limit | None, Switches]
+
+
+@dataclass(frozen=True)
+class Games:
+    """Games between two sides, a and b. Before play, `moves` holds the openings."""
+
+    moves: NDArray[np.uint16]  # [game, ply], padded with NO_MOVE
+    a_seats: NDArray[np.int8]
+    seeds: NDArray[np.uint64]
+    points: NDArray[np.int8]  # a's half points
+    work: NDArray[np.int64]  # [side, (nodes, sum of depths, searches)]
+
+
+def finish_games(game: Game, a: Side, b: Side, games: Games, stop: Stop) -> None:
+    """Play `games` out in place, without the GIL. The openings must be legal and unfinished."""
+    first, second = engines = borrowed(game, 0), borrowed(game, 1)
+    for engine, (weights, limit, switches) in zip(engines, (a, b), strict=True):
+        engine.set_weights(weights)
+        engine.set_search(limit, switches)
+        engine.record["stop_address"] = stop.address
+    arrays = games.moves, games.a_seats, games.seeds, games.points, games.work
+    play_games(first.record, first.table, second.record, second.table, *arrays)
+
+
+def screen_openings(
+    game: Game, moves: NDArray[np.uint16]
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which openings are quiet, and which a search of one move plus forced replies sees decided.
+
+    Each must be legal, leave the board unfilled, and be quiet before its last move.
+    """
+    engine, stop = borrowed(game), Stop()
+    engine.set_weights(preset("minimax", game))
+    engine.set_search(Limit(depth=1), Switches())
+    engine.record["stop_address"] = stop.address
+    quiet, decided = np.zeros((2, len(moves)), bool)
+    screen(engine.record, engine.table, moves, quiet, decided)
+    return quiet, decided
+
+
+def check_games(game: Game, moves: NDArray[np.uint16]) -> None:
+    """Refuse rows of move numbers, as read from a file, that kernels could not safely play."""
+    played = moves != NO_MOVE
+    legal = (moves[played] < 2 * game.area).all() and (played[:, :-1] >= played[:, 1:]).all()
+    legal = legal and (game.neutral or not (moves % 2).any())
+    filled = np.zeros((len(moves), game.area), bool)
+    for ply in range(moves.shape[1] if legal else 0):
+        rows, squares = np.flatnonzero(played[:, ply]), moves[played[:, ply], ply].astype(int) // 2
+        supported = (squares % game.height == 0) | filled[rows, squares - 1] | (not game.gravity)
+        legal = legal and supported.all() and not filled[rows, squares].any()
+        filled[rows, squares] = True
+    if not legal:
+        raise InputError("holds games with illegal moves")
+
+
+def perft(position: Position, depth: int) -> list[int]:
+    """The numbers of move sequences of length 1 to `depth`. Finished games are not extended.
+
+    >>> perft(Position("tictactoe"), 3)
+    [9, 72, 504]
+    """
+    Limit(depth=depth)  # checks its range
+    counts = np.zeros(depth, np.int64)
+    engine = borrowed(position.game, number=3)
+    engine.load(position, 0)
+
+    def work(stop: Stop) -> None:
+        engine.record["stop_address"] = stop.address
+        count_sequences(engine.record, 0, counts)
+
+    if not position.is_over:
+        run_until(work)
+    return [int(count) for count in counts]

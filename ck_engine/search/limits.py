@@ -1,0 +1,61 @@
+"""How far a search may go, and which of its techniques it uses."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+from ck_engine.errors import InputError
+
+MAX_DEPTH = 400
+MAX_NODES = 10**15
+MAX_TABLE_MEGABYTES = 4096
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A search ends at whichever comes first: a depth in single moves, nodes, or seconds.
+
+    >>> str(Limit(depth=4)), str(Limit(nodes=5000, time=0.5))
+    ('depth 4', '5,000 nodes, 0.5 s')
+    """
+
+    depth: int | None = None
+    nodes: int | None = None
+    time: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value, most in (
+            ("depth", self.depth, MAX_DEPTH),
+            ("nodes", self.nodes, MAX_NODES),
+        ):
+            if value is not None and not (isinstance(value, Integral) and 1 <= int(value) <= most):
+                raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value}")
+        if self.time is not None and not 0 < self.time < 1e9:
+            raise InputError(f"time must be a positive number of seconds, not {self.time}")
+
+    def __bool__(self) -> bool:
+        return (self.depth, self.nodes, self.time) != (None, None, None)
+
+    def __str__(self) -> str:
+        parts = [
+            self.depth and f"depth {self.depth}",
+            self.nodes and f"{self.nodes:,} nodes",
+            self.time and f"{self.time:g} s",
+        ]
+        return ", ".join(str(part) for part in parts if part) or "no limit"
+
+
+@dataclass(frozen=True)
+class Switches:
+    """The search's techniques. `vary` makes a seeded choice among equally good moves.
+
+    Pruning, sorting and the table change the work, never the score at a fixed depth.
+
+    >>> Switches(pruning=False).sorting
+    True
+    """
+
+    pruning: bool = True
+    quiescence: bool = True
+    sorting: bool = True
+    table: bool = True
+    vary: bool = False

@@ -1,0 +1,93 @@
+"""Loops over whole games that stay in compiled code."""
+
+from numba import boolean, int8, void
+
+from ck_engine.search.board import advance, clear, play
+from ck_engine.search.deepening import think
+from ck_engine.search.jit import flag_at, int64, kernel, uint16, uint64
+from ck_engine.search.moves import UNSETTLED, final_score, list_moves, move_of
+from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, NO_MOVE, TABLE_TYPE, Record
+
+NODES, DEPTHS, SEARCHES = range(3)
+
+
+@kernel(
+    void(
+        ENGINE_TYPE,
+        TABLE_TYPE,
+        ENGINE_TYPE,
+        TABLE_TYPE,
+        uint16[:, ::1],
+        int8[::1],
+        uint64[::1],
+        int8[::1],
+        int64[:, ::1],
+    )
+)
+def play_games(
+    a: Record,
+    a_table: Record,
+    b: Record,
+    b_table: Record,
+    moves: Record,
+    a_seats: Record,
+    seeds: Record,
+    points: Record,
+    work: Record,
+) -> None:
+    """Finish the games whose openings are the rows of `moves`, padded with NO_MOVE.
+
+    Writes the rest of the moves, `a`'s half points, and each side's NODES, DEPTHS and SEARCHES.
+    """
+    for game in range(len(moves)):
+        a.seat, b.seat = a_seats[game], 1 - a_seats[game]
+        a.seed = b.seed = seeds[game]
+        clear(a)
+        clear(b)
+        for ply in range(moves.shape[1]):
+            side = ply & 1 ^ a_seats[game]
+            mover, table = (b, b_table) if side else (a, a_table)
+            if moves[game, ply] == NO_MOVE:
+                think(mover, table)
+                if flag_at(mover.stop_address):
+                    return
+                moves[game, ply] = mover.best_move
+                work[side, NODES] += mover.nodes
+                work[side, DEPTHS] += mover.depth
+                work[side, SEARCHES] += 1
+            move = int64(moves[game, ply])
+            score = final_score(mover, mover.frames[0], move)
+            if score != UNSETTLED:
+                points[game] = 1 if score == 0 else 2 * ((score > 0) != (side == 1))
+                break
+            advance(a, a.frames[0], move)
+            advance(b, b.frames[0], move)
+
+
+@kernel(void(ENGINE_TYPE, TABLE_TYPE, uint16[:, ::1], boolean[::1], boolean[::1]))
+def screen(engine: Record, table: Record, moves: Record, quiet: Record, decided: Record) -> None:
+    """For each row of moves: can no single move end the game, and if so, is a result forced?"""
+    root = engine.frames[0]
+    for row in range(len(moves)):
+        clear(engine)
+        for ply in range(moves.shape[1]):
+            advance(engine, root, int64(moves[row, ply]))
+        quiet[row] = not (root.ready[0] | root.ready[1] | root.ready[2] | root.ready[3])
+        if quiet[row]:
+            think(engine, table)
+            decided[row] = abs(engine.iterations[0].score) > MAX_EVALUATION
+
+
+@kernel(void(ENGINE_TYPE, int64, int64[::1]))
+def count_sequences(engine: Record, ply: int, counts: Record) -> None:
+    """Add the move sequences that continue from `frames[ply]` to `counts[ply:]`."""
+    frame = engine.frames[ply]
+    count = list_moves(engine, frame, False, False)
+    counts[ply] += count
+    if ply + 1 == len(counts) or flag_at(engine.stop_address):
+        return
+    for index in range(count):
+        move = move_of(frame.moves[index])
+        if final_score(engine, frame, move) == UNSETTLED:
+            play(engine, frame, engine.frames[ply + 1], move)
+            count_sequences(engine, ply + 1, counts)

@@ -1,0 +1,80 @@
+"""What a search finds."""
+
+from dataclasses import dataclass
+
+from ck_engine.game.notation import Move
+
+
+@dataclass(frozen=True, order=True)
+class Score:
+    """A value for the side to move, in the units of the weights.
+
+    When the search sees the game won or lost, `plies` counts the single moves to the end, and
+    `value` lies beyond any evaluation that the same weights can give.
+
+    >>> str(Score(1.5)), str(Score(1e9, plies=3)), str(-Score(1e9, plies=3))
+    ('+1.5', 'win in 3', 'loss in 3')
+    """
+
+    value: float
+    plies: int | None = None
+
+    @property
+    def outcome(self) -> str | None:
+        return None if self.plies is None else "win" if self.value > 0 else "loss"
+
+    def __neg__(self) -> "Score":
+        return Score(0.0 - self.value, self.plies)
+
+    def __str__(self) -> str:
+        return f"{self.outcome} in {self.plies}" if self.outcome else f"{self.value:+.4g}"
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """One finished depth. `nodes` counts from the start of the search."""
+
+    depth: int
+    score: Score
+    nodes: int
+    line: tuple[Move, ...]
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The move of the last finished iteration. Depth 0 means that none finished.
+
+    `values` has every legal move's exact score, best first, if the search was asked for them.
+
+    >>> from ck_engine import Limit, Position, Searcher
+    >>> result = Searcher("connect4").search(Position("connect4", "121212"), Limit(depth=4))
+    >>> str(result.move), str(result.score)
+    ('1', 'win in 1')
+    """
+
+    move: Move
+    score: Score
+    depth: int
+    nodes: int
+    seconds: float
+    line: tuple[Move, ...]
+    iterations: tuple[Iteration, ...]
+    values: dict[Move, Score]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`outcome` is win, draw or loss for the side to move, or unknown if time ran out.
+
+    `plies` counts the single moves to the end when the winner hurries and the loser resists. For
+    a draw it is the number of empty squares.
+
+    >>> from ck_engine import Position, Solver
+    >>> Solver("tictactoe").solve(Position("tictactoe")).outcome
+    'draw'
+    """
+
+    outcome: str
+    plies: int | None
+    move: Move | None
+    nodes: int

@@ -1,0 +1,112 @@
+"""The search, for Python programs."""
+
+import threading
+import time
+
+from ck_engine.errors import InputError
+from ck_engine.evaluation.presets import preset
+from ck_engine.evaluation.weights import Weights
+from ck_engine.game.notation import Move
+from ck_engine.game.position import Position
+from ck_engine.game.rules import Game
+from ck_engine.search.deepening import root_score, think
+from ck_engine.search.engine import Engine, decode_move
+from ck_engine.search.limits import Limit, Switches
+from ck_engine.search.records import MAX_EVALUATION, WIN
+from ck_engine.search.results import Iteration, Score, SearchResult
+from ck_engine.search.stopping import Stop, deadline_for, run_until
+
+
+class Searcher:
+    """Finds moves in one game with one set of weights, by default the shipped ones.
+
+    A search does not depend on earlier ones. Use one searcher per thread.
+
+    >>> searcher = Searcher("connect4")
+    >>> result = searcher.search(Position("connect4", "4455"), Limit(depth=4))
+    >>> str(result.score)
+    'win in 3'
+    """
+
+    def __init__(
+        self, game: Game | str, weights: Weights | None = None, switches: Switches = Switches()
+    ) -> None:
+        self.game = Game.parse(game)
+        self.switches = switches
+        self._engine = Engine(self.game)
+        self._engine.set_weights(preset("tuned", self.game) if weights is None else weights)
+
+    def evaluate(self, position: Position, seat: int | None = None) -> float:
+        """The static score for `seat`, by default the side to move, as the search computes it."""
+        seat = position.turn if seat is None else seat
+        self._engine.load(position, seat)
+        score = root_score(self._engine.record) / self._engine.scale
+        return score if seat == position.turn else 0.0 - score
+
+    def search(
+        self,
+        position: Position,
+        limit: Limit,
+        *,
+        seed: int = 0,
+        stop: threading.Event | None = None,
+        every_move: bool = False,
+        seat: int | None = None,
+    ) -> SearchResult:
+        """Search until `limit`, or until another thread sets `stop`.
+
+        `every_move` also finds the exact score of each move. `seat` is whose defensive weights
+        apply, if not those of the side to move.
+        """
+        started, deadline = time.perf_counter(), deadline_for(limit.time)
+        if position.is_over:
+            raise InputError("the game is over, so there is no move to find")
+        if not limit and stop is None:
+            raise InputError("a search needs a depth, nodes, a time or a stop event")
+        engine, record = self._engine, self._engine.record
+        engine.set_search(limit, self.switches)
+        engine.load(position, position.turn if seat is None else seat)
+        record["every_move"], record["seed"] = every_move, seed % 2**64
+
+        def work(flag: Stop) -> None:
+            record["stop_address"] = flag.address
+            think(record, engine.table)
+
+        run_until(work, deadline, stop)
+        return self._result(position, every_move, started)
+
+    def _result(self, position: Position, every_move: bool, started: float) -> SearchResult:
+        record, pieces = self._engine.record, position.count
+        move = decode_move(self.game, record["best_move"])
+        iterations = tuple(
+            Iteration(depth, self._score(score, pieces), nodes, self._moves(line[:length]))
+            for depth, score, nodes, length, line in record["iterations"][
+                : record["iteration_count"]
+            ].tolist()
+        )
+        values = {}
+        if every_move and iterations:
+            moves = self._moves(record["root_moves"][: record["root_count"]])
+            scores = [self._score(value, pieces) for value in record["root_values"][: len(moves)]]
+            values = dict(sorted(zip(moves, scores, strict=True), key=lambda item: -item[1].value))
+        static = Score(root_score(record) / self._engine.scale)
+        last = iterations[-1] if iterations else Iteration(0, static, 0, (move,))
+        seconds = time.perf_counter() - started
+        return SearchResult(
+            move,
+            last.score,
+            last.depth,
+            int(record["nodes"]),
+            seconds,
+            last.line,
+            iterations,
+            values,
+        )
+
+    def _score(self, value: int, pieces: int) -> Score:
+        value = int(value)
+        plies = WIN - abs(value) - pieces if abs(value) > MAX_EVALUATION else None
+        return Score(value / self._engine.scale, plies)
+
+    def _moves(self, codes: list[int]) -> tuple[Move, ...]:
+        return tuple(decode_move(self.game, code) for code in codes)

@@ -1,0 +1,102 @@
+"""Exact results: the same search, run to the end of the game with null windows."""
+
+from ck_engine.errors import InputError
+from ck_engine.game.notation import Move
+from ck_engine.game.position import Position
+from ck_engine.game.rules import Game
+from ck_engine.search.engine import Engine, decode_move
+from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, MAX_TABLE_MEGABYTES, Limit
+from ck_engine.search.negamax import negamax
+from ck_engine.search.records import ENTRY, WIN
+from ck_engine.search.results import Solution
+from ck_engine.search.stopping import Stop, deadline_for, run_until
+
+
+class Solver:
+    """Solves positions of one game, trying every move on any board.
+
+    Its memory is the table, which it keeps from one position to the next.
+
+    >>> solution = Solver("connect4").solve(Position("connect4", "226744515337"))
+    >>> solution.outcome, solution.plies
+    ('win', 17)
+    """
+
+    def __init__(self, game: Game | str, table_megabytes: int = 64) -> None:
+        if not 1 <= table_megabytes <= MAX_TABLE_MEGABYTES:
+            raise InputError(
+                f"the table takes 1 to {MAX_TABLE_MEGABYTES} MB, not {table_megabytes}"
+            )
+        self.game = Game.parse(game)
+        entries = (int(table_megabytes) << 20) // ENTRY.itemsize
+        self._engine = Engine(self.game, 1 << entries.bit_length() - 1)
+        # No evaluation is needed, since every line is followed to its end; crossings order moves.
+        for switch in ("pruning", "quiescence", "sorting", "use_table", "track_crossings"):
+            self._engine.record[switch] = True
+        self._engine.record["max_nodes"] = MAX_NODES
+        self._engine.record["salt"] = 1
+
+    def solve(self, position: Position, time: float | None = None) -> Solution:
+        """The exact result, or "unknown" after `time` seconds."""
+        deadline = deadline_for(Limit(time=time).time)
+        if position.is_over:
+            outcome = (
+                "draw"
+                if position.winner is None
+                else "win"
+                if position.winner == position.turn
+                else "loss"
+            )
+            return Solution(outcome, 0, None, 0)
+        record = self._engine.record
+        self._engine.load(position, position.turn)
+        record["nodes"], record["aborted"] = 0, False
+        found: list[tuple[int, Move]] = []
+
+        def work(stop: Stop) -> None:
+            record["stop_address"] = stop.address
+            margin = self._bisect(position)
+            found.append((margin, self._move(position, margin)))
+
+        run_until(work, deadline)
+        if record["aborted"]:
+            return Solution("unknown", None, None, int(record["nodes"]))
+        (margin, move), empty = found[0], self.game.area - position.count
+        outcome = "win" if margin > 0 else "loss" if margin < 0 else "draw"
+        return Solution(
+            outcome, empty + 1 - abs(margin) if margin else empty, move, int(record["nodes"])
+        )
+
+    def _bisect(self, position: Position) -> int:
+        """The margin: one more than the squares left empty at the end; negative for a loss."""
+        high = self.game.area - position.count
+        low = -high
+        while low < high and not self._engine.record["aborted"]:
+            # Questions about quick endings are cheap to answer, so ask those first.
+            middle = (low + high) // 2
+            if middle <= 0 and low // 2 < middle:
+                middle = min(low // 2, high - 1)
+            elif middle >= 0 and high // 2 > middle:
+                middle = high // 2
+            alpha = self._score(middle)
+            margin = self._margin(self._search(alpha, alpha + 1))
+            low, high = (low, margin) if margin <= middle else (margin, high)
+        return low
+
+    def _move(self, position: Position, margin: int) -> Move:
+        root, score = self._engine.record["frames"][0], self._score(margin)
+        root["line_length"] = 0
+        self._search(score - 1, score + 1)
+        if root["line_length"]:
+            return decode_move(self.game, root["line"][0])
+        return position.legal_moves()[0]  # every move allows a win in one
+
+    def _search(self, alpha: int, beta: int) -> int:
+        return negamax(self._engine.record, self._engine.table, 0, MAX_DEPTH, alpha, beta)
+
+    def _score(self, margin: int) -> int:
+        return margin and margin + (WIN - self.game.area - 1) * (1 if margin > 0 else -1)
+
+    def _margin(self, score: int) -> int:
+        # A bound may name an ending later than the board allows, which only a draw can satisfy.
+        return max(abs(score) - (WIN - self.game.area - 1), 0) * (1 if score > 0 else -1)

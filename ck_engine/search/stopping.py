@@ -1,0 +1,64 @@
+"""Stopping compiled code: on request, at a deadline, or on Ctrl-C."""
+
+import threading
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+_POLL_SECONDS = 0.01
+
+
+class Stop(threading.Event):
+    """An event that kernels can see, by reading the flag at `address`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._flag = np.zeros(1, np.int64)
+        self.address = self._flag.ctypes.data
+
+    def set(self) -> None:
+        self._flag[0] = 1
+        super().set()
+
+    def __reduce__(self) -> tuple[type["Stop"], tuple[()]]:
+        """Another process gets a flag of its own."""
+        return Stop, ()
+
+
+def deadline_for(seconds: float | None) -> float | None:
+    """When to stop so as to answer within `seconds`, even if a busy machine wakes threads late."""
+    if seconds is None:
+        return None
+    return time.monotonic() + seconds - min(0.6 * seconds, 0.025 + 0.02 * seconds)
+
+
+def run_until(
+    work: Callable[[Stop], None],
+    deadline: float | None = None,
+    request: threading.Event | None = None,
+) -> None:
+    """Run `work` in a thread, so that this one is free to stop it and to receive Ctrl-C."""
+    stop, done = Stop(), threading.Event()
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            work(stop)
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            done.set()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        while not (request and request.is_set()):
+            left = _POLL_SECONDS if deadline is None else deadline - time.monotonic()
+            if left <= 0 or done.wait(min(left, _POLL_SECONDS)):
+                break
+    finally:
+        stop.set()
+        thread.join()
+    if errors:
+        raise errors[0]
