@@ -1,0 +1,1 @@
+"""One file for each tournament protocol, and the `ck-engine` command."""

@@ -1,0 +1,149 @@
+"""Gomocup (Piskvork), for freestyle gomoku."""
+
+import time
+from collections.abc import Iterator
+from typing import TextIO
+
+from ck_engine import __version__
+from ck_engine.errors import InputError, quoted
+from ck_engine.game.position import set_up
+from ck_engine.game.rules import EMPTY, PIECE_OF_SEAT, Game
+from ck_engine.protocols.brain import Brain
+from ck_engine.protocols.streams import parse_integers, read_lines
+
+OWN, OTHER = 1, 2
+# A move may take this share of the time left, so the clock never runs out.
+_SHARE_OF_CLOCK = 1 / 20
+_START_SECONDS = 3.0
+
+
+def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
+    lines = read_lines(source)
+    match = _Match(brain)
+    for line in lines:
+        command, *rest = line.split(maxsplit=1)
+        if command.upper() == "END":
+            break
+        try:
+            reply = match.answer(command.upper(), "".join(rest), lines)
+        except InputError as error:
+            reply = f"ERROR {error}"
+        if reply:
+            sink.write(reply + "\r\n")
+            sink.flush()
+    return 0
+
+
+class _Match:
+    def __init__(self, brain: Brain) -> None:
+        self.brain = brain
+        self.game: Game | None = None
+        self.stones: dict[int, int] = {}
+        self.info = {"timeout_turn": 5000, "timeout_match": 0, "rule": 0}
+
+    def answer(self, command: str, argument: str, lines: Iterator[str]) -> str | None:
+        match command:
+            case "START":
+                return self._start(*_numbers(argument, 1) * 2)
+            case "RECTSTART":
+                return self._start(*_numbers(argument, 2))
+            case "RESTART":
+                return self._start(self._started().width, self._started().height)
+            case "BEGIN":
+                return self._move(self.stones)
+            case "TURN":
+                x, y = _numbers(argument, 2)
+                return self._move(self._with_stone(self.stones, x, y, OTHER))
+            case "BOARD":
+                return self._move(self._read_board(lines))
+            case "TAKEBACK":
+                if self.stones.pop(self._square(*_numbers(argument, 2)), None) is None:
+                    raise InputError(f"there is no stone on {argument}")
+                return "OK"
+            case "INFO":
+                self._note(*argument.lower().split())
+                return None
+            case "ABOUT":
+                return f'name="ck-engine", version="{__version__}"'
+        return f"UNKNOWN command {quoted(command)}"
+
+    def _start(self, width: int, height: int) -> str:
+        game = Game(width, height, 5, gravity=False)
+        self.brain.prepare(game, patience=_START_SECONDS)
+        self.game, self.stones = game, {}
+        self.info.pop("time_left", None)
+        return "OK"
+
+    def _started(self) -> Game:
+        if self.game is None:
+            raise InputError("no game has been started")
+        return self.game
+
+    def _note(self, key: str = "", value: str = "", *_: str) -> None:
+        if (
+            key in ("time_left", *self.info)
+            and value.removeprefix("-").isdecimal()
+            and len(value) < 20
+        ):
+            self.info[key] = int(value)
+
+    def _square(self, x: int, y: int) -> int:
+        game = self._started()
+        if not (0 <= x < game.width and 0 <= y < game.height):
+            raise InputError(f"{x},{y} is off the board")
+        return x * game.height + y
+
+    def _with_stone(self, stones: dict[int, int], x: int, y: int, owner: int) -> dict[int, int]:
+        if owner not in (OWN, OTHER):
+            raise InputError(f"a stone is 1 (own) or 2 (the opponent's), not {owner}")
+        if self._square(x, y) in stones:
+            raise InputError(f"{x},{y} is taken")
+        return {**stones, self._square(x, y): owner}
+
+    def _read_board(self, lines: Iterator[str]) -> dict[int, int]:
+        """Reads on to DONE even after a bad line, so that the rest is not taken for commands."""
+        stones: dict[int, int] = {}
+        problem = None
+        for line in lines:
+            if line.upper() == "DONE":
+                if problem:
+                    raise problem
+                return stones
+            try:
+                stones = self._with_stone(stones, *_numbers(line, 3))
+            except InputError as error:
+                problem = problem or error
+        raise InputError("BOARD has no DONE")
+
+    def _move(self, stones: dict[int, int]) -> str:
+        asked, game = time.monotonic(), self._started()
+        if self.info["rule"]:
+            raise InputError(
+                f"only freestyle gomoku (rule 0) is played, not rule {self.info['rule']}"
+            )
+        seat = int(2 * list(stones.values()).count(OWN) < len(stones))
+        pieces = {None: EMPTY, OWN: PIECE_OF_SEAT[seat], OTHER: PIECE_OF_SEAT[1 - seat]}
+        position = set_up(
+            game, bytes(pieces[stones.get(square)] for square in range(game.area)), seat
+        )
+        square = position.square_of(self.brain.move(position, self._seconds(), asked))
+        self.stones = {**stones, square: OWN}
+        # Managers send the time left before each move, but need not.
+        if (left := self._time_left()) is not None:
+            self.info["time_left"] = left - round((time.monotonic() - asked) * 1000)
+        return "{},{}".format(*divmod(square, game.height))
+
+    def _time_left(self) -> int | None:
+        return self.info.get("time_left", self.info["timeout_match"] or None)
+
+    def _seconds(self) -> float:
+        left = self._time_left()
+        turn = self.info["timeout_turn"]
+        return min(max(turn if left is None else min(turn, left * _SHARE_OF_CLOCK), 0) / 1000, 1e8)
+
+
+def _numbers(text: str, count: int) -> list[int]:
+    numbers = parse_integers(text.split(","))
+    if len(numbers) != count:
+        raise InputError(f"expected {count} numbers separated by commas, not {quoted(text)}")
+    return numbers
