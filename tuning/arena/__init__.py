@@ -1,0 +1,1 @@
+"""Openings, matches and tournaments, and the workers that play them."""

@@ -1,0 +1,1 @@
+"""Elo, the sequential test and ratings, as fishtest defines them."""

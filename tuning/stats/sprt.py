@@ -1,0 +1,111 @@
+"""The exact generalized sequential probability ratio test, due to Michel Van den Bergh."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ck_engine import InputError
+from ck_engine.errors import unknown
+from tuning.stats.elo import NELO_SCALE, SCORES, Pentanomial
+
+Floats = NDArray[np.float64]
+
+MODELS = ("normalized", "logistic")
+MAX_BOUND = 2000
+_SCORES = np.array(SCORES)
+
+
+@dataclass(frozen=True)
+class Sprt:
+    """Tests H0, "the Elo is `elo0`", against H1, "it is `elo1`", with error rates alpha and beta.
+
+    >>> test, result = Sprt(0, 3), Pentanomial([1, 3, 32, 87, 170])
+    >>> round(test.llr(result), 2), test.decision(test.llr(result))
+    (3.01, 'H1')
+    """
+
+    elo0: float
+    elo1: float
+    model: str = "normalized"
+    alpha: float = 0.05
+    beta: float = 0.05
+
+    def __post_init__(self) -> None:
+        if self.model not in MODELS:
+            raise unknown("Elo model", self.model, MODELS)
+        if not -MAX_BOUND <= self.elo0 < self.elo1 <= MAX_BOUND:
+            raise InputError(
+                f"a sequential test needs ELO0 below ELO1, both within {MAX_BOUND} of zero"
+            )
+        if not (0 < self.alpha < 0.5 and 0 < self.beta < 0.5):
+            raise InputError("error rates must be between 0 and 0.5")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+
+    def llr(self, result: Pentanomial) -> float:
+        """The log-likelihood ratio of H1 to H0."""
+        counts = np.array(result.smoothed())
+        distance = _normalized_distance if self.model == "normalized" else _logistic_distance
+        shares = counts / counts.sum()
+        return float(counts.sum() * (distance(shares, self.elo0) - distance(shares, self.elo1)))
+
+    def decision(self, llr: float) -> str | None:
+        """The hypothesis to accept, or None if more games are needed."""
+        return "H0" if llr <= self.bounds[0] else "H1" if llr >= self.bounds[1] else None
+
+    def to_dict(self, result: Pentanomial) -> dict[str, object]:
+        llr = self.llr(result)
+        return {"llr": llr, "decision": self.decision(llr), "sprt": vars(self)}
+
+    def describe(self, result: Pentanomial) -> str:
+        llr = self.llr(result)
+        decision = self.decision(llr)
+        return (
+            f"Sequential test of H0 {self.elo0:g} against H1 {self.elo1:g} ({self.model} Elo): "
+            f"LLR {llr:.2f}, bounds {self.bounds[0]:.2f} and {self.bounds[1]:.2f}; "
+            + (f"{decision} accepted" if decision else "no decision")
+        )
+
+
+def _logistic_distance(shares: Floats, elo: float) -> float:
+    mean = 1 / (1 + 10 ** (-elo / 400))
+    return float(_distances(shares, (_SCORES - mean)[None, :, None])[0])
+
+
+def _normalized_distance(shares: Floats, elo: float) -> float:
+    """A standard deviation fixes the mean, so search over deviations by zooming in on a grid."""
+    ratio = math.sqrt(2) * elo / NELO_SCALE
+    low, high, points = 0.0, 0.5 / math.hypot(1, ratio), 256
+    for _ in range(5):
+        grid = np.linspace(low, high, points + 2)
+        deviation = grid[1:-1, None]
+        offsets = _SCORES - (0.5 + ratio * deviation)
+        # No law on the five scores has less variance than the two nearest to its mean give.
+        possible = (deviation**2 + offsets[:, :-1] * offsets[:, 1:]).min(axis=1) > 0
+        distances = np.full(points, np.inf)
+        constraints = np.stack([offsets, offsets**2 - deviation**2], axis=-1)
+        distances[possible] = _distances(shares, constraints[possible])
+        best = int(distances.argmin())
+        low, high, points = grid[best], grid[best + 2], 31
+    return float(distances[best])
+
+
+def _distances(shares: Floats, constraints: Floats) -> Floats:
+    """For each [score, constraint] matrix g: the least divergence to a law with mean g zero.
+
+    That is the maximum over L of sum(shares * log(1 + g @ L)), found here by Newton's method.
+    """
+    inside = np.ones(constraints.shape[:2])
+    for _ in range(200):
+        scaled = constraints * (np.sqrt(shares) / inside)[..., None]
+        # Least squares by QR: the normal equations are too ill-conditioned for lopsided matches.
+        basis = np.linalg.qr(scaled)[0]
+        growth = (basis @ (np.sqrt(shares) @ basis)[..., None])[..., 0] / np.sqrt(shares)
+        inside *= 1 + growth / np.maximum(-growth.min(axis=1, keepdims=True) / 0.7, 1)
+        if np.abs(growth).max() < 1e-7:
+            break
+    return np.log(inside) @ shares
