@@ -1,0 +1,1 @@
+"""A study: its settings, its one loop, and the record of its run."""

@@ -1,0 +1,69 @@
+"""A run's folder: its files, and the guard that keeps one run from overwriting another."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from ck_engine import InputError
+from ck_engine.evaluation import weights_file
+from ck_engine.evaluation.weights import base_names
+from tuning.study.config import MIN_GAMES, Study
+from tuning.study.journal import JOURNAL_NAME
+from tuning.study.plan import Plan
+from tuning.study.record import Record
+
+STUDY_NAME, START_NAME, REPORT_NAME = "study.toml", "start.json", "report.html"
+_DERIVED = (weights_file.FILE_NAME, STUDY_NAME, START_NAME, JOURNAL_NAME, REPORT_NAME)
+
+
+def portable_toml(study: Study) -> str:
+    """The study file of a run folder, where start.json has the custom families as data."""
+    return study.replace(start=f"./{START_NAME}", feature_files=()).to_toml()
+
+
+def default_folder(plan: Plan) -> Path:
+    """Named by the study's content, so that the same command resumes and another never collides."""
+    digest = hashlib.sha256(
+        json.dumps([plan.identity, plan.study.games], sort_keys=True).encode()
+    ).hexdigest()
+    return Path("runs", f"{plan.study.game[0]}-{plan.study.optimizer}-{digest[:6]}")
+
+
+def check_folder(folder: Path, record: Record | None, plan: Plan) -> None:
+    if record is None or not record.events:
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file, not a folder")
+        for name in _DERIVED:
+            if (folder / name).exists():
+                raise InputError(
+                    f"{folder} already has a {name} that is not from this run; choose another "
+                    "folder"
+                )
+        return
+    old, new = record.events[0]["identity"], plan.identity
+    # The run's own study.toml has its custom families as data, and so names no feature files.
+    changed = [
+        key
+        for key in {**old, **new}
+        if old.get(key) != new.get(key) and (key != "feature files" or new[key])
+    ]
+    if changed:
+        key = changed[0]
+        plain = key in Study.model_fields and key not in ("opponents", "families", "openings")
+        change = (
+            f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
+            if plain
+            else f"its {key} changed"
+        )
+        raise InputError(f"{folder} holds a different study: {change}; choose another folder")
+    if tuple(record.events[0]["names"]) != base_names(plan.start):
+        raise InputError(
+            f"{folder} was made with another release's features; to tune it further, name it as "
+            "the start of a new study"
+        )
+    budget = max((leg["budget"] for leg in record.of_kind("leg")), default=0)
+    if plan.study.games < budget or budget < plan.study.games < budget + MIN_GAMES:
+        raise InputError(
+            f"{folder} has a budget of {budget:,} games; ask for that many, or for at least "
+            f"{MIN_GAMES} more"
+        )

@@ -1,0 +1,39 @@
+"""The outcomes of a step, as the record stores them."""
+
+import numpy as np
+
+from ck_engine import InputError
+from ck_engine.search.games import check_games
+from ck_engine.search.records import NO_MOVE
+from tuning.optimizers.base import Outcome, Request
+from tuning.study.record import Event
+
+
+def encode_outcome(outcome: Outcome) -> dict[str, object]:
+    stored: dict[str, object] = {"points": "".join(map(str, outcome.points.tolist()))}
+    if outcome.moves is not None:
+        lengths = (outcome.moves != NO_MOVE).sum(axis=1)
+        stored["moves"] = [
+            row[:length].astype(">u2").tobytes().hex()
+            for row, length in zip(outcome.moves, lengths, strict=True)
+        ]
+    return stored
+
+
+def decode_outcome(stored: Event, request: Request) -> Outcome:
+    games = request.weights.games
+    moves = (
+        None
+        if request.paired
+        else np.full((request.openings, max(game.area for game in games)), NO_MOVE, np.uint16)
+    )
+    try:
+        points = np.array(["012".index(digit) for digit in stored["points"]], np.int8)
+        for row, text in () if moves is None else zip(moves, stored["moves"], strict=True):
+            row[: len(text) // 4] = np.frombuffer(bytes.fromhex(text), ">u2")
+    except (KeyError, TypeError, ValueError):
+        raise InputError("a step's outcomes are damaged") from None
+    for number, game in enumerate(() if moves is None else games):
+        assert moves is not None
+        check_games(game, moves[(number - request.first) % len(games) :: len(games)])
+    return Outcome(points, moves)
