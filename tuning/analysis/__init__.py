@@ -1,0 +1,1 @@
+"""Questions about weights and positions, and the pictures and pages that answer them."""

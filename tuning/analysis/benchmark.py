@@ -1,0 +1,31 @@
+"""A fixed workload, whose node count is the search's fingerprint."""
+
+from typing import NamedTuple
+
+from ck_engine import Limit, Position, Searcher, weights_for
+
+# `untuned` uses every kind of state, and unlike `tuned` does not change when weights are shipped.
+_WORKLOAD = (
+    ("7x6k4", 14, ("", "4 4 4 3", "3 5 4 4 2 1 6 6", "1 7 2 6 4 4 5 3 3 5")),
+    ("8x7-2c2", 8, ("", "4 5g 4 3 6g 5")),
+    ("9x7k5", 11, ("5 5 4 6",)),
+    ("9x7k5-nogravity", 5, ("e4 d3 f4 d4",)),
+    ("15x15k5-nogravity", 5, ("h8 i9 h9 h7 g8 i8 i7 g9",)),
+)
+
+
+class Benchmark(NamedTuple):
+    nodes: int
+    seconds: float
+
+
+def run_benchmark() -> Benchmark:
+    results = []
+    for game, depth, openings in _WORKLOAD:
+        searcher = Searcher(game, weights_for("untuned", game))
+        results += [
+            searcher.search(Position(game, moves), Limit(depth=depth)) for moves in openings
+        ]
+    return Benchmark(
+        sum(result.nodes for result in results), sum(result.seconds for result in results)
+    )

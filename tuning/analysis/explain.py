@@ -1,0 +1,206 @@
+"""A search of one position, with the reasons for its choice."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ck_engine import (
+    InputError,
+    Limit,
+    Move,
+    Position,
+    Score,
+    Searcher,
+    SearchResult,
+    Weights,
+    features,
+)
+from ck_engine.evaluation.feature_set import family_of
+from ck_engine.game.drawing import describe_result
+from ck_engine.players.player import GradSpPlayer, Player, SearchPlayer
+from tuning.arena.referee import ForfeitError
+
+MAX_TREE_LEAVES = 100_000
+
+Line = tuple[Move, ...]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All scores are for the side to move in `position`."""
+
+    position: Position
+    player: Player
+    result: SearchResult | None = None
+    every_move: SearchResult | None = None  # a second search, since exact values forbid cutoffs
+    tree: dict[Line, Score] = field(default_factory=dict)
+    shares: dict[str, float] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        result = self.result
+        if result is None:
+            return {
+                "move": None,
+                "score": None,
+                "depth": 0,
+                "nodes": 0,
+                "pv": [],
+                "seconds": 0.0,
+                "result": describe_result(self.position),
+            }
+        values = self.every_move.values if self.every_move else {}
+        return {
+            "move": str(result.move),
+            **_score_fields(result.score),
+            "depth": result.depth,
+            "nodes": result.nodes,
+            "pv": _words(result.line),
+            "seconds": result.seconds,
+            "iterations": [
+                {
+                    "depth": it.depth,
+                    **_score_fields(it.score),
+                    "nodes": it.nodes,
+                    "pv": _words(it.line),
+                }
+                for it in result.iterations
+            ],
+            "moves": [
+                {"move": str(move), **_score_fields(score)} for move, score in values.items()
+            ],
+            "tree": [
+                {"line": _words(line), **_score_fields(score)} for line, score in self.tree.items()
+            ],
+            "families": self.shares,
+        }
+
+    def __str__(self) -> str:
+        result = self.result
+        if result is None:
+            return f"{self.position}\n{describe_result(self.position)}"
+        lines = [
+            str(self.position),
+            "",
+            f"{self.player}; scores are for {'xo'[self.position.turn]}, who is to move",
+        ]
+        if result.iterations:
+            lines += ["", f"{'Depth':>5}  {'Score':>11}  {'Nodes':>13}  Line"]
+            lines += [
+                f"{it.depth:>5}  {it.score!s:>11}  {it.nodes:>13,}  {' '.join(_words(it.line))}"
+                for it in result.iterations
+            ]
+        if self.every_move and self.every_move.values:
+            lines += ["", f"Moves at depth {self.every_move.depth}"]
+            lines += [
+                f"{move!s:>5}  {score!s:>11}" for move, score in self.every_move.values.items()
+            ]
+        if self.tree:
+            lines += [
+                "",
+                "Tree of values",
+                *(
+                    f"{'    ' * (len(line) - 1)}{line[-1]!s:>5}  {score}"
+                    for line, score in self.tree.items()
+                ),
+            ]
+        if self.shares:
+            width = max(map(len, self.shares))
+            lines += [
+                "",
+                "The score at the end of the best line, by family"
+                if result.score.outcome is None
+                else "The position's static score, by family",
+            ]
+            lines += [f"  {name:{width}}  {share:>+10.4g}" for name, share in self.shares.items()]
+        return "\n".join(
+            [
+                *lines,
+                "",
+                f"Best move: {result.move} ({result.score}; {result.nodes:,} nodes in "
+                f"{result.seconds:.3f} s)",
+            ]
+        )
+
+
+def explain(
+    position: Position, player: Player, switched_off: Sequence[str], levels: int, seed: int
+) -> Analysis:
+    if max(len(position.legal_moves()), 2) ** min(levels, 64) > MAX_TREE_LEAVES:
+        raise InputError(
+            f"a tree of {levels} levels would have more than {MAX_TREE_LEAVES:,} leaves"
+        )
+    if position.is_over:
+        return Analysis(position, player)
+    if not isinstance(player, SearchPlayer):
+        if levels or set(switched_off) - (
+            {"sorting"} if isinstance(player, GradSpPlayer) else set()
+        ):
+            raise InputError(f"{player.name} has no tree to show and no such switch")
+        return Analysis(position, player, _ask(position, player, not switched_off, seed))
+    player = replace(
+        player, switches=replace(player.switches, **dict.fromkeys(switched_off, False))
+    )
+    searcher = Searcher(position.game, player.weights, player.switches)
+    result = searcher.search(position, player.limit, seed=seed)
+    every_move = searcher.search(
+        position,
+        replace(player.limit, depth=result.depth or 1),
+        every_move=True,
+    )
+    end = position
+    for move in result.line if result.score.outcome is None else ():
+        end = end.play(move)
+    tree = dict(_branches(searcher, position, (), every_move.depth, levels))
+    shares = {} if end.is_over else family_shares(player.weights, end, position.turn)
+    return Analysis(position, player, result, every_move, tree, shares)
+
+
+def family_shares(weights: Weights, position: Position, seat: int) -> dict[str, float]:
+    """The static score for `seat`, split by family."""
+    of = weights.feature_set(position.game)
+    terms = weights.vector(position.game) * features(position, seat, of)
+    shares = dict.fromkeys(weights.families, 0.0)
+    for name, term in zip(of.names, terms.tolist(), strict=True):
+        if term:
+            shares[family_of(name)] += term
+    return shares
+
+
+def _branches(
+    searcher: Searcher, position: Position, line: Line, depth: int, levels: int
+) -> Iterator[tuple[Line, Score]]:
+    """Depth first, each line valued as a search to `depth` from the root values it."""
+    if position.is_over or len(line) >= min(levels, depth):
+        return
+    seat = (position.turn + len(line)) % 2
+    values = searcher.search(
+        position, Limit(depth=depth - len(line)), every_move=True, seat=seat
+    ).values
+    for move, score in values.items():
+        score = Score(score.value, score.plies and score.plies + len(line))
+        yield (*line, move), -score if len(line) % 2 else score
+        yield from _branches(searcher, position.play(move), (*line, move), depth, levels)
+
+
+def _ask(position: Position, player: Player, sorting: bool, seed: int) -> SearchResult:
+    if isinstance(player, GradSpPlayer):
+        from ck_engine.players.grad_sp import choose
+
+        return choose(position, player.limit, sorting)
+    started = time.perf_counter()
+    with player.start(position.game, seed) as mover:
+        try:
+            move = mover(position, None, threading.Event()).move
+        except ForfeitError as error:
+            raise InputError(f"{player.name} {error}") from None
+    return SearchResult(move, Score(0.0), 0, 0, time.perf_counter() - started, (move,), (), {})
+
+
+def _score_fields(score: Score) -> dict[str, Any]:
+    return {"score": score.value, "outcome": score.outcome, "plies": score.plies}
+
+
+def _words(line: Line) -> list[str]:
+    return [str(move) for move in line]

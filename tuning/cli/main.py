@@ -1,0 +1,98 @@
+"""The entry point, and the one place where errors become a line and an exit status."""
+
+import io
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from ck_engine import __version__
+from ck_engine.errors import InputError
+from tuning.cli import matches, play, positions, studies
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    studies.tune,
+    studies.ablate,
+    studies.report,
+    studies.export,
+    matches.match,
+    matches.tournament,
+    matches.stats,
+    play.play,
+    positions.analyze,
+    positions.solve,
+    positions.accuracy,
+    positions.features,
+    positions.perft,
+    positions.bench,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def ck(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Learn evaluation weights for Connect-K games by self-play. Start with `ck tune`."""
+    if version or context.invoked_subcommand is None:
+        print(__version__ if version else context.get_help())
+        raise typer.Exit
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        return app(arguments, prog_name="ck", standalone_mode=False) or 0
+    except InputError as error:
+        return _fail(str(error), 2)
+    except typer.TyperException as error:
+        return _fail(error.format_message(), 2)
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except OSError as error:
+        bad_path = isinstance(
+            error,
+            FileNotFoundError
+            | FileExistsError
+            | NotADirectoryError
+            | IsADirectoryError
+            | PermissionError,
+        )
+        return _fail(
+            f"{error.filename}: {error.strerror}" if error.filename else str(error),
+            2 if bad_path else 1,
+        )
+    except MemoryError:
+        return _fail("out of memory", 1)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"error: {' '.join(message.split())}", file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    # Idle BLAS threads would spin on the cores that play games.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logging.getLogger("distributed").setLevel(logging.ERROR)
+    # Unwinding, rather than dying, ends any outside engines.
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) == signal.SIG_DFL:  # nohup must still ignore a hang-up
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    sys.exit(run())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""Options that several commands share, and the printing of results."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ck_engine.errors import InputError
+from ck_engine.text import parse_count, parse_seconds
+
+
+def count_option(name: str, help: str) -> Any:
+    return typer.Option(
+        f"--{name}", help=help, metavar="N", parser=lambda text: parse_count(text, f"--{name}")
+    )
+
+
+def time_option(name: str, help: str) -> Any:
+    return typer.Option(f"--{name}", help=help, metavar="SECONDS", parser=parse_seconds)
+
+
+def _openings(text: str) -> int | str:
+    return parse_count(text, "--openings") if text.strip().lstrip("-").isdecimal() else text
+
+
+GAME_HELP = "Like 7x6k4, 9x7k5-nogravity or 8x7-2c2; or connect4, tictactoe, gomoku or 2c2."
+PLAYER_HELP = (
+    "tuned, untuned, winpaths, in-a-row, minimax, random, grad-sp, a weights file, a run folder, "
+    "connectk:COMMAND or 2c2:COMMAND; with options like @depth=6,quiescence=off."
+)
+
+GameName = Annotated[
+    str | None,
+    typer.Option(
+        "--game", metavar="GAME", help=f"{GAME_HELP} Default: that of the weights, or connect4."
+    ),
+]
+PlayerName = Annotated[str, typer.Option("--player", metavar="PLAYER", help=PLAYER_HELP)]
+Source = Annotated[
+    str,
+    typer.Argument(metavar="RUN", help="A run folder, a weights file or a built-in such as tuned."),
+]
+Depth = Annotated[int | None, count_option("depth", "Search this many single moves ahead.")]
+Nodes = Annotated[int | None, count_option("nodes", "Search this many nodes a move.")]
+Time = Annotated[float | None, time_option("time", "Search this long a move, like 2 or 500ms.")]
+Seed = Annotated[int, count_option("seed", "The seed of every random choice.")]
+WorkerCount = Annotated[
+    int | None, count_option("workers", "Threads that play games. Default: one a core.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask cluster.")
+]
+Openings = Annotated[
+    Any,
+    typer.Option(
+        metavar="LENGTH|FILE", parser=_openings, help="A length in moves, or a positions file."
+    ),
+]
+Moves = Annotated[str | None, typer.Option(help="The moves so far, like 4453, '4 4g' or 'h8 i9'.")]
+Board = Annotated[str | None, typer.Option(help="Rows of . x o g, top row first, like .../.x./..o")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+def show(as_json: bool, document: object, text: object) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False) if as_json else text)
+
+
+def check_writable(path: Path | None) -> None:
+    """Before the games are played, so that a wrong path loses nothing."""
+    if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
+        raise InputError(f"cannot write to {path}")

@@ -1,0 +1,30 @@
+"""The main job: run a study, and leave its report beside its weights."""
+
+from pathlib import Path
+
+from tuning.analysis.report import write_report
+from tuning.study.config import Study
+from tuning.study.loop import run_study
+from tuning.study.run import Run
+
+
+def tune(
+    study: Study | str | Path | None = None,
+    out: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Run:
+    """Run a study, or a study file, or the built-in Connect Four study. The same call resumes.
+
+    `out` defaults to a folder under ./runs that is named after the study.
+
+    >>> run = tune(Study(games=1000, confirmation_games=200), "runs/example")
+    >>> run.gain_confirmed
+    True
+    """
+    study = Study.load(study) if isinstance(study, str | Path) else study or Study()
+    run = run_study(study, None if out is None else Path(out), workers, scheduler, progress)
+    write_report(run)
+    return run
