@@ -1,0 +1,52 @@
+"""Random positions and weights, and the installed commands."""
+
+import random
+import shutil
+import sysconfig
+
+import numpy as np
+
+from ck_engine import Game, Position, Weights
+
+KINDS = [
+    "7x6k4",
+    "5x5k3",
+    "9x7k5",
+    "4x9k4",
+    "8x7-2c2",
+    "5x5-2c2",
+    "tictactoe",
+    "5x4k4-nogravity",
+    "9x7k5-nogravity",
+]
+CK, CK_ENGINE = (
+    shutil.which(name, path=sysconfig.get_path("scripts")) for name in ("ck", "ck-engine")
+)
+
+
+def random_game(game, seed):
+    """The unfinished positions of a random game that avoids ending for as long as it can."""
+    generator, position = random.Random(f"{game} {seed}"), Position(game)
+    while True:
+        moves = position.legal_moves()
+        generator.shuffle(moves)
+        after = next((it for it in map(position.play, moves) if not it.is_over), None)
+        if after is None:
+            return position.history
+        position = after
+
+
+def random_positions(game, count, games=8):
+    positions = [position for seed in range(games) for position in random_game(game, seed)]
+    return random.Random(0).sample(positions, min(count, len(positions)))
+
+
+def random_weights(game, seed=0):
+    blank = Weights(game)
+    return blank.with_array(np.random.default_rng(seed).normal(size=len(blank)))
+
+
+def mirrored(position):
+    game = Game.parse(position.game)
+    moves = [it.last_move for it in position.history[1:]]
+    return Position(game, [move._replace(column=game.width - 1 - move.column) for move in moves])

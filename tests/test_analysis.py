@@ -1,0 +1,136 @@
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+
+import tuning
+from ck_engine import Weights, family, weights_for
+from ck_engine.evaluation.family import Family
+from tuning import Run, Study, plots
+from tuning.analysis.curves import hot_square_values
+from tuning.arena.workers import Workers
+
+
+@family
+def useless(view):
+    yield view.lines.feature("complete", view.lines.missing == 0)
+
+
+@family
+def decisive(view):
+    yield view.lines.feature("near", view.lines.missing < 3)
+    yield view.lines.feature("hot", view.lines.missing == 1)
+
+
+@pytest.fixture
+def run(small_run):
+    return Run(shutil.copytree(small_run.path, "run"))
+
+
+def test_planted_families_measure_as_planted():
+    values = {
+        "centrality.pieces.ring3": 0.01,
+        "useless.complete": 5,
+        "decisive.near": 1,
+        "decisive.hot": 3,
+    }
+    table = tuning.ablate(Weights("connect4", values, [useless, decisive]), pairs=200).set_index(
+        "family"
+    )
+    assert table.elo["useless"] == 0
+    assert table.elo_high["decisive"] < -100
+
+
+def test_ablations_are_saved_and_never_replayed(ck, run, monkeypatch):
+    command = ("ablate", "run", "--pairs", 30, "--csv", "table.csv", "--plot", "forest.pdf")
+    first = ck.json(*command)
+    assert [row["family"] for row in first["ablations"]] == run.weights.families
+    monkeypatch.delattr(Workers, "play")
+    assert ck.json(*command) == first
+    assert list(Run("run").ablations()) == [first["title"]]
+    assert len(list(csv.DictReader(Path("table.csv").read_text().splitlines()))) == len(
+        first["ablations"]
+    )
+    assert Path("forest.pdf").read_bytes().startswith(b"%PDF")
+    assert "Ablations" in Path(ck.json("report", "run")["path"]).read_text()
+
+
+def test_retuning_leaves_the_group_out_and_adds_the_seeds_variation(run):
+    options = {"retune": True, "games": 300, "depth": 1, "pairs": 50}
+    once, thrice = (
+        tuning.ablate(run, ["gap+shapes"], repeats=repeats, **options) for repeats in (1, 3)
+    )
+    assert thrice.elo_error[0] > once.elo_error[0]
+    assert (
+        sorted("gap" in Run(path).weights.families for path in Path("run/retuned").iterdir())
+        == [False] * 3 + [True] * 3
+    )
+
+
+def test_alone_and_by_feature():
+    assert tuning.ablate("untuned", ["odd_even"], alone=True, pairs=200).elo_low[0] > 0
+    table = tuning.ablate(
+        "untuned", ["double_threats.stacked", "paths.empty"], by="feature", pairs=5
+    )
+    assert list(table.family) == ["paths.empty", "double_threats.stacked"]
+
+
+def test_sweeps_are_zero_at_the_current_value():
+    for name, current in (("odd_even", 1), ("double_threats.stacked", 60), ("defense.second", 1)):
+        elo = tuning.sweep("untuned", name, [current, -50 * current], pairs=50).elo
+        assert elo[0] == 0 > elo[1]
+
+
+def test_hot_square_values_follow_the_weights():
+    values = hot_square_values(
+        Weights("connect4", {"odd_even.opener.hot.odd": 7, "paths.missing1": 1})
+    )
+    assert (values["first"].tolist(), values["second"].tolist()) == ([1, 8, 1, 8, 1], [1] * 5)
+
+
+def test_plots_draw_on_the_axes_given(run):
+    for draw, subject in (
+        (plots.learning_curve, run),
+        (plots.weight_history, run),
+        (plots.ablation, tuning.ablate("winpaths", pairs=5)),
+        (plots.sweep, tuning.sweep("winpaths", "paths.missing1", [0, 2], pairs=5)),
+        (plots.cross_table, tuning.play_tournament(["random", "winpaths"], pairs=5)),
+        (plots.gap_curve, weights_for("untuned")),
+        (plots.hot_squares, run.weights),
+    ):
+        figure, ax = pyplot.subplots()
+        assert draw(subject, ax) is ax
+        assert ax.has_data()
+        assert ax.get_xlabel()
+        pyplot.close(figure)
+
+
+def test_users_names_stay_text():
+    name = "<script>$_{"
+    hostile = Family("=cmd", lambda view: [view.lines.feature(name, view.lines.missing == 1, name)])
+    start = Weights("connect4", {f"=cmd.{name}": 1000}, [hostile])
+    run = tuning.tune(
+        Study(start=start, families=["=cmd", "paths"], games=200, confirmation_games=20), "<script>"
+    )
+    tuning.ablate(run, by="feature", pairs=2)
+    for page in (
+        tuning.write_report(run).read_text(),
+        tuning.play_match(run, "random", pairs=2)._repr_html_(),
+    ):
+        assert "<script" not in page
+        assert "&lt;script&gt;" in page
+    assert "\n'=cmd." in tuning.export_weights(run, "csv", "weights.csv").read_text()
+
+
+def test_analyze_explains_its_score(ck):
+    found = ck.json("analyze", "--moves", "4453", "--depth", 4, "--tree", 2)
+    assert sum(found["families"].values()) == pytest.approx(found["score"], abs=0.01)
+    assert (found["moves"][0]["score"], len(found["moves"]), len(found["tree"])) == (
+        found["score"],
+        7,
+        56,
+    )
+    replies = [it["score"] for it in found["tree"] if it["line"][:-1] == [found["move"]]]
+    assert min(replies) == found["score"]

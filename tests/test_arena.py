@@ -1,0 +1,138 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import mirrored
+
+from ck_engine import Game, Limit, Position
+from ck_engine.search.engine import replay
+from ck_engine.search.stopping import Stop
+from tuning import Sprt, play_match
+from tuning.arena.duel import Duel
+from tuning.arena.openings import SETS, book, whole_book
+from tuning.arena.players import make_player
+from tuning.arena.workers import Workers, cores
+
+CONNECT4 = Game.parse("connect4")
+
+
+def test_there_are_568_openings_of_four_moves():
+    assert len(whole_book(CONNECT4, 10_000, 0, 4)) == 568
+
+
+@pytest.mark.parametrize("game", ["7x6k4", "2c2", "9x7k5-nogravity"])
+def test_opening_sets_never_overlap(game):
+    game, owners = Game.parse(game), {}
+    for part in SETS:
+        for seed in (0, 1):
+            positions = [replay(game, row) for row in book(game, part, 300, seed, 4).moves]
+            images = [frozenset((it, mirrored(it))) for it in positions]
+            assert len(set(images)) == len(images)
+            assert all(owners.setdefault(image, part) == part for image in images)
+            assert not any(
+                it.play(move).is_over for it in positions[:30] for move in it.legal_moves()
+            )
+
+
+@pytest.mark.parametrize("game", ["7x6k4", "6x5-2c2", "7x7k4-nogravity"])
+@pytest.mark.parametrize("limit", [Limit(depth=3), Limit(nodes=300)])
+def test_compiled_games_are_the_games_that_the_referee_sees(game, limit, monkeypatch):
+    game = Game.parse(game)
+    a, b = (make_player(name, game, limit) for name in ("untuned", "winpaths@vary=on"))
+    duel = Duel(game, a, b, book(game, "tuning", 4, 0).moves, seed=5)
+    compiled = duel.play(Stop())
+    monkeypatch.setattr(Duel, "is_compiled", False)
+    refereed = duel.play(Stop())
+    assert np.array_equal(compiled.moves, refereed.moves)
+    assert np.array_equal(compiled.points, refereed.points)
+    assert np.array_equal(compiled.work, refereed.work)
+
+
+def test_results_do_not_depend_on_the_workers():
+    one, many = (
+        play_match("untuned@nodes=200", "random", pairs=150, workers=count) for count in (1, 5)
+    )
+    assert one.positions() == many.positions()
+    tests = [
+        play_match("untuned", "winpaths", depth=2, sprt=Sprt(0, 20), workers=count)
+        for count in (1, 5)
+    ]
+    assert tests[0].pentanomial == tests[1].pentanomial
+
+
+def test_identical_players_draw_every_pair_and_end(ck):
+    found = ck.json("match", "winpaths", "winpaths", "--sprt", 0, 20, "--depth", 2)
+    assert (found["elo"], found["decision"], found["distinct_games"]) == (
+        0,
+        "H0",
+        found["games"] // 2,
+    )
+
+
+def test_a_small_board_says_that_it_has_few_openings(ck):
+    assert (
+        "fewer than the 500 asked for"
+        in ck("match", "winpaths", "minimax", "--game", "tictactoe").out
+    )
+
+
+def test_saved_games_replay_to_their_results(ck):
+    found = ck.json(
+        "match", "untuned", "random", "--game", "2c2", "--pairs", 10, "--save", "games.txt"
+    )
+    rows = [line.split("\t") for line in Path("games.txt").read_text().splitlines()[1:]]
+    assert [
+        {0: "1-0", 1: "0-1", None: "1/2-1/2"}[Position("2c2", row[0]).winner] for row in rows
+    ] == [row[1] for row in rows]
+    assert len(rows) == found["games"] == 20
+
+
+def test_timed_matches_report_depth_and_keep_to_the_cores(ck):
+    assert (
+        min(
+            ck.json("match", "untuned", "winpaths", "--time", "20ms", "--pairs", 1)["depth_reached"]
+        )
+        > 0
+    )
+    assert (
+        Workers(cores() + 3, players=[make_player("winpaths@time=1", CONNECT4, Limit())]).count
+        == cores()
+    )
+
+
+def test_a_tournament(ck):
+    found = ck.json(
+        "tournament", "random", "untuned", "winpaths@depth=2", "--pairs", 30, "--scoring", "3-1-0"
+    )
+    assert [row["player"] for row in found["standings"]] == [
+        "untuned",
+        "winpaths@depth=2",
+        "random",
+    ]
+    assert all(row["points"] == 3 * row["wins"] + row["draws"] for row in found["standings"])
+    assert sum(row["elo"] for row in found["standings"]) == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["4453\n1 2\n", "\ufeff# mine\r\n\r\n 4,4,5,3\tnote\r\n12  # short\r\n", "4453 -2\n12 0\n"],
+)
+def test_positions_files_as_people_write_them(text):
+    Path("mes débuts.txt").write_bytes(text.encode())
+    games = play_match("winpaths", "minimax", openings="mes débuts.txt").positions()
+    assert [games[0].history[4].moves, games[2].history[2].moves] == ["4 4 5 3", "1 2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("44\n49\n", "line 2: move 2"),
+        ("4453 2\n44\n", "line 2"),
+        ("1212121", "over"),
+        ("\t1", "starts with a tab"),
+        ("", "no positions"),
+    ],
+)
+def test_bad_positions_files(ck, text, cause):
+    Path("openings").write_text(text)
+    assert cause in ck.refuses("match", "winpaths", "random", "--openings", "openings")

@@ -1,0 +1,194 @@
+import json
+from pathlib import Path
+
+import naive
+import numpy as np
+import pytest
+from support import KINDS, mirrored, random_positions, random_weights
+
+from ck_engine import (
+    FeatureSet,
+    InputError,
+    Limit,
+    Position,
+    Searcher,
+    Weights,
+    family,
+    features,
+    weights_for,
+)
+
+
+@pytest.mark.parametrize("game", KINDS)
+def test_the_incremental_score_is_the_dot_product(game):
+    weights = random_weights(game)
+    searcher = Searcher(game, weights)
+    for position in random_positions(game, 40):
+        for seat in (0, 1):
+            assert searcher.evaluate(position, seat) == pytest.approx(
+                weights @ features(position, seat), abs=0.02
+            )
+            assert searcher.evaluate(mirrored(position), seat) == searcher.evaluate(position, seat)
+
+
+@pytest.mark.parametrize("game", KINDS)
+def test_features_match_the_square_by_square_version(game):
+    for position in random_positions(game, 25):
+        own, other = naive.terms(position, 1), naive.terms(position, 0)
+        expected = {name: own.get(name, 0) - other.get(name, 0) for name in own | other}
+        expected |= {f"defense.second.{name}": -value for name, value in other.items()}
+        found = features(position, 1)
+        assert {name: value for name, value in zip(found.names, found, strict=True) if value} == {
+            name: value for name, value in expected.items() if value
+        }
+
+
+@pytest.mark.parametrize(
+    ("game", "moves", "name", "value"),
+    [
+        ("7x6k4", "4", "paths.missing3", 7),
+        ("7x6k4", "44556", "double_threats.fork", 1),
+        ("7x6k4", "44556", "gap.missing1.gap1", 2),
+        ("7x6k4", "112233", "odd_even.opener.hot.odd.other1", 1),
+        ("7x6k4", "112233", "gap.missing1.gap2", -1),
+        ("8x7-2c2", "1 8 2 8 3g", "hot_kinds.opener.even.neutral", 1),
+        ("8x7-2c2", "1 2g 3g", "hot_kinds.opener.even.own", 1),
+        ("gomoku", "h8 a1 i8 a3 j8", "runs.open.waiting.missing2", 2),
+    ],
+)
+def test_features_mean_what_they_say(game, moves, name, value):
+    assert features(Position(game, moves), 0)[name] == value
+
+
+def test_stacked_hot_squares_and_zugzwang():
+    stacked = features(
+        Position("7x6k4", board="......./......./xxx..../xxx..../ooo...o/oxo...o"), 0
+    )
+    assert stacked["double_threats.stacked"] == 0  # the opponent's hot square lies below them
+    clear = features(Position("7x6k4", board="......./......./xxx..../xxx...o/oxo...o/oxo.o.o"), 0)
+    assert (clear["double_threats.stacked"], clear["odd_even.opener.zugzwang.phase2"]) == (1, 1)
+
+
+def test_defense_scales_the_opponents_whole_score():
+    weights = weights_for("untuned")
+    searcher = Searcher("connect4", weights.with_defense(1.5, 0.5))
+    for position in random_positions("connect4", 10):
+        scores = [
+            sum(weights[name] * value for name, value in naive.terms(position, seat).items())
+            for seat in (0, 1)
+        ]
+        assert searcher.evaluate(position, 0) == pytest.approx(scores[0] - 1.5 * scores[1], abs=0.1)
+        assert searcher.evaluate(position, 1) == pytest.approx(scores[1] - 0.5 * scores[0], abs=0.1)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e13])
+def test_the_size_of_the_weights_changes_nothing(scale):
+    weights = random_weights("connect4")
+    plain, scaled = (
+        Searcher("connect4", weights),
+        Searcher("connect4", weights.with_array(weights.array * scale)),
+    )
+    for position in random_positions("connect4", 30):
+        expected, found = (
+            searcher.search(position, Limit(depth=3)) for searcher in (plain, scaled)
+        )
+        assert (found.move, found.score.plies) == (expected.move, expected.score.plies)
+        assert found.score.value == pytest.approx(expected.score.value * scale, rel=1e-3)
+
+
+def test_zero_weights_score_zero_and_still_win():
+    searcher = Searcher("connect4", Weights("connect4"))
+    assert str(searcher.search(Position("connect4", "44"), Limit(depth=2)).score) == "+0"
+    assert searcher.search(Position("connect4", "4455"), Limit(depth=3)).score.plies == 3
+
+
+def test_a_batch_has_a_row_for_each_position():
+    positions = random_positions("2c2", 5)
+    assert np.array_equal(features(positions, 0), [features(position, 0) for position in positions])
+
+
+def test_names_follow_rows_but_not_reordered_features():
+    rows = features([Position("connect4", "1"), Position("connect4", "4")], 0)
+    assert rows[::-1][0]["paths.missing3"] == 7
+    assert not hasattr(rows[0][::-1], "names")
+
+
+def test_every_family_that_applies_is_there():
+    common = {
+        "paths",
+        "double_threats",
+        "intersections",
+        "centrality",
+        "blocking",
+        "runs",
+        "shapes",
+        "defense",
+    }
+    assert set(FeatureSet("gomoku").families) == common
+    assert set(FeatureSet("connect4").families) == common | {"gap", "odd_even"}
+    assert set(FeatureSet("2c2").families) == common | {"gap", "odd_even", "hot_kinds"}
+
+
+def test_a_custom_family_travels_as_data():
+    @family
+    def corners(view):
+        squares = view.squares
+        yield squares.feature("low", squares.own & (squares.row == 0) & (squares.column % 6 == 0))
+
+    Weights("connect4", {"corners.low": 3}, [corners]).save("custom.json")
+    loaded = Weights.load("custom.json")
+    with pytest.raises(InputError, match="lack 'corners'"):
+        loaded @ features(Position("connect4"))
+    assert Searcher("connect4", loaded).evaluate(Position("connect4", "147"), 0) == pytest.approx(
+        6, abs=1e-3
+    )
+
+
+def test_weights_carry_over_by_name_but_not_to_other_rules(caplog):
+    Weights("connect4", {"paths.missing2": 1}).save("four.json")
+    carried = weights_for("four.json", "9x7k5")
+    assert "carry over" in caplog.text
+    assert Searcher("9x7k5", carried).evaluate(Position("9x7k5", "18293"), 0) == pytest.approx(
+        1, abs=1e-3
+    )
+    with pytest.raises(InputError, match="cannot play"):
+        weights_for("four.json", "2c2")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"format": 1, "game": "7x6", "weights": {"paths.missing1": NaN}}', "finite"),
+        ('{"format": 1, "game": "7x6", "weights": {"paths.missing1": "2"}}', "finite"),
+        (
+            '{"format": 1, "game": "7x6", "weights": {"paths.mising1": 1}}',
+            "did you mean 'paths.missing1'",
+        ),
+        ('{"format": 1, "game": "7x6", "weights": {"paths.empty": 1, "PATHS.empty": 2}}', "twice"),
+        ('{"format": 1, "game": "7x6", "wieghts": {}}', "did you mean 'weights'"),
+        ('{"format": 2, "game": "7x6", "weights": {}}', "format"),
+        ('{"format": 1,\n"game" "7x6"}', "line 2"),
+        ("[" * 100_000, "nested"),
+    ],
+    ids=range(8),
+)
+def test_bad_weights_files(ck, text, cause):
+    Path("bad.json").write_text(text)
+    line = ck.refuses("match", "bad.json", "winpaths")
+    assert "bad.json" in line
+    assert cause in line
+
+
+def test_custom_values_cannot_point_outside_the_tables(ck):
+    term = {"meaning": "", "guess": 0, "states": [10**9], "values": [1]}
+    custom = [{"family": "x", "game": "7x6k4", "features": {"y": term}}]
+    Path("bad.json").write_text(
+        json.dumps({"format": 1, "game": "7x6k4", "weights": {}, "custom": custom})
+    )
+    assert "does not fit" in ck.refuses("analyze", "--player", "bad.json")
+
+
+def test_a_weights_file_as_windows_saves_it():
+    text = '{"Format": 1,\r\n "GAME": "7 x 6",\r\n\r\n "weights": {" Paths.Missing1 ": 2}}\r\n'
+    Path("mes poids é.json").write_bytes(text.encode("utf-8-sig"))
+    assert Weights.load("mes poids é.json").nonzero() == {"paths.missing1": 2}

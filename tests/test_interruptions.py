@@ -1,0 +1,90 @@
+"""Real processes that are killed, and a real cluster on the loopback interface."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import CK
+
+from ck_engine import InputError
+from tuning import Run, Study, play_match
+from tuning.arena import workers
+from tuning.optimizers import OPTIMIZERS
+from tuning.study.loop import run_study
+from tuning.study.record import Record
+
+STUDY = Study(
+    game="6x5k4",
+    depth=2,
+    games=1200,
+    confirmation_games=40,
+    feature_files=[Path(__file__).parent / "fixtures" / "edges.py"],
+)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize(("signal_name", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
+def test_a_killed_run_resumes_identically(signal_name, status):
+    study = STUDY.replace(optimizer="cma", games=12_000)
+    Path("study.toml").write_text(study.to_toml())
+    with subprocess.Popen(
+        [CK, "tune", "study.toml", "--out", "run"], stderr=subprocess.PIPE, text=True
+    ) as process:
+        while not Record(Path("run")).of_kind("step"):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(getattr(signal, signal_name))
+        assert "Traceback" not in process.communicate()[1]
+    assert (process.returncode, Run("run").is_finished) == (status, False)
+    resumed, whole = (run_study(study, Path(name), None, None, False) for name in ("run", "whole"))
+    assert (resumed.weights, resumed.games) == (whole.weights, whole.games)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "local_directory": str(tmp_path_factory.mktemp("dask")),
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_a_cluster_gives_the_same_run_even_if_it_loses_a_worker(cluster, optimizer, monkeypatch):
+    study = STUDY.replace(optimizer=optimizer)
+    local = run_study(study, Path("local"), 2, None, False)
+    waits, wait = iter(range(10**6)), workers.wait
+
+    def wait_and_kill(*arguments):
+        if optimizer == "auto" and next(waits) == 10:
+            next(iter(cluster.workers.values())).process.process._process.kill()
+        return wait(*arguments)
+
+    monkeypatch.setattr(workers, "wait", wait_and_kill)
+    remote = run_study(study, Path("remote"), None, cluster.scheduler_address, False)
+    assert (remote.weights, remote.games) == (local.weights, local.games)
+    assert remote.confirmation.pentanomial == local.confirmation.pentanomial
+
+
+def test_other_commands_on_a_cluster(ck, cluster):
+    for command, key in (
+        ("tournament winpaths random minimax", "standings"),
+        ("ablate winpaths", "ablations"),
+    ):
+        arguments = [*command.split(), "--pairs", 20]
+        assert (
+            ck.json(*arguments, "--scheduler", cluster.scheduler_address)[key]
+            == ck.json(*arguments)[key]
+        )
+
+
+def test_workers_with_other_code_are_refused(cluster, monkeypatch):
+    monkeypatch.setattr(workers, "code_version", lambda: "edited")
+    with pytest.raises(InputError, match="different code"):
+        play_match("winpaths", "random", pairs=2, scheduler=cluster.scheduler_address)

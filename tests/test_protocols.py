@@ -1,0 +1,170 @@
+import io
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from support import CK_ENGINE, random_positions
+
+from ck_engine import Limit, Move, Position, Searcher, weights_for
+from ck_engine.protocols import connectk, gomocup, two_connect_two
+from ck_engine.protocols.brain import quick_move
+from tuning import play_match
+
+MOCK = shlex.join([sys.executable, str(Path(__file__).with_name("mock_engine.py"))])
+
+
+def engine(protocol, text, player="untuned@depth=2"):
+    return subprocess.run(
+        [CK_ENGINE, "--protocol", protocol, "--player", player],
+        input=text,
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("protocol", "game"),
+    [("connectk", "7x6k4"), ("connectk", "6x5k4-nogravity"), ("2c2", "4x4-2c2")],
+)
+def test_whole_games_through_ck_engine_match_the_built_in_player(protocol, game):
+    outside = f"{protocol}:ck-engine --protocol {protocol} --player untuned@depth=2@time=60"
+    match = play_match(outside, "untuned@depth=2", game, pairs=1)
+    assert (match.forfeit_reasons, match.distinct_games) == ([], 1)
+
+
+def test_a_whole_game_of_gomocup():
+    position, opponent = Position("gomoku"), Searcher("gomoku", weights_for("minimax", "gomoku"))
+    command = [CK_ENGINE, "--protocol", "gomocup", "--player", "tuned@depth=2"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+        def ask(text):
+            process.stdin.write(text.encode() + b"\r\n")
+            process.stdin.flush()
+            return process.stdout.readline()
+
+        assert ask("INFO timeout_turn 60000\r\nINFO folder x\r\nSTART 15") == b"OK\r\n"
+        request = "BEGIN"
+        while not position.is_over:
+            position = position.play(Move(*map(int, ask(request).split(b","))))
+            if not position.is_over:
+                move = opponent.search(position, Limit(depth=1)).move
+                position, request = position.play(move), f"TURN {move.column},{move.row}"
+        assert ask("END") == b""
+    assert (position.winner, process.returncode) == (0, 0)
+
+
+def test_gomocup_commands():
+    dialogue = [
+        ("BEGIN", "ERROR"),
+        ("START 21", "ERROR"),
+        ("rectstart 20,10", "OK"),
+        ("BOARD\n0,0,1\n9,9,2\n1,0,1\n8,9,2\n2,0,1\n0,9,2\n3,0,1\n1,9,2\nDONE", "4,0"),
+        ("TAKEBACK 4,0", "OK"),
+        ("TURN 0,0", "ERROR"),
+        ("BOARD\n99,0,1\n1,1,2\nDONE", "ERROR"),
+        ("ABOUT", 'name="ck-engine",'),
+        ("DANCE", "UNKNOWN"),
+        ("RESTART", "OK"),
+        ("INFO rule 4\nBEGIN", "ERROR"),
+    ]
+    replies = engine("gomocup", "\n".join(request for request, _ in dialogue)).stdout.splitlines()
+    assert [reply.split()[0] for reply in replies] == [reply for _, reply in dialogue]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "request_text"),
+    [
+        ("connectk", "makeMoveWithState: 1 7 6 -1 -1 5000 4 0 0"),
+        ("connectk", "makeMoveWithState: 1 3 3 0 1 5000 3 0 -1 0 0 0 0 0 0 0"),
+        ("connectk", "makeMoveWithState: 1 3 3 0 1 5000 3 1 1 0 0 0 0 0 0 0"),
+        ("2c2", "(4,4,0,s,s,x)"),
+        ("2c2", ""),
+    ],
+)
+def test_a_malformed_request_gets_one_line_and_no_move(protocol, request_text):
+    result = engine(protocol, request_text)
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
+
+
+def test_requests_round_trip():
+    for position in random_positions("7x6k4", 20) + random_positions("5x4k4-nogravity", 20):
+        assert connectk.parse_request(connectk.format_request(position, 5)) == (position, 5)
+    for position in random_positions("2c2", 20):
+        assert two_connect_two.parse_request(two_connect_two.format_request(position)) == position
+    assert connectk.format_request(Position("connect4", "11"), 5).startswith(
+        "makeMoveWithState: 1 7 6 0 1 5000 4 1 -1 0 "
+    )
+    assert two_connect_two.format_request(Position("4x4-2c2", "1 2g 4")).endswith("s,b,g,s,b)")
+
+
+class Stopwatch:
+    """A brain that notes the time that it is given."""
+
+    def prepare(self, game, patience):
+        self.seconds = []
+
+    def move(self, position, seconds, asked):
+        self.seconds.append(seconds)
+        return quick_move(position)
+
+
+def test_time_is_budgeted_from_the_game_limit():
+    brain = Stopwatch()
+    script = (
+        "START 15\nINFO timeout_turn 30000\nBEGIN\nINFO time_left 2000\nTURN 0,0\nINFO time_left "
+        "-5\nTURN 0,1"
+    )
+    gomocup.serve(brain, io.StringIO(script), io.StringIO())
+    two_connect_two.serve(
+        brain, io.StringIO(two_connect_two.format_request(Position("2c2"))), io.StringIO()
+    )
+    assert brain.seconds[:3] == [30, 0.1, 0]
+    assert 1000 < 28 * brain.seconds[3] < 1200
+
+
+@pytest.mark.parametrize(("moves", "best"), [("121212", "1"), ("12121", "1"), ("", "4")])
+def test_the_move_made_without_the_kernel(moves, best):
+    assert str(quick_move(Position("connect4", moves))) == best
+
+
+def test_the_engine_imports_nothing_from_the_toolkit():
+    script = (
+        "import sys, ck_engine.protocols.gomocup, ck_engine.search.searcher; print('tuning' in "
+        "sys.modules)"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+        == "False\n"
+    )
+
+
+@pytest.mark.parametrize("protocol", ["connectk", "2c2"])
+@pytest.mark.parametrize(
+    ("how", "options", "reason"),
+    [
+        ("crash", "time=30", "exited with status 3"),
+        ("hang", "time=2", "move limit"),
+        ("hang", "time=30,clock=2", "game limit"),
+        ("flood", "time=30", "flooded"),
+        ("illegal", "time=30", "illegal move"),
+    ],
+)
+def test_a_misbehaving_engine_forfeits_and_leaves_no_process(ck, protocol, how, options, reason):
+    found = ck.json(
+        "match", f"{protocol}:{MOCK} {how}@{options}", "random", "--pairs", 1, "--openings", 0
+    )
+    assert (found["losses"], found["forfeits"]) == (2, 2)
+    assert all(reason in text and "out of ideas" in text for _, text in found["forfeit_reasons"])
+    for pid in map(int, Path("pids").read_text().split()):
+        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_no_shell_is_involved(ck):
+    ck.json(
+        "match", f"connectk:{MOCK} crash ; echo > touched $(echo > touched)", "random", "--pairs", 1
+    )
+    assert not Path("touched").exists()
+    assert "not a program" in ck.refuses("match", "connectk:no-such-program", "random")

@@ -1,0 +1,94 @@
+import csv
+import math
+
+import numpy as np
+import pytest
+
+from tuning import Pentanomial, Sprt
+from tuning.stats.elo import SCORES, elo_of
+from tuning.stats.ratings import find_cycles, fit_ratings
+
+
+def test_published_matches(ground_truth):
+    with (ground_truth / "published_matches.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert rows
+    for row in rows:
+        result = Pentanomial(int(row[key]) for key in ("ll", "ld", "dd_wl", "wd", "ww"))
+        found = {"elo": result.elo, "nelo": result.nelo, "los": 100 * result.los}
+        if not row["source"].startswith("openbench"):  # which prints the longer arm instead
+            found["elo_err95"] = result.elo_error
+        if row["llr"]:
+            found["llr"] = Sprt(float(row["elo0"]), float(row["elo1"]), row["model"]).llr(result)
+        for key in filter(row.get, found):
+            digits = len(row[key].partition(".")[2])
+            # The one all-wins row was published from an approximate solver.
+            assert found[key] == pytest.approx(
+                float(row[key]), abs=0.03 if row[key] == "111.82" else 0.51 * 10**-digits
+            )
+
+
+@pytest.mark.parametrize(
+    ("counts", "bounds", "llr", "decision"),
+    [
+        ((1, 3, 32, 87, 164), (0, 3), 2.93, None),
+        ((72, 10, 0, 0, 0), (-1000, -500), -2.97, "H0"),
+        ((0, 0, 689, 0, 0), (0, 40), -18.02, "H0"),
+        ((144, 3, 1, 0, 0), (-1500, -500), -6.72, "H0"),
+    ],
+)
+def test_lopsided_sequential_tests(ck, counts, bounds, llr, decision):
+    found = ck.json("stats", *counts, "--sprt", *bounds)
+    assert (round(found["llr"], 2), found["decision"]) == (llr, decision)
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [(0, 0, 0, 0, 50), (50, 0, 0, 0, 0), (0, 0, 50, 0, 0), (0, 0, 0, 1, 0), (1, 0, 0, 0, 1)],
+)
+def test_degenerate_matches_stay_finite(ck, counts):
+    found = ck.json("stats", *counts, "--sprt", 0, 5)
+    assert all(math.isfinite(found[key]) for key in ("elo", "elo_error", "nelo", "los", "llr"))
+    assert found["elo_error"] > 0
+
+
+@pytest.mark.parametrize("law", [(0.1, 0.2, 0.4, 0.2, 0.1), (0.02, 0.03, 0.25, 0.15, 0.55)])
+def test_intervals_cover_95_percent(law):
+    truth = elo_of(np.dot(law, SCORES))
+    intervals = [
+        Pentanomial(counts).interval
+        for counts in np.random.default_rng(0).multinomial(300, law, 3000)
+    ]
+    assert 0.93 <= np.mean([low <= truth <= high for low, high in intervals]) <= 0.97
+
+
+def test_the_sequential_test_mostly_accepts_the_truth():
+    """A rough check; experiments/simulate_statistics.py measures the error rates."""
+    generator, test, wrong = np.random.default_rng(0), Sprt(0, 60, "logistic"), 0
+    for _ in range(100):
+        counts, decision = np.zeros(5, int), None
+        while decision is None:
+            counts += generator.multinomial(10, (0.1, 0.2, 0.4, 0.2, 0.1))
+            decision = test.decision(test.llr(Pentanomial(counts)))
+        wrong += decision == "H1"
+    assert wrong <= 9
+
+
+def test_ratings_recover_the_truth_within_their_intervals():
+    generator, truth, covered = np.random.default_rng(0), np.array([-150, 0, 30, 120]), []
+    expected = 1 / (1 + 10 ** ((truth - truth[:, None]) / 400))
+    for _ in range(300):
+        upper = (generator.binomial(2, expected[..., None], (4, 4, 100)) / 2 - 0.5) * np.triu(
+            np.ones((4, 4)), 1
+        )[..., None]
+        elo, error = fit_ratings(0.5 + upper - upper.transpose(1, 0, 2))
+        covered.append(abs(elo - truth) <= error)
+    assert 0.93 <= np.mean(covered) <= 0.97
+
+
+def test_cycles():
+    beats = np.zeros((4, 4), bool)
+    beats[[0, 1, 0, 3], [1, 2, 2, 0]] = True
+    assert find_cycles(beats) == []
+    beats[0, 2], beats[2, 0] = False, True
+    assert find_cycles(beats) == [[0, 1, 2]]
