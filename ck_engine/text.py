@@ -41,6 +41,12 @@ def write_text(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def line_of(text: str, pattern: str) -> str:
+    """The words that give the line of the first match of `pattern`, to follow a file's name."""
+    found = re.search(pattern, text, re.MULTILINE | re.IGNORECASE)
+    return f", line {text.count(chr(10), 0, found.start()) + 1}" if found else ""
+
+
 def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=lowercase_keys)

@@ -158,7 +158,7 @@ def test_weights_carry_over_by_name_but_not_to_other_rules(caplog):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"format": 1, "game": "7x6", "weights": {"paths.missing1": NaN}}', "finite"),
+        ('{"format": 1, "game": "7x6", "weights": {\n"paths.missing1": NaN}}', "line 2: weight"),
         ('{"format": 1, "game": "7x6", "weights": {"paths.missing1": "2"}}', "finite"),
         (
             '{"format": 1, "game": "7x6", "weights": {"paths.mising1": 1}}',

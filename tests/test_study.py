@@ -236,7 +236,10 @@ def test_a_study_file_as_people_write_it():
         ("self = 1", "unknown key"),
         ('families = ["gap"]\nfrozen = ["paths"]', "not among the families"),
         ("depth = ", "not valid TOML"),
-        ('families = ["gaps"]', "did you mean 'gap'"),
+        (
+            'families = ["gaps"]',
+            "study.toml, line 1: families: unknown family or feature 'gaps'; did you mean 'gap'",
+        ),
         ('game = ["connect4", "2c2"]', "same rules"),
         ("[bounds]\ngap = [nan, 1]", "[low, high]"),
         ('families = ["paths"]\nfrozen = ["paths"]', "nothing to tune"),

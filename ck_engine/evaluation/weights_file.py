@@ -1,17 +1,18 @@
 """The weights file: JSON that carries everything an engine needs, and no code."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ck_engine.errors import InputError, located, quoted, unknown
+from ck_engine.errors import InputError, quoted, unknown
 from ck_engine.evaluation.family import FamilyTable
 from ck_engine.evaluation.views import Term
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.rules import Game
-from ck_engine.text import parse_json, read_text, write_text
+from ck_engine.text import line_of, parse_json, read_text, write_text
 
 FORMAT = 1
 FILE_NAME = "weights.json"
@@ -26,8 +27,13 @@ def read_weights(path: Path) -> Weights:
     if path.is_dir():
         path = path / FILE_NAME
     text = read_text(path, MAX_MEGABYTES)
-    with located(path):
+    try:
         return from_document(parse_json(text))
+    except InputError as error:
+        # The JSON parser keeps no positions, so look for the key that the message quotes.
+        key = re.search(r"'(.+?)'", str(error))
+        line = line_of(text, rf'"\s*{re.escape(key[1])}\s*"\s*:') if key else ""
+        raise InputError(f"{path}{line}: {error}") from None
 
 
 def write_weights(weights: Weights, path: Path) -> None:
@@ -55,7 +61,7 @@ def from_document(document: Any) -> Weights:
     if not isinstance(document, dict):
         raise InputError("a weights file is a JSON object with format, game and weights")
     version = document.get("format", FORMAT)
-    if version != FORMAT:
+    if isinstance(version, int) and version != FORMAT:
         raise InputError(
             f"format {quoted(version)} is not known to this release, which reads format {FORMAT}"
         )

@@ -59,6 +59,8 @@ def tune(
 
     The same command resumes a run that was stopped.
     """
+    from tuning.study.config import from_file
+
     flags = {
         "game": game,
         "optimizer": optimizer,
@@ -71,7 +73,8 @@ def tune(
     }
     study = tuning.Study.load(study_file) if study_file else tuning.Study()
     study = study.replace(**{key: value for key, value in flags.items() if value is not None})
-    run = tuning.tune(study, out, workers=workers, scheduler=scheduler)
+    with from_file(study_file):
+        run = tuning.tune(study, out, workers=workers, scheduler=scheduler)
     confirmations = {label: match.to_dict() for label, match in run.confirmations.items()}
     document = {
         "run": str(run.path),

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from tuning.optimizers.base import Optimizer, Settings
     from tuning.optimizers.space import Space
 
+# Opponents that are not fixed players.
+SELF, EARLIER, START = "self", "earlier", "start"
 # Each one's library takes up to a second to import, so only the chosen one is loaded.
 OPTIMIZERS = {
     "auto": ("auto", "Auto"),

@@ -12,9 +12,8 @@ from ck_engine import Weights
 from ck_engine.evaluation.weights import Floats
 from ck_engine.players.player import Player
 from tuning.arena.openings import TUNING, Moves
+from tuning.optimizers import EARLIER, SELF
 from tuning.optimizers.space import Space
-
-SELF, EARLIER, START = "self", "earlier", "start"
 
 
 class Request(NamedTuple):

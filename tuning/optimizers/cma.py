@@ -3,7 +3,8 @@
 import numpy as np
 from cmaes import SepCMA
 
-from tuning.optimizers.base import SELF, Optimizer, Request, Steps, late_average, shares
+from tuning.optimizers import SELF
+from tuning.optimizers.base import Optimizer, Request, Steps, late_average, shares
 
 STEP = 1.0  # the first step size, in the units of the space
 POPULATION = 384

@@ -4,7 +4,8 @@ import numpy as np
 
 from ck_engine import Weights
 from ck_engine.players.player import Player
-from tuning.optimizers.base import SELF, Optimizer, Request, Steps, late_average, shares
+from tuning.optimizers import SELF
+from tuning.optimizers.base import Optimizer, Request, Steps, late_average, shares
 
 STEP = 0.5  # the width of a perturbation, in the units of the space
 RATE = 0.007  # the share of a perturbation that one net win moves toward it

@@ -13,7 +13,8 @@ from ck_engine import InputError, Weights
 from ck_engine.evaluation.feature_set import DEFENSE, SEATS, family_of
 from ck_engine.evaluation.weights import Floats, base_of
 from tuning.arena.openings import SELECTION, TUNING
-from tuning.optimizers.base import START, Optimizer, Request, Steps, shares
+from tuning.optimizers import START
+from tuning.optimizers.base import Optimizer, Request, Steps, shares
 from tuning.optimizers.space import Space
 
 FINALISTS = 8

@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,11 +13,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from ck_engine import Family, Game, InputError, Limit, Weights
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.players.parsing import built_in_name, parse_spec
-from ck_engine.text import lowercase_keys, parse_count, parse_seconds, read_text
+from ck_engine.text import line_of, lowercase_keys, parse_count, parse_seconds, read_text
 from tuning.arena.outside import FORM
 from tuning.arena.players import one_limit
-from tuning.optimizers import OPTIMIZERS
-from tuning.optimizers.base import EARLIER, SELF, START
+from tuning.optimizers import EARLIER, OPTIMIZERS, SELF, START
 
 FORMAT = 1
 MIN_GAMES, MAX_GAMES = 100, 100_000_000
@@ -261,9 +261,17 @@ def _one_line(error: ValidationError) -> InputError:
 def _line_of(text: str, message: str) -> str:
     """Where the key that a message is about stands. The TOML parser keeps no positions."""
     key = re.match(r"unknown key '(.*?)'|(\w+):", message)
-    found = key and re.search(
-        rf"""^[ \t\["']*{re.escape(key[1] or key[2])}["' \t]*[=\].]""",
-        text,
-        re.MULTILINE | re.IGNORECASE,
+    return (
+        line_of(text, rf"""^[ \t\["']*{re.escape(key[1] or key[2])}["' \t]*[=\].]""") if key else ""
     )
-    return f", line {text.count(chr(10), 0, found.start()) + 1}" if found else ""
+
+
+@contextmanager
+def from_file(path: Path | None) -> Iterator[None]:
+    """Name the study file and the line in errors that are about one of its keys."""
+    try:
+        yield
+    except InputError as error:
+        if path and (line := _line_of(read_text(path, _MAX_MEGABYTES), str(error))):
+            raise InputError(f"{path}{line}: {error}") from None
+        raise

@@ -16,7 +16,7 @@ from ck_engine.game.positions_file import MAX_MEGABYTES
 from ck_engine.players.player import Player, SearchPlayer
 from ck_engine.text import read_text
 from tuning.arena.players import make_player
-from tuning.optimizers.base import EARLIER, SELF, START
+from tuning.optimizers import EARLIER, SELF, START
 from tuning.study.config import Study
 
 

@@ -67,7 +67,7 @@ def _across_columns(view: View) -> Iterator[Term]:
         yield board.feature(
             f"{who}.zugzwang.phase{phase + 1}",
             wins & (board.phase == phase),
-            f"The {who} wins if the board just fills up, in third {phase + 1} of the game",
+            f"The {who} wins if the board just fills up, in phase {phase + 1} of {PHASES}",
             guess=20,
         )
     if view.closer:

@@ -117,7 +117,10 @@ def shapes(view: View) -> Iterator[Term]:
         for row in range(SHAPE_MAX_ROWS if game.gravity else 1):
             here = along & (lines.row == row) & np.isin(lines.missing, started(view, 3))
             name = f"{who}.{direction}" + (f"{row + 1}" if game.gravity else "")
-            where = f"The {who} player's {direction}s" + f" from row {row + 1}" * game.gravity
+            where = (
+                f"The {who}{' player' * (not game.gravity)}'s {direction}s"
+                + f" from row {row + 1}" * game.gravity
+            )
             # With gravity a column's pieces can only lie one way.
             for code in () if direction == "column" and game.gravity else np.unique(shape[here]):
                 text = f"{code:0{game.k}b}".replace("1", "x").replace("0", "_")
