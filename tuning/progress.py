@@ -8,6 +8,7 @@ from types import TracebackType
 from rich import progress
 from rich.console import Console
 
+_DRAWN_SECONDS = 0.2
 _PLAIN_SECONDS = 10.0
 
 
@@ -29,7 +30,7 @@ class Progress:
             progress.TextColumn("{task.fields[status]}", markup=False),
             console=console,
             transient=True,
-            refresh_per_second=4,
+            auto_refresh=False,  # a thread of its own would write into other notebook cells
             disable=not (show and drawn),
         )
         self._task = self._bar.add_task(label, total=total, status="")
@@ -64,6 +65,9 @@ class Progress:
         self._bar.update(
             self._task, description=self.label, total=self.total, completed=completed, status=status
         )
-        if self._show and self._bar.disable and now - self._printed >= _PLAIN_SECONDS:
+        if not self._bar.disable and now - self._printed >= _DRAWN_SECONDS:
+            self._bar.refresh()
+            self._printed = now
+        elif self._show and now - self._printed >= _PLAIN_SECONDS:
             print(f"{self.label}: {status}", file=sys.stderr, flush=True)
             self._printed = now

@@ -112,16 +112,13 @@ class Pentanomial:
         }
 
     def describe(self) -> list[str]:
-        lines = [
+        spread = f"Normalized Elo {self.nelo:+.1f} +- {self.nelo_error:.1f}"
+        if self.is_uniform:
+            spread = "Every pair had the same result, so the interval only bounds what went unseen"
+        return [
             f"{self}, logistic scale, pentanomial model",
-            f"Normalized Elo {self.nelo:+.1f} +- {self.nelo_error:.1f}, likelihood of superiority "
-            f"{self.los:.1%}",
+            f"{spread}; likelihood of superiority {self.los:.1%}",
         ]
-        return (
-            lines
-            + ["Every pair had the same result, so the interval only bounds what went unseen."]
-            * self.is_uniform
-        )
 
     def __str__(self) -> str:
         low, high = self.interval
