@@ -2,6 +2,7 @@ import io
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -158,8 +159,18 @@ def test_a_misbehaving_engine_forfeits_and_leaves_no_process(ck, protocol, how, 
     )
     assert (found["losses"], found["forfeits"]) == (2, 2)
     assert all(reason in text and "out of ideas" in text for _, text in found["forfeit_reasons"])
-    for pid in map(int, Path("pids").read_text().split()):
-        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    # A killed process takes a moment to go. Left alone, these would sleep for a minute.
+    deadline = time.monotonic() + 10
+    while any(map(is_alive, Path("pids").read_text().split())):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_no_shell_is_involved(ck):

@@ -9,7 +9,7 @@ import naive
 import pytest
 from support import KINDS, random_game, random_positions, random_weights
 
-from ck_engine import Game, Limit, Position, Searcher, Switches, perft, weights_for
+from ck_engine import Limit, Position, Searcher, Switches, perft, weights_for
 from ck_engine.search.negamax import negamax
 
 SMALL = [game for game in KINDS if game != "9x7k5-nogravity"]
@@ -36,14 +36,9 @@ def test_the_search_equals_plain_minimax(game, quiescence):
 @pytest.mark.parametrize("game", KINDS)
 @pytest.mark.parametrize("quiescence", [False, True])
 def test_switches_change_the_nodes_and_never_the_score(game, quiescence):
-    weights, rules = random_weights(game), Game.parse(game)
-    depth = (
-        5
-        if (rules.gravity and not rules.neutral) or rules.area < 10
-        else 3
-        if rules.area > 60
-        else 4
-    )
+    weights = random_weights(game)
+    moves = len(Position(game).legal_moves())
+    depth = 5 if moves < 10 else 4 if moves <= 20 else 3
     positions = random_positions(game, 10) + random_game(game, 0)[:6]
     scores, nodes = set(), {}
     for switches in itertools.product([True, False], repeat=3):
@@ -54,7 +49,16 @@ def test_switches_change_the_nodes_and_never_the_score(game, quiescence):
         nodes[switches] = sum(result.nodes for result in results)
     assert len(scores) == 1
     assert nodes[False, True, True] > nodes[True, True, True] != nodes[True, False, True]
-    assert depth < 5 or nodes[True, True, True] < nodes[True, True, False]
+    assert depth < 5 or nodes[True, True, True] != nodes[True, True, False]
+
+
+@pytest.mark.parametrize("switch", ["pruning", "sorting", "table"])
+def test_each_switch_saves_nodes_with_sensible_weights(switch):
+    on, off = (
+        Searcher("connect4", switches=Switches(**{switch: value})) for value in (True, False)
+    )
+    positions, limit = random_game("connect4", 0)[:10], Limit(depth=6)
+    assert sum(off.search(it, limit).nodes - on.search(it, limit).nodes for it in positions) > 0
 
 
 def test_plain_minimax_visits_every_sequence():

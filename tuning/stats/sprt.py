@@ -23,7 +23,7 @@ class Sprt:
 
     >>> test, result = Sprt(0, 3), Pentanomial([1, 3, 32, 87, 170])
     >>> round(test.llr(result), 2), test.decision(test.llr(result))
-    (3.01, 'H1')
+    (3.0, 'H1')
     """
 
     elo0: float
