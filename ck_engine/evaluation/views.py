@@ -52,8 +52,8 @@ class Group:
                 f"feature {name!r} needs one value for each of {len(self)} states, "
                 f"not an array of shape {array.shape}"
             )
-        array = np.broadcast_to(array, len(self))
-        used = np.flatnonzero(array)
+        array = array if array.shape else np.full(len(self), array)
+        (used,) = array.nonzero()
         return Term(name, meaning, float(guess), self._numbers[used], array[used].astype(float))
 
 

@@ -1,6 +1,7 @@
 """The `ck-engine` command. It uses argparse because the engine depends only on NumPy and Numba."""
 
 import argparse
+import gc
 import os
 import sys
 import time
@@ -64,6 +65,7 @@ def _serve(arguments: list[str] | None) -> int:
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
+    gc.set_threshold(100_000)  # collecting while Numba loads costs a fifth of the start-up
     try:
         status = _serve(arguments)
     except InputError as error:

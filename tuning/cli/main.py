@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become a line and an exit status."""
 
+import gc
 import io
 import logging
 import os
@@ -82,6 +83,7 @@ def _fail(message: str, status: int) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make many objects, and almost no garbage
     # Idle BLAS threads would spin on the cores that play games.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):

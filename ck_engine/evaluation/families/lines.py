@@ -106,6 +106,7 @@ def shapes(view: View) -> Iterator[Term]:
     if game.k > SHAPE_MAX_K:
         return
     who = role(view) if game.gravity else turn(view)
+    nearly = np.isin(lines.missing, started(view, 3))
     places = 1 << np.arange(game.k)[::-1]
     shape, backward = ~lines.empty @ places, ~lines.empty @ places[::-1]
     shape = np.where(lines.horizontal | (not game.gravity), np.maximum(shape, backward), shape)
@@ -115,7 +116,9 @@ def shapes(view: View) -> Iterator[Term]:
         ("column", lines.vertical),
     ):
         for row in range(SHAPE_MAX_ROWS if game.gravity else 1):
-            here = along & (lines.row == row) & np.isin(lines.missing, started(view, 3))
+            here = along & (lines.row == row) & nearly
+            if not here.any():
+                continue
             name = f"{who}.{direction}" + (f"{row + 1}" if game.gravity else "")
             where = (
                 f"The {who}{' player' * (not game.gravity)}'s {direction}s"
