@@ -29,8 +29,10 @@ def cost(game, weights, depth, pairs):
 
 
 def row(label, game, weights, depth):
-    pairs = max(round(0.1 / cost(game, weights, depth, 2)[0]), 2)
-    rounds = [(cost(game, weights, depth, pairs), cost("7x6k4", FULL, 4, 100)) for _ in range(5)]
+    pairs = 2
+    while 2 * pairs * cost(game, weights, depth, pairs)[0] < 0.3:  # until set-up hardly counts
+        pairs *= 2
+    rounds = [(cost(game, weights, depth, pairs), cost("7x6k4", FULL, 4, 300)) for _ in range(3)]
     game_time, node_time = (median(ours[i] / usual[i] for ours, usual in rounds) for i in (0, 1))
     return (
         label,
