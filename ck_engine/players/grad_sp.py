@@ -18,7 +18,8 @@ from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import EMPTY, MAX_SIDE, NEUTRAL, PIECE_OF_SEAT, Game
-from ck_engine.search.jit import flag_at, helper, inlined, kernel
+from ck_engine.search.intrinsics import flag_at
+from ck_engine.search.jit import helper, inlined, kernel
 from ck_engine.search.limits import Limit
 from ck_engine.search.records import Record
 from ck_engine.search.results import Score, SearchResult

@@ -2,26 +2,30 @@
 
 from numba import void
 
-from ck_engine.search.board import score_of
-from ck_engine.search.jit import helper, inlined, int64, kernel, uint64
-from ck_engine.search.moves import (
+from ck_engine.search.board import list_moves, score_of
+from ck_engine.search.frames import (
+    FIRST,
     UNSETTLED,
     final_score,
-    list_moves,
     move_of,
+    of_seat,
     pick_move,
     ranked,
-    scramble,
-    winning_columns,
     winning_move,
 )
-from ck_engine.search.negamax import count_node, enter, extend_line, negamax
+from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint64
+from ck_engine.search.negamax import (
+    NULL_WINDOW_DEPTH,
+    count_node,
+    enter,
+    extend_line,
+    heed_stop,
+    negamax,
+)
 from ck_engine.search.records import (
     ENGINE_TYPE,
     INFINITE,
-    MAX_EVALUATION,
     NO_MOVE,
-    TABLE_TYPE,
     WIN,
     Record,
 )
@@ -30,9 +34,17 @@ _SALT_STEP = uint64(0x9E3779B97F4A7C15)
 
 
 @inlined
+def _scramble(bits: int) -> int:
+    """The SplitMix64 finalizer: seeded choices are hashes, so they need no generator state."""
+    bits = (bits ^ bits >> uint64(30)) * uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> uint64(27)) * uint64(0x94D049BB133111EB)
+    return bits ^ bits >> uint64(31)
+
+
+@inlined
 def _lot(engine: Record, move: int) -> int:
     """A move's ticket in a draw that depends only on the seed and the position."""
-    return scramble(scramble(engine.seed ^ engine.frames[0].key) + uint64(move))
+    return _scramble(_scramble(engine.seed ^ engine.frames[0].key) + uint64(move))
 
 
 @helper
@@ -41,25 +53,26 @@ def _list_root_moves(engine: Record) -> None:
     root = engine.frames[0]
     count = list_moves(engine, root, False, engine.near_only)
     other = uint64(1) - root.turn
-    block = winning_move(engine, root, other) & ~1 if winning_columns(root, other) else NO_MOVE
+    block = winning_move(engine, root, other) & ~1 if of_seat(root.wins, other) else NO_MOVE
     for index in range(count):
         move = move_of(root.moves[index])
         score = final_score(engine, root, move)
         if move == block:
-            root.moves[index] = ranked(move, MAX_EVALUATION)
+            root.moves[index] = ranked(move, FIRST // 2)
         if score != UNSETTLED and score != 0:
-            root.moves[index] = ranked(move, score)
+            root.moves[index] = ranked(move, FIRST if score > 0 else 0)
     for index in range(count):
-        engine.root_moves[index] = pick_move(root, index, count)
+        engine.root_moves[index] = pick_move(root, index)
     engine.root_count = count
 
 
 @helper
-def _search_root(engine: Record, table: Record, depth: int) -> int:
+def _search_root(engine: Record, depth: int) -> int:
     """One iteration. Leaves each move's value or upper bound in the root's `moves`."""
     root, child = engine.frames[0], engine.frames[1]
     best = -INFINITE
     for index in range(engine.root_count):
+        heed_stop(engine)
         if not count_node(engine):
             break
         move = int64(engine.root_moves[index])
@@ -69,11 +82,11 @@ def _search_root(engine: Record, table: Record, depth: int) -> int:
         )
         score = enter(engine, root, child, move, depth)
         if score == UNSETTLED:
-            narrow = alpha > -INFINITE and depth > 2
+            narrow = alpha > -INFINITE and depth >= NULL_WINDOW_DEPTH
             if narrow:
-                score = -negamax(engine, table, int64(1), depth - 1, -alpha - 1, -alpha)
+                score = -negamax(engine, ONE, depth - 1, -alpha - 1, -alpha)
             if not narrow or score > alpha:
-                score = -negamax(engine, table, int64(1), depth - 1, int64(-INFINITE), -alpha)
+                score = -negamax(engine, ONE, depth - 1, int64(-INFINITE), -alpha)
         root.moves[index] = score
         lucky = engine.vary and score == best and _lot(engine, move) > _lot(engine, root.line[0])
         if score > best or lucky:
@@ -105,14 +118,14 @@ def _finish_iteration(engine: Record, depth: int, score: int) -> None:
 def _begin(engine: Record) -> None:
     """Forget earlier searches, so that a result depends only on the position and the player."""
     engine.nodes = engine.depth = engine.iteration_count = 0
-    engine.aborted = False
+    engine.aborted, engine.node_limit = False, engine.max_nodes
     engine.salt += _SALT_STEP
-    for ply in range(engine.area):
-        engine.killers[ply] = NO_MOVE
+    for count in range(engine.area):
+        engine.killers[count] = NO_MOVE
 
 
-@kernel(void(ENGINE_TYPE, TABLE_TYPE))
-def think(engine: Record, table: Record) -> None:
+@kernel(void(ENGINE_TYPE))
+def think(engine: Record) -> None:
     """Choose `engine.best_move` for the unfinished root: that of the last finished iteration."""
     root = engine.frames[0]
     _begin(engine)
@@ -128,7 +141,7 @@ def think(engine: Record, table: Record) -> None:
         # Under a depth limit alone, the iterations in between cost more than their ordering saves.
         if engine.depth_only and (last - depth) % 2:
             continue
-        score = _search_root(engine, table, depth)
+        score = _search_root(engine, depth)
         if engine.aborted:
             break
         _finish_iteration(engine, depth, score)

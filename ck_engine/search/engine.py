@@ -17,7 +17,7 @@ from ck_engine.search.board import load
 from ck_engine.search.folding import fold
 from ck_engine.search.geometry import set_game
 from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches
-from ck_engine.search.records import CACHE_LINE, ENGINE, ENTRY, NO_MOVE, Record
+from ck_engine.search.records import CHUNK_BYTES, ENGINE, ENTRY, NO_MOVE, Record
 
 # Without gravity, boards with more squares than this are searched near the pieces only.
 SMALL_BOARD = 36
@@ -30,7 +30,9 @@ class Engine:
     def __init__(self, game: Game, table_entries: int = 1 << _TABLE_BITS) -> None:
         self.game = game
         self.record: Record = _aligned_record()
-        self.table = self._whole_table = np.zeros(table_entries, ENTRY)
+        self.table = np.zeros(table_entries, ENTRY)
+        self.record["table_address"] = self.table.ctypes.data
+        self.record["table_mask"] = table_entries - 1
         self.weights: Weights | None = None
         self.scale = 1.0
         self._states: States = states_of(game)
@@ -45,12 +47,8 @@ class Engine:
         terms = np.empty((3, len(matrix.starts)))
         self.scale = fold(self.record, tuple(matrix), sides, terms)
         self.weights = weights
-        self.record["track_gaps"] = self._carries_weight("gaps")
-        # Without gravity, crossings also find the threats that are searched first.
-        self.record["track_crossings"] = self._carries_weight("crossings") or not self.game.gravity
-
-    def _carries_weight(self, kind: str) -> bool:
-        return bool(self.record["tables"][kind][:, : self._states.sizes[kind]].any())
+        first, size = int(self.record["first_crossing"]), self._states.sizes["crossings"]
+        self.record["crossings_count"] = self.record["scores"][:, first : first + size].any()
 
     def set_search(self, limit: Limit | None, switches: Switches) -> None:
         """Without a limit, the engine plays at random."""
@@ -67,7 +65,7 @@ class Engine:
         bits = min(
             math.log2(nodes), 4 + int(record["max_depth"]) * math.log2(moves) / 3, _TABLE_BITS
         )
-        self.table = self._whole_table[: 1 << math.ceil(bits)]
+        record["table_mask"] = min(1 << math.ceil(bits), len(self.table)) - 1
 
     def load(self, position: Position, seat: int) -> None:
         """Make `position` the root, scored with `seat`'s tables."""
@@ -82,8 +80,8 @@ class Engine:
 
 
 def _aligned_record() -> Record:
-    memory = np.zeros(ENGINE.itemsize + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
+    memory = np.zeros(ENGINE.itemsize + CHUNK_BYTES, np.uint8)
+    start = -memory.ctypes.data % CHUNK_BYTES
     return memory[start : start + ENGINE.itemsize].view(ENGINE)[0]
 
 

@@ -61,6 +61,4 @@ def quiet_features(
 
 
 def _reader(of: FeatureSet) -> Engine:
-    engine = borrowed(of.game, number=2)
-    engine.record["track_gaps"], engine.record["track_crossings"] = of.game.gravity, True
-    return engine
+    return borrowed(of.game, number=2)

@@ -2,9 +2,8 @@
 
 from numba import float64, int32, types, void
 
-from ck_engine.search.board import advance, clear, state_at, state_count
-from ck_engine.search.jit import helper, inlined, int64, kernel, uint16, uint32, uint64
-from ck_engine.search.moves import winning_columns
+from ck_engine.search.board import advance, clear, list_entries, prepare
+from ck_engine.search.jit import helper, inlined, int64, kernel, uint16, uint32
 from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, Record
 
 # The fields of evaluation.feature_set.Matrix.
@@ -27,15 +26,9 @@ def _entry(state: int, row_of: Record, terms: Record, seat: int) -> int:
     return packed
 
 
-@inlined
-def _fill(table: Record, start: int, end: int, row_of: Record, terms: Record, seat: int) -> None:
-    for state in range(uint64(start), uint64(end)):
-        table[state - uint64(start)] = _entry(state, row_of, terms, seat)
-
-
 @kernel(float64(ENGINE_TYPE, _MATRIX, float64[:, ::1], float64[:, ::1]))
 def fold(engine: Record, matrix: Record, weights: Record, terms: Record) -> float:
-    """Fill `engine.tables`, and return how many table units make one unit of score.
+    """Fill `engine.scores`, and return how many table units make one unit of score.
 
     `weights` has three rows: for the player's own terms, and for the opponent's when the player
     is first and second. `terms` is scratch space with a column for each row of the matrix. The
@@ -53,43 +46,36 @@ def fold(engine: Record, matrix: Record, weights: Record, terms: Record) -> floa
         terms[0, row], terms[1, row], terms[2, row] = own, first, second
         largest = max(largest, abs(own), abs(first), abs(second))
     scale = (
-        MAX_EVALUATION / (2 * state_count(engine) * (largest + 1e-300)) if largest > 1e-290 else 1.0
+        MAX_EVALUATION / (2 * engine.state_count * (largest + 1e-300)) if largest > 1e-290 else 1.0
     )
     for side in range(3):
         for row in range(len(starts) - 1):
             terms[side, row] = int64(terms[side, row] * scale)
     for seat in range(2):
-        tables = engine.tables[seat]
-        _fill(tables.lines, 0, engine.first_gap, row_of, terms, seat)
-        _fill(tables.gaps, engine.first_gap, engine.first_square, row_of, terms, seat)
-        _fill(tables.squares, engine.first_square, engine.first_crossing, row_of, terms, seat)
-        _fill(tables.crossings, engine.first_crossing, engine.first_column, row_of, terms, seat)
-        _fill(tables.columns, engine.first_column, engine.first_board, row_of, terms, seat)
-        _fill(tables.board, engine.first_board, row_of.shape[1], row_of, terms, seat)
-        tables.empty_board = 0
-        for slot in range(state_count(engine)):
-            tables.empty_board += _entry(
-                state_at(engine, engine.empty_board, slot), row_of, terms, seat
-            )
+        for entry in range(engine.entry_count):
+            engine.scores[seat, entry] = _entry(uint32(engine.state_of[entry]), row_of, terms, seat)
+    prepare(engine)
     return scale
 
 
 @helper
-def _add_terms(engine: Record, matrix: Record, seat: int, sign: float, total: Record) -> None:
+def _add_terms(engine: Record, matrix: Record, first: Record, second: Record, sign: float) -> None:
+    """Add the root's terms: the first player's to `first`, the other's by `sign` to `second`."""
     row_of, starts, features, values = matrix
-    root = engine.frames[0]
-    rows = row_of[_view(seat, int64(root.turn))]
-    for slot in range(state_count(engine)):
-        row = rows[state_at(engine, root, slot)]
-        for at in range(starts[row], starts[row + 1]):
-            total[features[at]] += sign * values[at]
+    count = list_entries(engine)
+    for seat in range(2):
+        rows = row_of[_view(seat, int64(engine.frames[0].turn))]
+        total, factor = (second, sign) if seat else (first, 1.0)
+        for index in range(count):
+            row = rows[engine.state_of[engine.listed[index]]]
+            for at in range(starts[row], starts[row + 1]):
+                total[features[at]] += factor * values[at]
 
 
 @kernel(void(ENGINE_TYPE, _MATRIX, float64[:, ::1]))
 def read_terms(engine: Record, matrix: Record, terms: Record) -> None:
     """Add each seat's terms in the root position to `terms[seat]`."""
-    for seat in range(2):
-        _add_terms(engine, matrix, seat, 1.0, terms[seat])
+    _add_terms(engine, matrix, terms[0], terms[1], 1.0)
 
 
 @kernel(int64(ENGINE_TYPE, _MATRIX, uint16[:, ::1], types.boolean[:, ::1], float64[:, ::1]))
@@ -105,12 +91,11 @@ def read_games(engine: Record, matrix: Record, moves: Record, wanted: Record, ro
         for played in range(wanted.shape[1]):
             if not wanted[game, played]:
                 continue
-            while root.count < played:
-                advance(engine, root, int64(moves[game, root.count]))
-            if winning_columns(root, uint16(0)) or winning_columns(root, uint16(1)):
+            while int64(root.count) < played:
+                advance(engine, int64(moves[game, root.count]))
+            if root.wins:
                 wanted[game, played] = False
                 continue
-            for seat in range(2):
-                _add_terms(engine, matrix, seat, 1.0 - 2 * seat, rows[count])
+            _add_terms(engine, matrix, rows[count], rows[count], -1.0)
             count += 1
     return count

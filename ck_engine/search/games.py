@@ -38,7 +38,7 @@ def finish_games(game: Game, a: Side, b: Side, games: Games, stop: Stop) -> None
         engine.set_search(limit, switches)
         engine.record["stop_address"] = stop.address
     arrays = games.moves, games.a_seats, games.seeds, games.points, games.work
-    play_games(first.record, first.table, second.record, second.table, *arrays)
+    play_games(first.record, second.record, *arrays)
 
 
 def screen_openings(
@@ -53,7 +53,7 @@ def screen_openings(
     engine.set_search(Limit(depth=1), Switches())
     engine.record["stop_address"] = stop.address
     quiet, decided = np.zeros((2, len(moves)), bool)
-    screen(engine.record, engine.table, moves, quiet, decided)
+    screen(engine.record, moves, quiet, decided)
     return quiet, decided
 
 

@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached, and the few machine instructions that Numba lacks."""
+"""How kernels are compiled and cached."""
 
 import hashlib
 import os
@@ -9,24 +9,24 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils, event
+from numba import types
+from numba.core import event
 from numba.misc.appdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
 # The kernels, and the files that they take constants from.
-_KERNEL_SOURCES = ("search/*.py", "players/grad_sp.py", "game/rules.py", "evaluation/states.py")
+_KERNEL_SOURCES = ("search/**/*.py", "players/grad_sp.py", "game/rules.py", "evaluation/states.py")
 _CONFIG: Any = numba.config
 _njit: Any = numba.njit
-_intrinsic: Any = extending.intrinsic
 # Casts and signature types for kernels. To a type checker, every machine integer is just an int.
 int64: Any = types.int64
 uint64: Any = types.uint64
 uint32: Any = types.uint32
 uint16: Any = types.uint16
+# A plain 1 or 2 would make an unsigned index signed, and cost a check for negative ones.
+ONE, TWO = uint64(1), uint64(2)
 # Kernels never allocate, and reference counting (`_nrt`) would cost a recursive search 3x.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -43,7 +43,8 @@ def inlined(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Like `inlined`, for a helper that is too large or too rarely called to copy around."""
-    return cast(Function, _njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    # Left unsaid, `forceinline` would be inherited from the first caller.
+    return cast(Function, _njit(forceinline=False, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def kernel(signature: Any) -> Callable[[Function], Function]:
@@ -106,47 +107,3 @@ def _announce() -> None:
         file=sys.stderr,
         flush=True,
     )
-
-
-@_intrinsic
-def flag_at(context: Any, address: Any) -> Any:
-    """Read a flag that another thread sets. A plain read could be hoisted out of the search."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.inttoptr(arguments[0], ir.IntType(64).as_pointer())
-        return builder.load_atomic(pointer, "monotonic", 8)
-
-    return types.int64(types.int64), generate
-
-
-@_intrinsic
-def lowest_bit(context: Any, bits: Any) -> Any:
-    """The index of the lowest set bit."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
-
-    return types.uint64(types.uint64), generate
-
-
-@_intrinsic
-def copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
-    """Copy the first `count` bytes of one record into another."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        cgutils.raw_memcpy(builder, arguments[0], arguments[1], arguments[2], 1)
-
-    return types.void(target, source, types.int64), generate
-
-
-@_intrinsic
-def prefetch(context: Any, record: Any) -> Any:
-    """Start loading a record into the processor's cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, word = builder.bitcast(arguments[0], cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, word(0), word(3), word(1)])  # read, keep close, data
-
-    return types.void(record), generate

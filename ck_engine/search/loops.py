@@ -2,33 +2,22 @@
 
 from numba import boolean, int8, void
 
-from ck_engine.search.board import advance, clear, play
+from ck_engine.search.board import advance, clear, list_moves, play
 from ck_engine.search.deepening import think
-from ck_engine.search.jit import flag_at, int64, kernel, uint16, uint64
-from ck_engine.search.moves import UNSETTLED, final_score, list_moves, move_of
-from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, NO_MOVE, TABLE_TYPE, Record
+from ck_engine.search.frames import UNSETTLED, final_score, move_of
+from ck_engine.search.intrinsics import flag_at
+from ck_engine.search.jit import int64, kernel, uint16, uint64
+from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, NO_MOVE, Record
 
 NODES, DEPTHS, SEARCHES = range(3)
 
 
 @kernel(
-    void(
-        ENGINE_TYPE,
-        TABLE_TYPE,
-        ENGINE_TYPE,
-        TABLE_TYPE,
-        uint16[:, ::1],
-        int8[::1],
-        uint64[::1],
-        int8[::1],
-        int64[:, ::1],
-    )
+    void(ENGINE_TYPE, ENGINE_TYPE, uint16[:, ::1], int8[::1], uint64[::1], int8[::1], int64[:, ::1])
 )
 def play_games(
     a: Record,
-    a_table: Record,
     b: Record,
-    b_table: Record,
     moves: Record,
     a_seats: Record,
     seeds: Record,
@@ -46,9 +35,9 @@ def play_games(
         clear(b)
         for ply in range(moves.shape[1]):
             side = ply & 1 ^ a_seats[game]
-            mover, table = (b, b_table) if side else (a, a_table)
+            mover = b if side else a
             if moves[game, ply] == NO_MOVE:
-                think(mover, table)
+                think(mover)
                 if flag_at(mover.stop_address):
                     return
                 moves[game, ply] = mover.best_move
@@ -60,21 +49,21 @@ def play_games(
             if score != UNSETTLED:
                 points[game] = 1 if score == 0 else 2 * ((score > 0) != (side == 1))
                 break
-            advance(a, a.frames[0], move)
-            advance(b, b.frames[0], move)
+            advance(a, move)
+            advance(b, move)
 
 
-@kernel(void(ENGINE_TYPE, TABLE_TYPE, uint16[:, ::1], boolean[::1], boolean[::1]))
-def screen(engine: Record, table: Record, moves: Record, quiet: Record, decided: Record) -> None:
+@kernel(void(ENGINE_TYPE, uint16[:, ::1], boolean[::1], boolean[::1]))
+def screen(engine: Record, moves: Record, quiet: Record, decided: Record) -> None:
     """For each row of moves: can no single move end the game, and if so, is a result forced?"""
     root = engine.frames[0]
     for row in range(len(moves)):
         clear(engine)
         for ply in range(moves.shape[1]):
-            advance(engine, root, int64(moves[row, ply]))
-        quiet[row] = not (root.ready[0] | root.ready[1] | root.ready[2] | root.ready[3])
+            advance(engine, int64(moves[row, ply]))
+        quiet[row] = not (root.wins | root.ties)
         if quiet[row]:
-            think(engine, table)
+            think(engine)
             decided[row] = abs(engine.iterations[0].score) > MAX_EVALUATION
 
 

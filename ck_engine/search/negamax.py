@@ -1,41 +1,54 @@
 """The one search: negamax alpha-beta for every game, for play and for the solver."""
 
-from ck_engine.search.board import key_after, play, score_of
-from ck_engine.search.jit import flag_at, helper, inlined, int64, kernel, prefetch, uint64
-from ck_engine.search.moves import (
+from ck_engine.search.board import key_after, list_moves, play, score_of
+from ck_engine.search.frames import (
+    FIRST,
     UNSETTLED,
+    favor,
     final_score,
-    list_moves,
-    move_of,
+    of_seat,
     pick_move,
-    winning_columns,
     winning_move,
 )
+from ck_engine.search.intrinsics import entry_at, flag_at, prefetch
+from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint64
 from ck_engine.search.records import (
     ENGINE_TYPE,
     INFINITE,
+    LEAVES,
     LOWER_BOUND,
-    MOVE_BITS,
     NO_MOVE,
-    TABLE_TYPE,
     UPPER_BOUND,
     WIN,
     Record,
 )
 
-# Nearer the leaves, a look in the table costs more than it saves.
-TABLE_DEPTH = 2
-_KILLER_BONUS = 20
+# Nearer the leaves, a look in the table, or a search with a null window, costs more than it saves.
+_TABLE_DEPTH = 2
+NULL_WINDOW_DEPTH = 5
+# Among this many moves, it pays to nudge the one that last refuted a sibling.
+_KILLER_MOVES, _KILLER_PRIORITY = 10, 20
+
+
+@inlined
+def heed_stop(engine: Record) -> None:
+    if flag_at(engine.stop_address):
+        engine.node_limit = 0
 
 
 @inlined
 def count_node(engine: Record) -> bool:
     """Count one more node, unless the search has to stop."""
-    if engine.nodes >= engine.max_nodes or flag_at(engine.stop_address):
+    if engine.nodes >= engine.node_limit:
         engine.aborted = True
         return False
     engine.nodes += 1
     return True
+
+
+@inlined
+def _entry(engine: Record, key: int) -> Record:
+    return entry_at(engine.table_address, key & engine.table_mask)
 
 
 @inlined
@@ -45,12 +58,18 @@ def enter(engine: Record, frame: Record, child: Record, move: int, depth: int) -
     score = final_score(engine, frame, move)
     if score != UNSETTLED:
         return score
+    key = key_after(engine, frame, move)
+    leaf = engine.leaves[key % uint64(LEAVES)]
+    if depth > 1:
+        prefetch(_entry(engine, key))
+    elif leaf.check == key + engine.salt:
+        return leaf.score
     play(engine, frame, child, move)
-    if depth > 1 or (
-        engine.quiescence and winning_columns(child, uint64(0)) | winning_columns(child, uint64(1))
-    ):
+    if depth > 1 or (engine.quiescence and child.wins):
         return UNSETTLED
-    return -score_of(engine, child)
+    score = -score_of(engine, child)
+    leaf.check, leaf.score = key + engine.salt, score
+    return score
 
 
 @helper
@@ -62,82 +81,77 @@ def extend_line(frame: Record, child: Record, move: int) -> None:
 
 
 @inlined
-def _favor(frame: Record, count: int, table_move: int, killer: int) -> None:
-    index = uint64(0)
-    while index < count:
-        move = move_of(frame.moves[index])
-        bonus = (move == table_move) * INFINITE + (move == killer) * _KILLER_BONUS
-        frame.moves[index] += bonus << MOVE_BITS
-        index += uint64(1)
+def _settles(entry: Record, alpha: int, beta: int) -> bool:
+    above = entry.bounds & LOWER_BOUND and entry.score >= beta
+    below = entry.bounds & UPPER_BOUND and entry.score <= alpha
+    return bool(above or below or entry.bounds == LOWER_BOUND + UPPER_BOUND)
 
 
-@kernel(int64(ENGINE_TYPE, TABLE_TYPE, int64, int64, int64, int64))
-def negamax(engine: Record, table: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
+@kernel(int64(ENGINE_TYPE, uint64, int64, int64, int64))
+def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
     """The score of the unfinished position at `frames[ply]`, for the side to move.
 
     The result is exact between alpha and beta; at or beyond either it is a bound. At depth 0 and
     below the position is not quiet: someone has a win in one. After an abort it means nothing.
     """
-    frame, child = engine.frames[uint64(ply)], engine.frames[uint64(ply + 1)]
-    me, pieces = uint64(frame.turn), int64(frame.count)
-    depth = min(depth, int64(engine.area) - pieces)
-    pruning, principal = engine.pruning, beta - alpha > 1
+    frame, child = engine.frames[ply], engine.frames[ply + ONE]
+    soonest_win = WIN - 1 - int64(frame.count)
 
     # 1. Take a win in one. Failing that, no win comes sooner than in three moves.
-    if (pruning or depth <= 0) and winning_columns(frame, me):
-        frame.line[0], frame.line_length = winning_move(engine, frame, me), 1
-        return WIN - 1 - pieces
-    if pruning and alpha >= WIN - 3 - pieces:
-        return WIN - 3 - pieces
+    if of_seat(frame.wins, frame.turn) and (engine.pruning or depth <= 0):
+        frame.line[0], frame.line_length = winning_move(engine, frame, frame.turn), 1
+        return soonest_win
+    if alpha >= soonest_win - 2 and engine.pruning:
+        return soonest_win - 2
 
     # 2. Ask the table. Only the same depth may settle a node, so it never changes a score.
-    stored = engine.use_table and depth >= TABLE_DEPTH
-    entry, check = table[frame.key & uint64(len(table) - 1)], frame.key + engine.salt
-    table_move = NO_MOVE
-    if stored and entry.check == check:
-        table_move = int64(entry.move)
-        if entry.depth == min(depth, 255) and not (pruning and principal):
-            above = entry.bounds & LOWER_BOUND and entry.score >= beta
-            below = entry.bounds & UPPER_BOUND and entry.score <= alpha
-            if above or below or entry.bounds == LOWER_BOUND + UPPER_BOUND:
+    # Replies to the root's moves are always kept: the next iteration gains most from those.
+    stored, table_move = depth >= (_TABLE_DEPTH if ply > 1 else 1), NO_MOVE
+    if stored:
+        heed_stop(engine)
+        entry = _entry(engine, frame.key)
+        if entry.check == frame.key + engine.salt:
+            table_move = int64(entry.move)
+            needs_line = engine.pruning and beta - alpha > 1
+            if entry.depth == min(depth, 255) and not needs_line and _settles(entry, alpha, beta):
                 return int64(entry.score)
 
     # 3. List the moves. Those that allow a win in one need no search, if the search would see it.
-    safe_only = depth <= 0 or (pruning and (depth > 1 or engine.quiescence))
+    safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
     count = list_moves(engine, frame, safe_only, engine.near_only)
-    best, best_move = -(WIN - 2 - pieces) if safe_only else -INFINITE, NO_MOVE
+    best, best_move = 1 - soonest_win if safe_only else -INFINITE, table_move
+    if table_move != NO_MOVE and engine.sorting:
+        favor(frame, table_move, FIRST)
+    if count >= _KILLER_MOVES and engine.sorting:
+        favor(frame, int64(engine.killers[frame.count]), _KILLER_PRIORITY)
 
-    # 4. Order them: the table's move first, and a nudge for what last refuted a sibling.
-    if engine.sorting and count > 1:
-        _favor(frame, count, table_move, int64(engine.killers[uint64(ply)]))
-
-    # 5. Search them. After the first, a null window only asks whether a move is any better.
-    floor = alpha
-    for index in range(count):
-        if engine.aborted or not count_node(engine):
-            return 0
-        move = pick_move(frame, index, count)
-        if depth > TABLE_DEPTH:
-            prefetch(table[key_after(engine, frame, move) & uint64(len(table) - 1)])
+    # 4. Search them. After the first, a null window only asks whether a move is any better.
+    floor, index = alpha, 0
+    while index < count and count_node(engine):
+        move = pick_move(frame, index)
         score = enter(engine, frame, child, move, depth)
         if score == UNSETTLED:
-            narrow = pruning and principal and index > 0 and depth > 2
+            narrow = (
+                beta - alpha > 1 and index > 0 and depth >= NULL_WINDOW_DEPTH and engine.pruning
+            )
             if narrow:
-                score = -negamax(engine, table, ply + 1, depth - 1, -alpha - 1, -alpha)
+                score = -negamax(engine, ply + ONE, depth - 1, -alpha - 1, -alpha)
             if not narrow or alpha < score < beta:
-                score = -negamax(engine, table, ply + 1, depth - 1, -beta, -alpha)
-        if score > best:
-            best, best_move = score, move
+                score = -negamax(engine, ply + ONE, depth - 1, -beta, -alpha)
+        if score > alpha and score > best:
+            best_move = move
             if score >= beta:
-                engine.killers[uint64(ply)] = move
+                best = score
+                engine.killers[frame.count] = move
                 break
-            if score > alpha:
-                extend_line(frame, child, move)
-                alpha = score if pruning else alpha
+            extend_line(frame, child, move)
+            alpha = score if engine.pruning else alpha
+        best, index = max(best, score), index + 1
 
-    # 6. Remember the result.
-    if stored and not engine.aborted:
-        entry.check, entry.score, entry.depth = check, best, min(depth, 255)
-        entry.move = best_move if best > floor else table_move
+    # 5. Remember the result.
+    if stored and engine.use_table and not engine.aborted:
+        entry = _entry(engine, frame.key)
+        entry.check, entry.score, entry.depth = frame.key + engine.salt, best, min(depth, 255)
+        entry.move = best_move
         entry.bounds = (LOWER_BOUND if best > floor else 0) + (UPPER_BOUND if best < beta else 0)
     return best

@@ -14,11 +14,15 @@ from ck_engine.game.rules import MAX_K, MAX_SIDE
 
 Record: TypeAlias = Any  # a NumPy structured record, which type checkers cannot see into
 
+CHUNK_BYTES = 64  # what vector instructions take at a time: a cache line
+CHUNK_LANES = CHUNK_BYTES // 2
 MAX_AREA = MAX_SIDE * MAX_SIDE
-_MAX_CROSSINGS = 6 * (4 * MAX_K + 1) ** 2
-_MAX_COLUMNS = MAX_SIDE * 3 * 256
-_MAX_SLOTS = 4 * MAX_AREA * 2 + 3 * MAX_AREA
-_MAX_LINKS = 1 << 17
+_MAX_LINES = 4 * MAX_AREA
+_MAX_WORDS = _MAX_LINES // 64
+_MAX_PATTERNS = 2 << MAX_K
+_MAX_SLOTS = 2 * _MAX_LINES + 3 * MAX_AREA
+_MAX_ENTRIES = 1 << 19
+MAX_STATES = _MAX_SLOTS + MAX_SIDE + 1  # in one position
 
 # Scores are from the side to move's view. A won game scores WIN minus the pieces on the final
 # board, so the shortest win is best and a stored score is right wherever the position recurs.
@@ -28,14 +32,13 @@ INFINITE = WIN + 1
 # A move is 2 * square, plus 1 for a neutral piece.
 NO_MOVE = 2 * MAX_AREA
 MOVE_BITS = 10
-EVENT_BITS = 12
+MOVE_MASK = (1 << MOVE_BITS) - 1
+LEAVES = 1024
 LOWER_BOUND, UPPER_BOUND = 1, 2
 
-
-# Lists that kernels walk end with this slot. A counted loop would be unrolled, and these are so
-# short that the extra branches cost more than they save.
+# Lists that kernels walk end with this. A counted loop would be unrolled, and these are so short
+# that the extra branches cost more than they save.
 END = 0xFFFF
-CACHE_LINE = 64
 
 
 def _record(alignment: int = 1, /, **fields: Any) -> np.dtype[np.void]:
@@ -46,97 +49,145 @@ def _record(alignment: int = 1, /, **fields: Any) -> np.dtype[np.void]:
     return np.dtype(specs + [("padding", "u1", padding)] * bool(padding), align=True)
 
 
-# A position in the search. A move copies the used part of a frame to the next and updates that,
-# so nothing is ever undone.
-FRAME = _record(
-    CACHE_LINE,
-    scores="i8",  # the searching player's score with each seat to move, packed; see `score_of`
-    key="u8",
-    counters="u8",  # a byte for each of states.COUNTERS
-    ready=("u4", 4),  # by kind of hot square: the columns where one is playable now
-    cold=("u4", 2),  # by seat: the columns where a drop lets that seat win with its own piece
-    open_columns="u4",
-    count="u2",
-    turn="u2",
-    board_state="u2",
-    clipped_counters="u2",
-    heights=("u1", MAX_SIDE),
-    column_states=("u2", MAX_SIDE),
-    hot=("u4", (MAX_SIDE, 4)),  # [column, kind]: a bit per row
-    # Each square's two crossing states, then each square's own state, then the lines (with
-    # gravity, each followed by its gap state), then the windows.
-    states=("u2", _MAX_SLOTS),
-    # Scratch space of the node that stands at this frame. It is not copied.
-    line=("u2", MAX_AREA),
-    line_length="u4",
-    events=("u4", 8 * MAX_K),
-    moves=("i8", MAX_AREA + 1),  # priority << MOVE_BITS | move
+# ---- With gravity
+
+# Sets of lines, a bit for each of 64. In 2-Connect-2, `live` ignores the limit of two of a kind.
+LINE_SETS = _record(
+    live=("u8", 2),  # by seat
+    started="u8",
+    missing2="u8",
+    missing=("u8", 4),  # the binary digits of each line's number of empty squares
 )
+
+# Numbers to which a move just adds. The codes of a line that is not live mean nothing.
+LANES = _record(
+    CHUNK_BYTES,
+    tops=("u2", MAX_SIDE),  # by column: the playable square
+    codes=("u2", (_MAX_LINES, 2)),  # [line, PATTERN or GAP]
+)
+PATTERN, GAP = 0, 1
+
+SHAPE = _record(  # what a pattern code says
+    hot="u8",  # the seats, as the lowest bit of each half, whose line misses one piece
+    hot_kind="u1",  # 1 if that piece is a neutral one
+    empty=("u1", 2),  # the line's first two empty squares
+)
+
+# For each square and seat, the state of its crossing lines.
+CROSSINGS = _record(CHUNK_BYTES, states=("u1", (MAX_AREA, 2)))
+
+GRAVITY = _record(
+    CHUNK_BYTES,
+    no_crossings=CROSSINGS,
+    line_squares=("u2", (_MAX_LINES, 16)),
+    first_entries=("u4", _MAX_LINES),
+    steps=(_record(lanes=("u2", CHUNK_LANES)), 3 * MAX_AREA * LANES.itemsize // CHUNK_BYTES),
+    line_count="u8",
+    words="u8",  # of sets, up to the last with a live line at the root
+    pieces="u8",  # how many kinds there are
+    lane_chunks="u8",
+    hot_chunks="u8",
+    crossing_chunks="u8",
+    window_rows="u8",
+    blank_pattern="u8",
+    blank_gaps=("u8", 2),  # the range of the gap codes of lines with no piece
+    # By the searching player's seat. score.py derives these from the score table.
+    blank_score=("i8", 2),
+    skipped_blanks=("u8", 2),
+    crossing_gains=("i8", (2, 256)),  # by crossing state: what one more line adds
+    piece_scores=("i8", (2, MAX_AREA, 4)),
+    through=("u8", (_MAX_WORDS, MAX_AREA)),  # the set of lines through each square
+    shapes=(SHAPE, _MAX_PATTERNS),
+    column_counters=("u1", MAX_SIDE * 3 * 256),  # by column state: a bit for each counter
+    counter_states=("u2", 256),  # what those bits add to the board state
+    root_pieces=("u1", MAX_AREA),
+)
+
+# ---- Without gravity
+
+# Each square's two crossing states, then each square's own state, then the lines and the windows.
+SLOTS = _record(CHUNK_BYTES, states=("u2", _MAX_SLOTS))
 
 # A line or window through a square.
 LINK = _record(
-    slot="u2",  # in `states`
-    gap_step="u2",  # what any piece on this square adds to the line's gap state, modulo 2**16
+    slot="u2",
+    squares="u2",  # where the line begins in `line_squares`
     transitions="u4",  # where the transitions for this square of the line begin
-    table="u4",  # where the line's class begins in the line table
-    squares="u4",  # where the line begins in `line_squares`, shifted to pack with an event
+    first_entry="u4",
 )
 
-# A line above a square, whose gap shrinks when the square fills.
-LIFT = _record(slot="u2", gap_step="u2")
+# What a piece does to a line, and to the crossing states of `seat` on each of its squares.
+TRANSITION = _record(8, after="u2", crossing_step="u2", seat="u1", hot="u1", hot_index="u1")
 
-# What a piece does to a line. `event` is what the line's squares need to hear, or 0.
-TRANSITION = _record(after="u2", gap_step="u2", event="u2", eventful="u1", hot="u1")
-
-EVENT = _record(
-    seat="u2",
-    crossing_step="u2",  # for `seat`, on every square of the line
-    other_step="u2",  # for the other seat: a line of neutral pieces is live for both
-    hot_kinds="u1",  # a bit per kind, if the line now has a hot square
-    hot_index="u1",  # which square of the line that is
+FREE = _record(
+    slot_count="u8",
+    pattern_count="u8",
+    filled_step="u8",  # what a piece adds to its square's crossing states
+    events=("u4", (8 * MAX_K + 8, 2)),  # scratch space: [link, transition]
+    link_starts=("u4", MAX_AREA),
+    neighbor_starts=("u4", MAX_AREA),
+    neighbors=("u2", 9 * MAX_AREA),  # the slots of each square's neighbors
+    line_squares=("u2", _MAX_LINES * (MAX_K + 1)),
+    first_entries=("u4", _MAX_SLOTS),
+    urgency=("u2", 1 << 15),  # by crossing state
+    links=(LINK, 1 << 16),
+    transitions=(TRANSITION, 1 << 17),
 )
 
-# The score of every state, packed like FRAME.scores.
-TABLES = _record(
-    empty_board="i8",  # the sum over its states
-    squares=("i8", MAX_AREA * 4 * 9),
-    crossings=("i8", _MAX_CROSSINGS),
-    board=("i8", 3**8),
-    columns=("i8", _MAX_COLUMNS),
-    gaps=("i8", 1 << 16),
-    lines=("i8", 1 << 19),  # and windows
+# ---- Both
+
+# A 64-bit mask "by seat" has the first player's bits in its low half, and the second's above.
+HOT = _record(CHUNK_BYTES, rows=("u8", MAX_SIDE))  # for each column, by seat
+
+# A position in the search. A move fills the next frame from this one, so nothing is ever undone.
+FRAME = _record(
+    CHUNK_BYTES,
+    scores="i8",  # the part of the evaluation that moves keep up to date
+    key="u8",
+    count="u8",
+    turn="u8",
+    wins="u8",  # by seat: the columns where one piece wins now
+    cold="u8",  # by seat: the columns where a drop lets that seat win with its own piece
+    open_columns="u4",
+    hot_columns="u4",
+    ties="u4",  # the columns where a neutral piece completes a line for both
+    line_length="u4",
+    hot=(HOT, 2),  # squares that need an own piece, then a neutral one. Filled ones stay set.
+    sets=(LINE_SETS, _MAX_WORDS),
+    lanes=LANES,
+    slots=SLOTS,
+    # Scratch space of the node that stands at this frame.
+    crossings=CROSSINGS,
+    line=("u2", MAX_AREA),
+    moves=("i4", MAX_AREA + 1),  # priority << MOVE_BITS | move
 )
+
+LEAF = _record(check="u8", score="i8")
 
 ITERATION = _record(depth="i8", score="i8", nodes="i8", line_length="u2", line=("u2", MAX_AREA))
 
 ENTRY = _record(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
 
 ENGINE = _record(
-    frames=(FRAME, MAX_AREA + 2),  # first, to start on a cache line
+    frames=(FRAME, MAX_AREA + 2),  # these first, to start on a cache line
     empty_board=FRAME,
+    with_gravity=GRAVITY,
+    free=FREE,
     # The game. geometry.py fills these in.
-    width="u4",
-    height="u4",
-    area="u4",
+    width="u8",
+    height="u8",
+    area="u8",
     gravity="?",
     neutral="?",
-    square_slots="u4",
-    slot_count="u4",
-    frame_bytes="i8",
-    counter_count="u4",
-    neighbor_levels="u4",
-    window_rows="u4",
-    pattern_count="u4",
-    # Where each kind of state begins in the numbering of evaluation/states.py.
-    first_gap="u4",
-    first_square="u4",
-    first_crossing="u4",
-    first_column="u4",
-    first_board="u4",
+    state_count="i8",  # how many states make up a position
+    # The score table's size, and where some kinds of state begin in it.
+    entry_count="u8",
+    first_square="u8",
+    first_crossing="u8",
+    first_column="u8",
     # The player.
-    seat="u4",
-    track_gaps="?",
-    track_crossings="?",
+    seat="u8",
+    crossings_count="?",
     near_only="?",
     pruning="?",
     quiescence="?",
@@ -149,9 +200,12 @@ ENGINE = _record(
     max_nodes="i8",
     stop_address="i8",
     seed="u8",
+    table_address="u8",
+    table_mask="u8",
     # The search in progress, and its result.
     salt="u8",  # added to table keys and changed for every search, in place of clearing the table
     nodes="i8",
+    node_limit="i8",
     aborted="?",
     depth="i8",
     iteration_count="i8",
@@ -159,30 +213,21 @@ ENGINE = _record(
     root_count="i8",
     root_moves=("u2", MAX_AREA),
     root_values=("i4", MAX_AREA),
-    killers=("u2", MAX_AREA + 1),  # by ply: the move that last caused a cutoff
+    killers=("u2", MAX_AREA),  # by piece count: the move that last caused a cutoff
+    leaves=(LEAF, LEAVES),  # recent evaluations: a quarter of them come again
     # Lookup tables of the game.
     column_of=("u1", MAX_AREA),
     row_of=("u1", MAX_AREA),
-    lines_through=("u2", MAX_AREA),
-    phase_states=("u2", MAX_AREA + 1),
-    filled_steps=("u2", MAX_AREA),
+    square_moves=("i4", MAX_AREA),  # the move to each square, ranked by the lines through it
+    board_entries=("u4", MAX_AREA + 1),  # by piece count: where that phase's board states begin
     zobrist=("u8", 4 * MAX_AREA),
-    link_starts=("u4", MAX_AREA),
-    lift_starts=("u4", MAX_AREA),
-    neighbor_starts=("u4", MAX_AREA),
-    neighbors=("u2", 9 * MAX_AREA),  # the slots of each square's neighbors
-    line_squares=("u2", 4 * MAX_AREA * (MAX_K + 1)),  # the crossing slots along each line
-    first_states=("u4", _MAX_SLOTS),  # by slot: the number of its state 0
-    line_missing=("u1", (2 << MAX_K, 2)),  # [pattern, seat]; 0 if dead for that seat
-    urgency=("u2", _MAX_CROSSINGS),
-    column_counters=("u8", _MAX_COLUMNS),
-    events=(EVENT, 1 << EVENT_BITS),
-    links=(LINK, _MAX_LINKS),
-    lifts=(LIFT, _MAX_LINKS),
-    transitions=(TRANSITION, 1 << 17),
+    listed=("u4", MAX_STATES),  # scratch space for a position's entries
     iterations=(ITERATION, MAX_AREA + 1),
-    tables=(TABLES, 2),  # by the searching player's seat
+    empty_scores=("i8", 2),  # by seat: `scores` of the empty board
+    # [the searching player's seat, entry]: the score with each seat to move, packed.
+    scores=("i8", (2, _MAX_ENTRIES)),
+    state_of=("i4", _MAX_ENTRIES),  # by entry: the number that evaluation/states.py gives it
 )
 
 ENGINE_TYPE = from_dtype(ENGINE)
-TABLE_TYPE = from_dtype(ENTRY)[::1]
+ENTRY_TYPE = from_dtype(ENTRY)

@@ -70,7 +70,7 @@ class Searcher:
 
         def work(flag: Stop) -> None:
             record["stop_address"] = flag.address
-            think(record, engine.table)
+            think(record)
 
         run_until(work, deadline, stop)
         return self._result(position, every_move, started)

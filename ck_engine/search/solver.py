@@ -5,9 +5,9 @@ from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.engine import Engine, decode_move
-from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, MAX_TABLE_MEGABYTES, Limit
+from ck_engine.search.limits import MAX_NODES, MAX_TABLE_MEGABYTES, Limit
 from ck_engine.search.negamax import negamax
-from ck_engine.search.records import ENTRY, WIN
+from ck_engine.search.records import ENTRY, NO_MOVE, WIN
 from ck_engine.search.results import Solution
 from ck_engine.search.stopping import Stop, deadline_for, run_until
 
@@ -30,10 +30,9 @@ class Solver:
         self.game = Game.parse(game)
         entries = (int(table_megabytes) << 20) // ENTRY.itemsize
         self._engine = Engine(self.game, 1 << entries.bit_length() - 1)
-        # No evaluation is needed, since every line is followed to its end; crossings order moves.
-        for switch in ("pruning", "quiescence", "sorting", "use_table", "track_crossings"):
+        # No evaluation is needed, since every line is followed to its end.
+        for switch in ("pruning", "quiescence", "sorting", "use_table"):
             self._engine.record[switch] = True
-        self._engine.record["max_nodes"] = MAX_NODES
         self._engine.record["salt"] = 1
 
     def solve(self, position: Position, time: float | None = None) -> Solution:
@@ -50,7 +49,8 @@ class Solver:
             return Solution(outcome, 0, None, 0)
         record = self._engine.record
         self._engine.load(position, position.turn)
-        record["nodes"], record["aborted"] = 0, False
+        record["nodes"], record["node_limit"], record["aborted"] = 0, MAX_NODES, False
+        record["killers"] = NO_MOVE
         found: list[tuple[int, Move]] = []
 
         def work(stop: Stop) -> None:
@@ -92,7 +92,8 @@ class Solver:
         return position.legal_moves()[0]  # every move allows a win in one
 
     def _search(self, alpha: int, beta: int) -> int:
-        return negamax(self._engine.record, self._engine.table, 0, MAX_DEPTH, alpha, beta)
+        record = self._engine.record
+        return negamax(record, 0, self.game.area - int(record["frames"][0]["count"]), alpha, beta)
 
     def _score(self, margin: int) -> int:
         return margin and margin + (WIN - self.game.area - 1) * (1 if margin > 0 else -1)

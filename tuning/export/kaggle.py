@@ -1,7 +1,6 @@
 """A Kaggle ConnectX submission: kaggle_agent.py with one game's tables filled in."""
 
 import base64
-import itertools
 import json
 import textwrap
 import zlib
@@ -12,8 +11,9 @@ import numpy as np
 
 from ck_engine import Game, InputError, Weights
 from ck_engine.evaluation.states import states_of
+from ck_engine.game.rules import EMPTY, MAX_SIDE
 from ck_engine.search.engine import Engine
-from ck_engine.search.records import END, EVENT_BITS, Record
+from ck_engine.search.gravity.geometry import Codes
 from ck_engine.text import write_text
 
 _PLACEHOLDER = 'TABLES = ""'
@@ -38,52 +38,29 @@ def _tables(weights: Weights, game: Game) -> dict[str, Any]:
     """The compiled board's own tables, so that the agent cannot disagree with it."""
     engine, states = Engine(game, table_entries=1), states_of(game)
     engine.set_weights(weights)
-    record = engine.record
-    packed = np.concatenate(
-        [record["tables"][kind][:, :size] for kind, size in states.sizes.items() if size], axis=1
-    )
+    record, board = engine.record, engine.record["with_gravity"]
+    packed = record["scores"][:, : record["entry_count"]]
     low = packed.astype(np.int32)
-    slots, patterns = int(record["slot_count"]), states.line_patterns.size
-    transitions = record["transitions"][: game.k * 3 * patterns]
-    events = record["events"][transitions["event"]]
+    count, codes = int(board["line_count"]), Codes(states)
+    steps = board["steps"]["lanes"][: 2 * game.area * board["lane_chunks"]].reshape(
+        game.area, 2, -1
+    )
+    cells = states.line_patterns.cells[codes.patterns]
     return {
         "size": [game.width, game.height, game.k],
         "scale": engine.scale,
         "scores": np.stack([low, (packed - low) >> 32], axis=1).tolist(),
-        "empty_board": record["empty_board"]["states"][:slots].tolist(),
-        "first_states": record["first_states"][:slots].tolist(),
+        "lines": board["line_squares"][:count, : game.k].tolist(),
+        "empty_board": record["empty_board"]["lanes"]["codes"][:count].ravel().tolist(),
+        "steps": steps[..., MAX_SIDE : MAX_SIDE + 2 * count].astype(np.int16).tolist(),
+        "empty_squares": [np.flatnonzero(held == EMPTY).tolist() for held in cells],
+        "first_entries": board["first_entries"][:count].tolist(),
+        "first_square": int(record["first_square"]),
         "first_column": int(record["first_column"]),
-        "first_board": int(record["first_board"]),
-        "column_counters": record["column_counters"][: states.sizes["columns"]].tolist(),
-        "phase_states": record["phase_states"][: game.area + 1].tolist(),
-        "patterns": patterns,
-        "transitions": np.column_stack(
-            [
-                transitions["after"],
-                transitions["gap_step"],
-                events["seat"],
-                events["crossing_step"],
-                np.where(events["hot_kinds"], events["hot_index"].astype(int), -1),
-            ]
+        "crossings": (
+            record["first_crossing"] + board["no_crossings"]["states"][: game.area]
         ).tolist(),
-        "squares": [_square(record, square, game.k) for square in range(game.area)],
-    }
-
-
-def _square(record: Record, square: int, k: int) -> dict[str, Any]:
-    def listed(name: str) -> list[Any]:
-        entries = record[f"{name}s"][record[f"{name}_starts"][square] :]
-        return [
-            entry.item()
-            for entry in itertools.takewhile(lambda entry: entry["slot"] != END, entries)
-        ]
-
-    filled, links = int(record["filled_steps"][square]), listed("link")
-    steps = [(2 * square, filled), (2 * square + 1, filled), *listed("lift")]
-    return {
-        "steps": steps + [(slot + 1, gap_step) for slot, gap_step, *_ in links],
-        "lines": [
-            (slot, start, (record["line_squares"][at >> EVENT_BITS :][:k] // 2).tolist())
-            for slot, _, start, _, at in links
-        ],
+        "column_counters": board["column_counters"][: states.sizes["columns"]].tolist(),
+        "counter_states": board["counter_states"].tolist(),
+        "board_entries": record["board_entries"][: game.area + 1].tolist(),
     }

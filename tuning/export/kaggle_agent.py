@@ -1,16 +1,18 @@
 """A Kaggle ConnectX agent exported by ck-tuning. It needs only the standard library.
 
-A position is a list of small state numbers: for each line, its pieces and its gap; for each square,
-its content and the lines that cross there. The score is the sum of a table entry for each of them,
-for each column's hot squares, and for a summary of those. The tuned weights are in the tables.
+Each line has two codes, for its pieces and for its gap, to which a drop adds fixed steps. The score
+is the sum of a table entry for each code of a live line, for each square, for the lines that cross
+there, for each column's hot squares, and for a summary of those. The tables hold the weights.
 """
 
 import base64
 import json
 import time
 import zlib
+from copy import copy
 from functools import cache
-from operator import add
+from itertools import compress
+from operator import add, not_
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,40 +23,32 @@ WIN = 1 << 30
 class Position:
     """Square 0 is at the bottom left, and squares count up each column."""
 
-    def __init__(self, source: "Position | None" = None) -> None:
-        width = tables().size[0]
-        self.states: list[int] = (source.states if source else tables().empty_board)[:]
-        self.heights: list[int] = source.heights[:] if source else [0] * width
+    def __init__(self) -> None:
+        width, height, _ = tables().size
+        self.codes: list[int] = tables().empty_board  # pattern and gap, line by line
+        self.live = [set(range(len(tables().lines)))] * 2
+        self.pieces, self.heights = [0] * (width * height), [0] * width
         # For each seat and column, a bit for each row where that seat would complete a line.
-        self.hot: list[list[int]] = (
-            [masks[:] for masks in source.hot] if source else [[0] * width, [0] * width]
-        )
-        self.count: int = source.count if source else 0
-        self.key: int = source.key if source else 0
+        self.hot = [[0] * width, [0] * width]
+        self.count = self.key = 0
 
     def drop(self, column: int, seat: int) -> "Position":
-        data, after = tables(), Position(self)
-        width, height, _ = data.size
-        states, row = after.states, self.heights[column]
-        square = column * height + row
+        data, after = tables(), copy(self)
+        height = data.size[1]
+        square = column * height + self.heights[column]
+        after.pieces, after.heights, after.live = self.pieces[:], self.heights[:], self.live[:]
+        after.hot = [masks[:] for masks in self.hot]
+        after.pieces[square] = 1 + seat
         after.heights[column] += 1
         after.count += 1
         after.key |= 1 << 2 * square + seat
-        states[2 * width * height + square] += 1 + seat
-        for slot, step in data.squares[square]["steps"]:
-            states[slot] = states[slot] + step & 0xFFFF
-        for slot, start, squares in data.squares[square]["lines"]:
-            if states[slot]:  # 0 is a dead line
-                transition = data.transitions[start + seat * data.patterns + states[slot]]
-                states[slot], gap_step, owner, crossing_step, hot_index = transition
-                states[slot + 1] = states[slot + 1] + gap_step & 0xFFFF
-                for other in squares if crossing_step else ():
-                    states[2 * other + owner] = states[2 * other + owner] + crossing_step & 0xFFFF
-                if hot_index >= 0:
-                    hot_column, hot_row = divmod(squares[hot_index], height)
-                    after.hot[seat][hot_column] |= 1 << hot_row
-        for masks in after.hot:
-            masks[column] &= ~(1 << row)
+        after.codes = list(map(add, self.codes, data.steps[square][seat]))
+        after.live[1 - seat] = self.live[1 - seat] - lines_through(square)
+        for line in after.live[seat] & lines_through(square):
+            empty = data.empty_squares[after.codes[2 * line]]
+            if len(empty) == 1:
+                hot_column, hot_row = divmod(data.lines[line][empty[0]], height)
+                after.hot[seat][hot_column] |= 1 << hot_row
         return after
 
     def winning_columns(self, seat: int) -> list[int]:
@@ -62,24 +56,40 @@ class Position:
 
     def score(self, seat: int) -> int:
         """For the player in `seat`, in table units."""
+        entries = self._line_entries() + self._square_entries() + self._column_entries()
+        return sum(map(tables().scores[seat][self.count % 2].__getitem__, entries))
+
+    def _line_entries(self) -> list[int]:
+        live, codes, first = self.live[0] | self.live[1], self.codes, tables().first_entries
+        return [first[line] + codes[2 * line] for line in live] + [
+            codes[2 * line + 1] for line in live
+        ]
+
+    def _square_entries(self) -> list[int]:
         data = tables()
-        scores = data.scores[seat][self.count % 2]
-        total = sum(map(scores.__getitem__, map(add, data.first_states, self.states)))
-        counters = clipped = 0
-        for x, height in enumerate(self.heights):
-            first, second, state = self.hot[0][x], self.hot[1][x], 0
-            if either := first | second:
-                row = (either & -either).bit_length() - 1
-                state = (
-                    (row * 3 + min(row - height, 2)) * 256
-                    + (first >> row & 15)
-                    + 16 * (second >> row & 15)
-                )
-            total += scores[data.first_column + state]
-            counters += data.column_counters[state]
-        for shift in range(0, 56, 8):
-            clipped = 3 * clipped + min(counters >> shift & 255, 2)
-        return total + scores[data.first_board + data.phase_states[self.count] + clipped]
+        entries = [data.first_square + 4 * at + piece for at, piece in enumerate(self.pieces)]
+        for seat, live in enumerate(self.live):
+            crossings = [both[seat] for both in data.crossings]
+            for line in live:
+                empty = data.empty_squares[self.codes[2 * line]]
+                for index in empty if len(empty) == 2 else ():
+                    crossings[data.lines[line][index]] += 1
+            entries += compress(crossings, map(not_, self.pieces))
+        return entries
+
+    def _column_entries(self) -> list[int]:
+        data, entries, once, twice = tables(), [], 0, 0
+        for first, second, height in zip(*self.hot, self.heights):  # noqa: B905 (older Pythons)
+            if either := (first | second) >> height:
+                drops = (either & -either).bit_length() - 1
+                row = height + drops
+                window = (first >> row & 15) + 16 * (second >> row & 15)
+                state = (row * 3 + min(drops, 2)) * 256 + window
+                entries.append(data.first_column + state)
+                twice |= once & data.column_counters[state]
+                once |= data.column_counters[state]
+        counted = data.counter_states[once] + data.counter_states[twice]
+        return [*entries, data.board_entries[self.count] + counted]
 
 
 class Search:
@@ -142,6 +152,11 @@ def read_board(board: list[int]) -> Position:
 def evaluate(board: list[int], mark: int) -> float:
     """The engine's static score of a board for player 1 or 2, in the units of the weights."""
     return read_board(board).score(mark - 1) / tables().scale
+
+
+@cache
+def lines_through(square: int) -> set[int]:
+    return {line for line, squares in enumerate(tables().lines) if square in squares}
 
 
 @cache

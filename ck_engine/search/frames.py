@@ -1,0 +1,72 @@
+"""What both boards keep alike: masks by seat, hot squares, and the entries of a list of moves."""
+
+from ck_engine.search.intrinsics import lowest_bit
+from ck_engine.search.jit import ONE, inlined, int64, uint32, uint64
+from ck_engine.search.records import MOVE_BITS, MOVE_MASK, WIN, Record
+
+UNSETTLED = -(1 << 40)
+HALF = uint64(32)
+BOTH_SEATS = uint64(1 | 1 << 32)  # the lowest bit of each half of a mask by seat
+LAST = 0  # closes a list of moves
+FIRST = 1 << 19  # a priority above all that a board gives
+
+
+@inlined
+def of_seat(mask: int, seat: int) -> int:
+    return uint64(uint32(mask >> HALF * uint64(seat)))
+
+
+@inlined
+def winning_move(engine: Record, frame: Record, seat: int) -> int:
+    """A move with which `seat` would win, if it were that seat's turn. There must be one."""
+    column = lowest_bit(of_seat(frame.wins, seat))
+    hot = of_seat(frame.hot[0].rows[column], seat)
+    square = (
+        uint64(frame.lanes.tops[column])
+        if engine.gravity
+        else column * engine.height + lowest_bit(hot)
+    )
+    return 2 * int64(square) + (hot >> engine.row_of[square] & ONE == 0)
+
+
+@inlined
+def final_score(engine: Record, frame: Record, move: int) -> int:
+    """The mover's score if `move` ends the game, or else UNSETTLED."""
+    square, neutral = uint64(move) >> ONE, uint64(move) & ONE
+    if neutral | of_seat(frame.wins, frame.turn):
+        hot = frame.hot[neutral].rows[engine.column_of[square]] >> engine.row_of[square]
+        mine, theirs = of_seat(hot, frame.turn) & ONE, of_seat(hot, ONE - frame.turn) & neutral
+        if mine | theirs:
+            return (WIN - 1 - int64(frame.count)) * (int64(mine) - int64(theirs))
+    return 0 if frame.count + ONE == engine.area else UNSETTLED
+
+
+@inlined
+def ranked(move: int, priority: int) -> int:
+    """An entry of `frame.moves`. Among equal priorities, the lowest move is the greatest."""
+    return priority << MOVE_BITS | MOVE_MASK - move
+
+
+@inlined
+def move_of(entry: int) -> int:
+    return MOVE_MASK - (entry & MOVE_MASK)
+
+
+@inlined
+def favor(frame: Record, move: int, priority: int) -> None:
+    """Add to the priority of `move`, if it is listed."""
+    at = uint64(0)
+    while frame.moves[at] != LAST:
+        frame.moves[at] += (move_of(frame.moves[at]) == move) * priority << MOVE_BITS
+        at += ONE
+
+
+@inlined
+def pick_move(frame: Record, done: int) -> int:
+    """Take the best of the untried moves. A cutoff usually comes before a sort would pay."""
+    at, best = uint64(done) + ONE, frame.moves[uint64(done)]
+    while frame.moves[at] != LAST:
+        entry = frame.moves[at]
+        frame.moves[at], best = min(entry, best), max(entry, best)
+        at += ONE
+    return move_of(best)

@@ -1,0 +1,138 @@
+"""The lookup tables of a game with gravity.
+
+A line has two codes, made so that a piece adds the same to them whatever the line holds. Among live
+lines, the pattern code tells all patterns apart, and the gap code all gap states.
+"""
+
+import math
+
+import numpy as np
+
+from ck_engine.evaluation.patterns import BLANK, DEAD
+from ck_engine.evaluation.states import Ints, States
+from ck_engine.game.rules import EMPTY, NEUTRAL
+from ck_engine.search.records import CHUNK_BYTES, CHUNK_LANES, GAP, LANES, PATTERN, Record
+
+
+class Codes:
+    def __init__(self, states: States) -> None:
+        self._states, game = states, states.game
+        # A live line holds one player's pieces, so the other's can count as negative.
+        digits, radix = (np.arange(4), 4) if game.neutral else (np.array([0, 1, -1]), 2)
+        self.pattern_steps = digits[:, None] * radix ** np.arange(game.k)  # [piece, index]
+        self.blank_pattern = -self.pattern_steps.min(axis=0).sum()
+        self.tally_steps = np.array([0, 1, -1, 2 * game.k + 1][: len(digits)])
+        self.gaps_per_tally = math.prod(states.shapes["gaps"][1:])
+
+        cells = states.line_patterns.cells[BLANK:]
+        live = np.arange(len(cells)) + BLANK
+        self.patterns = np.full(self.blank_pattern + self.pattern_steps.max(axis=0).sum() + 1, DEAD)
+        codes = self.pattern_steps[cells, np.arange(game.k)].sum(axis=1)
+        self.patterns[self.blank_pattern + codes] = live
+        self.tallies = np.full(game.k + self.tally_steps.max() * game.k + 1, DEAD)
+        self.tallies[game.k + self.tally_steps[cells].sum(axis=1)] = live
+        self.tallies = states.tally_of_pattern[self.tallies]
+
+    def entries(self) -> dict[str, Ints]:
+        """For the two coded kinds, the state that each entry of the score table stands for."""
+        classes, patterns = self._states.shapes["lines"]
+        gaps = self.tallies[:, None] * self.gaps_per_tally + np.arange(self.gaps_per_tally)
+        lines = np.arange(classes)[:, None] * patterns + self.patterns
+        return {"gaps": gaps.ravel(), "lines": lines.ravel()}
+
+
+def set_game(engine: Record, states: States, codes: Codes, first: dict[str, int]) -> None:
+    game, board = states.game, engine["with_gravity"]
+    # Low and central lines die first. They come last, so that whole words of them drop out.
+    columns, rows = np.divmod(states.lines, game.height)
+    order = np.argsort(-(rows + abs(columns - (game.width - 1) / 2)).sum(axis=1), kind="stable")
+    lines = states.lines[order]
+    board["line_count"] = count = len(lines)
+    board["line_squares"][:count, : game.k] = lines
+    board["first_entries"][:count] = first["lines"] + states.line_class[order] * len(codes.patterns)
+    board["window_rows"] = states.window_rows
+    board["hot_chunks"] = _chunks(8 * game.width)
+    engine["empty_board"]["open_columns"] = (1 << game.width) - 1
+    _set_line_sets(engine, states, lines)
+    _set_lanes(engine, states, codes, lines)
+    _set_shapes(board, states, codes)
+    _set_counters(board, states)
+
+
+def _chunks(size: int) -> int:
+    return math.ceil(size / CHUNK_BYTES)
+
+
+def _set_line_sets(engine: Record, states: States, lines: Ints) -> None:
+    game, board = states.game, engine["with_gravity"]
+    board["words"] = words = math.ceil(len(lines) / 64)
+    through = np.zeros((game.area, 64 * words), bool)
+    through[lines, np.arange(len(lines))[:, None]] = True
+    board["through"][:words, : game.area] = np.packbits(through, 1, "little").view("<u8").T
+    every = np.bitwise_or.reduce(board["through"], axis=1)[:, None]
+    sets = engine["empty_board"]["sets"]
+    sets["live"] = every
+    sets["missing"] = every * (game.k >> np.arange(4) & 1).astype(np.uint64)
+
+
+def _set_lanes(engine: Record, states: States, codes: Codes, lines: Ints) -> None:
+    game, board, count = states.game, engine["with_gravity"], len(lines)
+    board["pieces"] = pieces = len(codes.tally_steps) - 1
+    board["blank_pattern"] = codes.blank_pattern
+    board["blank_gaps"] = codes.gaps_per_tally * np.array([game.k, game.k + 1])
+    empty, gap_steps = _gap_codes(states, lines)
+    start = engine["empty_board"]["lanes"]["codes"][:count]
+    start[:, PATTERN], start[:, GAP] = codes.blank_pattern, board["blank_gaps"][0] + empty
+
+    engine["empty_board"]["lanes"]["tops"][: game.width] = np.arange(game.width) * game.height
+
+    steps = np.zeros((game.area, pieces), LANES)
+    squares, numbers = np.arange(game.area), np.arange(count)[:, None]
+    steps["tops"][squares, :, squares // game.height] = 1
+    for piece in range(pieces):
+        added = steps["codes"][:, piece].view(np.int16)
+        added[lines, numbers, PATTERN] = codes.pattern_steps[piece + 1]
+        added[:, :count, GAP] = gap_steps
+        added[lines, numbers, GAP] += codes.tally_steps[piece + 1] * codes.gaps_per_tally
+    board["lane_chunks"] = chunks = _chunks(steps["tops"][0, 0].nbytes + start.nbytes)
+    used = steps.view(np.uint16).reshape(game.area * pieces, -1, CHUNK_LANES)[:, :chunks]
+    board["steps"]["lanes"][: len(used) * chunks] = used.reshape(-1, CHUNK_LANES)
+
+
+def _gap_codes(states: States, lines: Ints) -> tuple[Ints, Ints]:
+    """The codes of drops and playable squares: at the start, and [square, line] steps."""
+    game = states.game
+    columns, rows = np.divmod(lines, game.height)
+    vertical = columns[:, 0] == columns[:, 1]
+    one_drop = game.k + 1
+    drops = np.where(vertical, states.vertical_gaps + rows[:, -1] + 1, (rows + 1).sum(axis=1))
+    steps = np.zeros((game.width, game.height, len(lines)), np.int64)
+    numbers = np.arange(len(lines))[:, None]
+    # A drop at or under a line's square is one that the line needed. In a vertical line, the top
+    # square is written last and covers the rest.
+    for column, row in zip(columns.T, rows.T, strict=True):
+        steps[column, :, numbers[:, 0]] = -one_drop * (np.arange(game.height) <= row[:, None])
+    # Filling a square makes it unplayable, and the one above it playable.
+    steps[columns, rows, numbers] -= 1
+    steps[columns, rows - 1, numbers] += rows > 0
+    return drops * one_drop + (rows == 0).sum(axis=1), steps.reshape(game.area, -1)
+
+
+def _set_shapes(board: Record, states: States, codes: Codes) -> None:
+    patterns, shapes = states.line_patterns, board["shapes"][: len(codes.patterns)]
+    cells = patterns.cells[codes.patterns]
+    first, second = (patterns.live & (patterns.missing == 1))[:, codes.patterns]
+    shapes["hot"] = first + (second.astype(np.int64) << 32)
+    shapes["hot_kind"] = states.game.neutral & ((cells == NEUTRAL).sum(axis=1) < 2)
+    shapes["empty"] = np.argsort(cells != EMPTY, axis=1, kind="stable")[:, :2]
+
+
+def _set_counters(board: Record, states: States) -> None:
+    game, counters = states.game, states.column_counters()
+    bits = np.arange(counters.shape[1])
+    board["column_counters"][: len(counters)] = counters @ (1 << bits)
+    board["counter_states"] = (np.arange(256)[:, None] >> bits & 1) @ 3 ** bits[::-1]
+    odd = states.is_odd(np.arange(game.area)[:, None] % game.height) * 1
+    crossings = np.ravel_multi_index((np.arange(2), odd, 0, 0), states.shapes["crossings"])
+    board["no_crossings"]["states"][: game.area] = crossings
+    board["crossing_chunks"] = _chunks(crossings.size)
