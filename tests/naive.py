@@ -186,6 +186,21 @@ def board_group(me, other, closer):
     return Group([entry], entry)
 
 
+def prospect_group(me, other, closer):
+    def count(player, opponent, odd):
+        lids = [(x, y) for x, y in opponent.hot() if player.is_odd(y) != odd]
+
+        def suits(x, y):
+            return player.is_odd(y) == odd and not any(x == a and y > b for a, b in lids)
+
+        needs = map(player.empties, player.lines)
+        return min(sum(bool(empties) and all(suits(*it) for it in empties) for empties in needs), 2)
+
+    group = board_group(me, other, closer)
+    group.own, group.other = np.array([[count(me, other, not closer)], [count(other, me, closer)]])
+    return group
+
+
 def terms(position, seat):
     """One player's terms of every built-in feature, from states read straight off the board."""
     game, me, other = position.game, Sight(position, seat), Sight(position, 1 - seat)
@@ -206,6 +221,7 @@ def terms(position, seat):
         crossings=crossing_group(me),
         columns=Group(*column_entries(me, other)),
         board=board_group(me, other, closer),
+        prospects=prospect_group(me, other, closer),
     )
     return {
         f"{family.name}.{name}": value

@@ -6,7 +6,7 @@ import sysconfig
 
 import numpy as np
 
-from ck_engine import Game, Position, Weights
+from ck_engine import Game, Position, Weights, family
 
 KINDS = [
     "7x6k4",
@@ -41,8 +41,18 @@ def random_positions(game, count, games=8):
     return random.Random(0).sample(positions, min(count, len(positions)))
 
 
-def random_weights(game, seed=0):
-    blank = Weights(game)
+@family
+def noise(view):
+    """A value for every state, also those that the built-in families leave at zero."""
+    generator = np.random.default_rng([view.first, view.to_move])
+    only_some = ["gaps", "columns", "prospects"] if view.game.gravity else ["windows"]
+    for name in ["lines", "squares", "crossings", "board", *only_some]:
+        group = getattr(view, name)
+        yield group.feature(name, generator.normal(size=len(group)))
+
+
+def random_weights(game, seed=0, custom=()):
+    blank = Weights(game, custom=custom)
     return blank.with_array(np.random.default_rng(seed).normal(size=len(blank)))
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import naive
 import numpy as np
 import pytest
-from support import KINDS, mirrored, random_positions, random_weights
+from support import KINDS, mirrored, noise, random_positions, random_weights
 
 from ck_engine import (
     FeatureSet,
@@ -20,7 +20,7 @@ from ck_engine import (
 
 
 @pytest.mark.parametrize("game", KINDS)
-def test_the_incremental_score_is_the_dot_product(game):
+def test_the_searched_score_is_the_dot_product(game):
     weights = random_weights(game)
     searcher = Searcher(game, weights)
     for position in random_positions(game, 40):
@@ -32,6 +32,17 @@ def test_the_incremental_score_is_the_dot_product(game):
 
 
 @pytest.mark.parametrize("game", KINDS)
+@pytest.mark.parametrize("only", ["noise", "noise.lines"])
+def test_no_shortcut_of_the_search_skips_a_state_that_scores(game, only):
+    every = random_weights(game, custom=[noise])
+    weights = every.with_array(every.array * [name.startswith(only) for name in every.names])
+    searcher = Searcher(game, weights)
+    for position in random_positions(game, 20):
+        expected = weights @ features(position, 0, weights.feature_set())
+        assert searcher.evaluate(position, 0) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("game", [*KINDS, "11x9k4"])
 def test_features_match_the_square_by_square_version(game):
     for position in random_positions(game, 25):
         own, other = naive.terms(position, 1), naive.terms(position, 0)
@@ -67,6 +78,19 @@ def test_stacked_hot_squares_and_zugzwang():
     assert stacked["double_threats.stacked"] == 0  # the opponent's hot square lies below them
     clear = features(Position("7x6k4", board="......./......./xxx..../xxx...o/oxo...o/oxo.o.o"), 0)
     assert (clear["double_threats.stacked"], clear["odd_even.opener.zugzwang.phase2"]) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("board", "counts"),
+    [
+        ("..../..../..../....", "opener2.closer2"),
+        ("..../..../..../xo..", "opener1.closer2"),
+        ("..../x.../ooo./xxox", "opener0.closer2"),  # row 3 is above o's hot square
+        ("..../x.../oxo./xoox", "opener1.closer1"),
+    ],
+)
+def test_prospects_are_lines_on_suited_squares_that_nothing_undercuts(board, counts):
+    assert features(Position("4x4k4", board=board), 0)[f"prospects.{counts}"] == 1
 
 
 def test_defense_scales_the_opponents_whole_score():
@@ -125,8 +149,8 @@ def test_every_family_that_applies_is_there():
         "defense",
     }
     assert set(FeatureSet("gomoku").families) == common
-    assert set(FeatureSet("connect4").families) == common | {"gap", "odd_even"}
-    assert set(FeatureSet("2c2").families) == common | {"gap", "odd_even", "hot_kinds"}
+    assert set(FeatureSet("connect4").families) == common | {"gap", "odd_even", "prospects"}
+    assert set(FeatureSet("2c2").families) == common | {"gap", "odd_even", "prospects", "hot_kinds"}
 
 
 def test_a_custom_family_travels_as_data():

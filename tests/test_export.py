@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import random_positions, random_weights
+from support import noise, random_positions, random_weights
 
 from ck_engine import Limit, Position, Searcher, Weights, weights_for
 from ck_engine.game.notation import to_rows
@@ -20,7 +20,7 @@ def kaggle_board(position):
 
 @pytest.mark.parametrize("game", ["7x6k4", "9x7k5", "4x5k3"])
 def test_the_kaggle_agent_scores_as_the_engine_does(game):
-    weights = random_weights(game)
+    weights = random_weights(game, custom=[noise])
     agent, searcher = (
         runpy.run_path(str(export_weights(weights, "kaggle", "agent.py"))),
         Searcher(game, weights),

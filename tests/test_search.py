@@ -121,7 +121,7 @@ def test_vary_chooses_among_equal_moves_by_seed():
 
 def test_the_bench_fingerprint(ck):
     """A commit that changes this number says why."""
-    assert ck.json("bench")["nodes"] == 1_229_207
+    assert ck.json("bench")["nodes"] == 1_222_512
 
 
 def test_a_second_process_loads_the_cached_kernel():

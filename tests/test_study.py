@@ -268,6 +268,15 @@ def test_format_1_files_still_open():
     assert tune(Study.load("run/study.toml").replace(games=400), "run").games == 400
 
 
+def test_a_run_of_every_family_goes_on_without_the_families_added_since():
+    shutil.copytree(FIXTURES / "run-before-prospects", "run")
+    study, before = Study.load("run/study.toml"), Run("run").weights
+    assert tune(study, "run").weights == before
+    longer = tune(study.replace(games=300), "run")
+    assert (longer.games, longer.weights != before) == (300, True)
+    assert not [name for name in longer.weights.nonzero() if "prospects" in name]
+
+
 def test_format_1_weights_still_score_the_same():
     from ck_engine import Searcher
 

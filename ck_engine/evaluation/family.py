@@ -6,12 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ck_engine.errors import InputError, located, quoted
-from ck_engine.evaluation.states import States, states_of
+from ck_engine.evaluation.states import VIEWS, Ints, States, states_of
 from ck_engine.evaluation.views import Term, View
 from ck_engine.game.rules import Game
 
-# A feature has a value for each state in each of four views: (seat, is that seat to move).
-VIEWS = ((0, False), (0, True), (1, False), (1, True))
 MAX_FAMILY_FEATURES = 2000
 MAX_NAME = 100
 MAX_VALUE = 1e12
@@ -44,7 +42,7 @@ def family(function: Callable[[View], Iterable[Term]]) -> Family:
 
 @dataclass(frozen=True, eq=False)
 class FamilyTable:
-    """A family as plain data for one game. State numbers count through the four views."""
+    """A family as plain data for one game. Its states are numbered by `States.numbers`."""
 
     name: str
     game: Game
@@ -72,14 +70,13 @@ def views_of(states: States) -> list[View]:
 def tabulate_over(source: Family, views: list[View]) -> FamilyTable:
     """Call a family on each view. Features that are zero everywhere do not exist in the game."""
     game = views[0].game
-    size = states_of(game).size
-    parts: dict[str, list[tuple[int, Term]]] = {}
-    for number, view in enumerate(views):
+    parts: dict[str, list[tuple[Ints, Term]]] = {}
+    for numbers, view in zip(states_of(game).numbers, views, strict=True):
         for term in source.function(view):
             if not isinstance(term, Term):
                 raise InputError(f"family {source.name!r} must yield the results of .feature(...)")
             if len(term.states):
-                parts.setdefault(term.name.strip().lower(), []).append((number * size, term))
+                parts.setdefault(term.name.strip().lower(), []).append((numbers, term))
             if len(parts) > MAX_FAMILY_FEATURES:
                 break
     terms = [
@@ -87,7 +84,7 @@ def tabulate_over(source: Family, views: list[View]) -> FamilyTable:
             name,
             found[0][1].meaning,
             found[0][1].guess,
-            np.concatenate([start + term.states for start, term in found]),
+            np.concatenate([numbers[term.states] for numbers, term in found]),
             np.concatenate([term.values for _, term in found]),
         )
         for name, found in parts.items()

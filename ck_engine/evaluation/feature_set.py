@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from ck_engine.errors import InputError, quoted, unknown
 from ck_engine.evaluation.families import BUILT_IN
 from ck_engine.evaluation.family import (
-    VIEWS,
     Family,
     FamilyTable,
     tabulate,
@@ -99,15 +98,17 @@ class FeatureSet:
         values = np.concatenate([term.values for _, term in self._terms])
         counts = [len(term.states) for _, term in self._terms]
         features = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-        size = len(VIEWS) * states_of(self.game).size
+        numbers = states_of(self.game).numbers
         _, example, row_of = np.unique(
-            _row_hashes(states, features, values, size), return_index=True, return_inverse=True
+            _row_hashes(states, features, values, numbers.size),
+            return_index=True,
+            return_inverse=True,
         )
         kept = np.flatnonzero(example[row_of[states]] == states)
         kept = kept[np.argsort(row_of[states[kept]], kind="stable")]
         starts = np.searchsorted(row_of[states[kept]], np.arange(len(example) + 1))
         return Matrix(
-            row_of.reshape(len(VIEWS), -1).astype(np.int32),
+            row_of[numbers].astype(np.int32),
             starts.astype(np.int32),
             features[kept],
             values[kept],

@@ -9,7 +9,7 @@ format.
 """
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,9 @@ COUNTERS = (
     "even_opener",
     "even_closer",
 )
+ZUGZWANG_COUNTERS = COUNTERS[2:]
+# A feature has a value for each state in each of four views: (seat, is that seat to move).
+VIEWS = ((0, False), (0, True), (1, False), (1, True))
 
 
 class States:
@@ -74,6 +77,7 @@ class States:
             "crossings": (2, FILLED + 1, most_lines, 1 if game.gravity else most_lines),
             "columns": (game.height, DROPS, WINDOWS) if game.gravity else (1, 3, 3),
             "board": (PHASES,) + (3,) * (len(COUNTERS) if game.gravity else 2),
+            "prospects": (3 * game.gravity, 3) + (3,) * len(ZUGZWANG_COUNTERS),
         }
         self.sizes = {kind: math.prod(shape) for kind, shape in self.shapes.items()}
         ends = np.cumsum(list(self.sizes.values()))
@@ -81,6 +85,17 @@ class States:
             kind: int(end) - self.sizes[kind] for kind, end in zip(self.sizes, ends, strict=True)
         }
         self.size = int(ends[-1])
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """[view, state]: the number under which a family's value is stored.
+
+        Prospects come after all four views of the other kinds, so that files without them agree.
+        """
+        blocks = np.split(
+            np.arange(len(VIEWS) * self.size), [len(VIEWS) * self.offsets["prospects"]]
+        )
+        return np.hstack([block.reshape(len(VIEWS), -1) for block in blocks])
 
     def grid(self, kind: str) -> Ints:
         """The coordinates of every state of a kind, one array per axis of its shape."""

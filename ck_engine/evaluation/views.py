@@ -162,6 +162,22 @@ class Board(Group):
         self.even_opener, self.even_closer = counts[5:]
 
 
+class Prospects(Group):
+    """The whole board again: each player's prospects, and the columns that `Board` counts.
+
+    A prospect is a live line that zugzwang could complete. All its empty squares suit its player
+    (odd ones the opener, even ones the closer), and none is above a hot square that is the
+    opponent's and suits the opponent.
+    """
+
+    def __init__(self, states: States, seat: int) -> None:
+        counts = states.grid("prospects")
+        super().__init__(states, "prospects", np.ones(states.sizes["prospects"], bool))
+        self.own, self.other = counts[seat], counts[1 - seat]
+        self.odd_opener, self.odd_closer, self.odd_shared = counts[2:5]
+        self.even_opener, self.even_closer = counts[5:]
+
+
 class View:
     """What a feature family is given: one player's view of every state of a game.
 
@@ -215,6 +231,11 @@ class View:
     @cached_property
     def board(self) -> Board:
         return Board(self._states, self._seat)
+
+    @cached_property
+    def prospects(self) -> Prospects:
+        self._require("prospects", gravity=True)
+        return Prospects(self._states, self._seat)
 
     def _require(self, group: str, gravity: bool) -> None:
         if self.game.gravity != gravity:

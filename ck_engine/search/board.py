@@ -15,7 +15,7 @@ from ck_engine.search.gravity import moves as gravity_moves
 from ck_engine.search.gravity import score as gravity_score
 from ck_engine.search.intrinsics import copy_bytes
 from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint16, uint64
-from ck_engine.search.records import ENGINE_TYPE, FRAME, Record
+from ck_engine.search.records import ENGINE_TYPE, FRAME, SALT_STEP, Record
 
 _FRAME_BYTES = FRAME.itemsize
 
@@ -94,16 +94,17 @@ def list_entries(engine: Record) -> int:
 def prepare(engine: Record) -> None:
     """Call this when the score table has changed."""
     for seat in range(2):
-        start = (
-            gravity_score.prepare(engine, seat) if engine.gravity else free.prepare(engine, seat)
-        )
-        engine.empty_scores[seat] = start
+        if engine.gravity:
+            engine.empty_scores[seat] = gravity_score.prepare(engine, seat)
+        else:
+            engine.empty_scores[seat] = free.prepare(engine, seat)
 
 
 @helper
 def clear(engine: Record) -> None:
     """Make the root an empty board, scored for `engine.seat`."""
     copy_bytes(engine.frames[0], engine.empty_board, _FRAME_BYTES)
+    engine.leaf_salt += SALT_STEP
     engine.frames[0].scores = engine.empty_scores[engine.seat]
     gravity.drop_dead_words(engine)
 

@@ -26,11 +26,10 @@ from ck_engine.search.records import (
     ENGINE_TYPE,
     INFINITE,
     NO_MOVE,
+    SALT_STEP,
     WIN,
     Record,
 )
-
-_SALT_STEP = uint64(0x9E3779B97F4A7C15)
 
 
 @inlined
@@ -119,7 +118,7 @@ def _begin(engine: Record) -> None:
     """Forget earlier searches, so that a result depends only on the position and the player."""
     engine.nodes = engine.depth = engine.iteration_count = 0
     engine.aborted, engine.node_limit = False, engine.max_nodes
-    engine.salt += _SALT_STEP
+    engine.salt += SALT_STEP
     for count in range(engine.area):
         engine.killers[count] = NO_MOVE
 

@@ -27,12 +27,10 @@ _TABLE_BITS = 20
 class Engine:
     """One game's record and transposition table. It serves one thread at a time."""
 
-    def __init__(self, game: Game, table_entries: int = 1 << _TABLE_BITS) -> None:
+    def __init__(self, game: Game) -> None:
         self.game = game
         self.record: Record = _aligned_record()
-        self.table = np.zeros(table_entries, ENTRY)
-        self.record["table_address"] = self.table.ctypes.data
-        self.record["table_mask"] = table_entries - 1
+        self.table = np.zeros(0, ENTRY)
         self.weights: Weights | None = None
         self.scale = 1.0
         self._states: States = states_of(game)
@@ -47,8 +45,9 @@ class Engine:
         terms = np.empty((3, len(matrix.starts)))
         self.scale = fold(self.record, tuple(matrix), sides, terms)
         self.weights = weights
-        first, size = int(self.record["first_crossing"]), self._states.sizes["crossings"]
-        self.record["crossings_count"] = self.record["scores"][:, first : first + size].any()
+        for kind in ("crossing", "prospect"):
+            entries = self.record["scores"][:, self.record[f"first_{kind}"] :]
+            self.record[f"weighs_{kind}s"] = entries[:, : self._states.sizes[f"{kind}s"]].any()
 
     def set_search(self, limit: Limit | None, switches: Switches) -> None:
         """Without a limit, the engine plays at random."""
@@ -65,7 +64,14 @@ class Engine:
         bits = min(
             math.log2(nodes), 4 + int(record["max_depth"]) * math.log2(moves) / 3, _TABLE_BITS
         )
-        record["table_mask"] = min(1 << math.ceil(bits), len(self.table)) - 1
+        self.set_table(math.ceil(bits))
+
+    def set_table(self, bits: int) -> None:
+        """Use 2**bits entries of the transposition table, which only ever grows."""
+        if len(self.table) < 1 << bits:
+            self.table = np.zeros(1 << bits, ENTRY)
+        self.record["table_address"] = self.table.ctypes.data
+        self.record["table_mask"] = (1 << bits) - 1
 
     def load(self, position: Position, seat: int) -> None:
         """Make `position` the root, scored with `seat`'s tables."""

@@ -9,9 +9,11 @@ from ck_engine.errors import InputError
 from ck_engine.evaluation.feature_set import NO_CUSTOM, FeatureSet, feature_set, matrix_of
 from ck_engine.evaluation.weights import FeatureArray, Floats
 from ck_engine.game.position import Position
-from ck_engine.search.engine import Engine, borrowed
+from ck_engine.search.engine import borrowed
 from ck_engine.search.folding import read_games, read_terms
 from ck_engine.search.records import NO_MOVE
+
+_READER = 2  # an engine apart from the two that play
 
 
 def features(
@@ -30,7 +32,7 @@ def features(
     if of is None and not positions:
         raise InputError("there are no positions to take features from")
     of = feature_set(positions[0].game, NO_CUSTOM) if of is None else of
-    engine, matrix = _reader(of), tuple(matrix_of(of))
+    engine, matrix = borrowed(of.game, _READER), tuple(matrix_of(of))
     rows = np.zeros((len(positions), 3, len(of.base)))
     for row, one in zip(rows, positions, strict=True):
         me = one.turn if seat is None else seat
@@ -56,9 +58,5 @@ def quiet_features(
     """
     taken = wanted & (moves != NO_MOVE)
     rows = np.zeros((int(taken.sum()), len(of.base)))
-    count = read_games(_reader(of).record, tuple(matrix_of(of)), moves, taken, rows)
+    count = read_games(borrowed(of.game, _READER).record, tuple(matrix_of(of)), moves, taken, rows)
     return rows[:count], taken
-
-
-def _reader(of: FeatureSet) -> Engine:
-    return borrowed(of.game, number=2)

@@ -8,7 +8,7 @@ from ck_engine.search.gravity import geometry as gravity
 from ck_engine.search.records import MOVE_BITS, MOVE_MASK, Record
 
 # The order of the score table. The kinds whose entries a frame holds in 16 bits come first.
-_KINDS = ("gaps", "squares", "crossings", "columns", "board", "lines", "windows")
+_KINDS = ("gaps", "squares", "crossings", "columns", "board", "prospects", "lines", "windows")
 
 
 def set_game(engine: Record, states: States) -> None:
@@ -16,7 +16,7 @@ def set_game(engine: Record, states: States) -> None:
     for name in ("width", "height", "area", "gravity", "neutral"):
         engine[name] = getattr(game, name)
     lines = len(states.lines) * (1 + game.gravity) + len(states.windows)
-    engine["state_count"] = lines + 3 * game.area + game.width + 1
+    engine["state_count"] = lines + 3 * game.area + game.width + 1 + game.gravity
     engine["column_of"][squares], engine["row_of"][squares] = np.divmod(squares, game.height)
     priorities = 2 * np.bincount(states.lines.ravel(), minlength=game.area)
     engine["square_moves"][: game.area] = (priorities << MOVE_BITS) + MOVE_MASK - 2 * squares
@@ -36,7 +36,7 @@ def _lay_out(engine: Record, states: States, coded: dict[str, Ints]) -> dict[str
         engine["state_of"][count : count + len(numbers)] = numbers
         first[kind], count = count, count + len(numbers)
     engine["entry_count"] = count
-    for kind in ("square", "crossing", "column"):
+    for kind in ("square", "crossing", "column", "prospect"):
         engine[f"first_{kind}"] = first[f"{kind}s"]
     area = states.game.area
     phase = np.minimum(PHASES * np.arange(area + 1) // area, PHASES - 1)

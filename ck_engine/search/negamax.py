@@ -62,13 +62,13 @@ def enter(engine: Record, frame: Record, child: Record, move: int, depth: int) -
     leaf = engine.leaves[key % uint64(LEAVES)]
     if depth > 1:
         prefetch(_entry(engine, key))
-    elif leaf.check == key + engine.salt:
+    elif leaf.check == key + engine.leaf_salt:
         return leaf.score
     play(engine, frame, child, move)
     if depth > 1 or (engine.quiescence and child.wins):
         return UNSETTLED
     score = -score_of(engine, child)
-    leaf.check, leaf.score = key + engine.salt, score
+    leaf.check, leaf.score = key + engine.leaf_salt, score
     return score
 
 
@@ -78,6 +78,11 @@ def extend_line(frame: Record, child: Record, move: int) -> None:
     for index in range(child.line_length):
         frame.line[index + 1] = child.line[index]
     frame.line_length = child.line_length + 1
+
+
+@inlined
+def _is_principal(engine: Record, alpha: int, beta: int) -> bool:
+    return beta - alpha > 1 and engine.pruning
 
 
 @inlined
@@ -96,6 +101,7 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
     """
     frame, child = engine.frames[ply], engine.frames[ply + ONE]
     soonest_win = WIN - 1 - int64(frame.count)
+    heed_stop(engine)
 
     # 1. Take a win in one. Failing that, no win comes sooner than in three moves.
     if of_seat(frame.wins, frame.turn) and (engine.pruning or depth <= 0):
@@ -108,11 +114,10 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
     # Replies to the root's moves are always kept: the next iteration gains most from those.
     stored, table_move = depth >= (_TABLE_DEPTH if ply > 1 else 1), NO_MOVE
     if stored:
-        heed_stop(engine)
         entry = _entry(engine, frame.key)
         if entry.check == frame.key + engine.salt:
             table_move = int64(entry.move)
-            needs_line = engine.pruning and beta - alpha > 1
+            needs_line = _is_principal(engine, alpha, beta)
             if entry.depth == min(depth, 255) and not needs_line and _settles(entry, alpha, beta):
                 return int64(entry.score)
 
@@ -131,9 +136,7 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
         move = pick_move(frame, index)
         score = enter(engine, frame, child, move, depth)
         if score == UNSETTLED:
-            narrow = (
-                beta - alpha > 1 and index > 0 and depth >= NULL_WINDOW_DEPTH and engine.pruning
-            )
+            narrow = depth >= NULL_WINDOW_DEPTH and index > 0 and _is_principal(engine, alpha, beta)
             if narrow:
                 score = -negamax(engine, ply + ONE, depth - 1, -alpha - 1, -alpha)
             if not narrow or alpha < score < beta:

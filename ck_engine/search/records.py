@@ -22,7 +22,7 @@ _MAX_WORDS = _MAX_LINES // 64
 _MAX_PATTERNS = 2 << MAX_K
 _MAX_SLOTS = 2 * _MAX_LINES + 3 * MAX_AREA
 _MAX_ENTRIES = 1 << 19
-MAX_STATES = _MAX_SLOTS + MAX_SIDE + 1  # in one position
+MAX_STATES = _MAX_SLOTS + MAX_SIDE + 2  # in one position
 
 # Scores are from the side to move's view. A won game scores WIN minus the pieces on the final
 # board, so the shortest win is best and a stored score is right wherever the position recurs.
@@ -34,6 +34,7 @@ NO_MOVE = 2 * MAX_AREA
 MOVE_BITS = 10
 MOVE_MASK = (1 << MOVE_BITS) - 1
 LEAVES = 1024
+SALT_STEP = np.uint64(0x9E3779B97F4A7C15)
 LOWER_BOUND, UPPER_BOUND = 1, 2
 
 # Lists that kernels walk end with this. A counted loop would be unrolled, and these are so short
@@ -51,7 +52,7 @@ def _record(alignment: int = 1, /, **fields: Any) -> np.dtype[np.void]:
 
 # ---- With gravity
 
-# Sets of lines, a bit for each of 64. In 2-Connect-2, `live` ignores the limit of two of a kind.
+# Sets of lines, a bit for each of 64.
 LINE_SETS = _record(
     live=("u8", 2),  # by seat
     started="u8",
@@ -97,6 +98,9 @@ GRAVITY = _record(
     crossing_gains=("i8", (2, 256)),  # by crossing state: what one more line adds
     piece_scores=("i8", (2, MAX_AREA, 4)),
     through=("u8", (_MAX_WORDS, MAX_AREA)),  # the set of lines through each square
+    # [word, square, seat]: the lines that hold a square, from there up, that suits the seat.
+    suited_from=("u8", (_MAX_WORDS, MAX_AREA + 1, 2)),
+    suited_rows="u8",  # by seat
     shapes=(SHAPE, _MAX_PATTERNS),
     column_counters=("u1", MAX_SIDE * 3 * 256),  # by column state: a bit for each counter
     counter_states=("u2", 256),  # what those bits add to the board state
@@ -185,9 +189,11 @@ ENGINE = _record(
     first_square="u8",
     first_crossing="u8",
     first_column="u8",
+    first_prospect="u8",
     # The player.
     seat="u8",
-    crossings_count="?",
+    weighs_crossings="?",
+    weighs_prospects="?",
     near_only="?",
     pruning="?",
     quiescence="?",
@@ -204,6 +210,7 @@ ENGINE = _record(
     table_mask="u8",
     # The search in progress, and its result.
     salt="u8",  # added to table keys and changed for every search, in place of clearing the table
+    leaf_salt="u8",  # the same for `leaves`, which stay right until the board is cleared
     nodes="i8",
     node_limit="i8",
     aborted="?",

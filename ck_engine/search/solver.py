@@ -29,7 +29,8 @@ class Solver:
             )
         self.game = Game.parse(game)
         entries = (int(table_megabytes) << 20) // ENTRY.itemsize
-        self._engine = Engine(self.game, 1 << entries.bit_length() - 1)
+        self._engine = Engine(self.game)
+        self._engine.set_table(entries.bit_length() - 1)
         # No evaluation is needed, since every line is followed to its end.
         for switch in ("pruning", "quiescence", "sorting", "use_table"):
             self._engine.record[switch] = True

@@ -1,8 +1,8 @@
 """Matches between variants of some weights: the same openings throughout, and none played twice."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -68,7 +68,5 @@ class Conditions:
         )
 
 
-@contextmanager
-def record_of(subject: Subject) -> Iterator[Record | None]:
-    with ExitStack() as stack:
-        yield stack.enter_context(writing(subject.run.path)) if subject.run else None
+def record_of(subject: Subject) -> AbstractContextManager[Record | None]:
+    return writing(subject.run.path) if subject.run else nullcontext()

@@ -36,7 +36,7 @@ def export_kaggle(weights: Weights, game: Game, path: Path) -> None:
 
 def _tables(weights: Weights, game: Game) -> dict[str, Any]:
     """The compiled board's own tables, so that the agent cannot disagree with it."""
-    engine, states = Engine(game, table_entries=1), states_of(game)
+    engine, states = Engine(game), states_of(game)
     engine.set_weights(weights)
     record, board = engine.record, engine.record["with_gravity"]
     packed = record["scores"][:, : record["entry_count"]]
@@ -62,5 +62,6 @@ def _tables(weights: Weights, game: Game) -> dict[str, Any]:
         ).tolist(),
         "column_counters": board["column_counters"][: states.sizes["columns"]].tolist(),
         "counter_states": board["counter_states"].tolist(),
+        "first_prospect": int(record["first_prospect"]),
         "board_entries": record["board_entries"][: game.area + 1].tolist(),
     }

@@ -89,7 +89,24 @@ class Position:
                 twice |= once & data.column_counters[state]
                 once |= data.column_counters[state]
         counted = data.counter_states[once] + data.counter_states[twice]
-        return [*entries, data.board_entries[self.count] + counted]
+        prospects = (3 * self._prospects(0) + self._prospects(1)) * 243 + counted % 243
+        return [*entries, data.board_entries[self.count] + counted, data.first_prospect + prospects]
+
+    def _prospects(self, seat: int) -> int:
+        """Up to 2: the lines that need only squares that zugzwang would give to `seat`."""
+        data, given = tables(), set()
+        width, height, _ = data.size
+        for x, (bottom, theirs) in enumerate(zip(self.heights, self.hot[1 - seat])):  # noqa: B905
+            for y in range(bottom, height):
+                if (width * height - height + y) % 2 == seat:
+                    given.add(x * height + y)
+                elif theirs >> y & 1:
+                    break
+        count = 0
+        for line in self.live[seat]:
+            empty = data.empty_squares[self.codes[2 * line]]
+            count += bool(empty) and all(data.lines[line][index] in given for index in empty)
+        return min(count, 2)
 
 
 class Search:

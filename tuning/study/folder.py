@@ -6,10 +6,11 @@ from pathlib import Path
 
 from ck_engine import InputError
 from ck_engine.evaluation import weights_file
+from ck_engine.evaluation.feature_set import select
 from ck_engine.evaluation.weights import base_names
 from tuning.study.config import MIN_GAMES, Study
 from tuning.study.journal import JOURNAL_NAME
-from tuning.study.plan import Plan
+from tuning.study.plan import Plan, make_plan
 from tuning.study.record import Record
 
 STUDY_NAME, START_NAME, REPORT_NAME = "study.toml", "start.json", "report.html"
@@ -27,6 +28,16 @@ def default_folder(plan: Plan) -> Path:
         json.dumps([plan.identity, plan.study.games], sort_keys=True).encode()
     ).hexdigest()
     return Path("runs", f"{plan.study.game[0]}-{plan.study.optimizer}-{digest[:6]}")
+
+
+def as_recorded(plan: Plan, folder: Path | None) -> Plan:
+    """A run of every family keeps to those that it began with, if a later release has more."""
+    events = Record(folder).events if folder and folder.is_dir() else []
+    if events and plan.study.families is None and "families" not in events[0]["study"]:
+        recorded = events[0]["identity"]["families"]
+        if set(recorded) < set(plan.families):
+            return make_plan(plan.study.replace(families=recorded))
+    return plan
 
 
 def check_folder(folder: Path, record: Record | None, plan: Plan) -> None:
@@ -56,7 +67,8 @@ def check_folder(folder: Path, record: Record | None, plan: Plan) -> None:
             else f"its {key} changed"
         )
         raise InputError(f"{folder} holds a different study: {change}; choose another folder")
-    if tuple(record.events[0]["names"]) != base_names(plan.start):
+    tuned = set(select(plan.start.names, plan.families)) & set(base_names(plan.start))
+    if not tuned <= set(record.events[0]["names"]) <= set(base_names(plan.start)):
         raise InputError(
             f"{folder} was made with another release's features; to tune it further, name it as "
             "the start of a new study"

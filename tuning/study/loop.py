@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from ck_engine import Weights, __version__
 from ck_engine.errors import located
 from ck_engine.evaluation import weights_file
-from ck_engine.evaluation.weights import base_names, base_of
+from ck_engine.evaluation.weights import base_names
 from ck_engine.players.player import Player, SearchPlayer
 from ck_engine.text import write_text
 from tuning.arena.workers import Workers
@@ -25,7 +25,14 @@ from tuning.optimizers.space import Space
 from tuning.progress import Progress
 from tuning.study import measure
 from tuning.study.config import MIN_GAMES, Study
-from tuning.study.folder import START_NAME, STUDY_NAME, check_folder, default_folder, portable_toml
+from tuning.study.folder import (
+    START_NAME,
+    STUDY_NAME,
+    as_recorded,
+    check_folder,
+    default_folder,
+    portable_toml,
+)
 from tuning.study.journal import write_journal
 from tuning.study.outcomes import decode_outcome, encode_outcome
 from tuning.study.plan import Plan, make_plan
@@ -39,7 +46,7 @@ log = logging.getLogger(__name__)
 def run_study(
     study: Study, out: Path | None, workers: int | None, scheduler: str | None, progress: bool
 ) -> Run:
-    plan = make_plan(study)
+    plan = as_recorded(make_plan(study), out)
     folder = out or default_folder(plan)
     check_folder(folder, Record(folder) if folder.is_dir() else None, plan)
     players = [
@@ -164,7 +171,7 @@ class _Loop:
             seconds=time.perf_counter() - started,
             playing_seconds=sum(it.seconds for it in played) / self.workers.count,
             forfeits=sum(len(it.forfeits) for it in played),
-            weights=[float(f"{value:.7g}") for value in base_of(optimizer.result)],
+            weights=[float(f"{value:.7g}") for value in self._recorded_part(optimizer.result)],
             defense=optimizer.result.defense,
             **optimizer.notes,
             outcomes=[encode_outcome(outcome) for outcome in outcomes],
@@ -180,10 +187,13 @@ class _Loop:
             optimizer.tell(
                 [decode_outcome(*pair) for pair in zip(step["outcomes"], requests, strict=True)]
             )
-        base = base_of(optimizer.result)
+        base = self._recorded_part(optimizer.result)
         return len(base) == len(step["weights"]) and np.allclose(
             base, step["weights"], rtol=0, atol=1e-5 * np.abs(base).max()
         )
+
+    def _recorded_part(self, weights: Weights) -> list[float]:
+        return [weights[name] for name in self.record.events[0]["names"]]
 
     def _checkpoint(self, weights: Weights, games: int) -> None:
         if self.plan.study.confirmation_games:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ck_engine.evaluation.families.labels import role, started, turn
 from ck_engine.evaluation.family import family
 from ck_engine.evaluation.states import DROPS, PHASES
-from ck_engine.evaluation.views import Board, Term, View
+from ck_engine.evaluation.views import Board, Prospects, Term, View
 
 MAX_ROWS = 8
 _PARITIES = (("odd", True), ("even", False))
@@ -83,7 +83,7 @@ def _across_columns(view: View) -> Iterator[Term]:
             )
 
 
-def _zugzwang_winner(board: Board) -> NDArray[np.int64]:
+def _zugzwang_winner(board: Board | Prospects) -> NDArray[np.int64]:
     """1 for the opener, -1 for the closer, 0 for neither, if no new hot square appears.
 
     Each odd hot column takes an odd number of squares out of play, which passes the zugzwang to
@@ -94,6 +94,24 @@ def _zugzwang_winner(board: Board) -> NDArray[np.int64]:
     opener = (lead > 0) | ((lead == 0) & (shared % 2 == 1))
     closer = (lead < -1) | (shared > 0) | (board.even_closer > 0)
     return np.select([opener, closer], [1, -1], 0)
+
+
+@family
+def prospects(view: View) -> Iterator[Term]:
+    """Having one line that zugzwang could complete matters far more than having a third."""
+    if not view.game.gravity or view.closer:
+        return
+    board = view.prospects
+    winner = _zugzwang_winner(board)
+    for own, other in itertools.product(range(3), repeat=2):
+        found, name = (board.own == own) & (board.other == other), f"opener{own}.closer{other}"
+        meaning = (
+            f"For the opener: {own}{'+' * (own == 2)} prospects against {other}{'+' * (other == 2)}"
+        )
+        yield board.feature(name, found, meaning, guess=5 * (own - other))
+        for who, sign in (("opener", 1), ("closer", -1)):
+            leads = f"{meaning}, when the hot squares favor the {who}"
+            yield board.feature(f"{name}.{who}_leads", found & (winner == sign), leads)
 
 
 @family

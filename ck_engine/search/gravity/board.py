@@ -53,10 +53,14 @@ def _read_column(engine: Record, frame: Record, column: int, height: int) -> Non
 def _mark_hot_square(engine: Record, frame: Record, line: int) -> None:
     board = engine.with_gravity
     shape = board.shapes[frame.lanes.codes[line, PATTERN]]
+    if not shape.hot:  # in 2-Connect-2, a third piece of one kind kills the line
+        for seat in range(2):
+            frame.sets[line // WORD].live[seat] &= ~(ONE << line % WORD)
+        return
     square = board.line_squares[line, shape.empty[0]]
     column = uint64(engine.column_of[square])
     frame.hot[shape.hot_kind].rows[column] |= shape.hot << engine.row_of[square]
-    frame.hot_columns |= uint64(shape.hot != 0) << column
+    frame.hot_columns |= ONE << column
     _read_column(engine, frame, column, frame.lanes.tops[column] - column * engine.height)
 
 

@@ -15,6 +15,8 @@ from ck_engine.search.records import CHUNK_BYTES, CHUNK_LANES, GAP, LANES, PATTE
 
 
 class Codes:
+    """What each piece adds to a line's codes, and the pattern and tally that each code means."""
+
     def __init__(self, states: States) -> None:
         self._states, game = states, states.game
         # A live line holds one player's pieces, so the other's can count as negative.
@@ -29,9 +31,9 @@ class Codes:
         self.patterns = np.full(self.blank_pattern + self.pattern_steps.max(axis=0).sum() + 1, DEAD)
         codes = self.pattern_steps[cells, np.arange(game.k)].sum(axis=1)
         self.patterns[self.blank_pattern + codes] = live
-        self.tallies = np.full(game.k + self.tally_steps.max() * game.k + 1, DEAD)
-        self.tallies[game.k + self.tally_steps[cells].sum(axis=1)] = live
-        self.tallies = states.tally_of_pattern[self.tallies]
+        examples = np.full(game.k + self.tally_steps.max() * game.k + 1, DEAD)
+        examples[game.k + self.tally_steps[cells].sum(axis=1)] = live
+        self.tallies = states.tally_of_pattern[examples]
 
     def entries(self) -> dict[str, Ints]:
         """For the two coded kinds, the state that each entry of the score table stands for."""
@@ -54,9 +56,11 @@ def set_game(engine: Record, states: States, codes: Codes, first: dict[str, int]
     board["hot_chunks"] = _chunks(8 * game.width)
     engine["empty_board"]["open_columns"] = (1 << game.width) - 1
     _set_line_sets(engine, states, lines)
+    _set_suited_lines(board, states)
     _set_lanes(engine, states, codes, lines)
     _set_shapes(board, states, codes)
     _set_counters(board, states)
+    _set_crossings(board, states)
 
 
 def _chunks(size: int) -> int:
@@ -75,6 +79,16 @@ def _set_line_sets(engine: Record, states: States, lines: Ints) -> None:
     sets["missing"] = every * (game.k >> np.arange(4) & 1).astype(np.uint64)
 
 
+def _set_suited_lines(board: Record, states: States) -> None:
+    game, words = states.game, board["words"]
+    through = board["through"][:words, : game.area].reshape(words, game.width, game.height)
+    for seat in range(2):
+        suits = states.is_odd(np.arange(game.height)) != (seat == states.closer)
+        board["suited_rows"] |= int(suits @ (1 << np.arange(game.height))) << 32 * seat
+        above = np.bitwise_or.accumulate((through * suits)[..., ::-1], axis=2)[..., ::-1]
+        board["suited_from"][:words, : game.area, seat] = above.reshape(words, -1)
+
+
 def _set_lanes(engine: Record, states: States, codes: Codes, lines: Ints) -> None:
     game, board, count = states.game, engine["with_gravity"], len(lines)
     board["pieces"] = pieces = len(codes.tally_steps) - 1
@@ -83,7 +97,6 @@ def _set_lanes(engine: Record, states: States, codes: Codes, lines: Ints) -> Non
     empty, gap_steps = _gap_codes(states, lines)
     start = engine["empty_board"]["lanes"]["codes"][:count]
     start[:, PATTERN], start[:, GAP] = codes.blank_pattern, board["blank_gaps"][0] + empty
-
     engine["empty_board"]["lanes"]["tops"][: game.width] = np.arange(game.width) * game.height
 
     steps = np.zeros((game.area, pieces), LANES)
@@ -128,10 +141,14 @@ def _set_shapes(board: Record, states: States, codes: Codes) -> None:
 
 
 def _set_counters(board: Record, states: States) -> None:
-    game, counters = states.game, states.column_counters()
+    counters = states.column_counters()
     bits = np.arange(counters.shape[1])
     board["column_counters"][: len(counters)] = counters @ (1 << bits)
     board["counter_states"] = (np.arange(256)[:, None] >> bits & 1) @ 3 ** bits[::-1]
+
+
+def _set_crossings(board: Record, states: States) -> None:
+    game = states.game
     odd = states.is_odd(np.arange(game.area)[:, None] % game.height) * 1
     crossings = np.ravel_multi_index((np.arange(2), odd, 0, 0), states.shapes["crossings"])
     board["no_crossings"]["states"][: game.area] = crossings

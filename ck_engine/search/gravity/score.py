@@ -1,11 +1,10 @@
 """The score of a position with gravity: the sum of the table entries of its states."""
 
-from ck_engine.evaluation.states import DROPS, WINDOWS
 from ck_engine.game.rules import EMPTY, NEUTRAL
-from ck_engine.search.frames import HALF
 from ck_engine.search.gravity.board import WORD, near_lines
+from ck_engine.search.gravity.columns import column_state, prospects_entry, sum_columns
 from ck_engine.search.intrinsics import bit_count, copy_chunks, lowest_bit
-from ck_engine.search.jit import ONE, TWO, helper, inlined, uint32, uint64
+from ck_engine.search.jit import ONE, helper, inlined, uint64
 from ck_engine.search.records import GAP, PATTERN, Record
 
 _CONTENTS = uint64(NEUTRAL + 1)
@@ -43,11 +42,9 @@ def _sum_crossings(engine: Record, frame: Record, table: Record) -> int:
             lines = near_lines(frame, seat, word)
             while lines:
                 line = WORD * word + lowest_bit(lines)
-                shape = board.shapes[frame.lanes.codes[line, PATTERN]]
-                one, other = (
-                    board.line_squares[line, shape.empty[0]],
-                    board.line_squares[line, shape.empty[1]],
-                )
+                empty = board.shapes[frame.lanes.codes[line, PATTERN]].empty
+                squares = board.line_squares[line]
+                one, other = squares[empty[0]], squares[empty[1]]
                 first, second = states[one, seat], states[other, seat]
                 total += gains[first] + gains[second]
                 states[one, seat], states[other, seat] = first + 1, second + 1
@@ -55,48 +52,16 @@ def _sum_crossings(engine: Record, frame: Record, table: Record) -> int:
     return total
 
 
-@inlined
-def _column_state(engine: Record, frame: Record, column: int) -> int:
-    height, rows = (
-        frame.lanes.tops[column] - column * engine.height,
-        engine.with_gravity.window_rows,
-    )
-    own, neutral = frame.hot[0].rows[column], frame.hot[1].rows[column]
-    either = own | neutral
-    empty = uint64(uint32(either | either >> HALF)) >> height
-    if not empty:
-        return uint64(0)
-    drops = lowest_bit(empty)
-    row, shown = height + drops, (ONE << rows) - ONE
-    window = own >> row & shown | (own >> HALF >> row & shown) << rows
-    if engine.neutral:
-        window |= (neutral >> row & shown | (neutral >> HALF >> row & shown) << rows) << TWO * rows
-    return (row * uint64(DROPS) + min(drops, uint64(DROPS - 1))) * uint64(WINDOWS) + window
-
-
-@inlined
-def _sum_columns(engine: Record, frame: Record, table: Record) -> tuple[int, int]:
-    """The score of the columns with a hot square, and the entry of the board that they make."""
-    board, columns = engine.with_gravity, uint64(frame.hot_columns)
-    total, once, twice = 0, uint64(0), uint64(0)
-    while columns:
-        state = _column_state(engine, frame, lowest_bit(columns))
-        total += table[engine.first_column + state]
-        twice |= once & board.column_counters[state]
-        once |= board.column_counters[state]
-        columns &= columns - ONE
-    counted = board.counter_states[once] + board.counter_states[twice]
-    return total, engine.board_entries[frame.count] + counted
-
-
 @helper
 def scores(engine: Record, frame: Record) -> int:
     table = engine.scores[engine.seat]
-    total, whole_board = _sum_columns(engine, frame, table)
-    total += frame.scores + table[whole_board] + _sum_lines(engine, frame, table)
-    if engine.crossings_count:
+    total, counters = sum_columns(engine, frame, table)
+    total += frame.scores + table[engine.board_entries[frame.count] + counters]
+    if engine.weighs_prospects:
+        total += table[prospects_entry(engine, frame, counters)]
+    if engine.weighs_crossings:
         total += _sum_crossings(engine, frame, table)
-    return total
+    return total + _sum_lines(engine, frame, table)
 
 
 @inlined
@@ -117,10 +82,9 @@ def prepare(engine: Record, seat: int) -> int:
         for piece in range(_CONTENTS):
             gain = table[_square_entry(engine, square, piece)] - empty
             board.piece_scores[seat, square, piece] = gain
-    for entry in range(engine.first_crossing, engine.first_column):
-        board.crossing_gains[seat, entry - engine.first_crossing] = (
-            table[entry + ONE] - table[entry]
-        )
+    crossings = table[engine.first_crossing : engine.first_column]
+    for state in range(len(crossings) - 1):
+        board.crossing_gains[seat, state] = crossings[state + 1] - crossings[state]
     # Lines with no piece are only counted, unless a custom family tells them apart.
     blank = board.blank_score[seat] = table[board.first_entries[0] + board.blank_pattern]
     alike = True
@@ -136,9 +100,11 @@ def prepare(engine: Record, seat: int) -> int:
 def list_entries(engine: Record) -> int:
     """Put the entries of the root's states in `engine.listed`, and return their number."""
     board, root, listed = engine.with_gravity, engine.frames[0], engine.listed
-    listed[0], count = _sum_columns(engine, root, engine.scores[0])[1], 1
+    counters, count = sum_columns(engine, root, engine.scores[0])[1], 2
+    listed[0] = engine.board_entries[root.count] + counters
+    listed[1] = prospects_entry(engine, root, counters)
     for column in range(engine.width):
-        listed[count] = engine.first_column + _column_state(engine, root, column)
+        listed[count] = engine.first_column + column_state(engine, root, column)
         count += 1
     for line in range(board.line_count):
         live = root.sets[line // WORD].live
