@@ -9,7 +9,7 @@ import numpy as np
 from tables import show
 
 import tuning
-from ck_engine import family
+from ck_engine import FeatureSet, family
 
 
 @family
@@ -41,9 +41,17 @@ def places(view):
         yield squares.feature(f"{view.closer}.{ring}.{row}", found)
 
 
+def studies(candidate):
+    """With the candidate, and without. A name stands for a family that is now built in."""
+    study = tuning.Study(optimizer="regression", games=40_000, confirmation_games=0)
+    if not isinstance(candidate, str):
+        return study.replace(custom=[candidate]), study
+    others = [name for name in FeatureSet("connect4").families if name != candidate]
+    return study, study.replace(families=others)
+
+
 def verdict(candidate, seed):
-    study = tuning.Study(optimizer="regression", games=40_000, confirmation_games=0, seed=seed)
-    runs = [tuning.tune(study.replace(custom=it), progress=False) for it in ([candidate], [])]
+    runs = [tuning.tune(it.replace(seed=seed), progress=False) for it in studies(candidate)]
     match = tuning.play_match(*runs, sprt=tuning.Sprt(0, 10), progress=False).to_dict()
     return f"{match['decision']} after {match['games']:,} games"
 
@@ -53,11 +61,11 @@ def row(candidate):
     verdicts = [verdict(candidate, 0)]
     while verdicts[-1].startswith("H1") and len(verdicts) < 3:
         verdicts.append(verdict(candidate, len(verdicts)))
-    return candidate.name, ", then ".join(verdicts)
+    return getattr(candidate, "name", candidate), ", then ".join(verdicts)
 
 
 show(
     "H0: no gain; H1: 10 normalized Elo",
     ["Candidate", "Seed by seed"],
-    map(row, (towers, phases, places)),
+    map(row, ("prospects", towers, phases, places)),
 )
