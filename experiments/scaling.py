@@ -13,6 +13,7 @@ CASES = [
     ("win paths only", "7x6k4", weights_for("winpaths"), 4),
     ("no `shapes`", "7x6k4", FULL.without("shapes"), 4),
     ("no crossing lines", "7x6k4", FULL.without("intersections", "double_threats"), 4),
+    ("no `prospects`", "7x6k4", FULL.without("prospects"), 4),
     *(
         (game, game, weights_for("tuned", game), 4)
         for game in ("9x7k5", "8x7-2c2", "20x20k5", "9x7k5-nogravity", "gomoku")

@@ -1,5 +1,7 @@
+import copy
 import itertools
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -9,7 +11,7 @@ import naive
 import pytest
 from support import KINDS, random_game, random_positions, random_weights
 
-from ck_engine import Limit, Position, Searcher, Switches, perft, weights_for
+from ck_engine import Limit, Position, Searcher, Solver, Switches, perft, weights_for
 from ck_engine.search.negamax import negamax
 
 SMALL = [game for game in KINDS if game != "9x7k5-nogravity"]
@@ -91,6 +93,16 @@ def test_a_node_limit_holds_and_repeats():
         assert first.nodes <= nodes
         assert (first.move, first.iterations) == (again.move, again.iterations)
         assert first.move == (first.iterations[-1].line[0] if first.depth else first.line[0])
+
+
+@pytest.mark.parametrize("copier", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+def test_a_copy_outlives_its_original(copier):
+    position, limit = Position("connect4", "226744515337"), Limit(depth=6)
+    searcher = Searcher("connect4", random_weights("connect4"), Switches(quiescence=False))
+    expected = searcher.search(position, limit).iterations
+    searcher, solver = copier(searcher), copier(Solver("connect4", 2))
+    assert searcher.search(position, limit).iterations == expected
+    assert solver.solve(position).plies == 17
 
 
 def test_a_stopped_search_still_blocks():

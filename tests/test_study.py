@@ -271,6 +271,7 @@ def test_format_1_files_still_open():
 def test_a_run_of_every_family_goes_on_without_the_families_added_since():
     shutil.copytree(FIXTURES / "run-before-prospects", "run")
     study, before = Study.load("run/study.toml"), Run("run").weights
+    assert "prospects" not in Run("run").study.families
     assert tune(study, "run").weights == before
     longer = tune(study.replace(games=300), "run")
     assert (longer.games, longer.weights != before) == (300, True)

@@ -45,9 +45,11 @@ class Engine:
         terms = np.empty((3, len(matrix.starts)))
         self.scale = fold(self.record, tuple(matrix), sides, terms)
         self.weights = weights
-        for kind in ("crossing", "prospect"):
-            entries = self.record["scores"][:, self.record[f"first_{kind}"] :]
-            self.record[f"weighs_{kind}s"] = entries[:, : self._states.sizes[f"{kind}s"]].any()
+        self.record["weighs_crossings"] = self._weighs("crossings", self.record["first_crossing"])
+        self.record["weighs_prospects"] = self._weighs("prospects", self.record["first_prospect"])
+
+    def _weighs(self, kind: str, first: int) -> bool:
+        return bool(self.record["scores"][:, first : first + self._states.sizes[kind]].any())
 
     def set_search(self, limit: Limit | None, switches: Switches) -> None:
         """Without a limit, the engine plays at random."""

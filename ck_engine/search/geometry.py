@@ -36,8 +36,8 @@ def _lay_out(engine: Record, states: States, coded: dict[str, Ints]) -> dict[str
         engine["state_of"][count : count + len(numbers)] = numbers
         first[kind], count = count, count + len(numbers)
     engine["entry_count"] = count
-    for kind in ("square", "crossing", "column", "prospect"):
-        engine[f"first_{kind}"] = first[f"{kind}s"]
+    engine["first_square"], engine["first_crossing"] = first["squares"], first["crossings"]
+    engine["first_column"], engine["first_prospect"] = first["columns"], first["prospects"]
     area = states.game.area
     phase = np.minimum(PHASES * np.arange(area + 1) // area, PHASES - 1)
     engine["board_entries"][: area + 1] = first["board"] + phase * (states.sizes["board"] // PHASES)

@@ -39,7 +39,7 @@ def entry_at(context: Any, address: Any, index: Any) -> Any:
 
 @_intrinsic
 def lowest_bit(context: Any, bits: Any) -> Any:
-    """The index of the lowest set bit."""
+    """The index of the lowest set bit. There must be one."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
@@ -80,7 +80,7 @@ def prefetch(context: Any, record: Any) -> Any:
 
 @_intrinsic
 def copy_chunks(context: Any, target: Any, source: Any, count: Any) -> Any:
-    """Like `copy_bytes`, for one chunk or a few, where a library call would cost more."""
+    """Like `copy_bytes`, for one chunk or more, where a library call would cost more."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _sum_chunks(builder, arguments[0], arguments[1:2], arguments[2])
@@ -90,7 +90,7 @@ def copy_chunks(context: Any, target: Any, source: Any, count: Any) -> Any:
 
 @_intrinsic
 def add_chunks(context: Any, target: Any, source: Any, step: Any, count: Any) -> Any:
-    """`target = source + step`, over the 16-bit lanes of the records' first `count` chunks."""
+    """`target = source + step`, over the 16-bit lanes of the records' first `count` > 0 chunks."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _sum_chunks(builder, arguments[0], arguments[1:3], arguments[3])

@@ -53,7 +53,7 @@ def _entry(engine: Record, key: int) -> Record:
 
 @inlined
 def enter(engine: Record, frame: Record, child: Record, move: int, depth: int) -> int:
-    """Play `move` into `child`. Returns the mover's score, or UNSETTLED if it needs a search."""
+    """The mover's score after `move`; or UNSETTLED, with the position to search in `child`."""
     child.line_length = 0
     score = final_score(engine, frame, move)
     if score != UNSETTLED:
@@ -112,7 +112,8 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
 
     # 2. Ask the table. Only the same depth may settle a node, so it never changes a score.
     # Replies to the root's moves are always kept: the next iteration gains most from those.
-    stored, table_move = depth >= (_TABLE_DEPTH if ply > 1 else 1), NO_MOVE
+    stored = depth >= (_TABLE_DEPTH if ply > 1 else 1) and engine.use_table
+    table_move = NO_MOVE
     if stored:
         entry = _entry(engine, frame.key)
         if entry.check == frame.key + engine.salt:
@@ -124,14 +125,14 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
     # 3. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
     count = list_moves(engine, frame, safe_only, engine.near_only)
-    best, best_move = 1 - soonest_win if safe_only else -INFINITE, table_move
+    best = -(soonest_win - 1) if safe_only else -INFINITE  # what the unlisted moves score
     if table_move != NO_MOVE and engine.sorting:
         favor(frame, table_move, FIRST)
     if count >= _KILLER_MOVES and engine.sorting:
         favor(frame, int64(engine.killers[frame.count]), _KILLER_PRIORITY)
 
     # 4. Search them. After the first, a null window only asks whether a move is any better.
-    floor, index = alpha, 0
+    floor, best_move, index = alpha, table_move, 0
     while index < count and count_node(engine):
         move = pick_move(frame, index)
         score = enter(engine, frame, child, move, depth)
@@ -152,7 +153,7 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
         best, index = max(best, score), index + 1
 
     # 5. Remember the result.
-    if stored and engine.use_table and not engine.aborted:
+    if stored and not engine.aborted:
         entry = _entry(engine, frame.key)
         entry.check, entry.score, entry.depth = frame.key + engine.salt, best, min(depth, 255)
         entry.move = best_move

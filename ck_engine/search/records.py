@@ -33,9 +33,10 @@ INFINITE = WIN + 1
 NO_MOVE = 2 * MAX_AREA
 MOVE_BITS = 10
 MOVE_MASK = (1 << MOVE_BITS) - 1
-LEAVES = 1024
+
+LOWER_BOUND, UPPER_BOUND = 1, 2  # what a score in the transposition table is
+LEAVES = 1024  # how many evaluations are remembered
 SALT_STEP = np.uint64(0x9E3779B97F4A7C15)
-LOWER_BOUND, UPPER_BOUND = 1, 2
 
 # Lists that kernels walk end with this. A counted loop would be unrolled, and these are so short
 # that the extra branches cost more than they save.
@@ -46,13 +47,16 @@ def _record(alignment: int = 1, /, **fields: Any) -> np.dtype[np.void]:
     specs = [
         (name, *spec) if isinstance(spec, tuple) else (name, spec) for name, spec in fields.items()
     ]
-    padding = -np.dtype(specs, align=True).itemsize % alignment
+    bare = np.dtype(specs, align=True)
+    end = max(offset + kind.itemsize for kind, offset, *_ in (bare.fields or {}).values())
+    # Padding is a field: left implicit, NumPy spells out each byte of it on every call of a kernel.
+    padding = -end % max(alignment, bare.alignment)
     return np.dtype(specs + [("padding", "u1", padding)] * bool(padding), align=True)
 
 
 # ---- With gravity
 
-# Sets of lines, a bit for each of 64.
+# One word of each set of lines: a bit for each of 64 lines.
 LINE_SETS = _record(
     live=("u8", 2),  # by seat
     started="u8",
@@ -80,7 +84,7 @@ CROSSINGS = _record(CHUNK_BYTES, states=("u1", (MAX_AREA, 2)))
 GRAVITY = _record(
     CHUNK_BYTES,
     no_crossings=CROSSINGS,
-    line_squares=("u2", (_MAX_LINES, 16)),
+    line_squares=("u2", (_MAX_LINES, 16)),  # a power of two above MAX_K indexes fastest
     first_entries=("u4", _MAX_LINES),
     steps=(_record(lanes=("u2", CHUNK_LANES)), 3 * MAX_AREA * LANES.itemsize // CHUNK_BYTES),
     line_count="u8",
@@ -127,14 +131,14 @@ FREE = _record(
     slot_count="u8",
     pattern_count="u8",
     filled_step="u8",  # what a piece adds to its square's crossing states
-    events=("u4", (8 * MAX_K + 8, 2)),  # scratch space: [link, transition]
+    events=("u4", (8 * MAX_K + 8, 2)),  # scratch space: [the line's squares, transition]
     link_starts=("u4", MAX_AREA),
     neighbor_starts=("u4", MAX_AREA),
     neighbors=("u2", 9 * MAX_AREA),  # the slots of each square's neighbors
     line_squares=("u2", _MAX_LINES * (MAX_K + 1)),
     first_entries=("u4", _MAX_SLOTS),
     urgency=("u2", 1 << 15),  # by crossing state
-    links=(LINK, 1 << 16),
+    links=(LINK, (8 * MAX_K + 5) * MAX_AREA),
     transitions=(TRANSITION, 1 << 17),
 )
 
@@ -221,7 +225,7 @@ ENGINE = _record(
     root_moves=("u2", MAX_AREA),
     root_values=("i4", MAX_AREA),
     killers=("u2", MAX_AREA),  # by piece count: the move that last caused a cutoff
-    leaves=(LEAF, LEAVES),  # recent evaluations: a quarter of them come again
+    leaves=(LEAF, LEAVES),  # recent evaluations, which other move orders reach again
     # Lookup tables of the game.
     column_of=("u1", MAX_AREA),
     row_of=("u1", MAX_AREA),

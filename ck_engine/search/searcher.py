@@ -36,6 +36,10 @@ class Searcher:
         self._engine = Engine(self.game)
         self._engine.set_weights(preset("tuned", self.game) if weights is None else weights)
 
+    def __reduce__(self) -> tuple[type, tuple[Game, Weights | None, Switches]]:
+        """A copy gets memory of its own, since the record holds addresses."""
+        return Searcher, (self.game, self._engine.weights, self.switches)
+
     def evaluate(self, position: Position, seat: int | None = None) -> float:
         """The static score for `seat`, by default the side to move, as the search computes it."""
         seat = position.turn if seat is None else seat
@@ -78,11 +82,10 @@ class Searcher:
     def _result(self, position: Position, every_move: bool, started: float) -> SearchResult:
         record, pieces = self._engine.record, position.count
         move = decode_move(self.game, record["best_move"])
+        finished = record["iterations"][["depth", "score", "nodes", "line_length", "line"]]
         iterations = tuple(
             Iteration(depth, self._score(score, pieces), nodes, self._moves(line[:length]))
-            for depth, score, nodes, length, line in record["iterations"][
-                : record["iteration_count"]
-            ].tolist()
+            for depth, score, nodes, length, line in finished[: record["iteration_count"]].tolist()
         )
         values = {}
         if every_move and iterations:

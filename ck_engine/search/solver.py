@@ -36,6 +36,10 @@ class Solver:
             self._engine.record[switch] = True
         self._engine.record["salt"] = 1
 
+    def __reduce__(self) -> tuple[type, tuple[Game, int]]:
+        """A copy gets memory of its own, since the record holds addresses."""
+        return Solver, (self.game, self._engine.table.nbytes >> 20)
+
     def solve(self, position: Position, time: float | None = None) -> Solution:
         """The exact result, or "unknown" after `time` seconds."""
         deadline = deadline_for(Limit(time=time).time)

@@ -5,9 +5,8 @@ import pandas as pd
 
 from ck_engine import InputError, Weights
 from ck_engine.evaluation.families.lines import GAP_BUCKETS
-from ck_engine.evaluation.family import VIEWS
 from ck_engine.evaluation.feature_set import SEATS, matrix_of
-from ck_engine.evaluation.states import DROPS, PHASES, states_of
+from ck_engine.evaluation.states import DROPS, PHASES, VIEWS, ZUGZWANG_COUNTERS, states_of
 
 
 def gap_values(weights: Weights) -> pd.DataFrame:
@@ -31,7 +30,8 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
     """For each row and seat: what the only hot square on the board adds, in the middle game.
 
     That is its column and board terms, plus those of a row that misses only that square, averaged
-    over such rows and over whose turn it is. The square is as far from playable as it can be.
+    over such rows and over whose turn it is. The square is as far from playable as it can be, and
+    both players have several prospects.
     """
     game, features = weights.game, weights.feature_set()
     states, matrix = states_of(game), matrix_of(features)
@@ -44,15 +44,19 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
     def number(kind: str, *place: int) -> int:
         return states.offsets[kind] + int(np.ravel_multi_index(place, states.shapes[kind]))
 
+    def whole_board(column_state: int) -> list[int]:
+        counts = states.column_counters()[column_state]
+        zugzwang = counts[-len(ZUGZWANG_COUNTERS) :]
+        return [number("board", PHASES // 2, *counts), number("prospects", 2, 2, *zugzwang)]
+
     line_class, pattern = states.grid("lines")
     direction, line_row, _ = states.line_classes[line_class].T
-    counters, patterns = states.column_counters(), states.line_patterns
-    quiet = number("board", PHASES // 2, *counters[0])
+    patterns, quiet = states.line_patterns, whole_board(0)
     table: dict[str, dict[int, float]] = {name: {} for name in SEATS}
     for seat, row in np.ndindex(2, game.height):
         if row:
             column = number("columns", row, min(row, DROPS - 1), 1 << seat * states.window_rows)
-            board = number("board", PHASES // 2, *counters[column - states.offsets["columns"]])
+            board = whole_board(column - states.offsets["columns"])
             margin = terms[seat] - terms[1 - seat]
             lines = (
                 (direction == 0)
@@ -61,5 +65,5 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
                 & patterns.live[seat, pattern]
             )
             line = margin[np.flatnonzero(lines)].mean() if lines.any() else 0.0
-            table[SEATS[seat]][row + 1] = margin[column] + margin[board] - margin[quiet] + line
+            table[SEATS[seat]][row + 1] = margin[column] + sum(margin[board] - margin[quiet]) + line
     return pd.DataFrame(table)

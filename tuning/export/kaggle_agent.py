@@ -2,7 +2,8 @@
 
 Each line has two codes, for its pieces and for its gap, to which a drop adds fixed steps. The score
 is the sum of a table entry for each code of a live line, for each square, for the lines that cross
-there, for each column's hot squares, and for a summary of those. The tables hold the weights.
+there, for each column's hot squares, for a summary of those, and for the lines that zugzwang could
+complete. The tables hold the tuned weights.
 """
 
 import base64
@@ -18,6 +19,7 @@ from typing import Any
 
 SHARE_OF_CLOCK = 0.6
 WIN = 1 << 30
+ZUGZWANGS = 3**5  # the last five digits of the summary count odd and even hot columns
 
 
 class Position:
@@ -89,7 +91,7 @@ class Position:
                 twice |= once & data.column_counters[state]
                 once |= data.column_counters[state]
         counted = data.counter_states[once] + data.counter_states[twice]
-        prospects = (3 * self._prospects(0) + self._prospects(1)) * 243 + counted % 243
+        prospects = (3 * self._prospects(0) + self._prospects(1)) * ZUGZWANGS + counted % ZUGZWANGS
         return [*entries, data.board_entries[self.count] + counted, data.first_prospect + prospects]
 
     def _prospects(self, seat: int) -> int:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from pathlib import Path
 
 from ck_engine import InputError
@@ -12,6 +13,9 @@ from tuning.study.config import MIN_GAMES, Study
 from tuning.study.journal import JOURNAL_NAME
 from tuning.study.plan import Plan, make_plan
 from tuning.study.record import Record
+from tuning.study.run import earlier_families
+
+log = logging.getLogger(__name__)
 
 STUDY_NAME, START_NAME, REPORT_NAME = "study.toml", "start.json", "report.html"
 _DERIVED = (weights_file.FILE_NAME, STUDY_NAME, START_NAME, JOURNAL_NAME, REPORT_NAME)
@@ -33,11 +37,10 @@ def default_folder(plan: Plan) -> Path:
 def as_recorded(plan: Plan, folder: Path | None) -> Plan:
     """A run of every family keeps to those that it began with, if a later release has more."""
     events = Record(folder).events if folder and folder.is_dir() else []
-    if events and plan.study.families is None and "families" not in events[0]["study"]:
-        recorded = events[0]["identity"]["families"]
-        if set(recorded) < set(plan.families):
-            return make_plan(plan.study.replace(families=recorded))
-    return plan
+    if not events or plan.study.families or not (kept := earlier_families(events[0], plan.start)):
+        return plan
+    log.warning("%s goes on without %s.", folder, ", ".join(sorted({*plan.families} - {*kept})))
+    return make_plan(plan.study.replace(families=kept))
 
 
 def check_folder(folder: Path, record: Record | None, plan: Plan) -> None:

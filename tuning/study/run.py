@@ -9,6 +9,7 @@ import pandas as pd
 
 from ck_engine import InputError, Weights
 from ck_engine.errors import located
+from ck_engine.evaluation.feature_set import family_of
 from ck_engine.evaluation.weights_file import from_document
 from tuning.arena.match import Match, stored_match
 from tuning.study.config import Study
@@ -42,6 +43,8 @@ class Run:
     def study(self) -> Study:
         """The settings, with the starting weights and any custom families as data."""
         settings = {**self._header["study"], "start": self.start, "feature_files": ()}
+        if families := earlier_families(self._header, self.start):
+            settings["families"] = families
         return Study(**settings | {"games": max(self.budgets, default=settings["games"])})
 
     @property
@@ -230,6 +233,13 @@ def match_row(match: Match) -> dict[str, Any]:
 
 def games_played(record: Record) -> int:
     return max((step["games"] for step in record.of_kind("step")), default=0)
+
+
+def earlier_families(header: Event, start: Weights) -> list[str]:
+    """If a run of every family began before some built-in one existed: those that it had."""
+    recorded = header["identity"].get("families", [])
+    added = set(map(family_of, start.names)) - {*recorded, *(it.name for it in start.custom)}
+    return recorded if added and "families" not in header["study"] else []
 
 
 def latest_weights(record: Record, start: Weights) -> Weights:

@@ -30,13 +30,13 @@ def _entry(engine: Record, frame: Record, square: int) -> int:
 
 @helper
 def list_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) -> int:
-    other, frame.moves[1] = ONE - frame.turn, LAST
+    other = ONE - frame.turn
     if safe_only and of_seat(frame.wins, other):
-        frame.moves[0] = ranked(winning_move(engine, frame, other), 0)
+        frame.moves[0], frame.moves[1] = ranked(winning_move(engine, frame, other), 0), LAST
         return 1
     if near_only and frame.count == 0:
         center = (engine.width >> ONE) * engine.height + (engine.height >> ONE)
-        frame.moves[0] = _entry(engine, frame, center)
+        frame.moves[0], frame.moves[1] = _entry(engine, frame, center), LAST
         return 1
     count = uint64(0)
     for square in range(engine.area):

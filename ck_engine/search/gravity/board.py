@@ -6,7 +6,7 @@ from ck_engine.search.intrinsics import add_chunks, copy_chunks, lowest_bit
 from ck_engine.search.jit import ONE, helper, inlined, uint64
 from ck_engine.search.records import PATTERN, Record
 
-WORD = uint64(64)  # lines in each set
+WORD = uint64(64)  # a set of lines is held in words of this many
 
 
 @inlined
@@ -53,7 +53,9 @@ def _read_column(engine: Record, frame: Record, column: int, height: int) -> Non
 def _mark_hot_square(engine: Record, frame: Record, line: int) -> None:
     board = engine.with_gravity
     shape = board.shapes[frame.lanes.codes[line, PATTERN]]
-    if not shape.hot:  # in 2-Connect-2, a third piece of one kind kills the line
+    # In 2-Connect-2 a third piece of one kind kills a line. If that is its last piece, it stays in
+    # the sets, and does no harm: it has no empty square, and its codes score nothing.
+    if not shape.hot:
         for seat in range(2):
             frame.sets[line // WORD].live[seat] &= ~(ONE << line % WORD)
         return
