@@ -1,8 +1,10 @@
 """The Python side of an engine record. Kernels check nothing, so all input passes through here."""
 
 import math
-import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from queue import Empty, LifoQueue
 
 import numpy as np
 
@@ -93,22 +95,21 @@ def _aligned_record() -> Record:
     return memory[start : start + ENGINE.itemsize].view(ENGINE)[0]
 
 
-class _Pool(threading.local):
-    def __init__(self) -> None:
-        self.engines: dict[tuple[Game, int], Engine] = {}
+@lru_cache(maxsize=8)
+def _idle_engines(game: Game) -> LifoQueue[Engine]:
+    return LifoQueue()
 
 
-_POOL = _Pool()
-_POOL_SIZE = 8
-
-
-def borrowed(game: Game, number: int = 0) -> Engine:
-    """An engine that this thread keeps between calls: setting one up costs more than a game."""
-    engines = _POOL.engines
-    engines[game, number] = engine = engines.pop((game, number), None) or Engine(game)
-    if len(engines) > _POOL_SIZE:
-        del engines[next(iter(engines))]
-    return engine
+@contextmanager
+def borrowed(game: Game) -> Iterator[Engine]:
+    """An engine that is kept for the next caller: setting one up costs more than ten games."""
+    idle = _idle_engines(game)
+    try:
+        engine = idle.get_nowait()
+    except Empty:
+        engine = Engine(game)
+    yield engine
+    idle.put(engine)
 
 
 def decode_move(game: Game, code: int) -> Move:

@@ -13,8 +13,6 @@ from ck_engine.search.engine import borrowed
 from ck_engine.search.folding import read_games, read_terms
 from ck_engine.search.records import NO_MOVE
 
-_READER = 2  # an engine apart from the two that play
-
 
 def features(
     position: Position | Iterable[Position], seat: int | None = None, of: FeatureSet | None = None
@@ -32,15 +30,15 @@ def features(
     if of is None and not positions:
         raise InputError("there are no positions to take features from")
     of = feature_set(positions[0].game, NO_CUSTOM) if of is None else of
-    engine, matrix = borrowed(of.game, _READER), tuple(matrix_of(of))
-    rows = np.zeros((len(positions), 3, len(of.base)))
-    for row, one in zip(rows, positions, strict=True):
-        me = one.turn if seat is None else seat
-        engine.load(one, me)
-        terms = np.zeros((2, len(of.base)))
-        read_terms(engine.record, matrix, terms)
-        row[0] = terms[me] - terms[1 - me]
-        row[1 + me] -= terms[1 - me]
+    matrix, rows = tuple(matrix_of(of)), np.zeros((len(positions), 3, len(of.base)))
+    with borrowed(of.game) as engine:
+        for row, one in zip(rows, positions, strict=True):
+            me = one.turn if seat is None else seat
+            engine.load(one, me)
+            terms = np.zeros((2, len(of.base)))
+            read_terms(engine.record, matrix, terms)
+            row[0] = terms[me] - terms[1 - me]
+            row[1 + me] -= terms[1 - me]
     result = rows.reshape(-1 if isinstance(position, Position) else (-1, len(of))).view(
         FeatureArray
     )
@@ -58,5 +56,6 @@ def quiet_features(
     """
     taken = wanted & (moves != NO_MOVE)
     rows = np.zeros((int(taken.sum()), len(of.base)))
-    count = read_games(borrowed(of.game, _READER).record, tuple(matrix_of(of)), moves, taken, rows)
+    with borrowed(of.game) as engine:
+        count = read_games(engine.record, tuple(matrix_of(of)), moves, taken, rows)
     return rows[:count], taken

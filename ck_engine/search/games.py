@@ -32,13 +32,13 @@ class Games:
 
 def finish_games(game: Game, a: Side, b: Side, games: Games, stop: Stop) -> None:
     """Play `games` out in place, without the GIL. The openings must be legal and unfinished."""
-    first, second = engines = borrowed(game, 0), borrowed(game, 1)
-    for engine, (weights, limit, switches) in zip(engines, (a, b), strict=True):
-        engine.set_weights(weights)
-        engine.set_search(limit, switches)
-        engine.record["stop_address"] = stop.address
     arrays = games.moves, games.a_seats, games.seeds, games.points, games.work
-    play_games(first.record, second.record, *arrays)
+    with borrowed(game) as first, borrowed(game) as second:
+        for engine, (weights, limit, switches) in ((first, a), (second, b)):
+            engine.set_weights(weights)
+            engine.set_search(limit, switches)
+            engine.record["stop_address"] = stop.address
+        play_games(first.record, second.record, *arrays)
 
 
 def screen_openings(
@@ -48,12 +48,12 @@ def screen_openings(
 
     Each must be legal, leave the board unfilled, and be quiet before its last move.
     """
-    engine, stop = borrowed(game), Stop()
-    engine.set_weights(preset("minimax", game))
-    engine.set_search(Limit(depth=1), Switches())
-    engine.record["stop_address"] = stop.address
-    quiet, decided = np.zeros((2, len(moves)), bool)
-    screen(engine.record, moves, quiet, decided)
+    stop, (quiet, decided) = Stop(), np.zeros((2, len(moves)), bool)
+    with borrowed(game) as engine:
+        engine.set_weights(preset("minimax", game))
+        engine.set_search(Limit(depth=1), Switches())
+        engine.record["stop_address"] = stop.address
+        screen(engine.record, moves, quiet, decided)
     return quiet, decided
 
 
@@ -80,13 +80,13 @@ def perft(position: Position, depth: int) -> list[int]:
     """
     Limit(depth=depth)  # checks its range
     counts = np.zeros(depth, np.int64)
-    engine = borrowed(position.game, number=3)
-    engine.load(position, 0)
 
     def work(stop: Stop) -> None:
         engine.record["stop_address"] = stop.address
         count_sequences(engine.record, 0, counts)
 
-    if not position.is_over:
-        run_until(work)
+    with borrowed(position.game) as engine:
+        engine.load(position, 0)
+        if not position.is_over:
+            run_until(work)
     return [int(count) for count in counts]

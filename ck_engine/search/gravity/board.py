@@ -3,7 +3,7 @@
 from ck_engine.game.rules import FIRST, SECOND
 from ck_engine.search.frames import BOTH_SEATS, HALF
 from ck_engine.search.intrinsics import add_chunks, copy_chunks, lowest_bit
-from ck_engine.search.jit import ONE, helper, inlined, uint64
+from ck_engine.search.jit import ONE, inlined, uint32, uint64
 from ck_engine.search.records import PATTERN, Record
 
 WORD = uint64(64)  # a set of lines is held in words of this many
@@ -39,14 +39,16 @@ def _with_column(mask: int, every: int, column: int, bits: int) -> int:
 @inlined
 def _read_column(engine: Record, frame: Record, column: int, height: int) -> None:
     """Bring the frame's masks of columns up to date with one column's hot squares."""
-    wins = frame.hot[0].rows[column]
+    hot = wins = frame.hot[0].rows[column]
     frame.cold = _with_column(frame.cold, BOTH_SEATS, column, wins >> height >> ONE)
     if engine.neutral:
         neutral = frame.hot[1].rows[column]
         ties = neutral & neutral >> HALF
         frame.ties = _with_column(frame.ties, ONE, column, ties >> height)
-        wins |= neutral & ~(ties * BOTH_SEATS)
+        hot, wins = hot | neutral, wins | neutral & ~(ties * BOTH_SEATS)
     frame.wins = _with_column(frame.wins, BOTH_SEATS, column, wins >> height)
+    any_empty = uint64(uint32(hot | hot >> HALF) >> height != 0)
+    frame.hot_columns = _with_column(frame.hot_columns, ONE, column, any_empty)
 
 
 @inlined
@@ -62,11 +64,10 @@ def _mark_hot_square(engine: Record, frame: Record, line: int) -> None:
     square = board.line_squares[line, shape.empty[0]]
     column = uint64(engine.column_of[square])
     frame.hot[shape.hot_kind].rows[column] |= shape.hot << engine.row_of[square]
-    frame.hot_columns |= ONE << column
     _read_column(engine, frame, column, frame.lanes.tops[column] - column * engine.height)
 
 
-@helper
+@inlined
 def place(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
     """Make `child`, which may be `frame`, the board with `piece` on a playable square."""
     board, column = engine.with_gravity, uint64(engine.column_of[square])

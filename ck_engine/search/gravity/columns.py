@@ -71,5 +71,7 @@ def prospects_entry(engine: Record, frame: Record, counters: int) -> int:
             second &= ~suited_from[_lid(engine, frame, lowest_bit(columns), 0), 1]
             columns &= columns - ONE
         first_count, second_count = first_count + bit_count(first), second_count + bit_count(second)
+        if min(first_count, second_count) >= 2:
+            break
     counts = uint64(3 * min(first_count, 2) + min(second_count, 2))
     return engine.first_prospect + counts * _ZUGZWANGS + counters % _ZUGZWANGS
