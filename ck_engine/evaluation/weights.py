@@ -165,7 +165,7 @@ class Weights(Mapping[str, float]):
         base = base_of(self)
         return self.with_array(np.concatenate([base, (first - 1) * base, (second - 1) * base]))
 
-    @property
+    @cached_property
     def defense(self) -> tuple[float, float]:
         """For each seat, the factor on the opponent's score that best sums up the defense."""
         base, *extra = self.array.reshape(1 + len(SEATS), -1)
