@@ -51,7 +51,7 @@ def _list_root_moves(engine: Record) -> None:
     """Wins and blocks come first, so that even a search stopped at once plays sensibly."""
     root = engine.frames[0]
     count = list_moves(engine, root, False, engine.near_only)
-    other = uint64(1) - root.turn
+    other = ONE - root.turn
     block = winning_move(engine, root, other) & ~1 if of_seat(root.wins, other) else NO_MOVE
     for index in range(count):
         move = move_of(root.moves[index])

@@ -19,6 +19,7 @@ def set_game(engine: Record, states: States) -> None:
     engine["state_count"] = lines + 3 * game.area + game.width + 1 + game.gravity
     engine["column_of"][squares], engine["row_of"][squares] = np.divmod(squares, game.height)
     priorities = 2 * np.bincount(states.lines.ravel(), minlength=game.area)
+    # As frames.ranked makes them.
     engine["square_moves"][: game.area] = (priorities << MOVE_BITS) + MOVE_MASK - 2 * squares
     engine["zobrist"] = np.random.PCG64(0).random_raw(len(engine["zobrist"]))
     if game.gravity:

@@ -42,9 +42,9 @@ def _tables(weights: Weights, game: Game) -> dict[str, Any]:
     packed = record["scores"][:, : record["entry_count"]]
     low = packed.astype(np.int32)
     count, codes = int(board["line_count"]), Codes(states)
-    steps = board["steps"]["lanes"][: 2 * game.area * board["lane_chunks"]].reshape(
-        game.area, 2, -1
-    )
+    chunks = board["steps"]["lanes"][: 2 * game.area * board["lane_chunks"]]
+    steps = chunks.reshape(game.area, 2, -1)[..., MAX_SIDE : MAX_SIDE + 2 * count]  # after `tops`
+    crossings = record["first_crossing"] + board["no_crossings"]["states"][: game.area]
     cells = states.line_patterns.cells[codes.patterns]
     return {
         "size": [game.width, game.height, game.k],
@@ -52,14 +52,12 @@ def _tables(weights: Weights, game: Game) -> dict[str, Any]:
         "scores": np.stack([low, (packed - low) >> 32], axis=1).tolist(),
         "lines": board["line_squares"][:count, : game.k].tolist(),
         "empty_board": record["empty_board"]["lanes"]["codes"][:count].ravel().tolist(),
-        "steps": steps[..., MAX_SIDE : MAX_SIDE + 2 * count].astype(np.int16).tolist(),
+        "steps": steps.astype(np.int16).tolist(),
         "empty_squares": [np.flatnonzero(held == EMPTY).tolist() for held in cells],
         "first_entries": board["first_entries"][:count].tolist(),
         "first_square": int(record["first_square"]),
         "first_column": int(record["first_column"]),
-        "crossings": (
-            record["first_crossing"] + board["no_crossings"]["states"][: game.area]
-        ).tolist(),
+        "crossings": crossings.tolist(),
         "column_counters": board["column_counters"][: states.sizes["columns"]].tolist(),
         "counter_states": board["counter_states"].tolist(),
         "first_prospect": int(record["first_prospect"]),

@@ -33,6 +33,7 @@ def _fill_lines(before: Record, after: Record, lines: int, piece: int) -> int:
 
 @inlined
 def _with_column(mask: int, every: int, column: int, bits: int) -> int:
+    """`mask` with a column's bits replaced. `every` says where those of column 0 are."""
     return mask & ~(every << column) | (bits & every) << column
 
 

@@ -27,6 +27,7 @@ def _add_moves(engine: Record, frame: Record, count: int, columns: int, neutral:
     while columns:
         square = uint64(frame.lanes.tops[lowest_bit(columns)])
         threats = bit_count(near & engine.with_gravity.through[0, square])
+        # An entry holds its move negated, so the neutral one is 1 less.
         frame.moves[count] = engine.square_moves[square] - neutral + _THREAT * threats
         count, columns = count + ONE, columns & (columns - ONE)
     return count
