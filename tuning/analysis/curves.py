@@ -44,8 +44,10 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
     def number(kind: str, *place: int) -> int:
         return states.offsets[kind] + int(np.ravel_multi_index(place, states.shapes[kind]))
 
+    counters = states.column_counters()
+
     def whole_board(column_state: int) -> list[int]:
-        counts = states.column_counters()[column_state]
+        counts = counters[column_state]
         zugzwang = counts[-len(ZUGZWANG_COUNTERS) :]
         return [number("board", PHASES // 2, *counts), number("prospects", 2, 2, *zugzwang)]
 

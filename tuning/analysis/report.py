@@ -32,7 +32,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
     'report.html'
     """
     run = Run(run.path if isinstance(run, Run) else run)
-    weights = run.weights
+    weights, study = run.weights, run.study
     meanings = {
         it.name: it.meaning for game in weights.games for it in weights.feature_set(game).base
     }
@@ -45,7 +45,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
     ).from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
     page = template.render(
         run=run,
-        study=run.study,
+        study=study,
         pictures=list(_pictures(run)),
         ablations=[
             (
@@ -60,7 +60,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
         command=shlex.join(
             ["ck", "tune", f"./{run.name}/{STUDY_NAME}", "--out", f"./{run.name}-again"]
         ),
-        study_file=portable_toml(run.study),
+        study_file=portable_toml(study),
     )
     path = Path(path or run.path / REPORT_NAME)
     write_text(path, page)

@@ -47,10 +47,10 @@ def analyze(
     as_json: Json = False,
 ) -> None:
     """Search a position, and show why the engine likes its move."""
-    from tuning.arena.players import game_for, make_player, one_limit
+    from tuning.arena.players import default_limit, game_for, make_player, one_limit
 
     position = _position(game_for(game, player), moves, board)
-    usual = 2 * one_limit(position.game, None, None, None).depth  # type: ignore[operator]
+    usual = 2 * default_limit(position.game).depth  # type: ignore[operator]
     limit = one_limit(
         position.game, usual if (depth, nodes, time) == (None,) * 3 else depth, nodes, time
     )

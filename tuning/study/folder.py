@@ -34,17 +34,22 @@ def default_folder(plan: Plan) -> Path:
     return Path("runs", f"{plan.study.game[0]}-{plan.study.optimizer}-{digest[:6]}")
 
 
-def as_recorded(plan: Plan, folder: Path | None) -> Plan:
-    """A run of every family keeps to those that it began with, if a later release has more."""
-    events = Record(folder).events if folder and folder.is_dir() else []
-    if not events or plan.study.families or not (kept := earlier_families(events[0], plan.start)):
-        return plan
-    log.warning("%s goes on without %s.", folder, ", ".join(sorted({*plan.families} - {*kept})))
-    return make_plan(plan.study.replace(families=kept))
+def fitted_to(folder: Path, plan: Plan) -> Plan:
+    """The plan, checked against the folder.
+
+    A run of every family keeps to those that it began with, if a later release has more.
+    """
+    record = Record(folder)
+    may_narrow = record.events and not plan.study.families
+    if may_narrow and (kept := earlier_families(record.events[0], plan.start)):
+        log.warning("%s goes on without %s.", folder, ", ".join(sorted({*plan.families} - {*kept})))
+        plan = make_plan(plan.study.replace(families=kept))
+    check_folder(folder, record, plan)
+    return plan
 
 
-def check_folder(folder: Path, record: Record | None, plan: Plan) -> None:
-    if record is None or not record.events:
+def check_folder(folder: Path, record: Record, plan: Plan) -> None:
+    if not record.events:
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file, not a folder")
         for name in _DERIVED:

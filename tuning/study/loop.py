@@ -28,9 +28,9 @@ from tuning.study.config import MIN_GAMES, Study
 from tuning.study.folder import (
     START_NAME,
     STUDY_NAME,
-    as_recorded,
     check_folder,
     default_folder,
+    fitted_to,
     portable_toml,
 )
 from tuning.study.journal import write_journal
@@ -46,9 +46,9 @@ log = logging.getLogger(__name__)
 def run_study(
     study: Study, out: Path | None, workers: int | None, scheduler: str | None, progress: bool
 ) -> Run:
-    plan = as_recorded(make_plan(study), out)
+    plan = make_plan(study)
     folder = out or default_folder(plan)
-    check_folder(folder, Record(folder) if folder.is_dir() else None, plan)
+    plan = fitted_to(folder, plan)
     players = [
         SearchPlayer("start", study.limit, plan.start),
         *(it for it in plan.opponents if isinstance(it, Player)),
