@@ -6,15 +6,14 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from test_protocols import Stopwatch
 
 from ck_engine import Game, InputError, Limit, Position, Weights
-from ck_engine.game.positions_file import read_positions
 from ck_engine.protocols import connectk, gomocup, two_connect_two
 from tuning import Run, Study, accuracy
 from tuning.arena.players import make_player
+from tuning.data.positions_file import read_positions
 
 CONNECT4 = Game.parse("connect4")
 VALUES = st.recursive(

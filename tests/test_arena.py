@@ -5,7 +5,7 @@ import pytest
 from support import mirrored
 
 from ck_engine import Game, Limit, Position
-from ck_engine.search.engine import replay
+from ck_engine.game.packed import replay
 from ck_engine.search.stopping import Stop
 from tuning import Sprt, play_match
 from tuning.arena.duel import Duel

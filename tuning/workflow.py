@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tuning.analysis.report import write_report
+from tuning.report.page import write_report
 from tuning.study.config import Study
 from tuning.study.loop import run_study
 from tuning.study.run import Run

@@ -1,1 +1,5 @@
 """Rules, positions and notation in plain Python: the referee of every game."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

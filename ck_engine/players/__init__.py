@@ -1,1 +1,5 @@
 """Player strings and the built-in players. Importing them compiles nothing."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

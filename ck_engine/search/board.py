@@ -8,11 +8,12 @@ import numpy as np
 from numba import void
 
 from ck_engine.game.rules import NEUTRAL
-from ck_engine.search.free import board as free
-from ck_engine.search.free import moves as free_moves
-from ck_engine.search.gravity import board as gravity
-from ck_engine.search.gravity import moves as gravity_moves
-from ck_engine.search.gravity import score as gravity_score
+from ck_engine.search.free import board as free, moves as free_moves
+from ck_engine.search.gravity import (
+    board as gravity,
+    moves as gravity_moves,
+    score as gravity_score,
+)
 from ck_engine.search.intrinsics import copy_bytes
 from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint16, uint64
 from ck_engine.search.records import ENGINE_TYPE, FRAME, SALT_STEP, Record

@@ -2,6 +2,7 @@
 
 from numba import void
 
+from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import list_moves, score_of
 from ck_engine.search.frames import (
     FIRST,
@@ -22,14 +23,7 @@ from ck_engine.search.negamax import (
     heed_stop,
     negamax,
 )
-from ck_engine.search.records import (
-    ENGINE_TYPE,
-    INFINITE,
-    NO_MOVE,
-    SALT_STEP,
-    WIN,
-    Record,
-)
+from ck_engine.search.records import ENGINE_TYPE, INFINITE, SALT_STEP, WIN, Record
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The Python side of an engine record. Kernels check nothing, so all input passes through here."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from queue import Empty, LifoQueue
@@ -12,14 +12,13 @@ from ck_engine.errors import InputError
 from ck_engine.evaluation.feature_set import matrix_of
 from ck_engine.evaluation.states import States, states_of
 from ck_engine.evaluation.weights import Weights
-from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.board import load
 from ck_engine.search.folding import fold
 from ck_engine.search.geometry import set_game
 from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches
-from ck_engine.search.records import CHUNK_BYTES, ENGINE, ENTRY, NO_MOVE, Record
+from ck_engine.search.records import CHUNK_BYTES, ENGINE, ENTRY, Record
 
 # Without gravity, boards with more squares than this are searched near the pieces only.
 SMALL_BOARD = 36
@@ -110,22 +109,3 @@ def borrowed(game: Game) -> Iterator[Engine]:
         engine = Engine(game)
     yield engine
     idle.put(engine)
-
-
-def decode_move(game: Game, code: int) -> Move:
-    column, row = divmod(int(code) // 2, game.height)
-    return Move(column, None if game.gravity else row, bool(code % 2))
-
-
-def replay(game: Game, codes: Iterable[int]) -> Position:
-    """The position after a row of move numbers, which may be padded."""
-    return Position(game, [decode_move(game, code) for code in codes if code != NO_MOVE])
-
-
-def encode_moves(position: Position) -> list[int]:
-    """The moves that led to `position`, as kernels number them."""
-    return [
-        2 * after.previous.square_of(after.last_move) + after.last_move.neutral
-        for after in position.history
-        if after.previous is not None and after.last_move is not None
-    ]

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from ck_engine.errors import InputError
 from ck_engine.evaluation.feature_set import NO_CUSTOM, FeatureSet, feature_set, matrix_of
 from ck_engine.evaluation.weights import FeatureArray, Floats
+from ck_engine.game.packed import NO_MOVE
 from ck_engine.game.position import Position
 from ck_engine.search.engine import borrowed
 from ck_engine.search.folding import read_games, read_terms
-from ck_engine.search.records import NO_MOVE
 
 
 def features(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ck_engine.errors import InputError
 from ck_engine.evaluation.presets import preset
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.position import Position
@@ -13,7 +12,6 @@ from ck_engine.game.rules import Game
 from ck_engine.search.engine import borrowed
 from ck_engine.search.limits import Limit, Switches
 from ck_engine.search.loops import count_sequences, play_games, screen
-from ck_engine.search.records import NO_MOVE
 from ck_engine.search.stopping import Stop, run_until
 
 Side = tuple[Weights, Limit | None, Switches]
@@ -55,21 +53,6 @@ def screen_openings(
         engine.record["stop_address"] = stop.address
         screen(engine.record, moves, quiet, decided)
     return quiet, decided
-
-
-def check_games(game: Game, moves: NDArray[np.uint16]) -> None:
-    """Refuse rows of move numbers, as read from a file, that kernels could not safely play."""
-    played = moves != NO_MOVE
-    legal = (moves[played] < 2 * game.area).all() and (played[:, :-1] >= played[:, 1:]).all()
-    legal = legal and (game.neutral or not (moves % 2).any())
-    filled = np.zeros((len(moves), game.area), bool)
-    for ply in range(moves.shape[1] if legal else 0):
-        rows, squares = np.flatnonzero(played[:, ply]), moves[played[:, ply], ply].astype(int) // 2
-        supported = (squares % game.height == 0) | filled[rows, squares - 1] | (not game.gravity)
-        legal = legal and supported.all() and not filled[rows, squares].any()
-        filled[rows, squares] = True
-    if not legal:
-        raise InputError("holds games with illegal moves")
 
 
 def perft(position: Position, depth: int) -> list[int]:

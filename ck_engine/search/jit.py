@@ -17,7 +17,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
 # The kernels, and the files that they take constants from.
-_KERNEL_SOURCES = ("search/**/*.py", "players/grad_sp.py", "game/rules.py", "evaluation/states.py")
+_KERNEL_SOURCES = (
+    "search/**/*.py",
+    "players/grad_sp.py",
+    "game/rules.py",
+    "game/packed.py",
+    "evaluation/states.py",
+)
 _CONFIG: Any = numba.config
 _njit: Any = numba.njit
 # Casts and signature types for kernels. To a type checker, every machine integer is just an int.

@@ -2,12 +2,13 @@
 
 from numba import boolean, int8, void
 
+from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import advance, clear, list_moves, play
 from ck_engine.search.deepening import think
 from ck_engine.search.frames import UNSETTLED, final_score, move_of
 from ck_engine.search.intrinsics import flag_at
 from ck_engine.search.jit import int64, kernel, uint16, uint64
-from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, NO_MOVE, Record
+from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, Record
 
 NODES, DEPTHS, SEARCHES = range(3)
 

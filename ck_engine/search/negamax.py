@@ -1,5 +1,6 @@
 """The one search: negamax alpha-beta for every game, for play and for the solver."""
 
+from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import key_after, list_moves, play, score_of
 from ck_engine.search.frames import (
     FIRST,
@@ -17,7 +18,6 @@ from ck_engine.search.records import (
     INFINITE,
     LEAVES,
     LOWER_BOUND,
-    NO_MOVE,
     UPPER_BOUND,
     WIN,
     Record,

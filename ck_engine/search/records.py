@@ -30,7 +30,6 @@ MAX_EVALUATION = 1 << 29
 WIN = 1 << 30
 INFINITE = WIN + 1
 # A move is 2 * square, plus 1 for a neutral piece.
-NO_MOVE = 2 * MAX_AREA
 MOVE_BITS = 10
 MOVE_MASK = (1 << MOVE_BITS) - 1
 

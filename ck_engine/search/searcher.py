@@ -7,10 +7,11 @@ from ck_engine.errors import InputError
 from ck_engine.evaluation.presets import preset
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.notation import Move
+from ck_engine.game.packed import decode_move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.deepening import root_score, think
-from ck_engine.search.engine import Engine, decode_move
+from ck_engine.search.engine import Engine
 from ck_engine.search.limits import Limit, Switches
 from ck_engine.search.records import MAX_EVALUATION, WIN
 from ck_engine.search.results import Iteration, Score, SearchResult

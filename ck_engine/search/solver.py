@@ -2,12 +2,13 @@
 
 from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
+from ck_engine.game.packed import NO_MOVE, decode_move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
-from ck_engine.search.engine import Engine, decode_move
+from ck_engine.search.engine import Engine
 from ck_engine.search.limits import MAX_NODES, MAX_TABLE_MEGABYTES, Limit
 from ck_engine.search.negamax import negamax
-from ck_engine.search.records import ENTRY, NO_MOVE, WIN
+from ck_engine.search.records import ENTRY, WIN
 from ck_engine.search.results import Solution
 from ck_engine.search.stopping import Stop, deadline_for, run_until
 

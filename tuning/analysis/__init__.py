@@ -1,1 +1,1 @@
-"""Questions about weights and positions, and the pictures and pages that answer them."""
+"""Questions about weights: what each family is worth, and how few weights will do."""

@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 
 from ck_engine import Game, InputError, Weights, weights_for
 from ck_engine.errors import unknown
-from ck_engine.evaluation.feature_set import DEFENSE, base_name, family_of, select
+from ck_engine.evaluation import DEFENSE, base_name, family_of, select
 from tuning.analysis.comparisons import Comparison, Conditions, record_of
 from tuning.analysis.subject import Source, Subject, subject_of
 from tuning.arena.match import Match

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ck_engine import Game, Limit, Weights
-from ck_engine.players.player import SearchPlayer
+from ck_engine.players import SearchPlayer
 from tuning.analysis.subject import Subject
 from tuning.arena.match import Match, match_book
 from tuning.arena.workers import Workers

@@ -4,9 +4,16 @@ import numpy as np
 import pandas as pd
 
 from ck_engine import InputError, Weights
-from ck_engine.evaluation.families.lines import GAP_BUCKETS
-from ck_engine.evaluation.feature_set import SEATS, matrix_of
-from ck_engine.evaluation.states import DROPS, PHASES, VIEWS, ZUGZWANG_COUNTERS, states_of
+from ck_engine.evaluation import (
+    DROPS,
+    GAP_BUCKETS,
+    PHASES,
+    SEATS,
+    VIEWS,
+    ZUGZWANG_COUNTERS,
+    matrix_of,
+    states_of,
+)
 
 
 def gap_values(weights: Weights) -> pd.DataFrame:

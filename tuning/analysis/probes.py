@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ck_engine import Game, InputError, Limit, Weights
-from ck_engine.evaluation.feature_set import DEFENSE, SEATS, family_of, select
-from ck_engine.evaluation.presets import preset
-from ck_engine.evaluation.weights import base_of
+from ck_engine.evaluation import DEFENSE, SEATS, base_of, family_of, preset, select
 from tuning.analysis.comparisons import Comparison, Conditions
 from tuning.analysis.subject import Source, subject_of
 from tuning.arena.players import default_limit

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ck_engine import Game, InputError, Limit, Weights, weights_for
-from ck_engine.players.parsing import built_in_name, carried_over, parse_spec
+from ck_engine.players import built_in_name, carried_over, parse_spec
 from tuning.arena.players import default_limit, game_for
 from tuning.study.record import FILE_NAME
 from tuning.study.run import Run

@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine import Game, Switches
-from ck_engine.evaluation.presets import preset
-from ck_engine.players.player import Player, RandomPlayer, SearchPlayer
-from ck_engine.search.engine import encode_moves, replay
-from ck_engine.search.games import Games, Side, finish_games
-from ck_engine.search.records import NO_MOVE
-from ck_engine.search.stopping import Stop
+from ck_engine.evaluation import preset
+from ck_engine.game import NO_MOVE, encode_moves, replay
+from ck_engine.players import Player, RandomPlayer, SearchPlayer
+from ck_engine.search import Games, Side, Stop, finish_games
 from tuning.arena.openings import Moves
 from tuning.arena.referee import Forfeit, referee
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ck_engine import Game, InputError, Position
-from ck_engine.players.player import Player
-from ck_engine.search.engine import replay
+from ck_engine.game import replay
+from ck_engine.players import Player
 from ck_engine.text import write_text
 from tuning.arena.duel import Duel, Played
 from tuning.arena.openings import HELD_OUT, MAX_OPENINGS, SELECTION, Book, book, whole_book

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine import Game, InputError
-from ck_engine.game.positions_file import read_positions
-from ck_engine.search.engine import encode_moves
-from ck_engine.search.games import screen_openings
-from ck_engine.search.records import NO_MOVE
+from ck_engine.game import NO_MOVE, encode_moves
+from ck_engine.search import screen_openings
+from tuning.data.positions_file import read_positions
 
 Moves = NDArray[np.uint16]
 Keys = NDArray[np.uint64]

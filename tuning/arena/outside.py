@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from ck_engine import Game, InputError, Limit, Move, Position
 from ck_engine.errors import located, quoted
-from ck_engine.players.player import Mover, Player, Reply
+from ck_engine.players import Mover, Player, Reply
 from ck_engine.protocols import connectk, two_connect_two
 from ck_engine.text import parse_seconds
 from tuning.arena.process import Process

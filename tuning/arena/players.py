@@ -4,14 +4,15 @@ from pathlib import Path
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from ck_engine import Game, InputError, Limit, Weights
-from ck_engine.players.parsing import (
+from ck_engine.players import (
+    Player,
+    SearchPlayer,
     built_in_player,
     carried_over,
     own_game,
     parse_limit,
     parse_spec,
 )
-from ck_engine.players.player import Player, SearchPlayer
 from tuning.arena.outside import FORM, outside_player
 
 DEFAULT_GAME = "connect4"

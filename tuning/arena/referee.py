@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from ck_engine import Position
-from ck_engine.players.player import Player, Reply
+from ck_engine.players import Player, Reply
 
 
 class ForfeitError(Exception):

@@ -11,9 +11,8 @@ from typing import Any
 
 import ck_engine
 from ck_engine import InputError
-from ck_engine.players.player import Player
-from ck_engine.search.jit import hash_of
-from ck_engine.search.stopping import Stop
+from ck_engine.players import Player
+from ck_engine.search import Stop, hash_of
 from tuning.arena.duel import Duel, Played
 from tuning.progress import Progress
 

@@ -12,7 +12,7 @@ import typer
 
 from ck_engine import __version__
 from ck_engine.errors import InputError
-from tuning.cli import matches, play, positions, studies
+from tuning.cli import analysis, export, matches, play, positions, tune
 
 app = typer.Typer(
     add_completion=False,
@@ -20,23 +20,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    studies.tune,
-    studies.ablate,
-    studies.report,
-    studies.export,
-    matches.match,
-    matches.tournament,
-    matches.stats,
-    play.play,
-    positions.analyze,
-    positions.solve,
-    positions.accuracy,
-    positions.features,
-    positions.perft,
-    positions.bench,
-):
-    app.command()(command)
+for module in (tune, matches, play, analysis, positions, export):
+    for command in module.COMMANDS:
+        app.command()(command)
 
 
 @app.callback(invoke_without_command=True)

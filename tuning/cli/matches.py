@@ -7,6 +7,7 @@ import typer
 
 import tuning
 from ck_engine.text import parse_count
+from tuning.cli.files import check_writable
 from tuning.cli.options import (
     PLAYER_HELP,
     Depth,
@@ -18,7 +19,6 @@ from tuning.cli.options import (
     Seed,
     Time,
     WorkerCount,
-    check_writable,
     count_option,
     show,
 )
@@ -133,3 +133,6 @@ def _test(
     elo0, elo1 = bounds or (0, 1)
     test = tuning.Sprt(elo0, elo1, model.lower(), alpha, beta)  # checks the options either way
     return test if bounds else None
+
+
+COMMANDS = (match, tournament, stats)

@@ -1,13 +1,10 @@
 """Options that several commands share, and the printing of results."""
 
 import json
-import os
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ck_engine.errors import InputError
 from ck_engine.text import parse_count, parse_seconds
 
 
@@ -65,9 +62,3 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 def show(as_json: bool, document: object, text: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False) if as_json else text)
-
-
-def check_writable(path: Path | None) -> None:
-    """Before the games are played, so that a wrong path loses nothing."""
-    if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
-        raise InputError(f"cannot write to {path}")

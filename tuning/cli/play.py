@@ -65,3 +65,6 @@ def play(
     position = Position(rules, moves or "", board=board, players=len(seats))
     table = Table(position, seats, limit, random.randrange(2**31) if seed is None else seed)
     table.play(opening)
+
+
+COMMANDS = (play,)

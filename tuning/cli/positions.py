@@ -62,7 +62,7 @@ def analyze(
         "table": no_table,
     }
 
-    from tuning.analysis.explain import explain
+    from tuning.review.explain import explain
 
     analysis = explain(position, made, [name for name, is_off in off.items() if is_off], tree, seed)
     show(as_json, analysis.to_dict(), analysis)
@@ -84,7 +84,7 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Find the exact outcome, its distance and the best move."""
-    from ck_engine.game.positions_file import read_positions
+    from tuning.data.positions_file import read_positions
     from tuning.progress import Progress
 
     rules = ck_engine.Game.parse(game or "connect4")
@@ -142,35 +142,6 @@ def accuracy(
     show(as_json, {key: value for key, value in vars(result).items() if key != "mistakes"}, result)
 
 
-def features(
-    families: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[FAMILY]...", help="Only these families or prefixes."),
-    ] = None,
-    game: GameName = None,
-    as_json: Json = False,
-) -> None:
-    """List a game's features and their meanings."""
-    from ck_engine.evaluation.feature_set import DEFENSE, SEATS, select
-
-    every = ck_engine.FeatureSet(game or "connect4")
-    wanted = set(select(every.names, families or every.families))
-    listed = [feature for feature in every.describe() if feature.name in wanted]
-    rows = [(it.name, it.meaning) for it in listed if families or it.family != DEFENSE]
-    if not families:  # two copies of the whole list would say no more
-        rows += [
-            (
-                f"{DEFENSE}.{seat}.*",
-                f"For each feature above: extra weight on the opponent's terms, as the {seat} "
-                "player",
-            )
-            for seat in SEATS
-        ]
-    width = max(len(name) for name, _ in rows)
-    document = {"game": str(every.game), "features": [it._asdict() for it in listed]}
-    show(as_json, document, "\n".join(f"{name:{width}}  {meaning}" for name, meaning in rows))
-
-
 def perft(
     depth: Annotated[int, count_option("depth", "The longest sequence to count.")],
     moves: Moves = None,
@@ -190,7 +161,7 @@ def perft(
 
 def bench(as_json: Json = False) -> None:
     """Search fixed positions, and print the node count and the speed."""
-    from tuning.analysis.benchmark import run_benchmark
+    from ck_engine.search import run_benchmark
 
     nodes, seconds = run_benchmark()
     document = {"nodes": nodes, "seconds": seconds, "nodes_per_second": nodes / seconds}
@@ -199,3 +170,6 @@ def bench(as_json: Json = False) -> None:
 
 def _position(game: "ck_engine.Game", moves: str | None, board: str | None) -> "ck_engine.Position":
     return ck_engine.Position(game, moves or "", board=board)
+
+
+COMMANDS = (analyze, solve, accuracy, perft, bench)

@@ -10,10 +10,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from ck_engine import InputError, Limit, Move, Position
-from ck_engine.game.drawing import as_text, describe_result
-from ck_engine.game.notation import PIECE_LETTERS
-from ck_engine.game.rules import PIECE_OF_SEAT
-from ck_engine.players.player import Mover, Player, SearchPlayer
+from ck_engine.game import PIECE_LETTERS, PIECE_OF_SEAT, as_text, describe_result
+from ck_engine.players import Mover, Player, SearchPlayer
 from ck_engine.text import parse_count, parse_seconds
 from tuning.arena.outside import OutsidePlayer
 from tuning.arena.players import make_player

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from ck_engine import Game, InputError, Limit, Position, Weights
-from ck_engine.evaluation.weights_file import FILE_NAME
+from ck_engine.evaluation import FILE_NAME
 from ck_engine.protocols import connectk, two_connect_two
 from ck_engine.text import write_text
 

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from ck_engine import Game, InputError, Weights
-from ck_engine.evaluation.states import states_of
-from ck_engine.game.rules import EMPTY, MAX_SIDE
-from ck_engine.search.engine import Engine
-from ck_engine.search.gravity.geometry import Codes
+from ck_engine.evaluation import states_of
+from ck_engine.game import EMPTY, MAX_SIDE
+from ck_engine.search import Codes, Engine
 from ck_engine.text import write_text
 
 _PLACEHOLDER = 'TABLES = ""'

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ck_engine import Game, InputError, Limit
 from ck_engine.errors import unknown
-from ck_engine.players.parsing import parse_spec
+from ck_engine.players import parse_spec
 from tuning.analysis.subject import Source, subject_of
 from tuning.export.csv_file import export_csv
 from tuning.export.engine import export_engine

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine import Weights
-from ck_engine.evaluation.weights import Floats
-from ck_engine.players.player import Player
+from ck_engine.evaluation import Floats
+from ck_engine.players import Player
 from tuning.arena.openings import TUNING, Moves
 from tuning.optimizers import EARLIER, SELF
 from tuning.optimizers.space import Space

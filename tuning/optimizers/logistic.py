@@ -8,7 +8,7 @@ from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from ck_engine import Weights
-from ck_engine.evaluation.weights import Floats
+from ck_engine.evaluation import Floats
 from tuning.optimizers.space import Space
 
 # The features of some positions, and the first player's points in the games that they came from.

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from scipy import sparse
 
-from ck_engine.evaluation.weights import Floats
+from ck_engine.evaluation import Floats
 from tuning.arena.openings import Moves
 from tuning.optimizers.base import Optimizer, Outcome, Request, Steps
 from tuning.optimizers.logistic import Sample, fit

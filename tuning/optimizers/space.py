@@ -7,13 +7,10 @@ import numpy as np
 
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import located
-from ck_engine.evaluation.feature_set import base_name, matrix_of, select
-from ck_engine.evaluation.presets import preset
-from ck_engine.evaluation.weights import Floats, base_of
-from ck_engine.players.player import SearchPlayer
-from ck_engine.search.features import quiet_features
-from ck_engine.search.records import NO_MOVE
-from ck_engine.search.stopping import Stop
+from ck_engine.evaluation import Floats, base_name, base_of, matrix_of, preset, select
+from ck_engine.game import NO_MOVE
+from ck_engine.players import SearchPlayer
+from ck_engine.search import Stop, quiet_features
 from tuning.arena.duel import Duel
 from tuning.arena.openings import TUNING, Moves, book
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ck_engine import Weights
-from ck_engine.players.player import Player
+from ck_engine.players import Player
 from tuning.optimizers import SELF
 from tuning.optimizers.base import Optimizer, Request, Steps, late_average, shares
 

@@ -10,8 +10,7 @@ from optuna.distributions import FloatDistribution
 from optuna.trial import TrialState
 
 from ck_engine import InputError, Weights
-from ck_engine.evaluation.feature_set import DEFENSE, SEATS, family_of
-from ck_engine.evaluation.weights import Floats, base_of
+from ck_engine.evaluation import DEFENSE, SEATS, Floats, base_of, family_of
 from tuning.arena.openings import SELECTION, TUNING
 from tuning.optimizers import START
 from tuning.optimizers.base import Optimizer, Request, Steps, shares

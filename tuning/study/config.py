@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from ck_engine import Family, Game, InputError, Limit, Weights
 from ck_engine.errors import located, quoted, unknown
-from ck_engine.players.parsing import built_in_name, parse_spec
+from ck_engine.players import built_in_name, parse_spec
 from ck_engine.text import line_of, lowercase_keys, parse_count, parse_seconds, read_text
 from tuning.arena.outside import FORM
 from tuning.arena.players import one_limit

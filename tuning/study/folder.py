@@ -6,9 +6,7 @@ import logging
 from pathlib import Path
 
 from ck_engine import InputError
-from ck_engine.evaluation import weights_file
-from ck_engine.evaluation.feature_set import select
-from ck_engine.evaluation.weights import base_names
+from ck_engine.evaluation import FILE_NAME, base_names, select
 from tuning.study.config import MIN_GAMES, Study
 from tuning.study.journal import JOURNAL_NAME
 from tuning.study.plan import Plan, make_plan
@@ -18,7 +16,7 @@ from tuning.study.run import earlier_families
 log = logging.getLogger(__name__)
 
 STUDY_NAME, START_NAME, REPORT_NAME = "study.toml", "start.json", "report.html"
-_DERIVED = (weights_file.FILE_NAME, STUDY_NAME, START_NAME, JOURNAL_NAME, REPORT_NAME)
+_DERIVED = (FILE_NAME, STUDY_NAME, START_NAME, JOURNAL_NAME, REPORT_NAME)
 
 
 def portable_toml(study: Study) -> str:

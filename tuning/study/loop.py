@@ -14,9 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from ck_engine import Weights, __version__
 from ck_engine.errors import located
-from ck_engine.evaluation import weights_file
-from ck_engine.evaluation.weights import base_names
-from ck_engine.players.player import Player, SearchPlayer
+from ck_engine.evaluation import FILE_NAME, base_names, to_document
+from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import write_text
 from tuning.arena.workers import Workers
 from tuning.optimizers import make_optimizer
@@ -69,7 +68,7 @@ def run_study(
                 )
                 raise
             run = Run(folder)
-            run.weights.save(folder / weights_file.FILE_NAME)
+            run.weights.save(folder / FILE_NAME)
             write_journal(run, record)
     return run
 
@@ -88,7 +87,7 @@ class _Loop:
         self.record, plan = record, self.plan
         if not record.events:
             names = base_names(plan.start)
-            start = weights_file.to_document(plan.start)
+            start = to_document(plan.start)
             record.append(
                 "study",
                 format=FORMAT,

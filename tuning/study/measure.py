@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ck_engine import Game, Limit, Weights
-from ck_engine.evaluation.presets import preset
-from ck_engine.players.player import SearchPlayer
-from ck_engine.search.limits import MAX_DEPTH
+from ck_engine.evaluation import preset
+from ck_engine.players import SearchPlayer
+from ck_engine.search import MAX_DEPTH
 from tuning.arena.duel import Duel
 from tuning.arena.match import Match, run_match, stored_match
 from tuning.arena.openings import HELD_OUT, MAX_OPENINGS, SELECTION, Book, book

@@ -3,8 +3,7 @@
 import numpy as np
 
 from ck_engine import InputError
-from ck_engine.search.games import check_games
-from ck_engine.search.records import NO_MOVE
+from ck_engine.game import NO_MOVE, check_games
 from tuning.optimizers.base import Outcome, Request
 from tuning.study.record import Event
 

@@ -10,12 +10,11 @@ from typing import Any
 
 from ck_engine import Family, Game, InputError, Weights, weights_for
 from ck_engine.errors import located
-from ck_engine.evaluation.family import FamilyTable, tabulate
-from ck_engine.evaluation.feature_set import family_of, select
-from ck_engine.game.positions_file import MAX_MEGABYTES
-from ck_engine.players.player import Player, SearchPlayer
+from ck_engine.evaluation import FamilyTable, family_of, select, tabulate
+from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import read_text
 from tuning.arena.players import make_player
+from tuning.data.positions_file import MAX_MEGABYTES
 from tuning.optimizers import EARLIER, SELF, START
 from tuning.study.config import Study
 

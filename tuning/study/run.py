@@ -9,8 +9,7 @@ import pandas as pd
 
 from ck_engine import InputError, Weights
 from ck_engine.errors import located
-from ck_engine.evaluation.feature_set import family_of
-from ck_engine.evaluation.weights_file import from_document
+from ck_engine.evaluation import family_of, from_document
 from tuning.arena.match import Match, stored_match
 from tuning.study.config import Study
 from tuning.study.record import FILE_NAME, Event, Record

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ck_engine import Game, Limit, Weights
-from ck_engine.players.player import Player, SearchPlayer
-from ck_engine.search.records import NO_MOVE
+from ck_engine.game import NO_MOVE
+from ck_engine.players import Player, SearchPlayer
 from tuning.arena.duel import Duel, Played
 from tuning.arena.openings import MAX_OPENINGS, SELECTION, TUNING, book
 from tuning.arena.workers import Workers

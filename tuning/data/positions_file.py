@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ck_engine import Game, Position
 from ck_engine.errors import InputError, located
-from ck_engine.game.position import Position
-from ck_engine.game.rules import Game
 from ck_engine.text import read_text
 
 MAX_MEGABYTES = 16

@@ -15,8 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from ck_engine import InputError, Weights
-from ck_engine.evaluation.families.lines import GAP_BUCKETS, gap_value_2003
-from ck_engine.evaluation.feature_set import SEATS
+from ck_engine.evaluation import GAP_BUCKETS, SEATS, gap_value_2003
 from tuning.analysis.curves import gap_values, hot_square_values
 from tuning.arena.tournament import Tournament
 from tuning.study.run import Run

@@ -17,9 +17,9 @@ from ck_engine import (
     Weights,
     features,
 )
-from ck_engine.evaluation.feature_set import family_of
-from ck_engine.game.drawing import describe_result
-from ck_engine.players.player import GradSpPlayer, Player, SearchPlayer
+from ck_engine.evaluation import family_of
+from ck_engine.game import describe_result
+from ck_engine.players import GradSpPlayer, Player, SearchPlayer
 from tuning.arena.referee import ForfeitError
 
 MAX_TREE_LEAVES = 100_000
@@ -186,7 +186,7 @@ def _branches(
 
 def _ask(position: Position, player: Player, sorting: bool, seed: int) -> SearchResult:
     if isinstance(player, GradSpPlayer):
-        from ck_engine.players.grad_sp import choose
+        from ck_engine.players import choose
 
         return choose(position, player.limit, sorting)
     started = time.perf_counter()

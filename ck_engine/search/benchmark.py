@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
-from ck_engine import Limit, Position, Searcher, weights_for
+from ck_engine.evaluation.presets import preset
+from ck_engine.game.position import Position
+from ck_engine.game.rules import Game
+from ck_engine.search.limits import Limit
+from ck_engine.search.searcher import Searcher
 
 # `untuned` uses every kind of state, and unlike `tuned` does not change when weights are shipped.
 _WORKLOAD = (
@@ -22,7 +26,7 @@ class Benchmark(NamedTuple):
 def run_benchmark() -> Benchmark:
     results = []
     for game, depth, openings in _WORKLOAD:
-        searcher = Searcher(game, weights_for("untuned", game))
+        searcher = Searcher(game, preset("untuned", Game.parse(game)))
         results += [
             searcher.search(Position(game, moves), Limit(depth=depth)) for moves in openings
         ]

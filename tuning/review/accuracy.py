@@ -8,12 +8,11 @@ from pathlib import Path
 
 from ck_engine import Game, InputError, Move, Position, Solution, Solver
 from ck_engine.errors import located
-from ck_engine.game.notation import check_counts, from_rows
-from ck_engine.game.position import set_up
-from ck_engine.game.positions_file import content_lines, read_positions
+from ck_engine.game import check_counts, from_rows, set_up
 from ck_engine.text import parse_json
 from tuning.arena.players import PlayerLike, game_for, make_player, one_limit
 from tuning.arena.referee import ForfeitError
+from tuning.data.positions_file import content_lines, read_positions
 from tuning.progress import Progress
 from tuning.stats.elo import Z
 

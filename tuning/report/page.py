@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import jinja2
 from matplotlib.figure import Figure
 
-from ck_engine.evaluation.weights import is_defensive
+from ck_engine.evaluation import is_defensive
 from ck_engine.text import write_text
-from tuning.analysis import plots
+from tuning.report import plots
 from tuning.study.folder import REPORT_NAME, STUDY_NAME, portable_toml
 from tuning.study.run import Run
 

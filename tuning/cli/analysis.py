@@ -1,14 +1,15 @@
-"""Commands that make a run and work with it."""
+"""Commands about features and weights."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import ck_engine
 import tuning
 from ck_engine.errors import InputError
+from tuning.cli.files import check_writable
 from tuning.cli.options import (
-    GAME_HELP,
     Depth,
     GameName,
     Json,
@@ -19,74 +20,9 @@ from tuning.cli.options import (
     Source,
     Time,
     WorkerCount,
-    check_writable,
     count_option,
     show,
 )
-
-
-def tune(
-    study_file: Annotated[
-        Path | None, typer.Argument(metavar="[STUDY.toml]", help="Flags override its settings.")
-    ] = None,
-    game: Annotated[
-        list[str] | None,
-        typer.Option(metavar="GAME", help=f"{GAME_HELP} Repeat it for several. Default: connect4."),
-    ] = None,
-    optimizer: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="auto (the default), cma, optuna, spsa or regression."),
-    ] = None,
-    games: Annotated[
-        int | None,
-        count_option(
-            "games", "The budget of tuning games. With --out, a larger one extends a run."
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder. Default: one under ./runs.")
-    ] = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
-    seed: Annotated[int | None, count_option("seed", "The seed of every random choice.")] = None,
-    openings: Openings = None,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
-    as_json: Json = False,
-) -> None:
-    """Learn weights by self-play, and confirm them on unseen openings.
-
-    The same command resumes a run that was stopped.
-    """
-    from tuning.study.config import from_file
-
-    flags = {
-        "game": game,
-        "optimizer": optimizer,
-        "games": games,
-        "depth": depth,
-        "nodes": nodes,
-        "time": time,
-        "seed": seed,
-        "openings": openings,
-    }
-    study = tuning.Study.load(study_file) if study_file else tuning.Study()
-    study = study.replace(**{key: value for key, value in flags.items() if value is not None})
-    with from_file(study_file):
-        run = tuning.tune(study, out, workers=workers, scheduler=scheduler)
-    confirmations = {label: match.to_dict() for label, match in run.confirmations.items()}
-    document = {
-        "run": str(run.path),
-        "weights": str(run.path / "weights.json"),
-        "report": str(run.path / "report.html"),
-        "games": run.games,
-        "verdict": run.verdict,
-        "gain_confirmed": run.gain_confirmed,
-        "confirmation": confirmations.get("winpaths"),
-        "confirmations": confirmations,
-    }
-    show(as_json, document, f"{run}\nWeights: {document['weights']}\nReport:  {document['report']}")
 
 
 def ablate(
@@ -172,21 +108,33 @@ def report(
     show(as_json, {"path": str(path)}, path)
 
 
-def export(
-    source: Source,
-    out: Annotated[Path, typer.Option(metavar="PATH", help="The folder or file to write.")],
-    format: Annotated[
-        str, typer.Option(metavar="engine|kaggle|csv", help="What to write.")
-    ] = "engine",
+def features(
+    families: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FAMILY]...", help="Only these families or prefixes."),
+    ] = None,
     game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
     as_json: Json = False,
 ) -> None:
-    """Export weights as a tournament engine, a Kaggle agent or a table."""
-    from ck_engine import Limit
+    """List a game's features and their meanings."""
+    from ck_engine.evaluation import DEFENSE, SEATS, select
 
-    path = tuning.export_weights(source, format, out, game=game, limit=Limit(depth, nodes, time))
-    listing = [f"  {file.name}" for file in sorted(path.iterdir())] if path.is_dir() else []
-    show(as_json, {"path": str(path)}, "\n".join([f"Wrote {path}", *listing]))
+    every = ck_engine.FeatureSet(game or "connect4")
+    wanted = set(select(every.names, families or every.families))
+    listed = [feature for feature in every.describe() if feature.name in wanted]
+    rows = [(it.name, it.meaning) for it in listed if families or it.family != DEFENSE]
+    if not families:  # two copies of the whole list would say no more
+        rows += [
+            (
+                f"{DEFENSE}.{seat}.*",
+                f"For each feature above: extra weight on the opponent's terms, as the {seat} "
+                "player",
+            )
+            for seat in SEATS
+        ]
+    width = max(len(name) for name, _ in rows)
+    document = {"game": str(every.game), "features": [it._asdict() for it in listed]}
+    show(as_json, document, "\n".join(f"{name:{width}}  {meaning}" for name, meaning in rows))
+
+
+COMMANDS = (ablate, report, features)

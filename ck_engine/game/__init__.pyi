@@ -1,0 +1,16 @@
+# What `tuning` may use. These names are not public API.
+from .drawing import as_text as as_text, describe_result as describe_result
+from .notation import (
+    PIECE_LETTERS as PIECE_LETTERS,
+    check_counts as check_counts,
+    from_rows as from_rows,
+)
+from .packed import (
+    NO_MOVE as NO_MOVE,
+    check_games as check_games,
+    decode_move as decode_move,
+    encode_moves as encode_moves,
+    replay as replay,
+)
+from .position import set_up as set_up
+from .rules import EMPTY as EMPTY, MAX_SIDE as MAX_SIDE, PIECE_OF_SEAT as PIECE_OF_SEAT

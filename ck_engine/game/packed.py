@@ -1,0 +1,51 @@
+"""Games as rows of move numbers: the form that kernels play and runs store.
+
+A move's number is twice its square (`column * height + row`), plus one for a neutral piece. Rows
+of different lengths are padded with NO_MOVE.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ck_engine.errors import InputError
+from ck_engine.game.notation import Move
+from ck_engine.game.position import Position
+from ck_engine.game.rules import MAX_SIDE, Game
+
+NO_MOVE = 2 * MAX_SIDE**2
+
+
+def decode_move(game: Game, code: int) -> Move:
+    column, row = divmod(int(code) // 2, game.height)
+    return Move(column, None if game.gravity else row, bool(code % 2))
+
+
+def replay(game: Game, codes: Iterable[int]) -> Position:
+    """The position after a row of move numbers, which may be padded."""
+    return Position(game, [decode_move(game, code) for code in codes if code != NO_MOVE])
+
+
+def encode_moves(position: Position) -> list[int]:
+    """The moves that led to `position`, as kernels number them."""
+    return [
+        2 * after.previous.square_of(after.last_move) + after.last_move.neutral
+        for after in position.history
+        if after.previous is not None and after.last_move is not None
+    ]
+
+
+def check_games(game: Game, moves: NDArray[np.uint16]) -> None:
+    """Refuse rows of move numbers, as read from a file, that kernels could not safely play."""
+    played = moves != NO_MOVE
+    legal = (moves[played] < 2 * game.area).all() and (played[:, :-1] >= played[:, 1:]).all()
+    legal = legal and (game.neutral or not (moves % 2).any())
+    filled = np.zeros((len(moves), game.area), bool)
+    for ply in range(moves.shape[1] if legal else 0):
+        rows, squares = np.flatnonzero(played[:, ply]), moves[played[:, ply], ply].astype(int) // 2
+        supported = (squares % game.height == 0) | filled[rows, squares - 1] | (not game.gravity)
+        legal = legal and supported.all() and not filled[rows, squares].any()
+        filled[rows, squares] = True
+    if not legal:
+        raise InputError("holds games with illegal moves")

@@ -1,0 +1,18 @@
+# What `tuning` may use. These names are not public API.
+from .grad_sp import choose as choose
+from .parsing import (
+    built_in_name as built_in_name,
+    built_in_player as built_in_player,
+    carried_over as carried_over,
+    own_game as own_game,
+    parse_limit as parse_limit,
+    parse_spec as parse_spec,
+)
+from .player import (
+    GradSpPlayer as GradSpPlayer,
+    Mover as Mover,
+    Player as Player,
+    RandomPlayer as RandomPlayer,
+    Reply as Reply,
+    SearchPlayer as SearchPlayer,
+)

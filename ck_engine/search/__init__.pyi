@@ -1,0 +1,14 @@
+# What `tuning` may use. These names are not public API.
+from .benchmark import run_benchmark as run_benchmark
+from .engine import Engine as Engine
+from .features import quiet_features as quiet_features
+from .games import (
+    Games as Games,
+    Side as Side,
+    finish_games as finish_games,
+    screen_openings as screen_openings,
+)
+from .gravity.geometry import Codes as Codes
+from .jit import hash_of as hash_of
+from .limits import MAX_DEPTH as MAX_DEPTH
+from .stopping import Stop as Stop

@@ -1,0 +1,19 @@
+from .analysis.ablation import ablate as ablate
+from .analysis.probes import (
+    correlations as correlations,
+    importances as importances,
+    sweep as sweep,
+    transfer as transfer,
+)
+from .arena.match import Match as Match, play_match as play_match
+from .arena.tournament import Tournament as Tournament, play_tournament as play_tournament
+from .export.targets import export_weights as export_weights
+from .report import plots as plots
+from .report.page import write_report as write_report
+from .review.accuracy import Accuracy as Accuracy, accuracy as accuracy
+from .review.notebook import step_through as step_through
+from .stats.elo import Pentanomial as Pentanomial
+from .stats.sprt import Sprt as Sprt
+from .study.config import Study as Study
+from .study.run import Run as Run
+from .workflow import tune as tune

@@ -1,0 +1,1 @@
+"""Files of positions and games, and the labelled examples that a fit learns from."""

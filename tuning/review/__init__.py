@@ -1,0 +1,1 @@
+"""Questions about positions and games: why a move was chosen, and where a player goes wrong."""
