@@ -1,0 +1,326 @@
+"""Tables as text, CSV, Markdown and LaTeX, each with the conditions that it was measured under.
+
+A table is a pandas DataFrame that `described` has given a title, conditions and notes. Column
+names decide how figures are shown: `x_error` is half the 95% interval of `x`, `x_low` and `x_high`
+are its ends, and `seeds` holds a list with each seed's Elo.
+"""
+
+import csv
+import io
+import math
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
+
+from ck_engine import InputError, __version__
+from ck_engine.errors import unknown
+from ck_engine.text import write_text
+
+SUFFIXES = {".txt": "text", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+SEEDS = "seeds"
+_TEXT_WIDTH = 100
+_ROWS_ON_A_PAGE = 40
+_WIDEST_LATEX_COLUMN = 45
+_LATEX_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # or they would join a row's \\
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def described(
+    table: pd.DataFrame, title: str, notes: Iterable[str] = (), **conditions: Any
+) -> pd.DataFrame:
+    """Attach what a reader needs: conditions such as game, limit, openings, games and seeds."""
+    given = {name: value for name, value in conditions.items() if value is not None}
+    plain = {
+        name: value if isinstance(value, int | list) else str(value)
+        for name, value in given.items()
+    }
+    table.attrs |= {
+        "title": title,
+        "conditions": plain | {"version": plain.get("version", __version__)},
+        "notes": list(notes),
+    }
+    return table
+
+
+def format_table(table: pd.DataFrame, format: str = "text") -> str:
+    """A table as `text`, `csv`, `markdown` or `latex`, with its conditions and sensible digits.
+
+    >>> table = pd.DataFrame({"family": ["gap"], "elo": [-152.96], "elo_error": [31.7]})
+    >>> print(format_table(table, "markdown"), end="")
+    | Family | Elo |
+    |---|--:|
+    | gap | -153 ± 32 |
+    """
+    if (name := format.strip().lower()) not in _WRITERS:
+        raise unknown("table format", format, _WRITERS)
+    return _WRITERS[name](_with_labels(table))
+
+
+def write_table(table: pd.DataFrame, path: str | Path) -> Path:
+    """Write a table in the format that the file's name ends in: .csv, .md, .tex or .txt.
+
+    >>> write_table(pd.DataFrame({"family": ["gap"], "elo": [-153.0]}), "ablation.tex").name
+    'ablation.tex'
+    """
+    write_text(Path(path), format_table(table, format_of(Path(path))))
+    return Path(path)
+
+
+def format_of(path: Path) -> str:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: a table's name must end in .csv, .md, .tex or .txt")
+    return SUFFIXES[path.suffix.lower()]
+
+
+def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
+    """Plain CSV with every digit, in which users' text cannot become a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows(map(_inert, row) for row in (header, *rows))
+    return text.getvalue()
+
+
+class Column(NamedTuple):
+    """A column as people read it."""
+
+    heading: str
+    cells: list[str]
+    is_number: bool
+
+
+def columns_of(table: pd.DataFrame) -> list[Column]:
+    """Figures joined with their errors, and rounded to what those errors support."""
+    columns = []
+    for name, values in table.items():
+        if name == SEEDS or _figure_of(table, name) != name:
+            continue
+        if is_numeric_dtype(values) and not is_bool_dtype(values):
+            columns += _number_columns(table, name)
+        else:
+            columns.append(Column(_heading(table, name), [_words(it) for it in values], False))
+    return columns
+
+
+def footnotes(table: pd.DataFrame) -> list[str]:
+    """The conditions as one sentence, and then the notes."""
+    conditions = "; ".join(
+        f"{name.replace('_', ' ')}: {_condition(name, value)}"
+        for name, value in table.attrs.get("conditions", {}).items()
+    )
+    sentences = [f"{conditions[0].upper()}{conditions[1:]}."] if conditions else []
+    return sentences + [_words(note) for note in table.attrs.get("notes", ())]
+
+
+def seed_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each seed of each row, under that row's label. Empty if there are no seeds."""
+    if SEEDS not in table:
+        return pd.DataFrame()
+    label, numbers = table.columns[0], table.attrs.get("conditions", {}).get(SEEDS)
+    rows = [
+        {label: name, "seed": str(seed), "elo": float(elo)}
+        for name, elos in zip(table[label], table[SEEDS], strict=True)
+        for seed, elo in zip(numbers or range(len(elos)), elos, strict=False)
+    ]
+    return pd.DataFrame(rows)
+
+
+def _condition(name: str, value: Any) -> str:
+    return f"{value:,}" if isinstance(value, int) and name != "seed" else _words(value)
+
+
+def _with_labels(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """An index that means something becomes the first column."""
+    frame = table.to_frame() if isinstance(table, pd.Series) else table
+    if frame.index.name is None and is_numeric_dtype(frame.index):
+        return frame
+    return frame.reset_index(names=frame.index.name or "")
+
+
+def _figure_of(table: pd.DataFrame, name: Any) -> Any:
+    """The column that an error or a bound belongs to. Any other belongs to itself."""
+    figure, _, part = str(name).rpartition("_")
+    return figure if part in ("error", "low", "high") and figure in table else name
+
+
+def _number_columns(table: pd.DataFrame, name: Any) -> list[Column]:
+    sign = "+" if _is_elo(name) else ""
+    form = f"z,.{_decimals(table, name)}f"
+
+    def texts(column: Any, sign: str) -> list[str]:
+        return ["" if pd.isna(it) else f"{it:{sign}{form}}" for it in table[column]]
+
+    def joined(left: list[str], between: str, right: list[str]) -> list[str]:
+        return [f"{a}{between}{b}" if b else a for a, b in zip(left, right, strict=True)]
+
+    cells = texts(name, sign)
+    if f"{name}_error" in table:
+        cells = joined(cells, " ± ", texts(f"{name}_error", ""))
+    columns = [Column(_heading(table, name), cells, True)]
+    if f"{name}_low" in table and f"{name}_high" in table:
+        ends = joined(texts(f"{name}_low", sign), " to ", texts(f"{name}_high", sign))
+        columns.append(Column("95% interval", ends, True))
+    return columns
+
+
+def _decimals(table: pd.DataFrame, name: Any) -> int:
+    """Enough for two digits of the typical error; with no errors, for three of the values."""
+    if not is_float_dtype(table[name]):
+        return 0
+    has_errors = f"{name}_error" in table
+    sizes = table[f"{name}_error" if has_errors else name].astype(float).abs()
+    typical = sizes[sizes.between(0, math.inf, inclusive="neither")].median()
+    if pd.isna(typical):
+        return 0
+    decimals = (1 if has_errors else 2) - math.floor(math.log10(typical))
+    return min(max(decimals, 0), 1 if _is_elo(name) else 12)
+
+
+def _is_elo(name: Any) -> bool:
+    return name in ("elo", "nelo")
+
+
+def _heading(table: pd.DataFrame, name: Any) -> str:
+    """Our own column names become words. Those that name a row too are users' names."""
+    text = _words(name)
+    if not re.fullmatch("[a-z_]+", text) or (table.iloc[:, 0] == name).any():
+        return text
+    return text.replace("_", " ").capitalize()
+
+
+def _words(value: Any) -> str:
+    """One line, with nothing in it that a terminal would obey."""
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_words, value))
+    if value is None or value is pd.NA or value != value:
+        return ""
+    return "".join(it if it.isprintable() else " " for it in str(value)).strip()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = _words(cell)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+
+def _rows(
+    columns: Sequence[Column], words: Callable[[str], str], number: Callable[[str], str]
+) -> list[list[str]]:
+    """The headings, and then the cells, with words and numbers each written their own way."""
+    shown = (
+        [words(it.heading), *map(number if it.is_number else words, it.cells)] for it in columns
+    )
+    return [list(row) for row in zip(*shown, strict=True)]
+
+
+def _as_text(table: pd.DataFrame) -> str:
+    columns = columns_of(table)
+    if SEEDS in table:
+        elos = [" ".join(f"{elo:+z4.0f}" for elo in row) for row in table[SEEDS]]
+        columns.append(Column("Elo by seed", elos, False))
+    rows = _rows(columns, str, lambda number: number.replace("±", "+-"))
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    lines = [
+        "  ".join(
+            cell.rjust(width) if column.is_number else cell.ljust(width)
+            for cell, width, column in zip(row, widths, columns, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+    above = textwrap.wrap(_words(table.attrs.get("title")), _TEXT_WIDTH)
+    below = [line for note in footnotes(table) for line in textwrap.wrap(note, _TEXT_WIDTH)]
+    return "\n".join([*above, *lines, *below])
+
+
+def _as_csv(table: pd.DataFrame) -> str:
+    """Conditions are columns, so that any program reads the file and files can be joined."""
+    rows = table.drop(columns=SEEDS, errors="ignore").astype(object)
+    if len(seeds := seed_rows(table)):
+        rows = pd.concat([rows.assign(seed="all"), seeds.astype(object)])
+    for name, value in table.attrs.get("conditions", {}).items():
+        if name not in rows:
+            rows[name] = " ".join(map(str, value)) if isinstance(value, list) else value
+
+    def cell(name: Any, value: Any) -> Any:
+        if not isinstance(value, float):
+            return _words(value) if isinstance(value, list | tuple) else value
+        if math.isnan(value):
+            return ""
+        return round(value, 2) if _is_elo(_figure_of(table, name)) else float(f"{value:.6g}")
+
+    return csv_text(rows, (map(cell, rows, row) for row in rows.itertuples(index=False)))
+
+
+def _as_markdown(table: pd.DataFrame) -> str:
+    def plain(text: str) -> str:
+        """An underscore inside a word is no markup, and is left readable."""
+        return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]", r"\\\g<0>", text)
+
+    def grid(part: pd.DataFrame) -> str:
+        columns = columns_of(part)
+        heading, *lines = (f"| {' | '.join(row)} |" for row in _rows(columns, plain, str))
+        rule = "|".join("--:" if it.is_number else "---" for it in columns)
+        return "\n".join([heading, f"|{rule}|", *lines])
+
+    title = plain(_words(table.attrs.get("title")))
+    blocks = [f"**{title}**"] if title else []
+    blocks += [grid(table), *map(plain, footnotes(table))]
+    if len(seeds := seed_rows(table)):
+        blocks.append(grid(seeds))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _as_latex(table: pd.DataFrame) -> str:
+    title = _words(table.attrs.get("title"))
+    caption = " ".join([f"{title}.", *footnotes(table)] if title else footnotes(table))
+    parts = [_latex_table(table, caption)]
+    if len(seeds := seed_rows(table)):
+        parts.append(_latex_table(seeds, f"{title}: each seed.".removeprefix(": ")))
+    packages = "booktabs,longtable" if max(len(table), len(seeds)) > _ROWS_ON_A_PAGE else "booktabs"
+    return f"% Needs \\usepackage{{{packages}}}\n" + "\n".join(parts)
+
+
+def _latex_table(table: pd.DataFrame, caption: str) -> str:
+    def plain(text: str) -> str:
+        return re.sub("-(?=-)", "-{}", text.translate(_LATEX_ESCAPES))
+
+    def number(text: str) -> str:
+        text = text.replace("±", r"\pm").replace(",", "{,}").replace(" to ", "$ to $")
+        return f"${text}$" if text else ""
+
+    def alignment(column: Column) -> str:
+        if column.is_number:
+            return "r"
+        is_prose = max(map(len, column.cells), default=0) > _WIDEST_LATEX_COLUMN
+        return r"p{0.4\linewidth}" if is_prose else "l"
+
+    columns = columns_of(table)
+    layout = "".join(map(alignment, columns))
+    heading, *lines = (" & ".join(row) + r" \\" for row in _rows(columns, plain, number))
+    top, titled = [r"\toprule", heading, r"\midrule"], rf"\caption{{{plain(caption)}}}"
+    if len(lines) > _ROWS_ON_A_PAGE:
+        start = [rf"\begin{{longtable}}{{{layout}}}", titled + r" \\", *top, r"\endfirsthead"]
+        start, end = [*start, *top, r"\endhead"], [r"\end{longtable}"]
+    else:
+        start = [r"\begin{table}", r"\centering", titled, rf"\begin{{tabular}}{{{layout}}}", *top]
+        end = [r"\end{tabular}", r"\end{table}"]
+    return "\n".join([*start, *lines, r"\bottomrule", *end]) + "\n"
+
+
+_WRITERS = {"text": _as_text, "csv": _as_csv, "markdown": _as_markdown, "latex": _as_latex}
