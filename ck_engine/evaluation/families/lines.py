@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ck_engine.evaluation.families.labels import role, started, turn
+from ck_engine.evaluation.families.labels import mover, role, several, started, turn
 from ck_engine.evaluation.family import family
 from ck_engine.evaluation.states import RINGS, Ints
 from ck_engine.evaluation.views import Lines, Term, View
@@ -32,9 +32,9 @@ def paths(view: View) -> Iterator[Term]:
         )
     yield lines.feature("empty", lines.missing == k, "Lines with no piece", guess=1)
     if view.to_move:
-        yield view.board.feature("moving.tempo", True, "Being the player to move")
+        yield view.board.feature("moving.tempo", True, "1 for the player to move")
         for missing in started(view):
-            meaning = f"Extra for live lines that miss {missing}, for the player to move"
+            meaning = f"Live lines that miss {missing}, of the player to move"
             yield lines.feature(f"moving.missing{missing}", lines.missing == missing, meaning)
 
 
@@ -49,10 +49,11 @@ def gap(view: View) -> Iterator[Term]:
             yield gaps.feature(
                 f"missing{missing}.gap{low}",
                 lines & ~gaps.vertical & (low <= gaps.gap) & (gaps.gap <= high),
-                f"Rows and diagonals that miss {missing}, and need {_span(low, high)} drops",
+                f"Horizontal and diagonal live lines that miss {missing}, with a gap of "
+                f"{_span(low, high)}",
                 guess=gap_value_2003(low),
             )
-        meaning = f"Vertical lines that miss {missing}"
+        meaning = f"Vertical live lines that miss {missing}"
         yield gaps.feature(f"vertical.missing{missing}", lines & gaps.vertical, meaning)
 
 
@@ -61,21 +62,18 @@ def blocking(view: View) -> Iterator[Term]:
     """The player's lines that the opponent can kill with the next move."""
     for missing in started(view, 3):
         name = f"{turn(view)}.missing{missing}"
-        meaning = f"lines that miss {missing}, of the {turn(view)} player"
+        meaning = f"live lines that miss {missing}, of {mover(view)}"
         if view.game.gravity:
             gaps = view.gaps
             lines = (gaps.missing == missing) & ~gaps.vertical
-            yield gaps.feature(
-                name, lines & (gaps.playable > 0), f"Blockable {meaning}", guess=-0.2
-            )
-            twice = lines & (gaps.playable > 1)
-            yield gaps.feature(f"{name}.twice", twice, f"Blockable on several squares: {meaning}")
+            such = f"Horizontal and diagonal {meaning}, with"
+            once, twice = lines & (gaps.playable > 0), lines & (gaps.playable > 1)
+            yield gaps.feature(name, once, f"{such} a playable square", guess=-0.2)
+            yield gaps.feature(f"{name}.twice", twice, f"{such} two or more playable squares")
         elif missing > 1:
             crossings = view.crossings
             count = crossings.missing2 if missing == 2 else crossings.missing3
-            yield crossings.feature(
-                name, count >= 3, f"Squares where a piece kills 3 or more {meaning}"
-            )
+            yield crossings.feature(name, count >= 3, f"Empty squares on 3 or more {meaning}")
 
 
 @family
@@ -83,7 +81,7 @@ def runs(view: View) -> Iterator[Term]:
     lines = view.lines
     longest = _longest_run(lines)
     for length in range(2, view.game.k):
-        meaning = f"Live lines whose longest unbroken run has {length} pieces"
+        meaning = f"Live lines whose longest unbroken run of filled squares is {length} long"
         yield lines.feature(f"length{length}", longest == length, meaning)
     if view.game.gravity:
         return
@@ -93,10 +91,11 @@ def runs(view: View) -> Iterator[Term]:
         # A window is a square longer than a line.
         found = windows.missing - 1 == missing
         name = f"open.{turn(view)}.missing{missing}"
-        meaning = f"runs with both ends open that miss {missing}, of the {turn(view)} player"
+        meaning = f"Windows that hold {several(view.game.k - missing, 'piece')}, of {mover(view)}"
         guess = 5.0 ** (4 - missing) * (1 if view.to_move else 0.4)
-        yield windows.feature(name, found, f"All {meaning}", guess)
-        yield windows.feature(f"{name}.split", found & ~unbroken, f"Split {meaning}")
+        yield windows.feature(name, found, meaning, guess)
+        split = f"{meaning}, with an empty square between two of the pieces"
+        yield windows.feature(f"{name}.split", found & ~unbroken, split)
 
 
 @family
@@ -120,22 +119,27 @@ def shapes(view: View) -> Iterator[Term]:
             if not here.any():
                 continue
             name = f"{who}.{direction}" + (f"{row + 1}" if game.gravity else "")
-            where = (
-                f"The {who}{' player' * (not game.gravity)}'s {direction}s"
-                + f" from row {row + 1}" * game.gravity
-            )
+            such = _lines_in_words(view, direction, row)
+            reading = "upward" if game.gravity and direction != "row" else "either way"
             # With gravity a column's pieces can only lie one way.
             for code in () if direction == "column" and game.gravity else np.unique(shape[here]):
                 text = f"{code:0{game.k}b}".replace("1", "x").replace("0", "_")
-                yield lines.feature(
-                    f"{name}.{text}", here & (shape == code), f"{where} filled like {text}"
-                )
+                meaning = f"{such} that read {text} {reading} (x filled, _ empty)"
+                yield lines.feature(f"{name}.{text}", here & (shape == code), meaning)
             for missing, ring in np.ndindex(4, RINGS):
                 yield lines.feature(
                     f"{name}.ring{ring}.missing{missing}",
                     here & (lines.missing == missing) & (lines.ring == ring),
-                    f"{where} that miss {missing}, in ring {ring} from the center",
+                    f"{such} that miss {missing} and are in ring {ring}",
                 )
+
+
+def _lines_in_words(view: View, direction: str, row: int) -> str:
+    lying = {"row": "horizontal", "column": "vertical", "diagonal": "diagonal"}[direction]
+    if not view.game.gravity:
+        return f"For {mover(view)}: {lying} live lines"
+    place = "in row" if direction == "row" else "going up from row"
+    return f"The {role(view)}'s {lying} live lines {place} {row + 1}"
 
 
 def _span(low: int, high: int) -> str:
