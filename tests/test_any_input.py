@@ -13,7 +13,7 @@ from ck_engine import Game, InputError, Limit, Position, Weights
 from ck_engine.protocols import connectk, gomocup, two_connect_two
 from tuning import Run, Study, accuracy
 from tuning.arena.players import make_player
-from tuning.data.positions_file import read_positions
+from tuning.data.reading import read_positions
 
 CONNECT4 = Game.parse("connect4")
 VALUES = st.recursive(
@@ -109,7 +109,7 @@ def test_positions_files(text):
 )
 def test_kaggle_lines(text):
     with result_or_one_line():
-        assert accuracy(saved(text), "random").positions
+        assert accuracy(saved(text), "random", solve_time=0.001).positions
 
 
 @given(

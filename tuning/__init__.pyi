@@ -7,6 +7,8 @@ from .analysis.probes import (
 )
 from .arena.match import Match as Match, play_match as play_match
 from .arena.tournament import Tournament as Tournament, play_tournament as play_tournament
+from .data.examples import Examples as Examples, examples as examples
+from .data.reading import read_positions as read_positions
 from .export.targets import export_weights as export_weights
 from .report import plots as plots
 from .report.page import write_report as write_report

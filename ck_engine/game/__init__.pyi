@@ -4,6 +4,7 @@ from .notation import (
     PIECE_LETTERS as PIECE_LETTERS,
     check_counts as check_counts,
     from_rows as from_rows,
+    parse_moves as parse_moves,
 )
 from .packed import (
     NO_MOVE as NO_MOVE,
@@ -13,4 +14,10 @@ from .packed import (
     replay as replay,
 )
 from .position import set_up as set_up
-from .rules import EMPTY as EMPTY, MAX_SIDE as MAX_SIDE, PIECE_OF_SEAT as PIECE_OF_SEAT
+from .rules import (
+    EMPTY as EMPTY,
+    MAX_SIDE as MAX_SIDE,
+    NEUTRAL as NEUTRAL,
+    PIECE_OF_SEAT as PIECE_OF_SEAT,
+    lines as lines,
+)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine import Game, InputError
-from ck_engine.game import NO_MOVE, encode_moves
 from ck_engine.search import screen_openings
-from tuning.data.positions_file import read_positions
+from tuning.data.reading import read_openings
+from tuning.data.replay import position_keys
 
 Moves = NDArray[np.uint16]
 Keys = NDArray[np.uint64]
@@ -79,13 +79,10 @@ def _listed(
     game: Game, source: int | str | Path, enough: float, seed: int
 ) -> tuple[Moves, Keys, str]:
     if not isinstance(source, int):
-        rows = [encode_moves(listed.position) for listed in read_positions(Path(source), game)]
-        moves = np.full((len(rows), max(map(len, rows))), NO_MOVE, np.uint16)
-        for padded, row in zip(moves, rows, strict=True):
-            padded[: len(row)] = row
-        keys = _keys(game, moves)
+        moves = read_openings(source, game)
+        keys = position_keys(game, moves)
         first = np.sort(np.unique(keys, return_index=True)[1])
-        repeats = f", less {len(rows) - len(first):,} repeats" * (len(first) < len(rows))
+        repeats = f", less {len(moves) - len(first):,} repeats" * (len(first) < len(moves))
         return moves[first], keys[first], f"from {Path(source).name}{repeats}"
     if not 0 <= source <= (longest := min(game.area - 1, MAX_LENGTH)):
         raise InputError(f"openings in {game} are 0 to {longest} moves long, not {source}")
@@ -94,7 +91,7 @@ def _listed(
         moves, _, _ = _extend(game, moves, enough, generator)
     if not len(moves):
         raise InputError(f"found no quiet openings of {_moves(source)} in {game}")
-    return moves, _keys(game, moves), f"{_moves(source)} long"
+    return moves, position_keys(game, moves), f"{_moves(source)} long"
 
 
 def _extend(
@@ -111,7 +108,7 @@ def _extend(
     else:
         legal = (moves != move[:, None]).all(axis=1)
     moves = np.column_stack([moves, move])[legal].astype(np.uint16)
-    keys = _keys(game, moves)
+    keys = position_keys(game, moves)
     first = np.sort(np.unique(keys, return_index=True)[1])[: int(2.5 * enough) + 2500]
     quiet, decided = screen_openings(game, moves[first])
     return moves[first][quiet], keys[first][quiet], decided[quiet]
@@ -124,24 +121,6 @@ def _choices(game: Game) -> NDArray[np.int64]:
         return (2 * np.flatnonzero(row == 0)[:, None] + np.arange(1 + game.neutral)).ravel()
     distance = np.maximum(abs(column - (game.width - 1) / 2), abs(row - (game.height - 1) / 2))
     return 2 * np.flatnonzero(distance <= _RADIUS)
-
-
-def _keys(game: Game, moves: Moves) -> Keys:
-    """A hash of each position that is the same for its mirror images and for any move order."""
-    grid = np.arange(game.area).reshape(game.width, game.height)
-    images = [grid, grid[::-1]]
-    if not game.gravity:
-        images += [image[:, ::-1] for image in images]
-        images += [image.T for image in images if game.width == game.height]
-    # PCG64's raw output is fixed across NumPy versions, so the sets never change.
-    random = np.random.PCG64(1).random_raw(3 * game.area).reshape(game.area, 3)
-    played = moves != NO_MOVE
-    squares, pieces = moves // 2 * played, np.where(moves % 2, 2, np.arange(moves.shape[1]) % 2)
-    hashes = [
-        (random[image.ravel()[squares], pieces] * played).sum(axis=1, dtype=np.uint64)
-        for image in images
-    ]
-    return np.min(hashes, axis=0)
 
 
 def _in_set(keys: Keys, part: str) -> NDArray[np.bool_]:

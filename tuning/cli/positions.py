@@ -84,14 +84,14 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Find the exact outcome, its distance and the best move."""
-    from tuning.data.positions_file import read_positions
+    from tuning.data.reading import read_positions
     from tuning.progress import Progress
 
     rules = ck_engine.Game.parse(game or "connect4")
     if positions and (moves, board) != (None, None):
         raise InputError("give either --positions, or --moves and --board")
     cases = (
-        [(it.text, it.position) for it in read_positions(positions, rules)]
+        [(it.moves, it.position) for it in read_positions(positions, rules, trust_scores=False)]
         if positions
         else [((moves or "").strip(), _position(rules, moves, board))]
     )

@@ -7,12 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ck_engine import Game, InputError, Move, Position, Solution, Solver
-from ck_engine.errors import located
-from ck_engine.game import check_counts, from_rows, set_up
-from ck_engine.text import parse_json
 from tuning.arena.players import PlayerLike, game_for, make_player, one_limit
 from tuning.arena.referee import ForfeitError
-from tuning.data.positions_file import content_lines, read_positions
+from tuning.data.reading import read_positions
 from tuning.progress import Progress
 from tuning.stats.elo import Z
 
@@ -125,35 +122,8 @@ def _solved_margins(
 
 
 def _cases(path: Path, game: Game) -> Iterator[tuple[Position, dict[Move, float] | None]]:
-    lines = content_lines(path)
-    if not next(iter(lines.values())).lstrip().startswith("{"):
-        yield from ((listed.position, None) for listed in read_positions(path, game))
-        return
-    for number, line in lines.items():
-        with located(f"{path}, line {number}"):
-            yield _kaggle_case(parse_json(line), game)
-
-
-def _kaggle_case(entry: object, game: Game) -> tuple[Position, dict[Move, float]]:
-    if not game.gravity or game.neutral:
-        raise InputError(f"Kaggle's format is for Connect-K with gravity, not {game}")
-    board, scores = (
-        entry.get(key) if isinstance(entry, dict) else None for key in ("board", "move score")
-    )
-    if not (
-        isinstance(board, list)
-        and len(board) == game.area
-        and all(type(cell) is int and 0 <= cell <= 2 for cell in board)
-    ):
-        raise InputError(f'"board" must list {game.area} cells, each 0, 1 or 2')
-    if not (
-        isinstance(scores, list)
-        and len(scores) == game.width
-        and all(type(score) in (int, float) and abs(score) < 1e9 for score in scores)
-    ):
-        raise InputError(f'"move score" must list {game.width} numbers')
-    position = set_up(game, from_rows(game, board))
-    check_counts(game, position.cells)
-    if position.is_over:
-        raise InputError("the game is already over")
-    return position, {move: scores[move.column] for move in position.legal_moves()}
+    for listed in read_positions(path, game, trust_scores=False):
+        position, scores = listed.position, listed.move_scores
+        if position.is_over:
+            raise InputError(f"{path}, line {listed.line}: the game is already over")
+        yield position, {it: scores[it.column] for it in position.legal_moves()} if scores else None

@@ -14,7 +14,7 @@ from ck_engine.evaluation import FamilyTable, family_of, select, tabulate
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import read_text
 from tuning.arena.players import make_player
-from tuning.data.positions_file import MAX_MEGABYTES
+from tuning.data.reading import MAX_MEGABYTES
 from tuning.optimizers import EARLIER, SELF, START
 from tuning.study.config import Study
 

@@ -1,0 +1,210 @@
+"""Labelled positions for a fit, whether they come from self-play or from files."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ck_engine import Game, InputError, Weights
+from ck_engine.evaluation import Floats, base_names
+from ck_engine.game import NO_MOVE
+from ck_engine.search import quiet_features
+from tuning.data.listed import DRAW, FIRST_WINS, SECOND_WINS, Listed
+from tuning.data.reading import read_positions
+from tuning.data.replay import Flags, Keys, Moves, batches, move_numbers, position_keys
+
+# A game's positions share one result, so together they count as at most this many.
+POSITIONS_PER_GAME = 8
+HELD_OUT_SHARE = 0.1
+_LABEL_OF_RESULT = {FIRST_WINS: 1, DRAW: 0, SECOND_WINS: -1}
+_DENSE_VALUES = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Quiet positions as rows of `features`, with `labels`, all from the first player's side.
+
+    A label is 1 for a win, 0 for a draw and -1 for a loss. `evidence` is how much a row counts.
+    Rows with the same number in `groups` share their label: they are one game, or one position.
+    In scikit-learn's terms these are X, y, sample_weight and groups.
+
+    >>> _ = Path("games.txt").write_text("4455667\\t1-0")
+    >>> data = examples("games.txt")
+    >>> len(data), data.labels.tolist(), data.names[0]
+    (5, [1, 1, 1, 1, 1], 'paths.empty')
+    """
+
+    names: tuple[str, ...]
+    features: sparse.csr_array
+    labels: NDArray[np.int8]
+    evidence: Floats
+    groups: Keys
+
+    @property
+    def points(self) -> Floats:
+        """The labels as the first player's points: 1, 0.5 or 0."""
+        return (self.labels + 1) / 2
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"<Examples: {len(self):,} positions, {len(self.names):,} features>"
+
+    def split(self, share: float = HELD_OUT_SHARE) -> tuple["Examples", "Examples"]:
+        """A part to fit, and about `share` to hold out. A group always goes to the same one."""
+        # A key's last two digits already decide which set of openings a position is in.
+        held_out = self.groups // 100 % 1000 < 1000 * share
+        return self._rows(~held_out), self._rows(held_out)
+
+    def _rows(self, chosen: Flags) -> "Examples":
+        columns = self.features, self.labels, self.evidence, self.groups
+        return Examples(self.names, *(column[chosen] for column in columns))
+
+
+def join(parts: Sequence[Examples]) -> Examples:
+    return Examples(
+        parts[0].names,
+        sparse.vstack([part.features for part in parts], format="csr"),
+        np.concatenate([part.labels for part in parts]),
+        np.concatenate([part.evidence for part in parts]),
+        np.concatenate([part.groups for part in parts]),
+    )
+
+
+def examples(
+    files: str | Path | Iterable[str | Path],
+    game: Game | str | None = None,
+    *,
+    weights: Weights | None = None,
+    input_format: str | None = None,
+    most: int | None = None,
+) -> Examples:
+    """The solved positions and the positions of finished games in some files, as numbers.
+
+    The columns are the base features of `weights`, by default the built-in ones. Positions where
+    a player can win in one move are left out, since the search never scores them. Of more than
+    `most` positions, about that many are taken, evenly from all the files.
+
+    >>> _ = Path("solved.txt").write_text("226744515337 7")
+    >>> examples("solved.txt").labels.tolist()
+    [1]
+    """
+    paths = [files] if isinstance(files, str | Path) else list(files)
+    if not paths:
+        raise InputError("there are no files to take examples from")
+    listings = []
+    for path in paths:
+        default = weights.game if weights else "connect4"
+        records = read_positions(path, game, input_format, default_game=default)
+        weights = weights or Weights(records[0].game)
+        if records[0].game not in weights.games:
+            raise InputError(f"{path}: holds positions of {records[0].game}, not {weights.game}")
+        if unlabelled := next((it for it in records if _label(it) is None), None):
+            raise InputError(f"{path}, line {unlabelled.line}: has neither a score nor a result")
+        listings.append(records)
+    assert weights is not None
+    share = 1.0
+    if most is not None:
+        share = most / sum(_size(listed) for records in listings for listed in records)
+    parts, random = [], np.random.default_rng(0)
+    for path in paths:
+        records = listings.pop(0)  # so that their memory is free for the features
+        try:
+            for batch in batches(records):
+                parts += _from_records(weights, batch, share, random)
+        except InputError as error:
+            raise InputError(f"{path}, {error}") from None
+        del records, batch
+    found = join(parts)
+    if not len(found):
+        raise InputError(f"{paths[0]}: in every position the game is over, or one move ends it")
+    return found
+
+
+def from_games(
+    weights: Weights,
+    game: Game,
+    moves: Moves,
+    wanted: Flags,
+    labels: NDArray[np.int8],
+    evidence: Floats | None = None,
+    groups: Keys | None = None,
+) -> Examples:
+    """The quiet ones among the positions that `wanted[row, n]` asks for: those after n moves.
+
+    The other arrays have an entry for each row of `moves`. By default every position counts
+    once, and each distinct game is a group.
+    """
+    rows, taken = features_of_games(weights, game, moves, wanted)
+    source = np.nonzero(taken)[0]
+    evidence = np.ones(len(moves)) if evidence is None else evidence
+    groups = position_keys(game, moves) if groups is None else groups
+    names = base_names(weights)
+    return Examples(names, _compressed(rows), labels[source], evidence[source], groups[source])
+
+
+def features_of_games(
+    weights: Weights, game: Game, moves: Moves, wanted: Flags
+) -> tuple[Floats, Flags]:
+    """`quiet_features`, with columns in the order of the base features of `weights`."""
+    features = weights.feature_set(game)
+    rows, taken = quiet_features(features, moves, wanted)
+    if len(weights.games) == 1:
+        return rows, taken
+    places = {name: place for place, name in enumerate(base_names(weights))}
+    spread_out = np.zeros((len(rows), len(places)))
+    spread_out[:, [places[feature.name] for feature in features.base]] = rows
+    return spread_out, taken
+
+
+def _label(listed: Listed) -> int | None:
+    if listed.score is None:
+        return _LABEL_OF_RESULT.get(listed.result or listed.ending or "")
+    sign = (listed.score > 0) - (listed.score < 0)
+    return -sign if listed.count % 2 else sign
+
+
+def _is_played(listed: Listed) -> bool:
+    """Whether its label is the result of all its positions, and not the value of the last."""
+    return listed.is_game and listed.score is None
+
+
+def _size(listed: Listed) -> int:
+    return max(listed.count - listed.opening, 1) if _is_played(listed) else 1
+
+
+def _from_records(
+    weights: Weights, records: Sequence[Listed], share: float, random: np.random.Generator
+) -> Iterable[Examples]:
+    game, moves = records[0].game, move_numbers(records)
+    lengths, plies = (moves != NO_MOVE).sum(axis=1), np.arange(game.area)
+    is_played = np.array([_is_played(listed) for listed in records])
+    is_open = np.array([not listed.ending for listed in records])
+    first = np.where(is_played, [listed.opening for listed in records], lengths)
+    wanted = (plies >= first[:, None]) & (plies < (lengths + is_open)[:, None])
+    if share < 1:
+        wanted &= random.random(wanted.shape) < share
+    evidence = np.minimum(1, POSITIONS_PER_GAME / np.maximum(wanted.sum(axis=1), 1))
+    labels = np.array([_label(listed) for listed in records], np.int8)
+    keys = position_keys(game, moves)
+    # A position is read before its next move, so the last one needs some move to follow.
+    moves[is_open, lengths[is_open]] = 0
+    pieces = wanted.sum() * len(base_names(weights)) // _DENSE_VALUES + 1
+    for rows in np.array_split(np.arange(len(records)), min(pieces, len(records))):
+        yield from_games(
+            weights, game, moves[rows], wanted[rows], labels[rows], evidence[rows], keys[rows]
+        )
+
+
+def _compressed(rows: Floats) -> sparse.csr_array:
+    """Several times faster than SciPy's own conversion."""
+    used = rows != 0
+    places = np.flatnonzero(used)
+    starts = np.append(0, np.cumsum(used.sum(axis=1))).astype(np.int32)
+    return sparse.csr_array(
+        (rows.ravel()[places], (places % rows.shape[1]).astype(np.int32), starts), rows.shape
+    )

@@ -1,0 +1,123 @@
+"""Boards as lists of cells: flat boards of numbers, and the UCI data set's letters."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ck_engine import Game, InputError, Position
+from ck_engine.errors import located, quoted
+from tuning.data.formats.base import Format, Likeness, data_lines, head, whole_number, yes_if
+from tuning.data.listed import DRAW, FIRST_WINS, SECOND_WINS, Listed
+
+_LETTER_OF_NUMBER = {"0": ".", "1": "x", "2": "o", "-1": "o"}
+_RESULT_OF_WINNER = {0: DRAW, 1: FIRST_WINS, 2: SECOND_WINS, -1: SECOND_WINS}
+_LETTER_OF_UCI = {"b": ".", "x": "x", "o": "o"}
+_RESULT_OF_UCI = {"win": FIRST_WINS, "loss": SECOND_WINS, "draw": DRAW}
+_SEPARATORS = str.maketrans(",;\"'[]", "      ")
+
+
+def checked_board(text: str, game: Game) -> str:
+    """A board in our own notation, in its plainest spelling."""
+    text = text.strip().lower()
+    return text if _board_pattern(game).fullmatch(text) else Position(game, board=text).board
+
+
+@lru_cache(maxsize=16)
+def _board_pattern(game: Game) -> re.Pattern[str]:
+    letters = ".xog" if game.neutral else ".xo"
+    return re.compile("/".join([f"[{letters}]{{{game.width}}}"] * game.height))
+
+
+def cells_of(line: str) -> list[str]:
+    """Cells stand apart, or else they are one run of digits."""
+    cells = line.translate(_SEPARATORS).split()
+    return list(cells[0]) if len(cells) == 1 and cells[0].isdecimal() else cells
+
+
+def flat_board(cells: Sequence[str], game: Game) -> str:
+    """The board whose cells are listed row by row from the top."""
+    if len(cells) != game.area:
+        raise InputError(f"has {len(cells)} cells, but a {game} board has {game.area}")
+    try:
+        letters = "".join(map(_LETTER_OF_NUMBER.__getitem__, cells))
+    except KeyError:
+        letters = "".join(map(_letter, cells))
+    return "/".join([letters[at : at + game.width] for at in range(0, game.area, game.width)])
+
+
+def _letter(cell: str) -> str:
+    number = str(whole_number(cell, "a cell"))
+    if number not in _LETTER_OF_NUMBER:
+        raise InputError(f"a cell is 0 (empty), 1 (first player) or 2, not {quoted(cell)}")
+    return _LETTER_OF_NUMBER[number]
+
+
+def _flat_likeness(text: str, game: Game) -> Likeness:
+    lines = head(text)
+    if lines and lines[0].startswith("["):
+        return Likeness.YES
+    for cells in map(cells_of, lines):
+        if all(re.fullmatch(r"(-?1|0|2)(\.0+)?", cell) for cell in cells):
+            if len(cells) > 3 * game.height:  # more moves than three columns hold
+                return Likeness.YES
+            if len(cells) == game.area:
+                return Likeness.OR_MOVES
+    return Likeness.NO
+
+
+def _read_flat(text: str, game: Game) -> Iterator[Listed]:
+    has_winner = False
+    rows = _json_lists(text) if re.match(r"\s*\[", text) else data_lines(text)
+    for index, (number, line) in enumerate(rows):
+        cells, result = cells_of(line), None
+        if index == 0 and _is_header(cells):
+            has_winner = cells[-1].lower() == "winner"
+            continue
+        with located(f"line {number}"):
+            if has_winner and len(cells) > game.area:
+                result = _RESULT_OF_WINNER.get(whole_number(cells.pop(), "the winner"))
+                if result is None:
+                    raise InputError("the winner is 1, 2 or -1, or 0 for a draw")
+            board = flat_board(cells, game)
+        yield Listed(game, number, board=board, result=result)
+
+
+def _is_header(cells: list[str]) -> bool:
+    """No cell holds a piece, or else the cells are numbered."""
+    numbered = cells[:4] in (["0", "1", "2", "3"], ["1", "2", "3", "4"])
+    return numbered or all(len(cell) > 1 and cell[0].isalpha() for cell in cells)
+
+
+def _json_lists(text: str) -> Iterator[tuple[int, str]]:
+    """The innermost lists, however they are nested or spread over lines."""
+    number, counted = 1, 0
+    for found in re.finditer(r"\[[^\[\]]*(?:\]|\Z)", text):
+        number += text.count("\n", counted, found.start())
+        counted = found.start()
+        yield number, found[0][:20_000]
+
+
+def _uci_likeness(text: str, game: Game) -> Likeness:
+    return yes_if(any(cells_of(line.lower()).count("b") > 3 for line in head(text)))
+
+
+def _read_uci(text: str, game: Game) -> Iterator[Listed]:
+    for index, (number, line) in enumerate(data_lines(text)):
+        *cells, outcome = cells_of(line.lower()) or [""]
+        if index == 0 and cells and _is_header(cells):
+            continue
+        if len(cells) != game.area or outcome not in _RESULT_OF_UCI:
+            raise InputError(f"line {number}: must be {game.area} cells, then win, loss or draw")
+        try:
+            letters = "".join(map(_LETTER_OF_UCI.__getitem__, cells))
+        except KeyError as error:
+            raise InputError(
+                f"line {number}: a cell is x, o or b, not {quoted(error.args[0])}"
+            ) from None
+        # Cells run up each column in turn.
+        board = "/".join([letters[row :: game.height] for row in reversed(range(game.height))])
+        yield Listed(game, number, board=board, result=_RESULT_OF_UCI[outcome])
+
+
+FLAT = Format("flat boards", _flat_likeness, _read_flat)
+UCI = Format("the UCI data set's boards", _uci_likeness, _read_uci)

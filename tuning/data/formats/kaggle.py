@@ -1,0 +1,105 @@
+"""Kaggle ConnectX: the replay of an episode, and solved boards as JSON lines."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ck_engine import Game, InputError
+from ck_engine.errors import located, quoted
+from ck_engine.text import parse_json
+from tuning.data.formats.base import (
+    Format,
+    move_at,
+    numbered_lines,
+    starts_like,
+    whole_number,
+)
+from tuning.data.formats.boards import flat_board
+from tuning.data.listed import DRAW, FIRST_WINS, SECOND_WINS, WIN_OF_SEAT, Listed
+
+_FAILURES = ("INVALID", "TIMEOUT", "ERROR")
+_STATUSES = ("ACTIVE", "INACTIVE", "DONE", *_FAILURES)
+
+
+def _read_episode(text: str, assumed: Game) -> Iterator[Listed]:
+    episode = parse_json(text)
+    try:
+        yield _episode(episode)
+    except KeyError as error:
+        raise InputError(f"is not a ConnectX episode: it lacks {error}") from None
+    except (TypeError, AttributeError, IndexError):
+        raise InputError("is not a ConnectX episode: its steps are not pairs of agents") from None
+
+
+def _episode(episode: dict[str, Any]) -> Listed:
+    settings, steps = episode["configuration"], episode["steps"]
+    width, height, k = (_whole(settings[key], key) for key in ("columns", "rows", "inarow"))
+    game, moves, result = Game(width, height, k), [], None
+    for number in range(1, len(steps)):
+        with located(f"step {number}"):
+            before, after = _statuses(steps[number - 1]), _statuses(steps[number])
+            if before.count("ACTIVE") != 1 or before.index("ACTIVE") != len(moves) % 2:
+                raise InputError("the players do not take turns")
+            seat = len(moves) % 2
+            if after[seat] in _FAILURES:  # that action was not played
+                result = WIN_OF_SEAT[1 - seat]
+                break
+            moves.append(move_at(game, _whole(steps[number][seat]["action"], "an action"), None))
+    last = steps[-1]
+    if not result and "ACTIVE" not in _statuses(last):
+        result = _result(episode.get("rewards") or [agent["reward"] for agent in last])
+    names = (episode.get("info") or {}).get("teamnames") or ()
+    players = tuple(map(str, names)) if len(names) == 2 else ()
+    return Listed(game, 1, " ".join(moves), result=result, players=players)
+
+
+def _whole(value: object, what: str) -> int:
+    return whole_number(str(value), what)
+
+
+def _statuses(step: list[dict[str, Any]]) -> list[str]:
+    statuses = [step[seat]["status"].strip().upper() for seat in (0, 1)]
+    for status in statuses:
+        if status not in _STATUSES:
+            raise InputError(f"{quoted(status)} is not an agent's status")
+    return statuses
+
+
+def _result(rewards: list[float | None]) -> str:
+    """Old and new replays use different scales, and an agent that failed has no reward."""
+    first, second = (-2 if it is None else _whole(2 * it, "twice a reward") for it in rewards[:2])
+    if first == second:
+        return DRAW
+    return FIRST_WINS if first > second else SECOND_WINS
+
+
+def _read_lines(text: str, game: Game) -> Iterator[Listed]:
+    if not game.gravity or game.neutral:
+        raise InputError(f"Kaggle's format is for Connect-K with gravity, not {game}")
+    for number, line in numbered_lines(text):
+        if line.strip() and not line.lstrip().startswith(("#", "```")):
+            with located(f"line {number}"):
+                listed = _solved_board(parse_json(line), Listed(game, number))
+            yield listed
+
+
+def _solved_board(entry: object, listed: Listed) -> Listed:
+    game = listed.game
+    if not isinstance(entry, dict) or not isinstance(entry.get("board"), list):
+        raise InputError(f'"board" must list {game.area} cells, each 0, 1 or 2')
+    listed.board = flat_board(list(map(str, entry["board"])), game)
+    if entry.get("score") is not None:
+        listed.score = _whole(entry["score"], '"score"')
+    if (scores := entry.get("move score")) is not None:
+        if not (
+            isinstance(scores, list)
+            and len(scores) == game.width
+            and all(type(score) in (int, float) and abs(score) < 1e9 for score in scores)
+        ):
+            raise InputError(f'"move score" must list {game.width} numbers')
+        listed.move_scores = tuple(scores)
+    return listed
+
+
+# An episode has boards too, but only deep inside.
+LINES = Format("Kaggle's JSON lines", starts_like(r'^[ \t]*\{[^{\n]*"board *"'), _read_lines)
+EPISODE = Format("a Kaggle episode", starts_like(r"^[ \t]*\{"), _read_episode)

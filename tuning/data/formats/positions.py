@@ -1,0 +1,79 @@
+"""Our own positions file: moves or a board, and after tabs what is known about them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ck_engine import Game, InputError
+from ck_engine.errors import located
+from tuning.data.formats.base import Format, Likeness, data_lines
+from tuning.data.formats.boards import checked_board
+from tuning.data.listed import DRAW, WIN_OF_SEAT, Listed
+
+_NUMBER = r"-?[0-9]{1,9}(?:\.[0-9]{1,17})?"
+_NOTE = re.compile(
+    rf"score (?P<score>-?[0-9]{{1,9}})|opening (?P<opening>[0-9]{{1,3}})"
+    rf"|move scores(?P<move_scores>(?: {_NUMBER})+)"
+)
+
+
+def game_in_heading(text: str) -> Game | None:
+    """The game that a first line like `# 7x6k4: anything` names."""
+    if found := re.match(r"\s*# *([0-9]+x[0-9]+[\w-]*) *(?::|$)", text[:200], re.MULTILINE | re.I):
+        with suppress(InputError):
+            return Game.parse(found[1])
+    return None
+
+
+def read(text: str, game: Game) -> Iterator[Listed]:
+    for number, line in data_lines(text):
+        if re.match(r"\t\s*[a-zA-Z]?[0-9]", line):
+            raise InputError(
+                f"line {number}: starts with a tab, so it could be moves or a note on the "
+                "empty board"
+            )
+        position, *notes = line.split("\t")
+        listed = Listed(game, number)
+        if "/" in position:
+            with located(f"line {number}"):
+                listed.board = checked_board(position, game)
+        else:
+            listed.moves = position.strip()
+        for note in notes:
+            _read_note(note.strip().lower(), listed)
+        yield listed
+
+
+def _read_note(note: str, listed: Listed) -> None:
+    """Any note that is not one of these is the user's own."""
+    if note in (*WIN_OF_SEAT, DRAW):
+        listed.result = note
+    elif found := _NOTE.fullmatch(note):
+        if found["score"]:
+            listed.score = int(found["score"])
+        elif found["opening"]:
+            listed.opening = int(found["opening"])
+        elif len(scores := found["move_scores"].split()) == listed.game.width:
+            listed.move_scores = tuple(map(float, scores))
+
+
+def write(records: Sequence[Listed]) -> str:
+    return f"# {records[0].game}\n" + "".join(f"{line_of(listed)}\n" for listed in records)
+
+
+def line_of(listed: Listed) -> str:
+    fields = [listed.board or " ".join(listed.words()) or listed.position.board]
+    if listed.result:
+        fields.append(listed.result)
+    if listed.score is not None:
+        fields.append(f"score {listed.score}")
+    if listed.move_scores:
+        fields.append("move scores " + " ".join(f"{score:g}" for score in listed.move_scores))
+    if listed.opening:
+        fields.append(f"opening {listed.opening}")
+    if listed.players:
+        fields.append(" ".join(" against ".join(listed.players).split()))
+    return "\t".join(fields)
+
+
+POSITIONS = Format("a positions file", lambda text, game: Likeness.YES, read)

@@ -1,0 +1,96 @@
+"""The Connect-K shell's logs. They name neither the board nor K, so the game has to be given."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ck_engine import Game, InputError
+from ck_engine.errors import located, quoted
+from tuning.data.formats.base import Format, move_at, numbered_lines, starts_like
+from tuning.data.listed import WIN_OF_SEAT, Listed
+from tuning.data.replay import check
+
+_PREFIX = re.compile(r"\S+ \S+ \[(?P<thread>[^\]]*)\] +\w+ +\S+ - ")
+_EVENT = re.compile(
+    r"player (?P<player>[12]) +(?:\[(?P<team>.*?)\] +)?"
+    r"(?:returns move (?P<x>-?[0-9]{1,9}), *(?P<y>-?[0-9]{1,9})\.?"
+    r"|returned a bad move.*|(?:\(.*\) )?(?P<wins>wins)[!.]?)",
+    re.IGNORECASE,
+)
+_BROKEN_MOVE = re.compile(r"player [12] (?!.*says:).*returns move", re.IGNORECASE)
+
+
+@dataclass
+class _Thread:
+    """One of the shell's threads, and the game that it is playing."""
+
+    game: Game
+    records: list[Listed] = field(default_factory=list)
+    moves: list[tuple[int, str]] = field(default_factory=list)  # with their lines
+    teams: dict[int, str] = field(default_factory=dict)
+    last_message: str = ""
+
+    def hear(self, number: int, event: re.Match[str]) -> None:
+        seat = int(event["player"]) - 1
+        if event["wins"]:
+            listed = self.end_game(number, WIN_OF_SEAT[seat])
+            if listed.ending != listed.result:
+                raise InputError(f"line {number}: player {seat + 1} has no line in {self.game}")
+            return
+        if len(self.moves) == self.game.area:  # a team's own log has no line for a draw
+            self.end_game(number)
+        if seat != len(self.moves) % 2:
+            raise InputError(f"line {number}: player {seat + 1} moves out of turn")
+        self.teams[seat] = event["team"] or f"Player {seat + 1}"
+        if event["x"]:
+            # With gravity the row is logged before the piece drops.
+            row = None if self.game.gravity else int(event["y"])
+            with located(f"line {number}"):
+                self.moves.append((number, move_at(self.game, int(event["x"]), row)))
+        else:
+            self.end_game(number, WIN_OF_SEAT[1 - seat])
+
+    def end_game(self, number: int, result: str | None = None) -> Listed:
+        lines = tuple(line for line, _ in self.moves)
+        moves = " ".join(move for _, move in self.moves)
+        listed = Listed(self.game, lines[0] if lines else number, moves, move_lines=lines)
+        check([listed])
+        listed.result = result or listed.ending
+        if len(self.teams) == 2:
+            listed.players = self.teams[0], self.teams[1]
+        self.records.append(listed)
+        self.moves, self.teams = [], {}
+        return listed
+
+
+def _read(text: str, game: Game) -> Iterator[Listed]:
+    threads: dict[str, _Thread] = defaultdict(lambda: _Thread(game))
+    try:
+        for number, line in numbered_lines(text):
+            message = " ".join(line[:1000].split())
+            prefix = _PREFIX.match(message)
+            if prefix:
+                message = message[prefix.end() :]
+            thread = threads[prefix["thread"] if prefix else ""]
+            event = _EVENT.fullmatch(message)
+            is_repeat = message == thread.last_message  # ALL.log has every event twice
+            thread.last_message = message
+            if event and not is_repeat:
+                thread.hear(number, event)
+            elif not event and _BROKEN_MOVE.match(message):
+                raise InputError(f"line {number}: cannot read the move in {quoted(message)}")
+            elif message.lower() in ("draw", "draw!") and len(thread.moves) == game.area:
+                thread.end_game(number)
+        for thread in threads.values():
+            if thread.moves:
+                thread.end_game(number)
+    except InputError as error:
+        raise InputError(f"{error}; a log does not name its game, so check --game") from None
+    records = (listed for thread in threads.values() for listed in thread.records)
+    yield from sorted(records, key=lambda listed: listed.line)
+
+
+LOG = Format(
+    "a Connect-K shell's log", starts_like(r"player [12]\s.{0,200}(says:|returns move)"), _read
+)

@@ -1,0 +1,238 @@
+"""The rules, applied to many records at once. `Position` is far too slow for a million.
+
+Arrays only screen: whatever they find wrong is played again by `Position`, which words the error.
+"""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ck_engine import Game, InputError, Position
+from ck_engine.errors import located
+from ck_engine.game import EMPTY, NEUTRAL, NO_MOVE, PIECE_LETTERS, PIECE_OF_SEAT, lines
+from tuning.data.listed import (
+    DRAW,
+    FIRST_WINS,
+    SECOND_WINS,
+    Listed,
+    empty_board_numbers,
+    result_of,
+)
+
+Moves = NDArray[np.uint16]
+Cells = NDArray[np.uint8]
+Keys = NDArray[np.uint64]
+Flags = NDArray[np.bool_]
+
+_BATCH_SQUARES = 200_000
+# The search for a board's move order gives up after this many dead ends.
+_MAX_DEAD_ENDS = 200_000
+_PIECE_OF_LETTER = bytes.maketrans(PIECE_LETTERS.encode(), bytes(range(len(PIECE_LETTERS))))
+
+
+def batches(records: Sequence[Listed]) -> Iterator[Sequence[Listed]]:
+    """Pieces whose arrays stay small."""
+    size = _BATCH_SQUARES // records[0].game.area
+    for start in range(0, len(records), size):
+        yield records[start : start + size]
+
+
+def check(records: Sequence[Listed]) -> None:
+    """Refuse illegal moves and impossible boards, and fill in each record's `ending`."""
+    for batch in batches(records):
+        if played := [listed for listed in batch if not listed.board]:
+            _check_moves(played)
+        if boards := [listed for listed in batch if listed.board]:
+            _check_boards(boards)
+
+
+def move_numbers(records: Sequence[Listed]) -> Moves:
+    """A padded row for each checked record. A board gets some order of moves that leads to it."""
+    moves, _ = _pack(records)
+    for row, listed in zip(moves, records, strict=True):
+        if listed.board:
+            order = _move_order(listed)
+            row[: len(order)] = order
+    return moves
+
+
+def position_keys(game: Game, moves: Moves) -> Keys:
+    """A hash of each position that is the same for its mirror images and for any move order."""
+    grid = np.arange(game.area).reshape(game.width, game.height)
+    images = [grid, grid[::-1]]
+    if not game.gravity:
+        images += [image[:, ::-1] for image in images]
+        images += [image.T for image in images if game.width == game.height]
+    # PCG64's raw output is fixed across NumPy versions, so the sets of openings never change.
+    random = np.random.PCG64(1).random_raw(3 * game.area).reshape(game.area, 3)
+    played = moves != NO_MOVE
+    squares = np.where(played, moves // 2, 0)
+    pieces = np.where(moves % 2, 2, np.arange(moves.shape[1]) % 2)
+    hashes = [random[image.ravel()[squares], pieces].sum(axis=1, where=played) for image in images]
+    return np.min(hashes, axis=0)
+
+
+def squares_played(listed: Listed) -> list[tuple[int, int]]:
+    """The column and row of each stone, in the order of play."""
+    (moves,) = move_numbers([listed])
+    return [divmod(move // 2, listed.game.height) for move in moves[moves != NO_MOVE].tolist()]
+
+
+def _move_order(listed: Listed) -> list[int]:
+    """Move numbers that build a record's board, with the game going on until the last."""
+    game, cells = listed.game, _cells([listed])[0].tobytes()
+    lasts: Sequence[int | None] = [None]
+    if listed.ending and (winning := listed.position.winning_lines):
+        lasts = sorted(set.intersection(*map(set, winning)))
+    for last in lasts:
+        if (squares := _fill_order(game, cells, last)) is not None:
+            return [2 * square + (cells[square] == NEUTRAL) for square in squares]
+    raise InputError(f"line {listed.line}: found no order of moves that leads to this board")
+
+
+def _fill_order(game: Game, cells: bytes, last: int | None) -> list[int] | None:
+    """The filled squares in an order that taking turns allows, ending with `last` if given."""
+    count = game.area - cells.count(EMPTY)
+    if last is not None and cells[last] == PIECE_OF_SEAT[count % 2]:
+        return None
+    if not game.gravity:
+        squares = sorted(range(game.area), key=lambda at: at == last)
+        first, second = ([at for at in squares if cells[at] == it] for it in PIECE_OF_SEAT[:2])
+        return [at for pair in zip_longest(first, second) for at in pair if at is not None]
+
+    bottoms = range(0, game.area, game.height)
+    heights = [game.height - cells.count(EMPTY, at, at + game.height) for at in bottoms]
+    dead_ends: set[tuple[int, ...]] = set()
+
+    def take_back(left: int) -> list[int] | None:
+        if not left:
+            return []
+        if tuple(heights) in dead_ends or len(dead_ends) > _MAX_DEAD_ENDS:
+            return None
+        # The tallest piles go first, since they are the ones that get stranded.
+        for column in sorted(range(game.width), key=heights.__getitem__, reverse=True):
+            if not heights[column]:
+                break
+            square = bottoms[column] + heights[column] - 1
+            if cells[square] == PIECE_OF_SEAT[left % 2]:
+                continue
+            if left == count and last not in (None, square):
+                continue
+            heights[column] -= 1
+            order = take_back(left - 1)
+            heights[column] += 1
+            if order is not None:
+                order.append(square)
+                return order
+        dead_ends.add(tuple(heights))
+        return None
+
+    return take_back(count)
+
+
+def _pack(records: Sequence[Listed]) -> tuple[Moves, Flags]:
+    """Rows of move numbers, and which rows fit on the board."""
+    game = records[0].game
+    number_of = empty_board_numbers(game).__getitem__
+    numbers, lengths = array("H"), []
+    fits = np.ones(len(records), bool)
+    for row, listed in enumerate(records):
+        try:
+            found = list(map(number_of, listed.words()))
+        except (InputError, KeyError):
+            found, fits[row] = [], False
+        if len(found) > game.area:
+            found, fits[row] = [], False
+        numbers.extend(found)
+        lengths.append(len(found))
+    moves = np.full((len(records), game.area), NO_MOVE, np.uint16)
+    played = np.arange(game.area) < np.array(lengths)[:, None]
+    moves[played] = numbers
+    if game.gravity:
+        heights = np.zeros((len(records), game.width), np.uint16)
+        for ply in range(max(lengths)):
+            rows = np.flatnonzero(played[:, ply])
+            columns = moves[rows, ply] // (2 * game.height)
+            moves[rows, ply] += 2 * heights[rows, columns]
+            heights[rows, columns] += 1
+        fits &= heights.max(axis=1) <= game.height
+    moves[~fits] = NO_MOVE
+    return moves, fits
+
+
+def _check_moves(records: Sequence[Listed]) -> None:
+    game = records[0].game
+    moves, legal = _pack(records)
+    rows, plies = np.nonzero(moves != NO_MOVE)
+    squares, is_neutral = np.divmod(moves[rows, plies], 2)
+    cells = np.zeros(moves.shape, np.uint8)
+    cells[rows, squares] = np.where(is_neutral, NEUTRAL, np.take(PIECE_OF_SEAT, plies % 2))
+    lengths = np.bincount(rows, minlength=len(records))
+    legal &= np.count_nonzero(cells, axis=1) == lengths  # or else a square was played twice
+
+    first, second = _has_line(game, cells)
+    over = np.flatnonzero(first | second | (lengths == game.area))
+    before = cells[over]
+    before[np.arange(len(over)), moves[over, lengths[over] - 1] // 2] = EMPTY
+    legal[over] &= ~np.logical_or(*_has_line(game, before))  # or else play went on after a win
+    for row in np.flatnonzero(~legal):
+        _replay(records[row])
+    for row in over:
+        if first[row] == second[row]:
+            records[row].ending = DRAW
+        else:
+            records[row].ending = FIRST_WINS if first[row] else SECOND_WINS
+
+
+def _check_boards(records: Sequence[Listed]) -> None:
+    game = records[0].game
+    cells = _cells(records)
+    count = np.count_nonzero(cells, axis=1)
+    doubtful = np.logical_or(*_has_line(game, cells)) | (count == game.area)
+    doubtful |= (cells == PIECE_OF_SEAT[0]).sum(axis=1) > (count + 1) // 2
+    doubtful |= (cells == PIECE_OF_SEAT[1]).sum(axis=1) > count // 2
+    if game.gravity:
+        filled = cells.reshape(-1, game.width, game.height) != EMPTY
+        doubtful |= (filled[..., 1:] & ~filled[..., :-1]).any(axis=(1, 2))
+    for row in np.flatnonzero(doubtful):
+        with located(f"line {records[row].line}"):
+            records[row].ending = result_of(records[row].position)
+
+
+def _cells(records: Sequence[Listed]) -> Cells:
+    """Each record's board in the order of `Position.cells`."""
+    game = records[0].game
+    pieces = "".join(listed.board for listed in records).encode().translate(_PIECE_OF_LETTER, b"/")
+    rows = np.frombuffer(pieces, np.uint8).reshape(-1, game.height, game.width)
+    return rows[:, ::-1].transpose(0, 2, 1).reshape(-1, game.area)
+
+
+def _has_line(game: Game, cells: Cells) -> tuple[Flags, Flags]:
+    """On which boards the first player has a complete line, and on which the second."""
+    pieces = np.ascontiguousarray(cells.T)[np.array(lines(game))]  # [line, place, board]
+
+    def holds(piece: int, count: int) -> Flags:
+        return (pieces == piece).sum(axis=1, dtype=np.uint8) == count
+
+    if game.neutral:
+        complete = [holds(piece, 2) & holds(NEUTRAL, 2) for piece in PIECE_OF_SEAT[:2]]
+    else:
+        complete = [holds(piece, game.k) for piece in PIECE_OF_SEAT[:2]]
+    return complete[0].any(axis=0), complete[1].any(axis=0)
+
+
+def _replay(listed: Listed) -> None:
+    """Play a record's moves one by one, to say which is illegal and where it stands."""
+    if not listed.move_lines:
+        with located(f"line {listed.line}"):
+            Position(listed.game, listed.moves)
+        return
+    position = Position(listed.game)
+    for number, (word, line) in enumerate(
+        zip(listed.moves.split(), listed.move_lines, strict=True)
+    ):
+        with located(f"line {line}: move {number + 1}"):
+            position = position.play(word)
