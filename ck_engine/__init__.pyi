@@ -1,8 +1,9 @@
 from .errors import InputError as InputError
 from .evaluation.family import Family as Family, family as family
+from .evaluation.feature_array import FeatureArray as FeatureArray
 from .evaluation.feature_set import FeatureSet as FeatureSet
-from .evaluation.views import View as View
-from .evaluation.weights import FeatureArray as FeatureArray, Weights as Weights
+from .evaluation.states.view import View as View
+from .evaluation.weights import Weights as Weights
 from .game.notation import Move as Move
 from .game.position import Position as Position
 from .game.rules import Game as Game

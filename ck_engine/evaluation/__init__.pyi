@@ -3,28 +3,35 @@ from .families.lines import GAP_BUCKETS as GAP_BUCKETS, gap_value_2003 as gap_va
 from .family import FamilyTable as FamilyTable, tabulate as tabulate
 from .feature_set import (
     DEFENSE as DEFENSE,
-    SEATS as SEATS,
     base_name as base_name,
     family_of as family_of,
     matrix_of as matrix_of,
     select as select,
 )
 from .presets import preset as preset
-from .states import (
-    DROPS as DROPS,
+from .states import States as States, states_of as states_of
+from .states.board import (
     PHASES as PHASES,
-    VIEWS as VIEWS,
     ZUGZWANG_COUNTERS as ZUGZWANG_COUNTERS,
-    states_of as states_of,
+    column_counters as column_counters,
+)
+from .states.columns import DROPS as DROPS, WINDOWS as WINDOWS, window_rows as window_rows
+from .states.gaps import tallies as tallies, vertical_gaps as vertical_gaps
+from .states.kind import VIEWS as VIEWS
+from .tables import Tables as Tables, TupleTables as TupleTables
+from .tuple_family import (
+    SEATS as SEATS,
+    TUPLES as TUPLES,
+    is_tuple as is_tuple,
+    tuple_board as tuple_board,
 )
 from .weights import (
     Floats as Floats,
     base_names as base_names,
     base_of as base_of,
-    is_defensive as is_defensive,
-)
-from .weights_file import (
-    FILE_NAME as FILE_NAME,
     from_document as from_document,
+    is_defensive as is_defensive,
     to_document as to_document,
+    tuples_of as tuples_of,
 )
+from .weights_file import FILE_NAME as FILE_NAME

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ck_engine.errors import InputError, located, quoted
-from ck_engine.evaluation.states import VIEWS, Ints, States, states_of
-from ck_engine.evaluation.views import Term, View
+from ck_engine.evaluation.states import States, states_of
+from ck_engine.evaluation.states.kind import VIEWS, Term
+from ck_engine.evaluation.states.tuples import SECTION_PREFIX, tiling_of
+from ck_engine.evaluation.states.view import View
 from ck_engine.game.rules import Game
 
 MAX_FAMILY_FEATURES = 2000
@@ -42,7 +44,7 @@ def family(function: Callable[[View], Iterable[Term]]) -> Family:
 
 @dataclass(frozen=True, eq=False)
 class FamilyTable:
-    """A family as plain data for one game. Its states are numbered by `States.numbers`."""
+    """A family as plain data for one game. Its states are numbered as they are stored."""
 
     name: str
     game: Game
@@ -56,7 +58,7 @@ class FamilyTable:
             if len(self.terms) > MAX_FAMILY_FEATURES:
                 raise InputError(f"has more than the limit of {MAX_FAMILY_FEATURES:,} features")
             for term in self.terms:
-                _check_term(term, len(VIEWS) * states_of(self.game).size)
+                _check_term(term, _section_size(self.game, term.section))
 
 
 def tabulate(source: Family, game: Game) -> FamilyTable:
@@ -70,26 +72,32 @@ def views_of(states: States) -> list[View]:
 def tabulate_over(source: Family, views: list[View]) -> FamilyTable:
     """Call a family on each view. Features that are zero everywhere do not exist in the game."""
     game = views[0].game
-    parts: dict[str, list[tuple[Ints, Term]]] = {}
-    for numbers, view in zip(states_of(game).numbers, views, strict=True):
+    parts: dict[str, list[Term]] = {}
+    for view in views:
         for term in source.function(view):
             if not isinstance(term, Term):
                 raise InputError(f"family {source.name!r} must yield the results of .feature(...)")
             if len(term.states):
-                parts.setdefault(term.name.strip().lower(), []).append((numbers, term))
+                parts.setdefault(term.name.strip().lower(), []).append(term)
             if len(parts) > MAX_FAMILY_FEATURES:
                 break
-    terms = [
-        Term(
-            name,
-            found[0][1].meaning,
-            found[0][1].guess,
-            np.concatenate([numbers[term.states] for numbers, term in found]),
-            np.concatenate([term.values for _, term in found]),
-        )
-        for name, found in parts.items()
-    ]
-    return FamilyTable(source.name.strip().lower(), game, tuple(terms))
+    terms = tuple(_joined(name, found) for name, found in parts.items())
+    return FamilyTable(source.name.strip().lower(), game, terms)
+
+
+def _joined(name: str, parts: list[Term]) -> Term:
+    first = parts[0]
+    if any(part.section != first.section for part in parts):
+        raise InputError(f"feature {quoted(name)} mixes one shape of tuple with other states")
+    states = np.concatenate([part.states for part in parts])
+    values = np.concatenate([part.values for part in parts])
+    return Term(name, first.meaning, first.guess, states, values, first.section)
+
+
+def _section_size(game: Game, section: str) -> int:
+    if section.startswith(SECTION_PREFIX):
+        return len(VIEWS) * tiling_of(game, section.removeprefix(SECTION_PREFIX)).size
+    return len(states_of(game).places.get(section, ()))
 
 
 def _check_name(name: str) -> None:

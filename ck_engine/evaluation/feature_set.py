@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -19,10 +20,18 @@ from ck_engine.evaluation.family import (
     views_of,
 )
 from ck_engine.evaluation.states import states_of
+from ck_engine.evaluation.states.kind import SHARED, VIEWS, Term
+from ck_engine.evaluation.states.tuples import (
+    MAX_ENTRIES,
+    MAX_TUPLES,
+    SECTION_PREFIX,
+    Tiling,
+    tiling_of,
+)
+from ck_engine.evaluation.tuple_family import SEATS, TUPLES, tuple_family, tuple_meaning
 from ck_engine.game.rules import Game
 
 DEFENSE = "defense"
-SEATS = ("first", "second")
 MAX_CUSTOM_FEATURES = 2000
 
 
@@ -42,12 +51,21 @@ class Matrix(NamedTuple):
     values: NDArray[np.float64]
 
 
+class OverTuples(NamedTuple):
+    """A custom feature over tuples."""
+
+    feature: int  # its place in `base`
+    tiling: Tiling
+    values: NDArray[np.float64]  # [view, entry]
+
+
 class FeatureSet:
     """The built-in features of a game, and any custom families, in a fixed order.
 
     The `base` features are each the player's terms minus the opponent's. Two copies of them
     follow, `defense.first.*` and `defense.second.*`: minus the opponent's terms alone, when the
-    searching player has that seat.
+    searching player has that seat. The `tuples` family comes last, if `tuples` lists its shapes or
+    is True for the default ones.
 
     >>> features = FeatureSet("connect4")
     >>> features.base[0].name, features.base[0].meaning
@@ -56,7 +74,12 @@ class FeatureSet:
     True
     """
 
-    def __init__(self, game: Game | str, custom: Iterable[Family | FamilyTable] = ()) -> None:
+    def __init__(
+        self,
+        game: Game | str,
+        custom: Iterable[Family | FamilyTable] = (),
+        tuples: Iterable[str] | bool = (),
+    ) -> None:
         self.game = Game.parse(game)
         tables = [tabulate(it, self.game) if isinstance(it, Family) else it for it in custom]
         self.custom = tuple(table for table in tables if table.game == self.game)
@@ -70,37 +93,61 @@ class FeatureSet:
             Feature(f"{family}.{term.name}", family, term.meaning, term.guess)
             for family, term in self._terms
         )
+        self.tuple_family = tuple_family(self.game, tuples)
         self.families = (*dict.fromkeys(feature.family for feature in self.base), DEFENSE)
-        self.names = with_defense_names(feature.name for feature in self.base)
+        if self.tuple_family.shapes:
+            if TUPLES in self.families:
+                raise InputError(f"there is already a family named {TUPLES!r}")
+            self.families += (TUPLES,)
+        self.over_tuples = [
+            _over_tuples(self.game, feature, term)
+            for feature, (_, term) in enumerate(self._terms)
+            if term.section.startswith(SECTION_PREFIX)
+        ]
+        _check_tilings({*self.tuple_family.tilings, *(it.tiling for it in self.over_tuples)})
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return with_defense_names(feature.name for feature in self.base) + self.tuple_family.names
 
     def __len__(self) -> int:
-        return len(self.names)
+        return (1 + len(SEATS)) * len(self.base) + self.tuple_family.size
 
     def __repr__(self) -> str:
         return f"<FeatureSet of {self.game}: {', '.join(self.families)}>"
 
     def describe(self) -> list[Feature]:
         """Name, family, meaning and first guess of every feature, in the order of `names`."""
-        return list(self.base) + [
-            Feature(
-                f"{DEFENSE}.{seat}.{feature.name}",
-                DEFENSE,
-                f"Extra weight on the opponent's {feature.name}, as the {seat} player",
-                0.0,
-            )
-            for seat in SEATS
-            for feature in self.base
-        ]
+        return (
+            list(self.base)
+            + [
+                Feature(
+                    f"{DEFENSE}.{seat}.{feature.name}",
+                    DEFENSE,
+                    f"Extra weight on the opponent's {feature.name}, as the {seat} player",
+                    0.0,
+                )
+                for seat in SEATS
+                for feature in self.base
+            ]
+            + [Feature(name, TUPLES, tuple_meaning(name), 0.0) for name in self.tuple_family.names]
+        )
 
     @cached_property
     def _matrix(self) -> Matrix:
-        states = np.concatenate([term.states for _, term in self._terms])
-        values = np.concatenate([term.values for _, term in self._terms])
-        counts = [len(term.states) for _, term in self._terms]
-        features = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-        numbers = states_of(self.game).numbers
+        every = states_of(self.game)
+        terms = {
+            feature: term
+            for feature, (_, term) in enumerate(self._terms)
+            if term.section in every.places
+        }
+        states = np.concatenate([every.places[it.section][it.states] for it in terms.values()])
+        values = np.concatenate([it.values for it in terms.values()])
+        features = np.repeat(
+            np.array(list(terms), np.int32), [len(it.states) for it in terms.values()]
+        )
         _, example, row_of = np.unique(
-            _row_hashes(states, features, values, numbers.size),
+            _row_hashes(states, features, values, len(VIEWS) * every.size),
             return_index=True,
             return_inverse=True,
         )
@@ -108,11 +155,30 @@ class FeatureSet:
         kept = kept[np.argsort(row_of[states[kept]], kind="stable")]
         starts = np.searchsorted(row_of[states[kept]], np.arange(len(example) + 1))
         return Matrix(
-            row_of[numbers].astype(np.int32),
+            row_of.reshape(len(VIEWS), -1).astype(np.int32),
             starts.astype(np.int32),
             features[kept],
             values[kept],
         )
+
+
+def _over_tuples(game: Game, feature: int, term: Term) -> OverTuples:
+    tiling = tiling_of(game, term.section.removeprefix(SECTION_PREFIX))
+    values = np.bincount(term.states, term.values, len(VIEWS) * tiling.size).astype(float)
+    return OverTuples(feature, tiling, values.reshape(len(VIEWS), -1))
+
+
+def tuple_terms(
+    of: FeatureSet, cells: NDArray[np.integer], turns: NDArray[np.integer]
+) -> NDArray[np.float64]:
+    """[position, seat, one of `over_tuples`]: each seat's terms of custom features over tuples."""
+    terms = np.zeros((len(cells), 2, len(of.over_tuples)))
+    entries = {it.tiling: it.tiling.find(cells) for it in of.over_tuples}
+    for number, (_, tiling, values) in enumerate(of.over_tuples):
+        for seat in range(2):
+            views = np.where(turns == seat, VIEWS.index((seat, True)), VIEWS.index((seat, False)))
+            terms[:, seat, number] = values[views[:, None], entries[tiling]].sum(axis=1)
+    return terms
 
 
 def matrix_of(features: FeatureSet) -> Matrix:
@@ -136,11 +202,12 @@ def base_name(name: str) -> str:
 def select(names: Iterable[str], prefixes: Iterable[str]) -> list[str]:
     """The names that a family, a feature or a dotted prefix such as `gap.missing1` stands for."""
     names, chosen = list(names), set()
+    known, ordered = set(names), sorted(names)
     for prefix in prefixes:
         prefix = re.sub(r"\s*\.\s*", ".", prefix.strip().lower())
-        found = [name for name in names if name == prefix] or [
-            name for name in names if name.startswith(f"{prefix}.")
-        ]
+        first = bisect_left(ordered, f"{prefix}.")
+        last = bisect_left(ordered, f"{prefix}/")  # the character after the dot
+        found = [prefix] if prefix in known else ordered[first:last]
         if not found:
             families = dict.fromkeys(map(family_of, names))
             raise unknown("family or feature", prefix, names if "." in prefix else families)
@@ -158,6 +225,8 @@ class CustomFamilies(tuple[FamilyTable, ...]):
             for term in table.terms:
                 digest.update(repr((table.name, str(table.game), term.name, term.guess)).encode())
                 digest.update(term.states.tobytes() + term.values.tobytes())
+                if term.section != SHARED:  # runs store the digest, so older ones must not change
+                    digest.update(term.section.encode())
         return digest.hexdigest()
 
     def __hash__(self) -> int:
@@ -171,8 +240,8 @@ NO_CUSTOM = CustomFamilies()
 
 
 @lru_cache(maxsize=32)
-def feature_set(game: Game, custom: CustomFamilies) -> FeatureSet:
-    return FeatureSet(game, custom)
+def feature_set(game: Game, custom: CustomFamilies, tuples: tuple[str, ...] = ()) -> FeatureSet:
+    return FeatureSet(game, custom, tuples)
 
 
 @lru_cache(maxsize=16)
@@ -191,6 +260,13 @@ def _check_custom(tables: tuple[FamilyTable, ...]) -> None:
         taken.add(table.name)
     if sum(len(table.terms) for table in tables) > MAX_CUSTOM_FEATURES:
         raise InputError(f"more than the limit of {MAX_CUSTOM_FEATURES:,} custom features")
+
+
+def _check_tilings(tilings: set[Tiling]) -> None:
+    if sum(len(tiling.firsts) for tiling in tilings) > MAX_TUPLES:
+        raise InputError(f"the shapes make more than the limit of {MAX_TUPLES:,} tuples")
+    if sum(tiling.size for tiling in tilings) > MAX_ENTRIES:
+        raise InputError(f"the tuples have more than the limit of {MAX_ENTRIES:,} arrangements")
 
 
 def _natural_order(name: str) -> str:

@@ -1,18 +1,19 @@
-"""Weights by feature name, and feature vectors to multiply them with."""
+"""Weights by feature name."""
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ck_engine.errors import InputError, quoted, unknown
 from ck_engine.evaluation.family import Family, FamilyTable, tabulate
+from ck_engine.evaluation.feature_array import FeatureArray
 from ck_engine.evaluation.feature_set import (
     DEFENSE,
-    SEATS,
     CustomFamilies,
     FeatureSet,
     base_name,
@@ -20,6 +21,15 @@ from ck_engine.evaluation.feature_set import (
     feature_set,
     select,
     with_defense_names,
+)
+from ck_engine.evaluation.states.shapes import plain_shape
+from ck_engine.evaluation.tuple_family import SEATS, TUPLES, TupleFamily, is_tuple, tuple_family
+from ck_engine.evaluation.weights_file import (
+    Contents,
+    contents_of,
+    document_of,
+    opened,
+    write_document,
 )
 from ck_engine.game.rules import Game
 
@@ -29,36 +39,12 @@ MAX_WEIGHT = 1e100
 MAX_BOARDS = 16
 
 
-class FeatureArray(np.ndarray):
-    """A NumPy array whose last axis can also be indexed by the feature names in `names`.
-
-    >>> from ck_engine import Position, features
-    >>> float(features(Position("connect4", "4"), seat=0)["paths.missing3"])
-    7.0
-    """
-
-    names: tuple[str, ...] = ()
-
-    def __array_finalize__(self, source: Any) -> None:
-        if getattr(source, "shape", ())[-1:] == self.shape[-1:]:
-            self.names = getattr(source, "names", ())
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else super().__array_wrap__(array, context)
-
-    def __getitem__(self, key: Any) -> Any:
-        if not isinstance(key, str):
-            picks_rows = self.ndim > 1 and not isinstance(key, tuple) and np.ndim(key) < 2
-            return super().__getitem__(key) if picks_rows else np.asarray(self)[key]
-        if key not in self.names:
-            raise unknown("feature", key, self.names)
-        return np.asarray(self)[..., self.names.index(key)][()]
-
-
 class Weights(Mapping[str, float]):
     """An immutable mapping from feature name to weight. Features that are not given weigh zero.
 
     `game` may be several games with the same rules, and `custom` holds user-defined families.
+    `tuples` adds that family: True for the default shapes, or a list of shapes, or each shape's
+    weights. `array` holds the base weights, their two defensive copies, and then the tuples'.
 
     >>> from ck_engine import Position, features
     >>> weights = Weights("connect4", {"paths.missing3": 2})
@@ -72,6 +58,7 @@ class Weights(Mapping[str, float]):
         values: Mapping[str, float] | None = None,
         custom: Iterable[Family | FamilyTable] = (),
         source: Mapping[str, Any] | None = None,
+        tuples: bool | Iterable[str] | Mapping[str, ArrayLike | None] = False,
     ) -> None:
         listed = [game] if isinstance(game, Game | str) else game
         self.games = tuple(dict.fromkeys(map(Game.parse, listed)))
@@ -85,24 +72,24 @@ class Weights(Mapping[str, float]):
             for table in ([tabulate(it, g) for g in self.games] if isinstance(it, Family) else [it])
         )
         self.source = dict(source or {})
-        self.array: Floats = np.zeros(len(self._index))
-        for name, value in (values or {}).items():
-            if name not in self._index:
-                raise unknown(f"{self.game} feature", name, self._index)
-            self.array[self._index[name]] = _checked(name, value)
+        self.tuples = _shapes(
+            self.game, tuples, (it for it in values or {} if it not in self._index)
+        )
+        self.array: Floats = np.zeros(len(self._index) + self._tuple_family.size)
+        if isinstance(tuples, Mapping):
+            for shape, given in tuples.items():
+                _fill(self._of_shape(shape), shape, given)
+        self._set(self.array, values or {})
         self.array.flags.writeable = False
 
     @classmethod
     def load(cls, path: str | Path) -> "Weights":
         """Read a weights file, or the one in a run folder. This never runs code."""
-        from ck_engine.evaluation.weights_file import read_weights
-
-        return read_weights(Path(path))
+        with opened(Path(path)) as document:
+            return from_document(document)
 
     def save(self, path: str | Path) -> None:
-        from ck_engine.evaluation.weights_file import write_weights
-
-        write_weights(self, Path(path))
+        write_document(to_document(self), Path(path))
 
     @property
     def game(self) -> Game:
@@ -111,29 +98,34 @@ class Weights(Mapping[str, float]):
     @property
     def names(self) -> tuple[str, ...]:
         """Every feature name, in the order of `array`."""
-        return tuple(self._index)
+        return (*self._index, *self._tuple_family.names)
 
     @property
     def families(self) -> list[str]:
         """The families that carry any weight."""
-        return list(dict.fromkeys(map(family_of, self.nonzero())))
+        families = list(dict.fromkeys(map(family_of, _nonzero(self._index, self.array))))
+        return [*families, TUPLES] if tuples_of(self).any() else families
 
     def nonzero(self) -> dict[str, float]:
-        return {
-            name: value
-            for name, value in zip(self._index, self.array.tolist(), strict=True)
-            if value
-        }
+        return _nonzero(self if tuples_of(self).any() else self._index, self.array)
 
     def feature_set(self, game: Game | str | None = None) -> FeatureSet:
         """The features that these weights apply to, in their own game or in another."""
-        return feature_set(Game.parse(game or self.game), self.custom)
+        game = Game.parse(game or self.game)
+        return feature_set(game, self.custom, self.tuples if self.tuples_fit(game) else ())
 
     def vector(self, game: Game | str | None = None) -> Floats:
         """The weights in the order of `feature_set(game)`, carried over by name."""
         game = Game.parse(game or self.game)
         self.check_rules(game)
-        return np.append(self.array, 0.0)[_places(self.games, self.custom, game)]
+        named = np.append(self.array[: len(self._index)], 0.0)[
+            _places(self.games, self.custom, game)
+        ]
+        return np.append(named, tuples_of(self)) if self.tuples_fit(game) else named
+
+    def tuples_fit(self, game: Game) -> bool:
+        """With gravity, tuple weights are for one board. Without, they are for one K."""
+        return game == self.game if game.gravity else game.k == self.game.k
 
     def check_rules(self, game: Game) -> None:
         if game.rules != self.game.rules:
@@ -145,45 +137,69 @@ class Weights(Mapping[str, float]):
         """The same features with other values, given in the order of `names`."""
         if np.shape(array) != self.array.shape or not np.abs(array).max() <= MAX_WEIGHT:
             raise InputError(f"expected {len(self)} finite weights")
-        weights = object.__new__(Weights)
-        weights.games, weights.custom, weights.source = self.games, self.custom, {}
-        weights.array = np.array(array, float)
+        weights = copy.copy(self)
+        weights.array, weights.source = np.array(array, float), {}
         weights.array.flags.writeable = False
         return weights
 
+    def with_tuples(self, shapes: Iterable[str] | bool = True) -> "Weights":
+        """A copy with these shapes of tuples and no others. New ones weigh zero."""
+        kept = {
+            shape: self._of_shape(shape) if shape in self.tuples else None
+            for shape in tuple_family(self.game, shapes).shapes
+        }
+        return Weights(self.games, _nonzero(self._index, self.array), self.custom, tuples=kept)
+
     def replace(self, values: Mapping[str, float]) -> "Weights":
         """A copy with some weights changed."""
-        return Weights(self.games, {**self.nonzero(), **values}, self.custom)
+        array = self.array.copy()
+        self._set(array, values)
+        return self.with_array(array)
 
     def without(self, *names: str) -> "Weights":
         """A copy with these families or features zeroed, their defensive weights included."""
-        gone = set(select(self._index, names))
-        return self.with_array(self.array * [not {name, base_name(name)} & gone for name in self])
+        array = self.array.copy()
+        if self.tuples and TUPLES in names:  # spares making all their names
+            array[len(self._index) :] = 0
+            names = tuple(name for name in names if name != TUPLES)
+        known = self.names if any(is_tuple(name.strip().lower()) for name in names) else self._index
+        gone = set(select(known, names))
+        array[: len(known)][[name in gone or base_name(name) in gone for name in known]] = 0
+        return self.with_array(array)
 
     def with_defense(self, first: float, second: float) -> "Weights":
-        """A copy that multiplies the opponent's whole score by a factor for each seat."""
+        """A copy that multiplies the opponent's score, tuples aside, by a factor for each seat."""
         base = base_of(self)
-        return self.with_array(np.concatenate([base, (first - 1) * base, (second - 1) * base]))
+        parts = base, (first - 1) * base, (second - 1) * base, tuples_of(self)
+        return self.with_array(np.concatenate(parts))
 
-    @cached_property
+    @property
     def defense(self) -> tuple[float, float]:
         """For each seat, the factor on the opponent's score that best sums up the defense."""
-        base, *extra = self.array.reshape(1 + len(SEATS), -1)
+        base, *extra = self.array[: len(self._index)].reshape(1 + len(SEATS), -1)
         first, second = (1 + float(seat @ base / (base @ base or 1.0)) for seat in extra)
         return first, second
 
     def __matmul__(self, features: FeatureArray) -> Any:
-        given = set(map(family_of, features.names))
-        for table in self.custom:
-            if table.name not in given:
-                raise InputError(f"the features lack {table.name!r}; pass of=weights.feature_set()")
+        if not getattr(features, "names", ()):
+            raise InputError("weights multiply only the result of features(), with its names")
+        game = features.game or self.game
+        self.check_rules(game)
+        if features.names is self.feature_set(game).names:
+            return np.asarray(features) @ self.vector(game)
+        given, needed = set(map(family_of, features.names)), [table.name for table in self.custom]
+        if self.tuples_fit(game) and tuples_of(self).any():
+            needed.append(TUPLES)
+        for name in needed:
+            if name not in given:
+                raise InputError(f"the features lack {name!r}; pass of=weights.feature_set()")
         return np.asarray(features) @ np.array([self.get(name, 0.0) for name in features.names])
 
     def __getitem__(self, name: str) -> float:
-        return float(self.array[self._index[name]])
+        return float(self.array[self._place(name)])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._index)
+        return iter(self.names)
 
     def __len__(self) -> int:
         return len(self.array)
@@ -191,25 +207,81 @@ class Weights(Mapping[str, float]):
     def __repr__(self) -> str:
         return f"<Weights for {self.game}: {', '.join(self.families) or 'all zero'}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_index"}
-
-    @cached_property
+    @property
     def _index(self) -> dict[str, int]:
+        """The places of all weights but the tuples'."""
         return _index(self.games, self.custom)
+
+    @property
+    def _tuple_family(self) -> TupleFamily:
+        return tuple_family(self.game, self.tuples)
+
+    def _of_shape(self, shape: str) -> Floats:
+        return tuples_of(self)[self._tuple_family.spans[plain_shape(shape)]]
+
+    def _place(self, name: str) -> int:
+        index = self._index
+        return index[name] if name in index else len(index) + self._tuple_family.index[name]
+
+    def _set(self, array: Floats, values: Mapping[str, float]) -> None:
+        index, tuples = self._index, self._tuple_family
+        for name, value in values.items():
+            if name in index:
+                array[index[name]] = _checked(name, value)
+            elif name in tuples.index:
+                array[len(index) + tuples.index[name]] = _checked(name, value)
+            else:
+                raise unknown(f"{self.game} feature", name, index)
 
 
 def base_of(weights: Weights) -> Floats:
-    """The weights that are not defensive. They come first in `array`."""
-    return weights.array[: len(weights) // (1 + len(SEATS))]
+    """The weights that are neither defensive nor tuples'. They come first in `array`."""
+    return weights.array[: len(weights._index) // (1 + len(SEATS))]
 
 
 def base_names(weights: Weights) -> tuple[str, ...]:
-    return weights.names[: len(base_of(weights))]
+    return tuple(weights._index)[: len(base_of(weights))]
+
+
+def tuples_of(weights: Weights) -> Floats:
+    """The weights of the `tuples` family. They come last in `array`."""
+    return weights.array[len(weights._index) :]
+
+
+def to_document(weights: Weights) -> dict[str, Any]:
+    games, values = list(map(str, weights.games)), _nonzero(weights._index, weights.array)
+    tuples = {shape: weights._of_shape(shape) for shape in weights.tuples}
+    return document_of(Contents(games, values, list(weights.custom), weights.source, tuples))
+
+
+def from_document(document: Any) -> Weights:
+    return Weights(*contents_of(document))
 
 
 def is_defensive(name: str) -> bool:
     return family_of(name) == DEFENSE
+
+
+def _nonzero(names: Iterable[str], array: Floats) -> dict[str, float]:
+    return {name: float(value) for name, value in zip(names, array, strict=False) if value}
+
+
+def _shapes(game: Game, tuples: bool | Iterable[str], names: Iterable[str]) -> tuple[str, ...]:
+    """The shapes that are asked for, and those of any tuple weights that are given by name."""
+    named = (name.split(".")[1] for name in names if isinstance(name, str) and is_tuple(name))
+    return tuple_family(game, [*tuple_family(game, tuples).shapes, *dict.fromkeys(named)]).shapes
+
+
+def _fill(target: Floats, shape: str, given: ArrayLike | None) -> None:
+    if given is None:
+        return
+    try:
+        values = np.array(given, float)
+    except (OverflowError, TypeError, ValueError):
+        values = np.array(np.nan)
+    if values.shape != target.shape or not np.abs(values).max(initial=0) <= MAX_WEIGHT:
+        raise InputError(f"tuple {quoted(shape)} needs a list of {len(target):,} finite weights")
+    target[:] = values
 
 
 def _checked(name: str, value: Any) -> float:

@@ -2,33 +2,47 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ck_engine.errors import InputError, quoted, unknown
 from ck_engine.evaluation.family import FamilyTable
-from ck_engine.evaluation.views import Term
-from ck_engine.evaluation.weights import Weights
+from ck_engine.evaluation.states.kind import SHARED, Term
 from ck_engine.game.rules import Game
 from ck_engine.text import line_of, parse_json, read_text, write_text
 
-FORMAT = 1
+# Format 2 adds tuples. A file that needs nothing new says 1, so that older releases read it.
+FORMATS = (1, 2)
 FILE_NAME = "weights.json"
 MAX_MEGABYTES = 64
-_KEYS = ("format", "game", "other_games", "source", "weights", "custom")
+_KEYS = ("format", "game", "other_games", "source", "weights", "custom", "tuples")
 _KINDS = {int: "a whole number", str: "text", list: "a list", dict: "an object in braces"}
 
 T = TypeVar("T")
 
 
-def read_weights(path: Path) -> Weights:
+class Contents(NamedTuple):
+    """What a file holds, in the order that `Weights` takes it."""
+
+    games: list[str]
+    values: dict[str, float]
+    custom: list[FamilyTable]
+    source: dict[str, Any]
+    tuples: dict[str, Any]  # by shape: its weights, in the order of their names
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """A file's document. Errors in using it get the file's name and line."""
     if path.is_dir():
         path = path / FILE_NAME
     text = read_text(path, MAX_MEGABYTES)
     try:
-        return from_document(parse_json(text))
+        yield parse_json(text)
     except InputError as error:
         # The JSON parser keeps no positions, so look for the key that the message quotes.
         key = re.search(r"'(.+?)'", str(error))
@@ -36,34 +50,44 @@ def read_weights(path: Path) -> Weights:
         raise InputError(f"{path}{line}: {error}") from None
 
 
-def write_weights(weights: Weights, path: Path) -> None:
-    document = to_document(weights)
-    custom = document.pop("custom", None)
-    text = json.dumps(document, indent=2, ensure_ascii=False)
-    if custom:  # one line, since its long lists of numbers would bury the weights
-        text = text.removesuffix("\n}") + f',\n  "custom": {json.dumps(custom)}\n}}'
+def write_document(document: dict[str, Any], path: Path) -> None:
+    # These get one line each, since their long lists of numbers would bury the weights.
+    bulky = [key for key in ("custom", "tuples") if key in document]
+    head = {key: value for key, value in document.items() if key not in bulky}
+    text = json.dumps(head, indent=2, ensure_ascii=False).removesuffix("\n}")
+    for key in bulky:
+        text += f',\n  "{key}": {json.dumps(document[key], separators=(",", ":"))}'
     if len(text) > MAX_MEGABYTES << 20:
-        raise InputError(f"{path}: the custom families exceed the limit of {MAX_MEGABYTES} MB")
-    write_text(path, text + "\n")
+        raise InputError(f"{path}: the weights exceed the limit of {MAX_MEGABYTES} MB")
+    write_text(path, text + "\n}\n")
 
 
-def to_document(weights: Weights) -> dict[str, Any]:
-    document = {"format": FORMAT, "game": str(weights.game), "source": weights.source}
-    if len(weights.games) > 1:
-        document["other_games"] = [str(game) for game in weights.games[1:]]
-    document["weights"] = weights.nonzero()
-    if weights.custom:
-        document["custom"] = [_table_document(table) for table in weights.custom]
+def document_of(contents: Contents) -> dict[str, Any]:
+    game, *other_games = contents.games
+    sections = {term.section for table in contents.custom for term in table.terms}
+    version = 2 if contents.tuples or sections - {SHARED} else 1
+    document = {"format": version, "game": game, "source": contents.source}
+    if other_games:
+        document["other_games"] = other_games
+    document["weights"] = contents.values
+    if contents.custom:
+        document["custom"] = [_table_document(table) for table in contents.custom]
+    if contents.tuples:
+        document["tuples"] = {
+            shape: [int(it) if it.is_integer() else it for it in values.tolist()]
+            for shape, values in contents.tuples.items()
+        }
     return document
 
 
-def from_document(document: Any) -> Weights:
+def contents_of(document: Any) -> Contents:
     if not isinstance(document, dict):
         raise InputError("a weights file is a JSON object with format, game and weights")
-    version = document.get("format", FORMAT)
-    if isinstance(version, int) and version != FORMAT:
+    version = document.get("format", 1)
+    if isinstance(version, int) and version not in FORMATS:
         raise InputError(
-            f"format {quoted(version)} is not known to this release, which reads format {FORMAT}"
+            f"format {quoted(version)} is not known to this release, which reads formats up to "
+            f"{FORMATS[-1]}"
         )
     for key in document.keys() - _KEYS:
         raise unknown("key", key, _KEYS)
@@ -72,7 +96,8 @@ def from_document(document: Any) -> Weights:
     custom = [_table(entry) for entry in _field(document, "custom", list, [])]
     source = document.get("source") or {}
     source = source if isinstance(source, dict) else {"note": source}
-    return Weights(games, _field(document, "weights", dict), custom, source)
+    tuples = _field(document, "tuples", dict, {})
+    return Contents(games, _field(document, "weights", dict), custom, source, tuples)
 
 
 def _field(document: dict[str, Any], key: str, kind: type[T], default: T | None = None) -> T:
@@ -85,15 +110,16 @@ def _field(document: dict[str, Any], key: str, kind: type[T], default: T | None 
 
 
 def _table_document(table: FamilyTable) -> dict[str, Any]:
-    features = {
-        term.name: {
+    features = {}
+    for term in table.terms:
+        features[term.name] = {
             "meaning": term.meaning,
             "guess": term.guess,
             "states": term.states.tolist(),
             "values": term.values.tolist(),
         }
-        for term in table.terms
-    }
+        if term.section != SHARED:
+            features[term.name]["section"] = term.section
     return {"family": table.name, "game": str(table.game), "features": features}
 
 
@@ -108,6 +134,7 @@ def _table(entry: Any) -> FamilyTable:
                 .astype(np.int64, casting="safe")
                 .reshape(len(term["states"])),
                 np.array(term["values"], float).reshape(len(term["values"])),
+                str(term.get("section", SHARED)),
             )
             for name, term in entry["features"].items()
         )

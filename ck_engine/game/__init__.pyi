@@ -8,6 +8,7 @@ from .notation import (
 )
 from .packed import (
     NO_MOVE as NO_MOVE,
+    cells_after as cells_after,
     check_games as check_games,
     decode_move as decode_move,
     encode_moves as encode_moves,

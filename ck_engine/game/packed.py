@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
-from ck_engine.game.rules import MAX_SIDE, Game
+from ck_engine.game.rules import MAX_SIDE, NEUTRAL, PIECE_OF_SEAT, Game
 
 NO_MOVE = 2 * MAX_SIDE**2
 
@@ -34,6 +34,18 @@ def encode_moves(position: Position) -> list[int]:
         for after in position.history
         if after.previous is not None and after.last_move is not None
     ]
+
+
+def cells_after(
+    game: Game, moves: NDArray[np.uint16], counts: NDArray[np.integer]
+) -> NDArray[np.uint8]:
+    """[row, square]: the board after the first `counts[row]` moves of each row."""
+    cells = np.zeros((len(moves), game.area), np.uint8)
+    for ply in range(counts.max(initial=0)):
+        rows = np.flatnonzero(counts > ply)
+        squares, neutral = np.divmod(moves[rows, ply], 2)
+        cells[rows, squares] = np.where(neutral, NEUTRAL, PIECE_OF_SEAT[ply % 2])
+    return cells
 
 
 def check_games(game: Game, moves: NDArray[np.uint16]) -> None:

@@ -99,6 +99,8 @@ def carried_over(name: str, weights: Weights, game: Game) -> Weights:
     if game not in weights.games:
         lost = dict.fromkeys(table.name for table in weights.custom)
         without = f", without the custom families ({', '.join(lost)})" if lost else ""
+        if weights.tuples and not weights.tuples_fit(game):
+            without += ", without the tuples"
         log.warning(
             "%s: weights for %s carry over to %s by feature name%s",
             name,

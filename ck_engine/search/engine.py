@@ -9,8 +9,8 @@ from queue import Empty, LifoQueue
 import numpy as np
 
 from ck_engine.errors import InputError
-from ck_engine.evaluation.feature_set import matrix_of
 from ck_engine.evaluation.states import States, states_of
+from ck_engine.evaluation.tables import Tables
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
@@ -40,11 +40,11 @@ class Engine:
     def set_weights(self, weights: Weights) -> None:
         if weights is self.weights:
             return
-        matrix = matrix_of(weights.feature_set(self.game))
-        sides = weights.vector(self.game).reshape(3, -1)
-        sides[1:] += sides[0]
-        terms = np.empty((3, len(matrix.starts)))
-        self.scale = fold(self.record, tuple(matrix), sides, terms)
+        tables = Tables(weights, self.game)
+        terms = np.empty((3, len(tables.matrix.starts)))
+        self.scale = fold(
+            self.record, tuple(tables.matrix), tables.sides, tables.tuple_bound, terms
+        )
         self.weights = weights
         self.record["weighs_crossings"] = self._weighs("crossings", self.record["first_crossing"])
         self.record["weighs_prospects"] = self._weighs("prospects", self.record["first_prospect"])

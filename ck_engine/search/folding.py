@@ -26,13 +26,14 @@ def _entry(state: int, row_of: Record, terms: Record, seat: int) -> int:
     return packed
 
 
-@kernel(float64(ENGINE_TYPE, _MATRIX, float64[:, ::1], float64[:, ::1]))
-def fold(engine: Record, matrix: Record, weights: Record, terms: Record) -> float:
-    """Fill `engine.scores`, and return how many table units make one unit of score.
+@kernel(float64(ENGINE_TYPE, _MATRIX, float64[:, ::1], float64, float64[:, ::1]))
+def fold(
+    engine: Record, matrix: Record, weights: Record, tuple_bound: float, terms: Record
+) -> float:
+    """Fill `engine.scores` as `Tables.scores` would, but faster, and return the scale.
 
-    `weights` has three rows: for the player's own terms, and for the opponent's when the player
-    is first and second. `terms` is scratch space with a column for each row of the matrix. The
-    scale is the largest that keeps every position below MAX_EVALUATION, whatever size the weights.
+    The arguments are those of a `Tables`. `terms` is scratch space with a column for each row of
+    the matrix.
     """
     row_of, starts, features, values = matrix
     largest = 0.0
@@ -45,9 +46,9 @@ def fold(engine: Record, matrix: Record, weights: Record, terms: Record) -> floa
             second += weights[2, feature] * value
         terms[0, row], terms[1, row], terms[2, row] = own, first, second
         largest = max(largest, abs(own), abs(first), abs(second))
-    scale = (
-        MAX_EVALUATION / (2 * engine.state_count * (largest + 1e-300)) if largest > 1e-290 else 1.0
-    )
+    scale = 1.0
+    if max(largest, tuple_bound) > 1e-290:
+        scale = MAX_EVALUATION / (2 * engine.state_count * largest + tuple_bound)
     for side in range(3):
         for row in range(len(starts) - 1):
             terms[side, row] = int64(terms[side, row] * scale)

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ck_engine.evaluation.states import PHASES, Ints, States
+from ck_engine.evaluation.states import States
+from ck_engine.evaluation.states.board import PHASES
+from ck_engine.evaluation.states.geometry import Ints
 from ck_engine.search.free import geometry as free
 from ck_engine.search.gravity import geometry as gravity
 from ck_engine.search.records import MOVE_BITS, MOVE_MASK, Record
@@ -15,8 +17,7 @@ def set_game(engine: Record, states: States) -> None:
     game, squares = states.game, np.arange(states.game.area)
     for name in ("width", "height", "area", "gravity", "neutral"):
         engine[name] = getattr(game, name)
-    lines = len(states.lines) * (1 + game.gravity) + len(states.windows)
-    engine["state_count"] = lines + 3 * game.area + game.width + 1 + game.gravity
+    engine["state_count"] = states.per_position
     engine["column_of"][squares], engine["row_of"][squares] = np.divmod(squares, game.height)
     priorities = 2 * np.bincount(states.lines.ravel(), minlength=game.area)
     # As frames.ranked makes them.

@@ -22,7 +22,9 @@ _KERNEL_SOURCES = (
     "players/grad_sp.py",
     "game/rules.py",
     "game/packed.py",
-    "evaluation/states.py",
+    "evaluation/states/board.py",
+    "evaluation/states/columns.py",
+    "evaluation/tables.py",
 )
 _CONFIG: Any = numba.config
 _njit: Any = numba.njit

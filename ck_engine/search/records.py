@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numba import from_dtype
 
+from ck_engine.evaluation import tables
 from ck_engine.game.rules import MAX_K, MAX_SIDE
 
 Record: TypeAlias = Any  # a NumPy structured record, which type checkers cannot see into
@@ -26,7 +27,7 @@ MAX_STATES = _MAX_SLOTS + MAX_SIDE + 2  # in one position
 
 # Scores are from the side to move's view. A won game scores WIN minus the pieces on the final
 # board, so the shortest win is best and a stored score is right wherever the position recurs.
-MAX_EVALUATION = 1 << 29
+MAX_EVALUATION = tables.MAX_EVALUATION
 WIN = 1 << 30
 INFINITE = WIN + 1
 # A move is 2 * square, plus 1 for a neutral piece.

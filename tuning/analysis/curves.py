@@ -11,8 +11,10 @@ from ck_engine.evaluation import (
     SEATS,
     VIEWS,
     ZUGZWANG_COUNTERS,
+    column_counters,
     matrix_of,
     states_of,
+    window_rows,
 )
 
 
@@ -51,7 +53,7 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
     def number(kind: str, *place: int) -> int:
         return states.offsets[kind] + int(np.ravel_multi_index(place, states.shapes[kind]))
 
-    counters = states.column_counters()
+    counters = column_counters(states)
 
     def whole_board(column_state: int) -> list[int]:
         counts = counters[column_state]
@@ -64,7 +66,9 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
     table: dict[str, dict[int, float]] = {name: {} for name in SEATS}
     for seat, row in np.ndindex(2, game.height):
         if row:
-            column = number("columns", row, min(row, DROPS - 1), 1 << seat * states.window_rows)
+            column = number(
+                "columns", row, min(row, DROPS - 1), 1 << seat * window_rows(states.game)
+            )
             board = whole_board(column - states.offsets["columns"])
             margin = terms[seat] - terms[1 - seat]
             lines = (

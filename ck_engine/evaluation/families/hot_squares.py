@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 
 from ck_engine.evaluation.families.labels import capped, mover, role, several, started, turn
 from ck_engine.evaluation.family import family
-from ck_engine.evaluation.states import DROPS, PHASES
-from ck_engine.evaluation.views import Board, Prospects, Term, View
+from ck_engine.evaluation.states.board import PHASES, Board
+from ck_engine.evaluation.states.columns import DROPS
+from ck_engine.evaluation.states.kind import Term
+from ck_engine.evaluation.states.prospects import Prospects
+from ck_engine.evaluation.states.view import View
 
 MAX_ROWS = 8
 _PARITIES = (("odd", True), ("even", False))

@@ -1,6 +1,6 @@
 """Words that several families build their features' names and meanings from."""
 
-from ck_engine.evaluation.views import View
+from ck_engine.evaluation.states.view import View
 
 
 def role(view: View) -> str:

@@ -6,8 +6,10 @@ import numpy as np
 
 from ck_engine.evaluation.families.labels import mover, role, several, started, turn
 from ck_engine.evaluation.family import family
-from ck_engine.evaluation.states import RINGS, Ints
-from ck_engine.evaluation.views import Lines, Term, View
+from ck_engine.evaluation.states.geometry import RINGS, Ints
+from ck_engine.evaluation.states.kind import Term
+from ck_engine.evaluation.states.lines import Lines
+from ck_engine.evaluation.states.view import View
 
 GAP_BUCKETS = ((1, 1), (2, 2), (3, 3), (4, 4), (5, 5), (6, 6), (7, 8), (9, 11), (12, 15), (16, 999))
 # Above these, a weight per shape would be too many to learn.

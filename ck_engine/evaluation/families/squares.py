@@ -7,8 +7,9 @@ import numpy as np
 
 from ck_engine.evaluation.families.labels import capped, mover, role, started, turn
 from ck_engine.evaluation.family import family
-from ck_engine.evaluation.states import RINGS
-from ck_engine.evaluation.views import Term, View
+from ck_engine.evaluation.states.geometry import RINGS
+from ck_engine.evaluation.states.kind import Term
+from ck_engine.evaluation.states.view import View
 
 
 @family

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from ck_engine.evaluation.patterns import BLANK, Patterns
-from ck_engine.evaluation.states import FILLED, Ints, States
+from ck_engine.evaluation.states import States
+from ck_engine.evaluation.states.crossings import FILLED
+from ck_engine.evaluation.states.geometry import Ints
+from ck_engine.evaluation.states.patterns import BLANK, Patterns
 from ck_engine.search.free.moves import URGENCY
 from ck_engine.search.records import END, TRANSITION, Record
 

@@ -1,6 +1,7 @@
 """The states that follow from the columns' hot squares."""
 
-from ck_engine.evaluation.states import DROPS, WINDOWS, ZUGZWANG_COUNTERS
+from ck_engine.evaluation.states.board import ZUGZWANG_COUNTERS
+from ck_engine.evaluation.states.columns import DROPS, WINDOWS
 from ck_engine.search.frames import HALF, of_seat
 from ck_engine.search.intrinsics import bit_count, lowest_bit
 from ck_engine.search.jit import ONE, TWO, inlined, uint32, uint64

@@ -8,8 +8,12 @@ import math
 
 import numpy as np
 
-from ck_engine.evaluation.patterns import BLANK, DEAD
-from ck_engine.evaluation.states import Ints, States
+from ck_engine.evaluation.states import States
+from ck_engine.evaluation.states.board import column_counters
+from ck_engine.evaluation.states.columns import window_rows
+from ck_engine.evaluation.states.gaps import tallies, vertical_gaps
+from ck_engine.evaluation.states.geometry import Ints
+from ck_engine.evaluation.states.patterns import BLANK, DEAD
 from ck_engine.game.rules import EMPTY, NEUTRAL
 from ck_engine.search.records import CHUNK_BYTES, CHUNK_LANES, GAP, LANES, PATTERN, Record
 
@@ -33,7 +37,7 @@ class Codes:
         self.patterns[self.blank_pattern + codes] = live
         examples = np.full(game.k + self.tally_steps.max() * game.k + 1, DEAD)
         examples[game.k + self.tally_steps[cells].sum(axis=1)] = live
-        self.tallies = states.tally_of_pattern[examples]
+        self.tallies = tallies(states)[1][examples]
 
     def entries(self) -> dict[str, Ints]:
         """For the two coded kinds, the state that each entry of the score table stands for."""
@@ -52,7 +56,7 @@ def set_game(engine: Record, states: States, codes: Codes, first: dict[str, int]
     board["line_count"] = count = len(lines)
     board["line_squares"][:count, : game.k] = lines
     board["first_entries"][:count] = first["lines"] + states.line_class[order] * len(codes.patterns)
-    board["window_rows"] = states.window_rows
+    board["window_rows"] = window_rows(game)
     board["hot_chunks"] = _chunks(8 * game.width)
     engine["empty_board"]["open_columns"] = (1 << game.width) - 1
     _set_line_sets(engine, states, lines)
@@ -118,7 +122,7 @@ def _gap_codes(states: States, lines: Ints) -> tuple[Ints, Ints]:
     columns, rows = np.divmod(lines, game.height)
     vertical = columns[:, 0] == columns[:, 1]
     one_drop = game.k + 1
-    drops = np.where(vertical, states.vertical_gaps + rows[:, -1] + 1, (rows + 1).sum(axis=1))
+    drops = np.where(vertical, vertical_gaps(game) + rows[:, -1] + 1, (rows + 1).sum(axis=1))
     steps = np.zeros((game.width, game.height, len(lines)), np.int64)
     numbers = np.arange(len(lines))[:, None]
     # A drop at or under a line's square is one that the line needed. In a vertical line, the top
@@ -141,7 +145,7 @@ def _set_shapes(board: Record, states: States, codes: Codes) -> None:
 
 
 def _set_counters(board: Record, states: States) -> None:
-    counters = states.column_counters()
+    counters = column_counters(states)
     bits = np.arange(counters.shape[1])
     board["column_counters"][: len(counters)] = counters @ (1 << bits)
     board["counter_states"] = (np.arange(256)[:, None] >> bits & 1) @ 3 ** bits[::-1]

@@ -17,7 +17,8 @@ class Patterns:
     """
 
     def __init__(self, game: Game, open_ends: bool = False) -> None:
-        self.length = game.k + open_ends
+        self.length = game.k + 1 if open_ends else game.k
+        self._places = 4 ** np.arange(self.length)[::-1]
         per_seat = [_live_contents(game, piece, open_ends) for piece in (FIRST, SECOND)]
         contents = sorted(per_seat[0] | per_seat[1])
         self.size = len(contents) + 1
@@ -26,14 +27,23 @@ class Patterns:
         self.missing = (self.cells == EMPTY).sum(axis=1)
         self.after = self._successors()
 
+    def numbers(self, contents: NDArray[np.integer]) -> NDArray[np.int64]:
+        """The patterns of lines whose contents are the last axis."""
+        return self._numbers_of_codes(contents @ self._places)
+
+    def _numbers_of_codes(self, codes: NDArray[np.int64]) -> NDArray[np.int64]:
+        live = self.cells[BLANK:] @ self._places
+        found = np.minimum(np.searchsorted(live, codes), len(live) - 1)
+        return np.where(live[found] == codes, BLANK + found, DEAD)
+
     def _successors(self) -> NDArray[np.int64]:
         """[pattern, slot, piece - 1]: the pattern once that piece fills that slot."""
-        places = 4 ** np.arange(self.length)[::-1]
-        codes = self.cells[1:] @ places
-        wanted = codes[:, None, None] + places[:, None] * np.array([FIRST, SECOND, NEUTRAL])
-        found = np.minimum(np.searchsorted(codes, wanted), len(codes) - 1)
-        lives = (codes[found] == wanted) & (self.cells[1:, :, None] == EMPTY)
-        return np.pad(np.where(lives, found + 1, DEAD), ((1, 0), (0, 0), (0, 0)))
+        codes = self.cells @ self._places
+        added = self._places[:, None] * np.array([FIRST, SECOND, NEUTRAL])
+        after = self._numbers_of_codes(codes[:, None, None] + added)
+        after[self.cells != EMPTY] = DEAD
+        after[DEAD] = DEAD
+        return after
 
 
 def _live_contents(game: Game, piece: int, open_ends: bool) -> set[tuple[int, ...]]:
