@@ -1,10 +1,11 @@
 import copy
 import xml.etree.ElementTree as ElementTree
 
+import numpy as np
 import pytest
 from support import KINDS, random_game
 
-from ck_engine import Game, InputError, Position, perft
+from ck_engine import Game, InputError, Move, Position, perft
 
 
 def test_distinct_connect_four_positions():
@@ -147,3 +148,36 @@ def test_drawings_mark_what_matters():
     svg = Position("connect4", "112233")._repr_svg_()
     assert svg.count("stroke-dasharray") == 2
     assert ElementTree.fromstring(svg).tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    ("game", "board", "cause"),
+    [
+        ("5x4k4", "...../...../oooo./xxxx.", "both players have a line"),
+        ("5x4k4", "...../x..../ooo.o/xxxxo", "play went on"),
+        ("5x4k4", "...../x..../ooxoo/xxxxo", "play went on"),
+        ("5x4k3-nogravity", "xxx../o.o.o/xxx../o...o", "play went on"),
+    ],
+)
+def test_boards_that_no_game_reaches_are_refused(game, board, cause):
+    with pytest.raises(InputError, match=cause):
+        Position(game, board=board)
+
+
+@pytest.mark.parametrize("game", ["5x4k4", "5x5-2c2", "4x4k3-nogravity"])
+def test_every_final_board_is_accepted(game):
+    for seed in range(5):
+        for position in random_game(game, seed)[-3:]:
+            for after in map(position.play, position.legal_moves()):
+                assert Position(game, board=after.board).winner == after.winner
+
+
+def test_numpy_integers_are_integers():
+    game = Game(np.uint8(20), np.uint8(20), np.int64(5), gravity=False)
+    assert (game, game.area) == (Game.parse("20x20k5-nogravity"), 400)
+    assert Position(game).play(Move(np.uint8(19), np.uint8(19))).cells[-1] == 1
+
+
+def test_a_bare_number_is_no_move():
+    with pytest.raises(InputError, match="a move is a Move"):
+        Position("connect4").play(4)

@@ -76,7 +76,7 @@ def traps(view):
     pieces = seven.own[:, [0, 1, 2, 1, 0], [2, 2, 2, 1, 0]].all(axis=1)
     yield seven.feature("seven", pieces & seven.empty[:, 3, 2:].all(axis=1))
     block = view.tuples("2x2")
-    yield block.feature("step", block.own[:, 0, 0] & block.other[:, 1, 1] * (1 + view.to_move))
+    yield block.feature("step", block.own[:, 0, 0] * block.playable[:, 1, 1] * (1 + view.to_move))
 
 
 @pytest.mark.parametrize(("game", "shapes"), CASES)

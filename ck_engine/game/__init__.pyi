@@ -1,5 +1,4 @@
 # What `tuning` may use. These names are not public API.
-from .drawing import as_text as as_text, describe_result as describe_result
 from .notation import (
     PIECE_LETTERS as PIECE_LETTERS,
     check_counts as check_counts,
@@ -14,7 +13,7 @@ from .packed import (
     encode_moves as encode_moves,
     replay as replay,
 )
-from .position import set_up as set_up
+from .position import as_text as as_text, describe_result as describe_result, set_up as set_up
 from .rules import (
     EMPTY as EMPTY,
     MAX_SIDE as MAX_SIDE,

@@ -1,12 +1,9 @@
 """Positions as terminal text and as SVG. Pieces differ by shape as well as by color."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from ck_engine.game.notation import PIECE_LETTERS
-from ck_engine.game.rules import FIRST, NEUTRAL, PIECE_OF_SEAT, SECOND, THIRD, Game
-
-if TYPE_CHECKING:
-    from ck_engine.game.position import Position
+from ck_engine.game.rules import FIRST, NEUTRAL, PIECE_OF_SEAT, SECOND, THIRD, Game, Line
 
 _ANSI = {FIRST: "1;31", SECOND: "1;34", NEUTRAL: "1;32", THIRD: "1;35"}
 _FILL = {FIRST: "#D55E00", SECOND: "#0072B2", NEUTRAL: "#009E73", THIRD: "#CC79A7"}
@@ -19,14 +16,23 @@ _SHAPE = {
 _CELL = 40
 
 
-def as_text(position: "Position", color: bool = False) -> str:
+class Scene(NamedTuple):
+    """What a drawing shows."""
+
+    game: Game
+    cells: bytes
+    winning_lines: tuple[Line, ...]
+    move_numbers: dict[int, int]  # by square, in the order of play
+
+
+def draw_text(scene: Scene, color: bool) -> str:
     """The board, with (x) for the last move and [x] for the winning line."""
-    game = position.game
-    winning = {square for line in position.winning_lines for square in line}
-    last = list(_move_numbers(position))[-1:]
+    game = scene.game
+    winning = {square for line in scene.winning_lines for square in line}
+    last = list(scene.move_numbers)[-1:]
 
     def cell(square: int) -> str:
-        piece = position.cells[square]
+        piece = scene.cells[square]
         letter = PIECE_LETTERS[piece]
         if color and piece:
             letter = f"\x1b[{_ANSI[piece]}m{letter}\x1b[0m"
@@ -43,22 +49,9 @@ def as_text(position: "Position", color: bool = False) -> str:
     return "\n".join(row.rstrip() for row in rows)
 
 
-def describe_result(position: "Position") -> str:
-    """How a finished game ended."""
-    if position.winner is None:
-        return (
-            "A tie: one move completed a line for both players."
-            if position.winning_lines
-            else "A draw."
-        )
-    seat = position.winner
-    name, letter = ("first", "second", "third")[seat], PIECE_LETTERS[PIECE_OF_SEAT[seat]]
-    return f"The {name} player ({letter}) wins."
-
-
-def as_svg(position: "Position") -> str:
-    """The board with move numbers, outlines on the hot squares and the winning line struck."""
-    game = position.game
+def draw_svg(scene: Scene, hot_squares: list[set[int]], title: str) -> str:
+    """The board with move numbers, outlines on each seat's hot squares and the winning line struck."""
+    game = scene.game
 
     def center(square: int) -> tuple[int, int]:
         column, row = divmod(square, game.height)
@@ -69,19 +62,18 @@ def as_svg(position: "Position") -> str:
 
     tile = '<rect x="-20" y="-20" width="40" height="40" fill="#FAFAF7" stroke="#CCC"/>'
     parts = [at(square, tile) for square in range(game.area)]
-    for line in position.winning_lines:
+    for line in scene.winning_lines:
         ends = "M{} {}L{} {}".format(*center(line[0]), *center(line[-1]))
         parts.append(
             f'<path d="{ends}" stroke="#F0E442" stroke-width="40" stroke-linecap="round"/>'
         )
-    numbers = _move_numbers(position)
-    for square, piece in enumerate(position.cells):
+    for square, piece in enumerate(scene.cells):
         if piece:
-            number = f'<text y="4.5" fill="white">{numbers.get(square, "")}</text>'
+            number = f'<text y="4.5" fill="white">{scene.move_numbers.get(square, "")}</text>'
             parts.append(at(square, f'{_SHAPE[piece]} fill="{_FILL[piece]}"/>{number}'))
-    for seat, piece in enumerate(() if position.is_over else PIECE_OF_SEAT[: position.players]):
+    for piece, squares in zip(PIECE_OF_SEAT, hot_squares, strict=False):
         outline = f'fill="none" stroke="{_FILL[piece]}" stroke-width="2" stroke-dasharray="4 3"'
-        parts += [at(hot, f"{_SHAPE[piece]} {outline}/>") for hot in position.hot_squares(seat)]
+        parts += [at(hot, f"{_SHAPE[piece]} {outline}/>") for hot in squares]
     for column, label in enumerate(_column_labels(game)):
         parts.append(at(column * game.height, f'<text y="36" fill="#777">{label}</text>'))
     for row in range(game.height):
@@ -90,17 +82,9 @@ def as_svg(position: "Position") -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" role="img" '
         f'font-family="sans-serif" font-size="13" text-anchor="middle">'
-        f"<title>{game} {position.moves}</title>{''.join(parts)}</svg>"
+        f"<title>{title}</title>{''.join(parts)}</svg>"
     )
 
 
 def _column_labels(game: Game) -> list[str]:
     return [str(x + 1) if game.gravity else chr(ord("a") + x) for x in range(game.width)]
-
-
-def _move_numbers(position: "Position") -> dict[int, int]:
-    return {
-        after.previous.square_of(after.last_move): after.count
-        for after in position.history
-        if after.previous is not None and after.last_move is not None
-    }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ck_engine.errors import InputError, quoted
-from ck_engine.game.rules import EMPTY, FIRST, NEUTRAL, SECOND, Game
+from ck_engine.game.rules import EMPTY, FIRST, SECOND, Game
 
 PIECE_LETTERS = ".xogv"
 
@@ -48,7 +48,7 @@ def parse_moves(game: Game, text: str) -> Iterator[Move]:
 
 def parse_board(game: Game, text: str) -> bytes:
     """The cells of a board written top row first, like `.../.x./..o`."""
-    letters = PIECE_LETTERS[: NEUTRAL + game.neutral]
+    letters = ".xog" if game.neutral else ".xo"
     rows = ["".join(row.split()) for row in re.split(r"[/\n]", text.lower()) if row.strip()]
     if len(rows) != game.height or any(len(row) != game.width for row in rows):
         raise InputError(

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ck_engine.errors import InputError, located, quoted
+from ck_engine.game.drawing import Scene, draw_svg, draw_text
 from ck_engine.game.notation import PIECE_LETTERS, Move, parse_board, parse_moves, to_rows
 from ck_engine.game.rules import (
     EMPTY,
@@ -52,6 +53,7 @@ class Position:
             raise InputError("a game has two players, or three in Connect-K from an empty board")
         cells = bytes(game.area) if board is None else parse_board(game, board)
         position = set_up(game, cells, players=players)
+        _check_ending(position)
         for number, move in enumerate(
             parse_moves(game, moves) if isinstance(moves, str) else moves
         ):
@@ -101,10 +103,11 @@ class Position:
             empty = [square for square, piece in enumerate(self.cells) if piece == EMPTY]
             return [Move(*divmod(square, game.height)) for square in empty]
         tops = self.cells[game.height - 1 :: game.height]
+        kinds = (False, True) if game.neutral else (False,)
         return [
             Move(column, None, neutral)
             for column, top in enumerate(tops)
-            for neutral in (False, True)[: 1 + game.neutral]
+            for neutral in kinds
             if top == EMPTY
         ]
 
@@ -115,6 +118,8 @@ class Position:
             if len(parsed) != 1:
                 raise InputError(f"{quoted(move)} is not one move")
             move = parsed[0]
+        elif not isinstance(move, Move):
+            raise InputError(f"a move is a Move, or text like '4' or 'h8', not {quoted(move)}")
         square = self.square_of(move)
         cells = bytearray(self.cells)
         cells[square] = NEUTRAL if move.neutral else PIECE_OF_SEAT[self.turn]
@@ -134,15 +139,15 @@ class Position:
             raise InputError(f"cannot play {move}: a move names a row only without gravity")
         if not (0 <= move.column < game.width and 0 <= (move.row or 0) < game.height):
             raise InputError(f"cannot play {move}: it is off the {game.width}x{game.height} board")
-        bottom = move.column * game.height
+        bottom = int(move.column) * game.height
         if move.row is None:
             square = self.cells.find(EMPTY, bottom, bottom + game.height)
             if square < 0:
                 raise InputError(f"cannot play {move}: the column is full")
             return square
-        if self.cells[bottom + move.row] != EMPTY:
+        if self.cells[bottom + int(move.row)] != EMPTY:
             raise InputError(f"cannot play {move}: the square is taken")
-        return bottom + move.row
+        return bottom + int(move.row)
 
     def hot_squares(self, seat: int) -> set[int]:
         """The empty squares where one piece would complete a line for `seat`."""
@@ -181,14 +186,35 @@ class Position:
         return f"Position({', '.join(words)})"
 
     def __str__(self) -> str:
-        from ck_engine.game.drawing import as_text
-
         return as_text(self)
 
     def _repr_svg_(self) -> str:
-        from ck_engine.game.drawing import as_svg
+        seats = () if self.is_over else range(self.players)
+        hot_squares = [self.hot_squares(seat) for seat in seats]
+        return draw_svg(_scene(self), hot_squares, f"{self.game} {self.moves}")
 
-        return as_svg(self)
+
+def as_text(position: Position, color: bool = False) -> str:
+    return draw_text(_scene(position), color)
+
+
+def describe_result(position: Position) -> str:
+    """How a finished game ended."""
+    if position.winner is not None:
+        name = ("first", "second", "third")[position.winner]
+        return f"The {name} player ({PIECE_LETTERS[PIECE_OF_SEAT[position.winner]]}) wins."
+    if position.winning_lines:
+        return "A tie: one move completed a line for both players."
+    return "A draw."
+
+
+def _scene(position: Position) -> Scene:
+    numbers = {
+        after.previous.square_of(after.last_move): after.count
+        for after in position.history
+        if after.previous is not None and after.last_move is not None
+    }
+    return Scene(position.game, position.cells, position.winning_lines, numbers)
 
 
 def set_up(game: Game, cells: bytes, turn: int | None = None, players: int = 2) -> Position:
@@ -201,6 +227,19 @@ def set_up(game: Game, cells: bytes, turn: int | None = None, players: int = 2) 
     count = game.area - cells.count(EMPTY)
     turn = count % players if turn is None else turn
     return _make(game, cells, turn, players, lines(game) if count else ())
+
+
+def _check_ending(position: Position) -> None:
+    """Refuse a board with lines that the last move cannot have completed all at once."""
+    game, cells = position.game, position.cells
+    if not position.winning_lines:
+        return
+    for square in set.intersection(*map(set, position.winning_lines)):
+        is_covered = game.gravity and (square + 1) % game.height and cells[square + 1]
+        if cells[square] in (PIECE_OF_SEAT[1 - position.turn], NEUTRAL) and not is_covered:
+            return
+    cause = "both players have a line" if position.winner is None else "play went on after a win"
+    raise InputError(f"no game can reach this board: {cause}")
 
 
 def _make(game: Game, cells: bytes, turn: int, players: int, changed: Iterable[Line]) -> Position:

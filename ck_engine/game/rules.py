@@ -10,6 +10,7 @@ Squares are numbered up each column, so with gravity the next square is the one 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from numbers import Integral
 
 from ck_engine.errors import InputError, quoted, unknown
 
@@ -48,8 +49,10 @@ class Game:
     neutral: bool = False
 
     def __post_init__(self) -> None:
-        if not all(isinstance(size, int) for size in (self.width, self.height, self.k)):
-            raise InputError("a game's width, height and K must be whole numbers")
+        for name in ("width", "height", "k"):
+            if not isinstance(getattr(self, name), Integral):
+                raise InputError("a game's width, height and K must be whole numbers")
+            object.__setattr__(self, name, int(getattr(self, name)))  # NumPy's may overflow
         shortest = 4 if self.neutral else 3
         if not (shortest <= self.width <= MAX_SIDE and shortest <= self.height <= MAX_SIDE):
             raise InputError(f"game {self}: sides must be from {shortest} to {MAX_SIDE}")
