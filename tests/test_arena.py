@@ -11,7 +11,8 @@ from tuning import Sprt, play_match
 from tuning.arena.duel import Duel
 from tuning.arena.openings import SETS, book, whole_book
 from tuning.arena.players import make_player
-from tuning.arena.workers import Workers, cores
+from tuning.arena.pools import cores
+from tuning.arena.workers import Workers
 
 CONNECT4 = Game.parse("connect4")
 

@@ -11,7 +11,7 @@ from support import CK
 
 from ck_engine import InputError
 from tuning import Run, Study, play_match
-from tuning.arena import workers
+from tuning.arena import pools, workers
 from tuning.optimizers import OPTIMIZERS
 from tuning.study.loop import run_study
 from tuning.study.record import Record
@@ -85,6 +85,6 @@ def test_other_commands_on_a_cluster(ck, cluster):
 
 
 def test_workers_with_other_code_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr(workers, "code_version", lambda: "edited")
+    monkeypatch.setattr(pools, "code_version", lambda: "edited")
     with pytest.raises(InputError, match="different code"):
         play_match("winpaths", "random", pairs=2, scheduler=cluster.scheduler_address)

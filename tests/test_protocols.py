@@ -9,9 +9,10 @@ import psutil
 import pytest
 from support import CK_ENGINE, random_positions
 
-from ck_engine import Limit, Move, Position, Searcher, weights_for
+from ck_engine import Position
+from ck_engine.players import Reply
 from ck_engine.protocols import connectk, gomocup, two_connect_two
-from ck_engine.protocols.brain import quick_move
+from ck_engine.protocols.brain import Answer, quick_move
 from tuning import play_match
 
 MOCK = shlex.join([sys.executable, str(Path(__file__).with_name("mock_engine.py"))])
@@ -28,33 +29,17 @@ def engine(protocol, text, player="untuned@depth=2"):
 
 @pytest.mark.parametrize(
     ("protocol", "game"),
-    [("connectk", "7x6k4"), ("connectk", "6x5k4-nogravity"), ("2c2", "4x4-2c2")],
+    [
+        ("connectk", "7x6k4"),
+        ("connectk", "6x5k4-nogravity"),
+        ("2c2", "4x4-2c2"),
+        ("gomocup", "9x7k5-nogravity"),
+    ],
 )
 def test_whole_games_through_ck_engine_match_the_built_in_player(protocol, game):
     outside = f"{protocol}:ck-engine --protocol {protocol} --player untuned@depth=2@time=60"
     match = play_match(outside, "untuned@depth=2", game, pairs=1)
     assert (match.forfeit_reasons, match.distinct_games) == ([], 1)
-
-
-def test_a_whole_game_of_gomocup():
-    position, opponent = Position("gomoku"), Searcher("gomoku", weights_for("minimax", "gomoku"))
-    command = [CK_ENGINE, "--protocol", "gomocup", "--player", "tuned@depth=2"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-
-        def ask(text):
-            process.stdin.write(text.encode() + b"\r\n")
-            process.stdin.flush()
-            return process.stdout.readline()
-
-        assert ask("INFO timeout_turn 60000\r\nINFO folder x\r\nSTART 15") == b"OK\r\n"
-        request = "BEGIN"
-        while not position.is_over:
-            position = position.play(Move(*map(int, ask(request).split(b","))))
-            if not position.is_over:
-                move = opponent.search(position, Limit(depth=1)).move
-                position, request = position.play(move), f"TURN {move.column},{move.row}"
-        assert ask("END") == b""
-    assert (position.winner, process.returncode) == (0, 0)
 
 
 def test_gomocup_commands():
@@ -72,6 +57,7 @@ def test_gomocup_commands():
         ("INFO rule 4\nBEGIN", "ERROR"),
     ]
     replies = engine("gomocup", "\n".join(request for request, _ in dialogue)).stdout.splitlines()
+    replies = [reply for reply in replies if not reply.startswith("MESSAGE ")]
     assert [reply.split()[0] for reply in replies] == [reply for _, reply in dialogue]
 
 
@@ -104,12 +90,12 @@ def test_requests_round_trip():
 class Stopwatch:
     """A brain that notes the time that it is given."""
 
-    def prepare(self, game, patience):
+    def prepare(self, game, seconds):
         self.seconds = []
 
     def move(self, position, seconds, asked):
         self.seconds.append(seconds)
-        return quick_move(position)
+        return Answer(Reply(quick_move(position)))
 
 
 def test_time_is_budgeted_from_the_game_limit():

@@ -3,27 +3,36 @@
 import importlib.util
 import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from types import TracebackType
 
 from rich import progress
 from rich.console import Console
 
 _DRAWN_SECONDS = 0.2
+_FIRST_PLAIN_SECONDS = 1.0
 _PLAIN_SECONDS = 10.0
 
 
 class Progress:
-    def __init__(self, label: str, total: int, unit: str = "games", show: bool = True) -> None:
+    """Without a `total`, it shows only how long the phase has taken."""
+
+    def __init__(
+        self, label: str, total: int | None = None, unit: str = "games", show: bool = True
+    ) -> None:
         self.label, self.total = label, total
+        self.describe: Callable[[], str] | None = None  # more to say, such as the score so far
         self._unit, self._show = unit, show
         self._done = self._skipped = 0
-        self._started = self._printed = time.monotonic()
+        self._started = time.monotonic()
         console = Console(stderr=True)
         drawn = (
             bool(importlib.util.find_spec("ipywidgets"))
             if console.is_jupyter
             else console.is_terminal
         )
+        self._due = self._started + (_DRAWN_SECONDS if drawn else _FIRST_PLAIN_SECONDS)
         self._bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
@@ -54,20 +63,36 @@ class Progress:
         self._skipped += count
 
     def advance(self, count: int = 1) -> None:
+        """Count work. With zero, it only shows that the program is alive."""
         self._done += count
-        now, completed = time.monotonic(), self._done + self._skipped
-        rate = self._done / max(now - self._started, 1e-6)
-        left = round(max(self.total - completed, 0) / max(rate, 1e-9))
-        status = (
-            f"{completed:,}/{self.total:,} {self._unit}, {rate:,.{0 if rate >= 10 else 1}f} "
-            f"{self._unit}/s, {left // 60}:{left % 60:02} left"
-        )
-        self._bar.update(
-            self._task, description=self.label, total=self.total, completed=completed, status=status
-        )
-        if not self._bar.disable and now - self._printed >= _DRAWN_SECONDS:
-            self._bar.refresh()
-            self._printed = now
-        elif self._show and now - self._printed >= _PLAIN_SECONDS:
-            print(f"{self.label}: {status}", file=sys.stderr, flush=True)
-            self._printed = now
+        now = time.monotonic()
+        if not self._show or now < self._due:
+            return
+        status = self._status(now - self._started)
+        if self._bar.disable:
+            self._due = now + _PLAIN_SECONDS
+            with suppress(OSError):  # a closed pipe is no reason to lose the work
+                print(f"{self.label}: {status}", file=sys.stderr, flush=True)
+        else:
+            self._due = now + _DRAWN_SECONDS
+            self._bar.update(
+                self._task,
+                description=self.label,
+                total=self.total,
+                completed=self._done + self._skipped,
+                status=status,
+                refresh=True,
+            )
+
+    def _status(self, seconds: float) -> str:
+        if self.total is None:
+            return f"{seconds:.0f} s"
+        completed, rate = self._done + self._skipped, self._done / seconds
+        parts = [f"{completed:,}/{self.total:,} {self._unit}"]
+        if rate:
+            left = round(max(self.total - completed, 0) / rate)
+            parts.append(f"{rate:,.{0 if rate >= 10 else 1}f} {self._unit}/s")
+            parts.append(f"{left // 60}:{left % 60:02} left")
+        if self.describe and (description := self.describe()):
+            parts.append(description)
+        return ", ".join(parts)

@@ -3,6 +3,7 @@ from .notation import (
     PIECE_LETTERS as PIECE_LETTERS,
     check_counts as check_counts,
     from_rows as from_rows,
+    to_rows as to_rows,
     parse_moves as parse_moves,
 )
 from .packed import (

@@ -6,65 +6,90 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
+from typing import NamedTuple
 
 from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game, lines_through
 from ck_engine.players.parsing import Spec, built_in_player, own_game
-from ck_engine.players.player import Mover
+from ck_engine.players.player import Mover, Reply
 from ck_engine.search.limits import Limit
 
-# For the pipe, the controller's own clock, and a thread that holds the GIL while it loads.
-_SAFETY_SECONDS = 0.05
-_LOADING_SAFETY_SECONDS = 0.25
+FALLBACK_NOTICE = "had to move before its search was loaded, and looked only one move ahead"
+FALLBACK_LINE = f"ck-engine {FALLBACK_NOTICE}"
+
+# The search keeps a margin of its own. These are for a new process, whose age is known only
+# roughly, and for a thread that holds the GIL while it loads.
+_FIRST_ANSWER_MARGIN = 0.05
+_LOADING_MARGIN = 0.25
 _UNLIMITED_SECONDS = 5.0
 
 
+class Answer(NamedTuple):
+    reply: Reply
+    is_fallback: bool = False
+
+    @property
+    def move(self) -> Move:
+        return self.reply.move
+
+
 class Brain:
-    """Plays any game that a request names, with the first of `specs` that fits its rules."""
+    """Plays any game that a request names, with the first of `specs` that fits its rules.
+
+    `started` is the `time.monotonic()` at which the process was launched.
+    """
 
     def __init__(self, specs: list[Spec], seed: int, started: float) -> None:
         self._rules = [(spec, own_game(spec)) for spec in specs]
         self._seed = seed
         self._started, self._listening = started, time.monotonic()
+        self._has_answered = False
         self._game: Game | None = None
         self._seat = ExitStack()
         self._mover: Future[Mover] = Future()
         _in_background(lambda: importlib.import_module("ck_engine.search.searcher"))
 
-    def prepare(self, game: Game, patience: float = 0.0) -> None:
-        """Get ready for `game`, waiting for that at most `patience` seconds."""
-        if game != self._game:
-            spec = self._spec(game)
-            player = built_in_player(spec, game, Limit())
-            self._seat.close()
-            self._game, self._mover = (
-                game,
-                _in_background(lambda: self._seat.enter_context(player.start(game, self._seed))),
-            )
-        wait([self._mover], patience)
+    def prepare(self, game: Game, seconds: float) -> None:
+        """Get ready for `game`. Returns within `seconds` of the request, ready or not."""
+        due = self._due(time.monotonic(), seconds)
+        self._load(game)
+        wait([self._mover], max(due - time.monotonic(), 0))
 
-    def move(self, position: Position, seconds: float | None, asked: float) -> Move:
+    def move(self, position: Position, seconds: float | None, asked: float) -> Answer:
         """A move within `seconds` of the `time.monotonic()` at which its request was read."""
         if position.is_over:
             raise InputError("the game is already over")
-        self.prepare(position.game)
-        # A request that was already waiting may be as old as the process. Time spent waiting for
-        # one shows that it was not.
-        startup = max(self._listening - self._started - (asked - self._listening), 0.0)
+        self._load(position.game)
         if seconds is None:
             unlimited = None if self._spec(position.game).limit else _UNLIMITED_SECONDS
-            return self._mover.result()(position, unlimited, threading.Event()).move
-        due = asked - startup + seconds * 0.98
-        if not self._mover.done():
-            try:
-                self._mover.result(max(due - time.monotonic() - _LOADING_SAFETY_SECONDS, 0))
-            except TimeoutError:
-                return quick_move(position)
-        left = due - time.monotonic()
-        left = max(left - _SAFETY_SECONDS, left / 2, 0.002)
-        return self._mover.result()(position, left, threading.Event()).move
+            return Answer(self._mover.result()(position, unlimited, threading.Event()))
+        due = self._due(asked, seconds)
+        try:
+            mover = self._mover.result(max(due - time.monotonic() - _LOADING_MARGIN, 0))
+        except TimeoutError:
+            return Answer(Reply(quick_move(position)), is_fallback=True)
+        return Answer(mover(position, max(due - time.monotonic(), 0.002), threading.Event()))
+
+    def _due(self, asked: float, seconds: float) -> float:
+        if self._has_answered:
+            return asked + seconds
+        self._has_answered = True
+        # A first request that was already waiting may be as old as the process. Time spent
+        # waiting for one shows that it was not.
+        waited = asked - self._listening
+        age = max(self._listening - self._started - waited, 0.0)
+        return asked - age + seconds - _FIRST_ANSWER_MARGIN
+
+    def _load(self, game: Game) -> None:
+        if game != self._game:
+            player = built_in_player(self._spec(game), game, Limit())
+            self._seat.close()
+            self._game = game
+            self._mover = _in_background(
+                lambda: self._seat.enter_context(player.start(game, self._seed))
+            )
 
     def _spec(self, game: Game) -> Spec:
         fitting = (spec for spec, own in self._rules if own is None or own.rules == game.rules)

@@ -8,7 +8,7 @@ from ck_engine.errors import InputError, quoted
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, PIECE_OF_SEAT, Game
-from ck_engine.protocols.brain import Brain
+from ck_engine.protocols.brain import FALLBACK_LINE, Brain
 from ck_engine.protocols.streams import parse_integers, read_lines
 
 REQUEST = "makeMoveWithState:"
@@ -18,18 +18,25 @@ END = "end"
 
 def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
     """Answer requests until `end`. Returns the exit status: 2 if any was malformed."""
-    status = 0
+    status, warned = 0, False
     for line in read_lines(source):
         asked = time.monotonic()
         if line.lower() == END:
             break
         try:
             position, seconds = parse_request(line)
-            square = position.square_of(brain.move(position, seconds, asked))
+            answer = brain.move(position, seconds, asked)
         except InputError as error:
             print(f"error: {error}", file=sys.stderr, flush=True)
             status = 2
         else:
+            if answer.is_fallback:
+                # The shell logs standard output, and never reads the other, which could fill up.
+                print(FALLBACK_LINE, file=sink)
+                if not warned:
+                    print(FALLBACK_LINE, file=sys.stderr, flush=True)
+                warned = True
+            square = position.square_of(answer.move)
             print(REPLY, *divmod(square, position.game.height), file=sink, flush=True)
     return status
 
@@ -44,21 +51,24 @@ def parse_request(line: str) -> tuple[Position, float | None]:
             "a request begins with gravity (0 or 1), width, height, the last move, the deadline "
             "and K"
         )
-    gravity, width, height, _, _, deadline, k, *cells = numbers
+    gravity, width, height, last_column, last_row, deadline, k, *cells = numbers
     game = Game(width, height, k, bool(gravity))
     if len(cells) != game.area or not set(cells) <= {-1, 0, 1}:
         raise InputError(f"a request for {game} needs {game.area} cells, each 1, -1 or 0")
     if deadline < -1:
         raise InputError(f"the deadline must be milliseconds or -1, not {deadline}")
+    # In a tournament's return game the shell can invert the signs. The last move tells.
+    is_on_board = 0 <= last_column < width and 0 <= last_row < height
+    if is_on_board and cells[last_column * height + last_row] == 1 and sum(cells) >= 0:
+        cells = [-cell for cell in cells]
     seat = -sum(cells)
     if seat not in (0, 1):
         raise InputError(
             f"the receiver cannot be to move with {cells.count(1)} pieces against {cells.count(-1)}"
         )
     pieces = {0: EMPTY, 1: PIECE_OF_SEAT[seat], -1: PIECE_OF_SEAT[1 - seat]}
-    return set_up(game, bytes(map(pieces.__getitem__, cells))), None if deadline < 0 else min(
-        deadline / 1000, 1e8
-    )
+    position = set_up(game, bytes(pieces[cell] for cell in cells))
+    return position, None if deadline < 0 else min(deadline / 1000, 1e8)
 
 
 def format_request(position: Position, seconds: float) -> str:

@@ -1,20 +1,49 @@
-"""Gomocup (Piskvork), for freestyle gomoku."""
+"""Gomocup (Piskvork), for freestyle gomoku: serving it, and the lines that a manager needs."""
 
+import io
+import itertools
+import re
+import threading
 import time
 from collections.abc import Iterator
 from typing import TextIO
 
 from ck_engine import __version__
 from ck_engine.errors import InputError, quoted
-from ck_engine.game.position import set_up
-from ck_engine.game.rules import EMPTY, PIECE_OF_SEAT, Game
-from ck_engine.protocols.brain import Brain
+from ck_engine.game.notation import Move
+from ck_engine.game.position import Position, set_up
+from ck_engine.game.rules import EMPTY, MAX_SIDE, PIECE_OF_SEAT, Game
+from ck_engine.protocols.brain import FALLBACK_LINE, Answer, Brain
 from ck_engine.protocols.streams import parse_integers, read_lines
 
+K = 5
+LINE_END = "\r\n"
 OWN, OTHER = 1, 2
 # A move may take this share of the time left, so the clock never runs out.
 _SHARE_OF_CLOCK = 1 / 20
-_START_SECONDS = 3.0
+# Half of what c-gomoku-cli allows for START.
+_START_SECONDS = 1.5
+
+_writing = threading.Lock()
+
+
+class Messages(io.StringIO):
+    """Stands in for standard error, which Piskvork would read as part of the protocol."""
+
+    def __init__(self, sink: TextIO) -> None:
+        super().__init__()
+        self._sink, self._pending = sink, ""
+
+    def write(self, text: str) -> int:
+        *lines, self._pending = (self._pending + text).split("\n")
+        _say(self._sink, [f"MESSAGE {line}" for line in lines])
+        return len(text)
+
+
+def _say(sink: TextIO, lines: list[str]) -> None:
+    with _writing:
+        sink.write("".join(line + LINE_END for line in lines))
+        sink.flush()
 
 
 def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
@@ -29,8 +58,7 @@ def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
         except InputError as error:
             reply = f"ERROR {error}"
         if reply:
-            sink.write(reply + "\r\n")
-            sink.flush()
+            _say(sink, reply.splitlines())
     return 0
 
 
@@ -43,8 +71,11 @@ class _Match:
 
     def answer(self, command: str, argument: str, lines: Iterator[str]) -> str | None:
         match command:
-            case "START":
-                return self._start(*_numbers(argument, 1) * 2)
+            case "START":  # Yixin's board gives both sides
+                sides = parse_integers(argument.replace(",", " ").split())
+                if len(sides) not in (1, 2):
+                    raise InputError(f"expected the size of the board, not {quoted(argument)}")
+                return self._start(sides[0], sides[-1])
             case "RECTSTART":
                 return self._start(*_numbers(argument, 2))
             case "RESTART":
@@ -68,8 +99,8 @@ class _Match:
         return f"UNKNOWN command {quoted(command)}"
 
     def _start(self, width: int, height: int) -> str:
-        game = Game(width, height, 5, gravity=False)
-        self.brain.prepare(game, patience=_START_SECONDS)
+        game = Game(width, height, K, gravity=False)
+        self.brain.prepare(game, _START_SECONDS)
         self.game, self.stones = game, {}
         self.info.pop("time_left", None)
         return "OK"
@@ -126,12 +157,12 @@ class _Match:
         position = set_up(
             game, bytes(pieces[stones.get(square)] for square in range(game.area)), seat
         )
-        square = position.square_of(self.brain.move(position, self._seconds(), asked))
-        self.stones = {**stones, square: OWN}
+        answer = self.brain.move(position, self._seconds(), asked)
+        self.stones = {**stones, position.square_of(answer.move): OWN}
         # Managers send the time left before each move, but need not.
         if (left := self._time_left()) is not None:
             self.info["time_left"] = left - round((time.monotonic() - asked) * 1000)
-        return "{},{}".format(*divmod(square, game.height))
+        return f"{_format_effort(answer)}\n{_format_move(answer.move)}"
 
     def _time_left(self) -> int | None:
         return self.info.get("time_left", self.info["timeout_match"] or None)
@@ -140,6 +171,61 @@ class _Match:
         left = self._time_left()
         turn = self.info["timeout_turn"]
         return min(max(turn if left is None else min(turn, left * _SHARE_OF_CLOCK), 0) / 1000, 1e8)
+
+
+def format_start(game: Game) -> str:
+    if game.width == game.height:
+        return f"START {game.width}"
+    return f"RECTSTART {game.width},{game.height}"
+
+
+def format_request(position: Position, is_first: bool) -> list[str]:
+    """The lines that ask for a move. Only a game's first request gives the whole board."""
+    if position.last_move and not is_first:
+        return [f"TURN {_format_move(position.last_move)}"]
+    if not position.count:
+        return ["BEGIN"]
+    stones = []
+    for move in _in_order_of_play(position):
+        piece = position.cells[move.column * position.game.height + (move.row or 0)]
+        owner = OWN if piece == PIECE_OF_SEAT[position.turn] else OTHER
+        stones.append(f"{_format_move(move)},{owner}")
+    return ["BOARD", *stones, "DONE"]
+
+
+def parse_move(line: str) -> Move | None:
+    """The move in a line of a brain's output, or None if the line is something else."""
+    found = re.fullmatch(r"(-?[0-9]{1,9})\s*,\s*(-?[0-9]{1,9})", line.strip())
+    if found and not all(0 <= int(number) < MAX_SIDE for number in found.groups()):
+        raise InputError(f"{found[0]} is off the board")
+    return Move(int(found[1]), int(found[2])) if found else None
+
+
+def parse_effort(line: str) -> dict[str, int]:
+    """The `depth` and `nodes` that a MESSAGE line reports, if any."""
+    found = re.findall(r"\b(depth|nodes)[ :=]+([0-9]{1,12})\b", line.lower())
+    return {name: int(number) for name, number in found}
+
+
+def _format_effort(answer: Answer) -> str:
+    if answer.is_fallback:
+        return f"MESSAGE {FALLBACK_LINE}"
+    return f"MESSAGE depth {answer.reply.depth}, nodes {answer.reply.nodes}"
+
+
+def _format_move(move: Move) -> str:
+    return f"{move.column},{move.row}"
+
+
+def _in_order_of_play(position: Position) -> list[Move]:
+    """Stones that were set up, and so have no order, come first and take turns."""
+    start, *later = position.history
+    by_seat = (
+        [Move(*divmod(at, start.game.height)) for at, it in enumerate(start.cells) if it == piece]
+        for piece in PIECE_OF_SEAT[:2]
+    )
+    moves = [*itertools.chain(*itertools.zip_longest(*by_seat)), *(it.last_move for it in later)]
+    return [move for move in moves if move is not None]
 
 
 def _numbers(text: str, count: int) -> list[int]:

@@ -5,14 +5,16 @@ import gc
 import os
 import sys
 import time
+from contextlib import redirect_stderr
 from typing import NoReturn
 
 from ck_engine import __version__
 from ck_engine.errors import InputError
 from ck_engine.text import parse_seconds
 
-# Start-up that no clock in this process can see: the controller's fork and the launcher.
-_LAUNCH_SECONDS = 0.1
+DEFAULT_PLAYER = "tuned"
+# Where the system does not tell a process's age: a guess at the time spent waiting to run.
+_LAUNCH_SECONDS = 0.25
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
         "--player",
         action="append",
         help="a built-in, weights file or run folder, like tuned or weights.json@depth=8; "
-        "repeat it to give weights for other rules (default: tuned)",
+        f"repeat it to give weights for other rules (default: {DEFAULT_PLAYER})",
     )
     parser.add_argument("--seed", type=int, default=0, help="for random and vary=on")
     parser.add_argument(
@@ -42,8 +44,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _age() -> float:
+    """The wall time since this process was launched, which is what controllers count."""
+    if sys.platform != "linux" or not os.path.exists("/proc/self/stat"):
+        return time.process_time() + _LAUNCH_SECONDS
+    with open("/proc/self/stat", "rb") as file:
+        start_ticks = int(file.read().rpartition(b")")[2].split()[19])  # field 22 in proc(5)
+    return time.clock_gettime(time.CLOCK_BOOTTIME) - start_ticks / os.sysconf("SC_CLK_TCK")
+
+
 def _serve(arguments: list[str] | None) -> int:
-    entered = time.monotonic() - time.process_time()
+    started = time.monotonic() - _age()
     options = _parser().parse_args(arguments)
     clocks = parse_seconds(options.move_time), parse_seconds(options.game_time)
 
@@ -53,12 +64,13 @@ def _serve(arguments: list[str] | None) -> int:
     from ck_engine.protocols import connectk, gomocup, two_connect_two
     from ck_engine.protocols.brain import Brain
 
-    specs = [parse_spec(text) for text in options.player or ["tuned"]]
-    brain = Brain(specs, options.seed, started=entered - _LAUNCH_SECONDS)
+    specs = [parse_spec(text) for text in options.player or [DEFAULT_PLAYER]]
     with (
         open(0, encoding="utf-8-sig", errors="replace", closefd=False) as source,
-        open(1, "w", encoding="utf-8", newline="", closefd=False) as sink,
+        open(1, "w", encoding="utf-8", errors="replace", newline="", closefd=False) as sink,
+        redirect_stderr(gomocup.Messages(sink) if options.protocol == "gomocup" else sys.stderr),
     ):
+        brain = Brain(specs, options.seed, started)
         if options.protocol == "2c2":
             return two_connect_two.serve(brain, source, sink, *clocks)
         return (connectk if options.protocol == "connectk" else gomocup).serve(brain, source, sink)

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +12,23 @@ from numpy.typing import NDArray
 from ck_engine import Game, Switches
 from ck_engine.evaluation import preset
 from ck_engine.game import NO_MOVE, encode_moves, replay
-from ck_engine.players import Player, RandomPlayer, SearchPlayer
+from ck_engine.players import Mover, Player, RandomPlayer, SearchPlayer
 from ck_engine.search import Games, Side, Stop, finish_games
+from tuning.arena.engines import Engines
 from tuning.arena.openings import Moves
-from tuning.arena.referee import Forfeit, referee
+from tuning.arena.outside import OutsidePlayer
+from tuning.arena.referee import referee
+
+NODES, DEPTHS, MOVES = range(3)  # the columns of `Played.work`
+TOTAL, LONGEST = range(2)  # and of `Played.clock`
+
+
+class Forfeit(NamedTuple):
+    game: int  # its row in `Played.moves`
+    side: int  # 0 for a, 1 for b
+    player: str
+    kind: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -22,8 +37,8 @@ class Played:
 
     moves: Moves
     points: NDArray[np.int8]  # half points
-    work: NDArray[np.int64]  # nodes, sum of depths, moves made
-    clock: NDArray[np.float64]  # total and longest seconds; zero for games without a referee
+    work: NDArray[np.int64]  # sums over the moves made
+    clock: NDArray[np.float64]  # seconds; zero for games without a referee
     forfeits: tuple[Forfeit, ...]
     seconds: float
 
@@ -32,12 +47,16 @@ class Played:
         if len(parts) == 1:
             return parts[0]
         clocks = np.array([part.clock for part in parts])
+        forfeits, games = [], 0
+        for part in parts:
+            forfeits += [it._replace(game=games + it.game) for it in part.forfeits]
+            games += len(part.points)
         return cls(
             np.concatenate([part.moves for part in parts]),
             np.concatenate([part.points for part in parts]),
             np.sum([part.work for part in parts], axis=0),
-            np.column_stack([clocks[..., 0].sum(axis=0), clocks[..., 1].max(axis=0)]),
-            tuple(forfeit for part in parts for forfeit in part.forfeits),
+            np.column_stack([clocks[..., TOTAL].sum(axis=0), clocks[..., LONGEST].max(axis=0)]),
+            tuple(forfeits),
             sum(part.seconds for part in parts),
         )
 
@@ -69,12 +88,14 @@ class Duel:
         if size >= len(self.openings):
             return [self]
         starts = range(0, len(self.openings), size)
-        return [
-            replace(self, openings=self.openings[at : at + size], seed=self.seed + at)
-            for at in starts
-        ]
+        return [self.part(at, at + size) for at in starts]
 
-    def play(self, stop: Stop) -> Played:
+    def part(self, start: int, end: int) -> "Duel":
+        """The games of those openings."""
+        return replace(self, openings=self.openings[start:end], seed=self.seed + start)
+
+    def play(self, stop: Stop, engines: Engines | None = None) -> Played:
+        """Outside engines come from `engines`, or else last only for this duel."""
         started, number = time.perf_counter(), np.arange(len(self))
         opening, a_seats = np.divmod(number, 1 + self.paired)
         moves = np.full((len(self), self.game.area), NO_MOVE, np.uint16)
@@ -90,8 +111,11 @@ class Duel:
         clock, forfeits = np.zeros((2, 2)), []
         if self.is_compiled:
             finish_games(self.game, self._side(self.a), self._side(self.b), games, stop)
+        elif engines:
+            forfeits = self._referee(games, clock, engines, stop)
         else:
-            forfeits = self._referee(games, clock, stop)
+            with closing(Engines(spare=2)) as engines:
+                forfeits = self._referee(games, clock, engines, stop)
         return Played(
             moves, games.points, games.work, clock, tuple(forfeits), time.perf_counter() - started
         )
@@ -101,19 +125,28 @@ class Duel:
             return player.weights, player.limit, player.switches
         return preset("minimax", self.game), None, Switches()
 
-    def _referee(self, games: Games, clock: NDArray[np.float64], stop: Stop) -> list[Forfeit]:
+    def _referee(
+        self, games: Games, clock: NDArray[np.float64], engines: Engines, stop: Stop
+    ) -> list[Forfeit]:
         forfeits = []
         for number, a_seat in enumerate(games.a_seats.tolist()):
-            seated = (self.b, self.a) if a_seat else (self.a, self.b)
-            result = referee(
-                replay(self.game, games.moves[number]), seated, int(games.seeds[number]), stop
-            )
+            seed, opening = int(games.seeds[number]), replay(self.game, games.moves[number])
+            with self._seat(self.a, engines, seed) as a, self._seat(self.b, engines, seed) as b:
+                result = referee(opening, (b, a) if a_seat else (a, b), stop)
             codes = encode_moves(result.position)
             games.moves[number, : len(codes)] = codes
-            games.points[number] = 1 if result.winner is None else 2 * (result.winner == a_seat)
-            forfeits += [result.forfeit] if result.forfeit else []
+            games.points[number] = {a_seat: 2, None: 1, 1 - a_seat: 0}[result.winner]
+            if error := result.forfeit:
+                side = result.position.turn ^ a_seat
+                name = self.b.name if side else self.a.name
+                forfeits.append(Forfeit(number, side, name, error.kind, str(error)))
             for seat, reply, seconds in result.turns:
                 side = seat ^ a_seat
                 games.work[side] += reply.nodes, reply.depth, 1
-                clock[side] = clock[side, 0] + seconds, max(clock[side, 1], seconds)
+                clock[side] = clock[side, TOTAL] + seconds, max(clock[side, LONGEST], seconds)
         return forfeits
+
+    def _seat(self, player: Player, engines: Engines, seed: int) -> AbstractContextManager[Mover]:
+        if isinstance(player, OutsidePlayer):
+            return engines.seat(player.launch(), seed)
+        return player.start(self.game, seed)

@@ -262,7 +262,7 @@ def summarize(duel: Duel, played: Played, openings: str, asked_pairs: int) -> Ma
         losses=losses,
         pentanomial=pair_counts(played.points),
         distinct_games=len({row.tobytes() for row in played.moves}),
-        forfeit_reasons=[list(forfeit) for forfeit in played.forfeits],
+        forfeit_reasons=[[it.player, it.reason] for it in played.forfeits],
         seconds=played.seconds,
         nodes_by_side=nodes.tolist(),
         moves_by_side=moves.tolist(),

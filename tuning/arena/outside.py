@@ -1,125 +1,187 @@
-"""Outside engines as players, with this toolkit as their controller."""
+"""Outside engines as players: `PROTOCOL:COMMAND[@key=value,...]`."""
 
+import difflib
 import os
 import re
-import shlex
-import shutil
-import sysconfig
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from ck_engine import Game, InputError, Limit, Move, Position
-from ck_engine.errors import located, quoted
-from ck_engine.players import Mover, Player, Reply
-from ck_engine.protocols import connectk, two_connect_two
-from ck_engine.text import parse_seconds
-from tuning.arena.process import Process
+from ck_engine import Game, InputError, Limit
+from ck_engine.errors import located, quoted, unknown
+from ck_engine.players import Mover, Player
+from ck_engine.text import lowercase_keys, parse_seconds
+from tuning.arena.clock import TimeControl
+from tuning.arena.commands import main_word, short_name, split_command
+from tuning.arena.drivers import DRIVERS
+from tuning.arena.engines import Engines, Launch
 
-FORM = re.compile(r"\s*(connectk|2c2)\s*:(.*)", re.IGNORECASE | re.DOTALL)
-_OPTIONS = re.compile(r"(.*)@((?:\s*(?:time|clock)\s*=[^,@'\"]*,?)+)", re.IGNORECASE | re.DOTALL)
-_CONNECTK_SECONDS = 5.0
-# The controller's own delay in passing a request on and noticing the reply.
-_GRACE_SECONDS = 0.05
-_EXIT_SECONDS = 0.2
+FORM = re.compile(rf"\s*({'|'.join(DRIVERS)})\s*:(.*)", re.IGNORECASE | re.DOTALL)
+_TIMES = ("time", "clock", "increment", "margin", "startup")
+_KEYS = ("name", "dir", *_TIMES, "option.NAME")
+_KEY = rf"\s*(?:name|dir|{'|'.join(_TIMES)}|option\.[^=,]+?)\s*="
+
+Pairs = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
 class OutsidePlayer(Player):
-    """A program that speaks a protocol, with `limit.time` a move and `clock` a game."""
+    """A program that speaks a protocol."""
 
     protocol: str
-    command: tuple[str, ...]
-    clock: float | None
+    text: str  # the command as it was typed
+    words: tuple[str, ...]
+    settings: Pairs  # the options that were given, in one spelling, but for `time`
+    control: TimeControl
+    folder: str | None
+    options: Pairs
+    values: Pairs = ()
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
-        controller = _Controller(self)
-        try:
-            yield controller.move
-        finally:
-            controller.dismiss()
+        with closing(Engines()) as engines, engines.seat(self.launch(), seed) as mover:
+            yield mover
+
+    def with_values(self, values: Mapping[str, object]) -> "OutsidePlayer":
+        """The same engine, given each value in place of `{name}` and as CK_PARAM_NAME."""
+        return replace(self, values=tuple((name, str(value)) for name, value in values.items()))
+
+    @property
+    def placeholders(self) -> list[str]:
+        """The names in braces in its command and options."""
+        texts = [*self.words[1:], *(value for _, value in self.options)]
+        found = (name for text in texts for name in re.findall(r"\{(\w[\w.\[\]-]*)\}", text))
+        return list(dict.fromkeys(found))
+
+    @property
+    def description(self) -> str:
+        """Everything that defines it, as text that is equal for equal players."""
+        details = [f"{key}={value}" for key, value in self.settings]
+        details += [f"{{{name}}}={value}" for name, value in sorted(self.values)]
+        return f"{self.protocol}:{self.text} ({', '.join([str(self.limit), *details])})"
+
+    @property
+    def files(self) -> list[Path]:
+        """The existing files that its command names. The engine's own comes first."""
+        command = DRIVERS[self.protocol].command(self.words, self.folder)
+        words = [main_word(self.words), *command, *(it.partition("=")[2] for it in self.words)]
+        paths = (os.path.join(self.folder or "", word) for word in words)
+        return [Path(path) for path in paths if os.path.isfile(path)]
+
+    def launch(self) -> Launch:
+        driver = DRIVERS[self.protocol]
+        words = [self.words[0], *map(self._fill, self.words[1:])]
+        options = tuple((name, self._fill(value)) for name, value in self.options)
+        variables = tuple((_variable(name), value) for name, value in (*self.values, *options))
+        command = driver.command(words, self.folder)
+        return Launch(driver, command, self.folder, variables, options, self.control)
+
+    def _fill(self, text: str) -> str:
+        values = dict(self.values)
+        return re.sub(r"\{([^{}]+)\}", lambda found: values.get(found[1], found[0]), text)
 
 
-def outside_player(text: str, game: Game, limit: Limit) -> OutsidePlayer:
-    """Read `connectk:COMMAND` or `2c2:COMMAND`, optionally followed by `@time=...,clock=...`."""
+def outside_player(
+    text: str, game: Game | None, limit: Limit, folder: Path | None = None
+) -> OutsidePlayer:
+    """Read a string that fits FORM. It runs in `folder`, from which its `dir` counts too."""
     found = FORM.fullmatch(text)
     assert found
-    protocol, command, times = found[1].lower(), found[2].strip(), {}
+    protocol, driver = found[1].lower(), DRIVERS[found[1].lower()]
     with located(f"player {quoted(text)}"):
-        options = _OPTIONS.fullmatch(command)
-        # In `ck-engine --player tuned@time=1` the option is the command's own.
-        if options and not re.search(r"--player[= ][^ @]*$", options[1]):
-            command = options[1]
-            pairs = (option.lower().partition("=") for option in options[2].split(",") if option)
-            times = {key.strip(): parse_seconds(value) for key, _, value in pairs}
-        if game.neutral != (protocol == "2c2"):
+        if game and not driver.plays(game):
             raise InputError(f"the {protocol} protocol cannot play {game}")
-        words = _split(command)
-    per_move = two_connect_two.MOVE_SECONDS if game.neutral else _CONNECTK_SECONDS
-    clock = times.get("clock", two_connect_two.GAME_SECONDS if game.neutral else None)
-    move_limit = Limit(time=times.get("time") or limit.time or per_move)
-    return OutsidePlayer(f"{protocol}:{command}", move_limit, protocol, words, clock)
+        command, typed = _split_off_options(found[2].strip())
+        given, options = _parse_options(typed)
+        times = {key: _seconds(key, given[key]) for key in _TIMES if key in given}
+        control = _control(driver.usual_control, times, limit)
+        place = _folder(folder, given.get("dir"))
+        words = split_command(command, place)
+        driver.command(words, place)  # refuses what cannot be started
+    settings = given | {key: f"{seconds:g}" for key, seconds in times.items()}
+    settings |= {f"option.{name}": value for name, value in options}
+    settings.pop("time", None)
+    return OutsidePlayer(
+        name=given.get("name") or short_name(words),
+        limit=Limit(time=control.time),
+        protocol=protocol,
+        text=command,
+        words=tuple(words),
+        settings=tuple(sorted(settings.items())),
+        control=control,
+        folder=place,
+        options=options,
+    )
 
 
-def _split(command: str) -> tuple[str, ...]:
+def _split_off_options(text: str) -> tuple[str, str]:
+    """The command, and what follows the last @ that begins options of ours."""
+    for at in reversed([found.start() for found in re.finditer("@", text)]):
+        command, options = text[:at].rstrip(), text[at + 1 :]
+        if _splits(text) and not _splits(command):  # the @ stands within quotes
+            continue
+        if re.match(_KEY, options, re.IGNORECASE):
+            # In `ck-engine --player tuned@time=1` the option is the command's own.
+            keys = {key.lower() for key in re.findall(rf"(?i)(?:^|,)({_KEY})", options)}
+            if keys == {"time="} and re.search(r"--player[= ][^ @]*$", command):
+                break
+            return command, options
+        key = re.match(r"\s*([a-z]+)\s*=", options.lower())
+        if key and difflib.get_close_matches(key[1], _KEYS, cutoff=0.75):
+            raise unknown("key", key[1], _KEYS)
+    return text, ""
+
+
+def _splits(command: str) -> bool:
     try:
-        words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
-    except ValueError as error:
-        raise InputError(f"cannot split the command into words: {error}") from None
-    if not words or "\0" in command:
-        raise InputError("the command is missing")
-    if os.path.isfile(command):  # an unquoted path with spaces
-        words = [command]
-    # ck-engine stands beside ck, even when that folder is not on the PATH.
-    folders = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
-    program = shutil.which(os.path.expanduser(words[0]), path=folders)
-    if program is None:
-        raise InputError(f"{quoted(words[0])} is not a program that can be started")
-    return program, *words[1:]
+        split_command(command, None)
+    except InputError:
+        return False
+    return True
 
 
-class _Controller:
-    def __init__(self, player: OutsidePlayer) -> None:
-        self._player = player
-        self._clock = player.clock or float("inf")
-        self._process: Process | None = None
+def _parse_options(text: str) -> tuple[dict[str, str], Pairs]:
+    """Our own settings by key, and the engine's `option.NAME` values, whose names keep case."""
+    if not text.isprintable():
+        raise InputError("options must be printable text on one line")
+    # A comma ends a value only where another key follows it.
+    items = re.split(r",(?=[^,=]+=)", text.rstrip(", ")) if text else []
+    pairs = [(key.strip(), value.strip()) for key, _, value in (it.partition("=") for it in items)]
+    given = lowercase_keys(pairs)
+    options = []
+    for key, value in pairs:
+        prefix, _, name = key.partition(".")
+        if prefix.lower() == "option" and name:
+            options.append((name, value))
+            del given[key.lower()]
+        elif key.lower() not in _KEYS:
+            raise unknown("key", key, _KEYS)
+    return given, tuple(options)
 
-    def move(self, position: Position, seconds: float | None, stop: threading.Event) -> Reply:
-        per_move = self._player.limit.time or _CONNECTK_SECONDS
-        allowed, started = max(min(per_move, self._clock), 0), time.monotonic()
-        one_shot = self._player.protocol == "2c2"
-        process = self._process = self._process or Process(self._player.command)
-        if one_shot:
-            process.send(two_connect_two.format_request(position), last=True)
-        else:
-            process.send(connectk.format_request(position, allowed))
-        parse_reply = (two_connect_two if one_shot else connectk).parse_reply
-        move: Move | None = None
-        try:
-            while move is None:
-                move = parse_reply(
-                    process.read_line(started + allowed + _GRACE_SECONDS, stop), position
-                )
-            position.square_of(move)
-        except TimeoutError:
-            late = (
-                f"its move limit of {per_move:g} s"
-                if allowed == per_move
-                else f"its game limit of {self._player.clock:g} s"
-            )
-            raise process.forfeit(f"did not move within {late}") from None
-        except InputError as error:
-            raise process.forfeit(f"made an illegal move ({error})") from None
-        self._clock -= time.monotonic() - started
-        if one_shot:
-            self.dismiss()
-        return Reply(move)
 
-    def dismiss(self) -> None:
-        if self._process:
-            self._process.send(connectk.END, last=True)
-            self._process.close(_EXIT_SECONDS)
-            self._process = None
+def _seconds(key: str, text: str) -> float:
+    if key in ("increment", "margin") and re.fullmatch(r"0+\.?0*\s*(ms|s)?", text.lower()):
+        return 0.0
+    with located(key):
+        return parse_seconds(text)
+
+
+def _control(usual: TimeControl, times: dict[str, float], limit: Limit) -> TimeControl:
+    control = TimeControl(**vars(usual) | {"time": limit.time or usual.time} | times)
+    if control.increment and control.clock is None:
+        raise InputError("an increment needs a clock, like clock=60,increment=1")
+    return control
+
+
+def _folder(base: Path | None, given: str | None) -> str | None:
+    if base is None and given is None:
+        return None
+    folder = os.path.abspath(os.path.join(base or "", os.path.expanduser(given or "")))
+    if not os.path.isdir(folder):
+        raise InputError(f"dir: {quoted(given or folder)} is not a folder")
+    return folder
+
+
+def _variable(name: str) -> str:
+    return "CK_PARAM_" + re.sub(r"\W+", "_", name).strip("_").upper()

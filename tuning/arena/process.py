@@ -3,26 +3,33 @@
 import contextlib
 import os
 import queue
-import signal
+import re
 import subprocess
-import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO
 
-from tuning.arena.referee import ForfeitError
+from tuning.arena.referee import CrashError, FloodError
+from tuning.arena.watchdog import Watchdog, kill_group
 
-MAX_OUTPUT = 1 << 20  # bytes a move, on standard output
-MAX_ERROR_OUTPUT = 1 << 26
+OUTPUT, ERRORS = range(2)
+MAX_BYTES = {OUTPUT: 1 << 20, ERRORS: 1 << 26}  # for one answer
 _LAST_WORDS = 200
 _POLL_SECONDS = 0.02
+_EXIT_SECONDS = 0.2
 
 
 class Process:
     """Runs without a shell, in a process group of its own, so that its children end with it."""
 
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: str | None,
+        variables: Mapping[str, str],
+        watchdog: Watchdog,
+    ) -> None:
         try:
             self._process = subprocess.Popen(
                 command,
@@ -30,91 +37,110 @@ class Process:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                cwd=folder,
+                env={**os.environ, **variables},
                 start_new_session=True,
             )
         except OSError as error:
-            raise ForfeitError(f"could not start: {error.strerror}") from None
+            raise CrashError(f"could not start: {error.strerror}") from None
+        self._watchdog = watchdog
+        watchdog.watch(self._process.pid)
         self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._written = [0, 0]
         self._tails = [b"", b""]
+        self._deadline, self._stop = 0.0, threading.Event()
         # A thread for each pipe, because any of them can block for ever.
         self._threads = [
             threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True),
-            threading.Thread(target=self._read, args=(self._process.stdout, 0), daemon=True),
-            threading.Thread(target=self._read, args=(self._process.stderr, 1), daemon=True),
+            threading.Thread(target=self._read, args=(self._process.stdout, OUTPUT), daemon=True),
+            threading.Thread(target=self._read, args=(self._process.stderr, ERRORS), daemon=True),
         ]
         for thread in self._threads:
             thread.start()
 
-    def send(self, line: str, last: bool = False) -> None:
-        self._written = [0, 0]
-        self._requests.put(line.encode() + b"\n")
-        if last:
-            self._requests.put(None)
+    def expect(self, deadline: float, stop: threading.Event) -> None:
+        """Begin an exchange, in which `read_line` waits until that `time.monotonic()` or `stop`."""
+        self._deadline, self._stop = deadline, stop
 
-    def read_line(self, deadline: float, stop: threading.Event) -> str:
-        """Raises ForfeitError if the program exits or floods, and TimeoutError at the deadline."""
+    def send(self, text: str) -> None:
+        self._requests.put(text.encode(errors="replace"))
+
+    def end_input(self) -> None:
+        self._requests.put(None)
+
+    def answered(self) -> None:
+        """End an exchange. What it writes from now on counts toward the next one."""
+        # After a flood the reader has dropped lines, so the count must stand.
+        if not self._is_flooding():
+            self._written = [0, 0]
+
+    def read_line(self) -> str:
+        """The next line that is not empty. Raises TimeoutError, CrashError or FloodError."""
         exited = None
-        while True:
+        while not self._stop.is_set():
+            if self._is_flooding():
+                raise FloodError
             now = time.monotonic()
-            if self._written[0] > MAX_OUTPUT or self._written[1] > MAX_ERROR_OUTPUT:
-                raise self.forfeit("flooded its output")
-            if stop.is_set():
-                raise self.forfeit("was stopped")
             try:
-                line = self._lines.get(timeout=max(min(deadline - now, _POLL_SECONDS), 0))
+                line = self._lines.get(timeout=max(min(self._deadline - now, _POLL_SECONDS), 0))
             except queue.Empty:
-                if now >= deadline:
-                    raise TimeoutError from None
+                if now >= self._deadline:
+                    break
+                if exited is None and self._process.poll() is not None:
+                    exited = now
                 # A child of the program may keep the pipe open after the program itself is gone.
-                exited = exited or (now if self._process.poll() is not None else None)
-                if not exited or now < exited + 10 * _POLL_SECONDS:
+                if exited is None or now < exited + _EXIT_SECONDS:
                     continue
                 line = None
             if line is None:
-                self.close(patience=0.2)
-                raise self.forfeit(f"exited with status {self._process.returncode} before moving")
-            return line.decode("utf-8-sig", errors="replace")
+                self.close(_EXIT_SECONDS)
+                raise CrashError(f"exited with status {self._process.returncode} before moving")
+            if text := line.decode("utf-8-sig", errors="replace").strip():
+                return text
+        raise TimeoutError
 
-    def forfeit(self, reason: str) -> ForfeitError:
-        self.close()
-        words = " ".join((self._tails[1] or self._tails[0]).decode(errors="replace").split())
-        return ForfeitError(reason, "".join(letter for letter in words if letter.isprintable()))
+    def last_words(self) -> str:
+        """The end of its standard error, or else of its output, as one printable line."""
+        tail = self._tails[ERRORS] or self._tails[OUTPUT]
+        words = " ".join(tail.decode(errors="replace").split())
+        return "".join(letter for letter in words if letter.isprintable())
+
+    def has_just_said(self, text: str) -> bool:
+        return any(text.encode() in tail for tail in self._tails)
 
     def close(self, patience: float = 0.0) -> None:
+        """Give it that long to exit. Then kill it, and whatever it has started."""
         if not self._threads:
             return
-        self._requests.put(None)
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(patience)
-        if sys.platform == "win32":
-            subprocess.run(
-                ["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True
-            )
-        else:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        kill_group(self._process.pid)
+        self._watchdog.forget(self._process.pid)
         self._process.wait()
+        self.end_input()
         while self._threads:
             self._threads.pop().join(0.5)
+
+    def _is_flooding(self) -> bool:
+        return any(self._written[stream] > most for stream, most in MAX_BYTES.items())
 
     def _write(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(OSError), pipe:
             while (request := self._requests.get()) is not None:
                 pipe.write(request)
 
-    def _read(self, pipe: IO[bytes], number: int) -> None:
+    def _read(self, pipe: IO[bytes], stream: int) -> None:
         pending = b""
         with pipe:
-            while chunk := pipe.read(1 << 16):
-                self._written[number] += len(chunk)
-                self._tails[number] = (self._tails[number] + chunk)[-_LAST_WORDS:]
-                if number == 0 and self._written[0] <= MAX_OUTPUT:
-                    *lines, pending = (pending + chunk).split(b"\n")
+            # A flood closes the pipe, so that it costs no more time or memory.
+            while not self._is_flooding() and (chunk := pipe.read(1 << 16)):
+                self._written[stream] += len(chunk)
+                self._tails[stream] = (self._tails[stream] + chunk)[-_LAST_WORDS:]
+                if stream == OUTPUT:
+                    *lines, pending = re.split(rb"[\r\n]+", pending + chunk)
                     for line in lines:
                         self._lines.put(line)
-        if number == 0:
-            if pending:
-                self._lines.put(pending)
+        if stream == OUTPUT and not self._is_flooding():
+            self._lines.put(pending)
             self._lines.put(None)

@@ -1,49 +1,63 @@
-"""Where duels are played: threads on this machine, or a Dask cluster."""
+"""Sharing work out: to threads on this machine, or to a Dask cluster."""
 
+import itertools
 import logging
-import os
-from collections.abc import Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
-from functools import cache
-from pathlib import Path
-from typing import Any
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import ck_engine
 from ck_engine import InputError
 from ck_engine.players import Player
-from ck_engine.search import Stop, hash_of
+from ck_engine.search import Stop
 from tuning.arena.duel import Duel, Played
+from tuning.arena.engines import Engines
+from tuning.arena.function import FunctionPlayer
+from tuning.arena.pools import Cluster, Job, Threads, cores
 from tuning.progress import Progress
 
 MAX_WORKERS = 1024
 # About a tenth of a second: short enough to share out evenly, long enough to hide the overhead.
 _NODES_PER_TASK = 600_000
-_CONNECT_SECONDS = 10
+_POLL_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class Piece(NamedTuple):
+    """A part of one of several duels."""
+
+    number: int  # of the whole duel
+    start: int  # the place of its first opening there
+    duel: Duel
 
 
-@cache
-def code_version() -> str:
-    """A hash of all the code that workers run."""
-    engine = Path(ck_engine.__file__).parent
-    return hash_of(engine.rglob("*.py"), hash_of(Path(__file__).parent.glob("*.py")))
+@dataclass(frozen=True)
+class _Task:
+    pieces: list[Piece]
+    engines: Engines | None
+
+    @property
+    def games(self) -> int:
+        return sum(len(piece.duel) for piece in self.pieces)
+
+    def run(self, stop: Stop) -> list[Played]:
+        return [piece.duel.play(stop, self.engines) for piece in self.pieces]
 
 
 class Workers:
-    """A context in which duels can be played. Leaving it stops any that are still running."""
+    """A context in which games can be played. Leaving it ends them, and their outside engines."""
 
     def __init__(
         self, count: int | None = None, scheduler: str | None = None, players: Iterable[Player] = ()
     ) -> None:
         if count is not None and not 1 <= count <= MAX_WORKERS:
             raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {count}")
-        self.count = count or cores()
+        players = list(players)
+        # A function may keep state, and threads would not make Python faster anyway.
+        has_function = any(isinstance(player, FunctionPlayer) for player in players)
+        self.count = count or (1 if has_function else cores())
         self._timed = any(player.limit.time for player in players)
         if self._timed and self.count > cores() and not scheduler:
             log.warning(
@@ -51,108 +65,86 @@ class Workers:
             )
             self.count = cores()
         self._scheduler = scheduler
-        self._stop = Stop()
-        self._cleanup = ExitStack()
-        self._executor: Executor
+        self._engines = None if scheduler else Engines(spare=2 * self.count)
+        self._pool: Threads | Cluster
 
     def __enter__(self) -> "Workers":
         if self._scheduler:
-            self._executor = self._connect(self._scheduler)
+            self._pool = Cluster(self._scheduler, self._timed)
+            self.count = self._pool.threads
         else:
-            self._executor = self._cleanup.enter_context(ThreadPoolExecutor(self.count))
+            self._pool = Threads(self.count)
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._stop.set()
-        self._cleanup.close()
+        try:
+            self._pool.close()
+        finally:
+            if self._engines:
+                self._engines.close()
+
+    def run(self, jobs: Sequence[Job], progress: Progress | None = None) -> list[Any]:
+        """The jobs' results, in their order."""
+        results = dict(self._finish(jobs, progress))
+        return [results[number] for number in range(len(jobs))]
 
     def play(self, duels: Sequence[Duel], progress: Progress | None = None) -> list[Played]:
         """The results, in the order of `duels`, however the work was shared out."""
-        tasks = iter(enumerate(plan := self._plan(duels)))
-        running: dict[Future[list[Played]], int] = {}
-        results: list[list[Played]] = [[] for _ in plan]
-        while True:
-            # A short queue keeps memory flat and lets Ctrl-C take effect at once.
-            while len(running) < 4 * self.count and (task := next(tasks, None)):
-                pieces = [piece for _, piece in task[1]]
-                running[self._executor.submit(_play, pieces, self._stop, code_version())] = task[0]
-            if not running:
-                break
-            for future in wait(running, 0.25, FIRST_COMPLETED).done:
-                results[running.pop(future)] = played = future.result()
+        parts: list[dict[int, Played]] = [{} for _ in duels]
+        whole = [Piece(number, 0, duel) for number, duel in enumerate(duels)]
+        for piece, played in self.stream(whole, progress):
+            parts[piece.number][piece.start] = played
+        return [Played.join([part[start] for start in sorted(part)]) for part in parts]
+
+    def stream(
+        self, pieces: Sequence[Piece], progress: Progress | None = None
+    ) -> Generator[tuple[Piece, Played], None, None]:
+        """Results as they come, for pieces that may be cut smaller. Closing it stops the rest."""
+        tasks = self._plan(pieces)
+        with closing(self._finish(tasks, progress)) as finished:
+            for number, results in finished:
+                yield from zip(tasks[number].pieces, results, strict=True)
+
+    def _finish(
+        self, jobs: Sequence[Job], progress: Progress | None
+    ) -> Generator[tuple[int, Any], None, None]:
+        waiting = enumerate(jobs)
+        running: dict[Future[Any], int] = {}
+        try:
+            while True:
+                # A short queue keeps memory flat and lets Ctrl-C take effect at once.
+                for number, job in itertools.islice(waiting, 4 * self.count - len(running)):
+                    running[self._pool.submit(job)] = number
+                if not running:
+                    return
+                done = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
+                if not done:
+                    self._pool.check()
+                games = 0
+                for future in done:
+                    number = running.pop(future)
+                    games += jobs[number].games
+                    yield number, self._pool.result(future)
                 if progress:
-                    progress.advance(sum(len(piece.points) for piece in played))
-        parts: list[list[Played]] = [[] for _ in duels]
-        for pieces_of_task, played in zip(plan, results, strict=True):
-            for (number, _), piece in zip(pieces_of_task, played, strict=True):
-                parts[number].append(piece)
-        return [Played.join(pieces) for pieces in parts]
+                    progress.advance(games)
+        finally:
+            if running:
+                self._pool.halt(list(running))
 
-    def _plan(self, duels: Sequence[Duel]) -> list[list[tuple[int, Duel]]]:
-        """Split large duels and group small ones. Tasks shrink, so that workers end together."""
-        tasks: list[list[tuple[int, Duel]]] = []
-        left, room = sum(map(len, duels)), 0
-        for number, duel in enumerate(duels):
+    def _plan(self, pieces: Sequence[Piece]) -> list[_Task]:
+        """Split large pieces and group small ones. Tasks shrink, so that workers end together."""
+        tasks: list[_Task] = []
+        left, room = sum(len(piece.duel) for piece in pieces), 0
+        for number, start, duel in pieces:
             most = _games_per_task(duel)
-            for piece in duel.split(min(most, max(left // (4 * self.count), 8))):
-                if len(piece) > room:
-                    tasks.append([])
+            for part in duel.split(min(most, max(left // (4 * self.count), 8))):
+                if len(part) > room:
+                    tasks.append(_Task([], self._engines))
                     room = min(most, left // (2 * self.count))
-                tasks[-1].append((number, piece))
-                left, room = left - len(piece), room - len(piece)
+                tasks[-1].pieces.append(Piece(number, start, part))
+                start += len(part.openings)
+                left, room = left - len(part), room - len(part)
         return tasks
-
-    def _connect(self, address: str) -> Executor:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise InputError(
-                "a scheduler needs the cluster extra: pip install 'ck-tuning[cluster]'"
-            ) from None
-        try:
-            client: Any = self._cleanup.enter_context(
-                Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"cannot reach a Dask scheduler at {address}: {str(error).splitlines()[0]}"
-            ) from None
-        threads = client.nthreads()
-        if not threads:
-            log.warning("The scheduler at %s has no workers yet; waiting for one.", address)
-            client.wait_for_workers(1)
-            threads = client.nthreads()
-        self._check_cluster(client, threads)
-        self.count = sum(threads.values())
-        # Without pure=False, Dask would answer tasks that look alike with one result.
-        return client.get_executor(pure=False)
-
-    def _check_cluster(self, client: Any, threads: dict[str, int]) -> None:
-        def describe() -> tuple[str, int]:
-            # Sent by value, so that a worker without the project can still be told apart.
-            from tuning.arena import workers
-
-            return workers.code_version(), workers.cores()
-
-        per_host: dict[str, int] = {}
-        for worker, answer in client.run(describe, on_error="return").items():
-            if isinstance(answer, Exception) or answer[0] != code_version():
-                raise InputError(
-                    f"worker {worker} runs different code; install this version of ck-tuning there"
-                )
-            host = worker.rpartition(":")[0]
-            per_host[host] = per_host.get(host, 0) + threads.get(worker, 0)
-            if self._timed and per_host[host] > answer[1]:
-                raise InputError(
-                    f"timed games need a core each, but {host} has more threads than its "
-                    f"{answer[1]} cores"
-                )
-
-
-def _play(duels: list[Duel], stop: Stop, version: str) -> list[Played]:
-    if version != code_version():  # workers can join a cluster at any time
-        raise InputError("a worker runs different code; install this version of ck-tuning there")
-    return [duel.play(stop) for duel in duels]
 
 
 def _games_per_task(duel: Duel) -> int:

@@ -1,12 +1,62 @@
 """Checks on the files that a command will write."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from ck_engine.errors import InputError
 
+# What a folder is read for, when it is a run or a match.
+_SOURCES = (
+    "weights.json",
+    "parameters.json",
+    "record.jsonl",
+    "start.json",
+    "study.toml",
+    "match.json",
+    "pairs.jsonl",
+)
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object] = ()) -> None:
+    """Refuse, before any work, a file that cannot be written or that would replace another.
+
+    An input is a path, a run folder or a player string. Anything else, such as None, is skipped.
+    """
+    paths = [path for path in outputs if path]
+    if not paths:
+        return
+    sources = [file for it in inputs if isinstance(it, str | Path) for file in _files_of(str(it))]
+    for number, path in enumerate(paths):
+        check_writable(path)
+        if any(_is_same(path, source) for source in sources):
+            raise InputError(f"{path} is an input of this command; write to another file")
+        if any(_is_same(path, other) for other in paths[:number]):
+            raise InputError(f"{path} is named for two outputs")
+
 
 def check_writable(path: Path | None) -> None:
-    """Before the games are played, so that a wrong path loses nothing."""
-    if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
-        raise InputError(f"cannot write to {path}")
+    # A file is replaced by a draft from beside it, so its folder must be writable too.
+    if path is None:
+        return
+    if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):
+        raise InputError(f"cannot write to {path}: its folder is missing or read-only")
+    if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):
+        raise InputError(f"cannot write to {path}: it is read-only, or not a plain file")
+
+
+def _files_of(text: str) -> list[str | Path]:
+    from ck_engine import Limit
+    from tuning.arena.outside import FORM, outside_player
+
+    if FORM.fullmatch(text):
+        return [*outside_player(text, None, Limit()).files]
+    names = [os.path.expanduser(name) for name in (text, text.rpartition("@")[0]) if name]
+    folders = filter(os.path.isdir, names)
+    return [*names, *(os.path.join(folder, name) for folder in folders for name in _SOURCES)]
+
+
+def _is_same(path: Path, other: str | Path) -> bool:
+    if os.path.exists(path) and os.path.exists(other):
+        return os.path.samefile(path, other)
+    return isinstance(other, Path) and path.resolve() == other.resolve()

@@ -1,0 +1,58 @@
+"""The command in an outside player's string: its words, its program and its short name."""
+
+import os
+import shlex
+import shutil
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+
+from ck_engine import InputError
+from ck_engine.errors import quoted
+
+_SCRIPT_SUFFIXES = (".py", ".jar", ".js", ".sh", ".rb", ".pl", ".exe")
+
+
+def split_command(command: str, folder: str | None, windows: bool = os.name == "nt") -> list[str]:
+    """Split by the system's own rules. No shell runs, so nothing is expanded."""
+    if not command or "\0" in command:
+        raise InputError("the command is missing")
+    if os.path.isfile(os.path.join(folder or "", command)):  # a path with spaces or apostrophes
+        return [command]
+    splitter = shlex.shlex(command, posix=True)
+    splitter.whitespace_split, splitter.commenters = True, ""
+    if windows:  # where apostrophes and backslashes are ordinary letters
+        splitter.quotes, splitter.escape = '"', ""
+    try:
+        return list(splitter)
+    except ValueError as error:
+        raise InputError(f"cannot split the command into words: {error}") from None
+
+
+def find_program(word: str, folder: str | None) -> str:
+    """The full path of a program on the PATH, or else in the folder that it will run in."""
+    word = os.path.expanduser(word)
+    if os.path.dirname(word):
+        program = shutil.which(os.path.join(folder or "", word))
+    else:
+        # ck-engine stands beside ck, even when that folder is not on the PATH.
+        places = [*os.get_exec_path(), sysconfig.get_path("scripts"), folder or os.curdir]
+        program = shutil.which(word, path=os.pathsep.join(places))
+    if program is None:
+        raise InputError(f"{quoted(word)} is not a program that can be started")
+    return os.path.abspath(program)
+
+
+def main_word(words: Sequence[str]) -> str:
+    """The word that names the engine itself: the script after an interpreter, or the program."""
+    return next((word for word in words if _is_script(word)), words[0])
+
+
+def short_name(words: Sequence[str]) -> str:
+    path = Path(main_word(words))
+    return (path.stem if path.suffix in _SCRIPT_SUFFIXES else path.name).removeprefix("pbrain-")
+
+
+def _is_script(word: str) -> bool:
+    path = Path(word.lower())
+    return path.suffix in _SCRIPT_SUFFIXES and path.stem not in ("python", "python3", "py", "java")

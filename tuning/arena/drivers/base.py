@@ -1,0 +1,50 @@
+"""What a driver is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Literal
+
+from ck_engine import Game, Position
+from ck_engine.players import Reply
+from tuning.arena.clock import Allowance, TimeControl
+from tuning.arena.commands import find_program
+from tuning.arena.process import Process
+
+
+class Driver(ABC):
+    """Translates between positions and one running engine. Judging is left to the referee.
+
+    It raises InputError for an answer that is not a move, and CrashError for one that reports an
+    error. Deadlines, exits and floods are raised through it by `process.read_line`.
+    """
+
+    usual_control: ClassVar[TimeControl]  # that of the protocol's own controller
+    usual_game: ClassVar[str | None] = None  # if it cannot play Connect Four
+    lasts: ClassVar[Literal["move", "game", "match"]]  # what one process may serve
+    greets: ClassVar[bool] = False  # whether `new_game` waits until the engine is ready
+    exit_seconds: ClassVar[float] = 0.2
+
+    def __init__(self, process: Process, control: TimeControl, options: Mapping[str, str]) -> None:
+        self.process, self.control, self.options = process, control, options
+
+    @staticmethod
+    @abstractmethod
+    def plays(game: Game) -> bool: ...
+
+    @staticmethod
+    def command(words: Sequence[str], folder: str | None) -> tuple[str, ...]:
+        """What to run in `folder`, given the words of the player string."""
+        return find_program(words[0], folder), *words[1:]
+
+    def new_game(self, game: Game, seed: int) -> None:  # noqa: B027
+        """Called before the first request of each game."""
+
+    def can_follow(self, position: Position) -> bool:
+        """Whether `position` can be asked next without a new game, as after a retraction."""
+        return True
+
+    @abstractmethod
+    def ask(self, position: Position, allowance: Allowance) -> Reply: ...
+
+    def say_goodbye(self) -> None:
+        self.process.end_input()

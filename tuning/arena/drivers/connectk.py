@@ -1,0 +1,26 @@
+"""Engines for UC Irvine's Connect-K shell."""
+
+from ck_engine import Game, Position
+from ck_engine.players import Reply
+from ck_engine.protocols import connectk
+from tuning.arena.clock import Allowance, TimeControl
+from tuning.arena.drivers.base import Driver
+
+
+class ConnectK(Driver):
+    usual_control = TimeControl(time=5.0, margin=1.0)
+    lasts = "game"
+
+    @staticmethod
+    def plays(game: Game) -> bool:
+        return not game.neutral
+
+    def ask(self, position: Position, allowance: Allowance) -> Reply:
+        self.process.send(connectk.format_request(position, allowance.seconds) + "\n")
+        while (move := connectk.parse_reply(self.process.read_line(), position)) is None:
+            pass
+        return Reply(move)
+
+    def say_goodbye(self) -> None:
+        self.process.send(connectk.END + "\n")
+        self.process.end_input()
