@@ -1,51 +1,100 @@
-import ast
 import csv
+import itertools
+import os
 import runpy
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from support import noise, random_positions, random_weights
 
-from ck_engine import Limit, Position, Searcher, Weights, weights_for
+from ck_engine import Limit, Position, Weights, weights_for
 from ck_engine.game.notation import to_rows
-from ck_engine.protocols import two_connect_two
+from ck_engine.protocols import connectk, two_connect_two
 from tuning import export_weights, play_match
+from tuning.export import sources
+from tuning.export.engine import batch_file
 
 
-def kaggle_board(position):
-    return list(b"".join(to_rows(position.game, position.cells)))
+def test_export_proves_itself(ck):
+    result = ck.json("export", "tuned", "--format", "kaggle", "--out", "agent.py")
+    assert result["checked"]
+    assert "played a game" in result["note"]
 
 
-@pytest.mark.parametrize("game", ["7x6k4", "9x7k5", "4x5k3"])
-def test_the_kaggle_agent_scores_as_the_engine_does(game):
-    weights = random_weights(game, custom=[noise])
-    agent, searcher = (
-        runpy.run_path(str(export_weights(weights, "kaggle", "agent.py"))),
-        Searcher(game, weights),
-    )
-    for position in random_positions(game, 40):
-        for seat in (0, 1):
-            assert agent["evaluate"](kaggle_board(position), seat + 1) == searcher.evaluate(
-                position, seat
-            )
-        expected = searcher.search(position, Limit(depth=2)).score
-        root = agent["read_board"](kaggle_board(position))
-        found = agent["Search"](position.turn, float("inf")).negamax(root, 2, -(2**30), 2**30)
-        assert found / agent["tables"]().scale == expected.value
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("MISSING_TWO = 64", "MISSING_TWO = 0", "failed its check"),
+        ("return search.run(", "return 99 + search.run(", "failed its game"),
+    ],
+)
+def test_a_wrong_export_is_not_written(monkeypatch, right, wrong, message):
+    broken = sources.read_source("agent.py").replace(right, wrong)
+    monkeypatch.setattr(sources, "read_source", lambda name: broken)
+    with pytest.raises(OSError, match=message):
+        export_weights("tuned", "kaggle", "agent.py")
+    assert not Path("agent.py").exists()
 
 
-def test_the_kaggle_file_stands_alone():
-    source = export_weights("tuned", "kaggle", "agent.py").read_text()
-    assert [node.name for node in ast.parse(source).body if hasattr(node, "name")][-1] == "agent"
-    observation = {"board": kaggle_board(Position("connect4", "445")), "mark": 2}
-    configuration = {"columns": 7, "rows": 6, "inarow": 4, "actTimeout": 2}
-    script = f"{source}\nprint(repr(agent({observation}, {configuration})))"
-    result = subprocess.run(
-        [sys.executable, "-I", "-S", "-"], input=script, capture_output=True, text=True
-    )
-    assert result.stdout in ("2\n", "5\n")
+@pytest.mark.parametrize(("format", "path"), [("cpp", "out"), ("java", "out/TeamAI.java")])
+def test_export_says_when_it_has_no_compiler(ck, monkeypatch, format, path):
+    monkeypatch.setenv("PATH", os.getcwd())
+    result = ck.json("export", "tuned@depth=7", "--format", format, "--out", "out")
+    assert (Path(result["path"]), result["checked"]) == (Path(path), False)
+    assert "neither built nor played" in result["note"]
+    assert "MAX_DEPTH = 7;" in Path(path).read_text()
+
+
+def test_each_board_takes_the_source_that_fits_it(ck, small_run):
+    weights_for("untuned", "5x5k4-nogravity").save("free.json")
+    games = ["--game", "7x6k4", "--game", "6x6k4-nogravity", "--game", "connect4"]
+    options = ["--format", "cpp", "--out", "a.cpp", "--no-check"]
+    ck.json("export", "free.json", small_run.path, *games, *options)
+    header = " ".join(Path("a.cpp").read_text()[:1000].replace("//", "").split())
+    assert f"7x6k4: weights from {small_run.name}. {small_run.verdict}" in header
+    assert "6x6k4-nogravity: weights from free." in header
+    assert header.count("7x6k4") == 1
+    assert "no board" in ck.refuses("export", "free.json", "tuned", "--game", "7x6k4", *options)
+    assert "cannot play" in ck.refuses("export", small_run.path, *games, *options)
+    assert "one board" in ck.refuses("export", "tuned", *games, "--out", "engine")
+
+
+@pytest.mark.parametrize("format", ["engine", "cpp", "java", "kaggle", "csv"])
+def test_a_name_that_is_not_plain_is_refused(ck, format):
+    for name in ['a"AI', "a*/AI", "a\\u000aAI", "aAI\n", "../AI", "", "1AI"]:
+        assert "name" in ck.refuses(
+            "export", "tuned", "--format", format, "--name", name, "--out", "x"
+        )
+    assert not Path("x").exists()
+
+
+def test_java_is_refused_where_the_tournament_would_not_load_it(ck):
+    java = ["export", "tuned", "--format", "java", "--out"]
+    assert "end in AI" in ck.refuses(*java, "out", "--name", "Team")
+    assert "must be in TeamAI.java" in ck.refuses(*java, "OtherAI.java")
+    assert "cannot play" in ck.refuses(*java, "out", "--game", "2c2")
+
+
+def test_the_kaggle_agent_draws_on_its_bank_only_when_in_doubt():
+    """On a clock that ticks a millisecond for each node."""
+    names = runpy.run_path(str(export_weights("tuned", "kaggle", "agent.py", check=False)))
+    agent, configuration = names["agent"], {"columns": 7, "rows": 6, "inarow": 4, "actTimeout": 1}
+
+    def seconds(moves, bank):
+        ticks = itertools.count()
+        agent.__globals__["time"] = SimpleNamespace(monotonic=lambda: next(ticks) / 1000)
+        position = Position("connect4", moves)
+        board = list(b"".join(to_rows(position.game, position.cells)))
+        assert type(agent({"board": board, "remainingOverageTime": bank}, configuration)) is int
+        return next(ticks) / 1000
+
+    openings = ["", "4", "44", "43", "4453", "1", "26", "357"]
+    assert max(seconds(moves, bank=5) for moves in openings) < 1
+    spent = [seconds(moves, bank=14) for moves in openings]
+    assert min(spent) < 1 < max(spent) < 3
+    assert seconds("12121", bank=60) < 0.01
 
 
 def test_an_exported_engine_plays_like_its_weights(small_run):
@@ -68,6 +117,21 @@ def test_launchers_need_no_arguments(ck):
         [Path("engine/2c2.py").resolve()], input=request, capture_output=True, text=True, cwd="/"
     )
     assert result.stdout == "(4,g)\n"
+
+
+def test_the_tournaments_launcher_exits_at_the_end_of_its_input():
+    folder = export_weights("tuned@depth=2", "engine", "engine", name="OurAI", check=False)
+    request = connectk.format_request(Position("connect4", "121212"), 60)
+    result = subprocess.run(
+        [sys.executable, folder / "OurAI.py"], input=request, capture_output=True, text=True
+    )
+    assert (result.returncode, result.stdout) == (0, "ReturningTheMoveMade 0 3\n")
+
+
+def test_the_batch_file_names_the_exporting_interpreter():
+    lines = batch_file(r"C:\O'Neil & 100%\python.exe").split("\r\n")
+    assert lines == ["@echo off", r""""C:\O'Neil & 100%%\python.exe" "%~dpn0.py" %*""", ""]
+    assert "chcp 65001" in batch_file(r"C:\Zoë\python.exe")
 
 
 def test_csv_has_every_weight(small_run):

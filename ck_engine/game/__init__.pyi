@@ -3,8 +3,8 @@ from .notation import (
     PIECE_LETTERS as PIECE_LETTERS,
     check_counts as check_counts,
     from_rows as from_rows,
-    to_rows as to_rows,
     parse_moves as parse_moves,
+    to_rows as to_rows,
 )
 from .packed import (
     NO_MOVE as NO_MOVE,

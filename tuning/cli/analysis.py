@@ -81,9 +81,10 @@ def ablate(
         workers=workers, scheduler=scheduler,
     )  # fmt: skip
     if csv:
-        from tuning.export.csv_file import write_csv
+        from ck_engine.text import write_text
+        from tuning.tables import csv_text
 
-        write_csv(csv, table.columns, table.itertuples(index=False))
+        write_text(csv, csv_text(table.columns, table.itertuples(index=False)))
     if plot:
         tuning.plots.ablation(table).figure.savefig(plot, dpi=200)  # type: ignore[union-attr]
     title = table.attrs["title"]

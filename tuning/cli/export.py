@@ -5,25 +5,36 @@ from typing import Annotated
 
 import typer
 
-import tuning
-from tuning.cli.options import (
-    Depth,
-    GameName,
-    Json,
-    Nodes,
-    Source,
-    Time,
-    show,
-)
+from tuning.cli.files import check_outputs
+from tuning.cli.options import GAME_HELP, Depth, Json, Nodes, Time, show
+from tuning.export import FORMATS
 
 
 def export(
-    source: Source,
     out: Annotated[Path, typer.Option(metavar="PATH", help="The folder or file to write.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="RUN...",
+            help="A run folder, a weights file or a built-in such as tuned. With several, each "
+            "board takes the one that fits it best.",
+        ),
+    ],
     format: Annotated[
-        str, typer.Option(metavar="engine|kaggle|csv", help="What to write.")
+        str, typer.Option(metavar="|".join(FORMATS), help="What to write.")
     ] = "engine",
-    game: GameName = None,
+    games: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--game",
+            metavar="GAME",
+            help=f"{GAME_HELP} Repeat it for several. Default: that of the weights, or connect4.",
+        ),
+    ] = None,
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="The entry's class, program or launcher.")
+    ] = "TeamAI",
+    check: Annotated[bool, typer.Option(help="Build it, compare its scores and play it.")] = True,
     depth: Depth = None,
     nodes: Nodes = None,
     time: Time = None,
@@ -31,10 +42,19 @@ def export(
 ) -> None:
     """Export weights as a tournament engine, a Kaggle agent or a table."""
     from ck_engine import Limit
+    from tuning.export import targets
 
-    path = tuning.export_weights(source, format, out, game=game, limit=Limit(depth, nodes, time))
-    listing = [f"  {file.name}" for file in sorted(path.iterdir())] if path.is_dir() else []
-    show(as_json, {"path": str(path)}, "\n".join([f"Wrote {path}", *listing]))
+    if out.is_file():
+        check_outputs([out], inputs=sources)
+    limit = Limit(depth, nodes, time)
+    result = targets.export(sources, format, out, game=games, limit=limit, name=name, check=check)
+    lines = [f"Wrote {result.path}"]
+    if result.path.is_dir():
+        lines += [f"  {file.name}" for file in sorted(result.path.iterdir())]
+    if result.note:
+        lines.append(result.note)
+    document = {"path": str(result.path), "checked": result.checked, "note": result.note}
+    show(as_json, document, "\n".join(lines))
 
 
 COMMANDS = (export,)

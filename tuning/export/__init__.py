@@ -1,1 +1,10 @@
 """One file for each place that weights can go."""
+
+# Each format's module, which has `export(entry: Entry, out: Path) -> Exported`.
+FORMATS = {
+    "engine": "engine",
+    "cpp": "cpp",
+    "java": "java",
+    "kaggle": "kaggle",
+    "csv": "csv_file",
+}

@@ -5,10 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ck_engine import Game, InputError, Limit, Position, Weights
+from ck_engine import Game, InputError, Position
 from ck_engine.evaluation import FILE_NAME
 from ck_engine.protocols import connectk, two_connect_two
 from ck_engine.text import write_text
+from tuning.export.entry import Entry, Exported
 
 _NOTES = "README.txt"
 _HEADING = "An engine exported by ck-tuning."
@@ -33,33 +34,55 @@ os.execv(command[0], command)
 '''
 
 
-def export_engine(weights: Weights, game: Game, folder: Path, limit: Limit) -> None:
-    notes = folder / _NOTES
+def export(entry: Entry, out: Path) -> Exported:
+    board, notes = entry.only_board("engine"), out / _NOTES
     is_ours = notes.is_file() and notes.read_bytes().startswith(_HEADING.encode())
-    if folder.exists() and not is_ours and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an exported engine; choose another folder")
-    folder.mkdir(exist_ok=True)
-    launchers = {"2c2": "2c2.py"} if game.neutral else {"connectk": "connectk.py"}
-    launchers |= {} if game.gravity else {"gomocup": "pbrain-ck.py"}
-    usage = [f"  {name}: for the {protocol} protocol" for protocol, name in launchers.items()]
+    if out.exists() and not is_ours and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} exists and is not an exported engine; choose another folder")
+    launchers = _launchers(entry.name, board.game)
+    out.mkdir(parents=True, exist_ok=True)
+    usage = [f"  {name}: for the {protocol} protocol" for name, protocol in launchers.items()]
     advice = "They need ck-tuning installed. On another machine, export again so that it compiles."
-    write_text(
-        notes, "\n".join([_HEADING, f"Weights for {weights.game}. Launchers:", *usage, advice, ""])
-    )
-    weights.save(folder / FILE_NAME)
-    options = ",".join(f"{key}={value}" for key, value in vars(limit).items() if value)
-    for protocol, name in launchers.items():
+    lines = [_HEADING, f"Weights for {board.weights.game}. Launchers:", *usage, advice, ""]
+    write_text(notes, "\n".join(lines))
+    board.weights.save(out / FILE_NAME)
+    options = ",".join(f"{key}={value}" for key, value in vars(entry.limit).items() if value)
+    for name, protocol in launchers.items():
         source = _LAUNCHER.format(
             python=sys.executable,
             weights=FILE_NAME,
-            options=options and f"@{options}",
+            options=f"@{options}" if options else "",
             protocol=protocol,
         )
-        write_text(folder / name, source)
-        (folder / name).chmod(0o755)
+        write_text(out / name, source)
+        (out / name).chmod(0o755)
         if sys.platform == "win32":
-            write_text((folder / name).with_suffix(".bat"), '@py "%~dpn0.py" %*\n')
-    _play_test_move(folder / next(iter(launchers.values())), game)
+            write_text((out / name).with_suffix(".bat"), batch_file(sys.executable))
+    if not entry.check:
+        return Exported(out, False, "Not checked, as asked. Its first move may have to compile.")
+    _play_test_move(out / next(iter(launchers)), board.game)
+    return Exported(out, True, "Checked: it compiled its kernel and played a test move.")
+
+
+def _launchers(name: str, game: Game) -> dict[str, str]:
+    """Each file's protocol."""
+    if game.neutral:
+        return {"2c2.py": "2c2"}
+    if not name.endswith("AI"):
+        raise InputError(f"the tournament loads only names that end in AI, such as {name}AI")
+    launchers = {f"{name}.py": "connectk", "connectk.py": "connectk"}
+    if not game.gravity:
+        launchers["pbrain-ck.py"] = "gomocup"
+    return launchers
+
+
+def batch_file(python: str) -> str:
+    """Runs the launcher of the same name. Inside cmd's quotes, only % has a meaning."""
+    escaped = python.replace("%", "%%")
+    lines = ["@echo off", f'"{escaped}" "%~dpn0.py" %*', ""]
+    if not python.isascii():
+        lines.insert(1, "chcp 65001 >nul")  # cmd reads the file in the console's code page
+    return "\r\n".join(lines)
 
 
 def _play_test_move(launcher: Path, game: Game) -> None:

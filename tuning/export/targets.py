@@ -1,57 +1,118 @@
 """The one way in to every export format."""
 
+import importlib
 import logging
+import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
-from ck_engine import Game, InputError, Limit
-from ck_engine.errors import unknown
-from ck_engine.players import parse_spec
-from tuning.analysis.subject import Source, subject_of
-from tuning.export.csv_file import export_csv
-from tuning.export.engine import export_engine
-from tuning.export.kaggle import export_kaggle
+from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.errors import quoted, unknown
+from ck_engine.players import own_game, parse_spec
+from tuning.analysis.subject import Source, Subject, subject_of
+from tuning.export import FORMATS
+from tuning.export.entry import Entry, Exported
+from tuning.study.run import Run
 
-FORMATS = ("engine", "kaggle", "csv")
+MAX_BOARDS = 16
+
+Games = Game | str | Sequence[Game | str] | None
 
 log = logging.getLogger(__name__)
 
 
 def export_weights(
-    source: Source,
+    source: Source | Sequence[Source],
     format: str,
     out: str | Path,
     *,
-    game: Game | str | None = None,
+    game: Games = None,
     limit: Limit = Limit(),
+    name: str = "TeamAI",
+    check: bool = True,
 ) -> Path:
-    """Write a tournament `engine` folder, a `kaggle` agent or a `csv` table, and return its path.
+    """Write an `engine` folder, a `cpp`, `java` or `kaggle` source file or a `csv` table.
 
-    `limit` caps the exported engine's search; without one it thinks as long as the clock allows.
+    A source file may hold several games, each from the source that fits it best. `limit` caps the
+    search; without one it thinks as long as the clock allows. With `check`, a source file is first
+    built, compared with the engine and played. Returns the path of the file or folder.
 
     >>> export_weights("tuned", "csv", "weights.csv").read_text().splitlines()[0]
     'feature,family,weight,meaning'
     """
-    format, out = format.strip().lower(), Path(out)
+    exported = export(source, format, out, game=game, limit=limit, name=name, check=check)
+    if check and exported.note and not exported.checked:
+        log.warning("%s", exported.note)
+    return exported.path
+
+
+def export(
+    source: Source | Sequence[Source],
+    format: str,
+    out: str | Path,
+    *,
+    game: Games,
+    limit: Limit,
+    name: str,
+    check: bool,
+) -> Exported:
+    format = format.strip().lower()
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    subject = subject_of(source, game)
-    limit = limit or (parse_spec(source).limit if isinstance(source, str) else limit)
-    if limit and format != "engine":
-        raise InputError("only the engine format takes a search limit")
-    if format != "engine" and (out.is_dir() or out.suffix.lower() in (".json", ".jsonl", ".toml")):
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,63}", name):
         raise InputError(
-            f"{out}: expected the name of a {'.py' if format == 'kaggle' else '.csv'} file to write"
+            f"the name {quoted(name)} must be a letter and then up to 63 letters, digits or _"
         )
-    if subject.weights.source.get("gain_confirmed") is False:
-        log.warning(
-            "Warning: the run's confirmation found no gain. %s",
-            subject.weights.source.get("verdict", ""),
-        )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    if format == "engine":
-        export_engine(subject.weights, subject.game, out, limit)
-    elif format == "kaggle":
-        export_kaggle(subject.weights, subject.game, out)
+    is_one = isinstance(source, str) or not isinstance(source, Sequence)
+    sources = cast("list[Source]", [source] if is_one else source)
+    boards = _boards(sources, game)
+    for verdict in dict.fromkeys(map(_failed_verdict, boards)):
+        if verdict is not None:
+            log.warning("Warning: the run's confirmation found no gain. %s", verdict)
+    entry = Entry(boards, name, limit or _named_limit(sources), check)
+    return importlib.import_module(f"tuning.export.{FORMATS[format]}").export(entry, Path(out))
+
+
+def _boards(sources: list[Source], game: Games) -> tuple[Subject, ...]:
+    if not sources:
+        raise InputError("there are no weights to export")
+    named = [game] if isinstance(game, Game | str) else game or []
+    games = list(dict.fromkeys(map(Game.parse, named)))
+    if max(len(games), len(sources)) > MAX_BOARDS:
+        raise InputError(f"an export holds at most {MAX_BOARDS} boards")
+    if games:
+        chosen = [min(sources, key=lambda it: _misfit(it, board)) for board in games]
+        boards = list(map(subject_of, chosen, games))
     else:
-        export_csv(subject.weights, subject.game, out)
-    return out
+        boards = list(map(subject_of, sources))
+        chosen = list({board.game: it for board, it in zip(boards, sources, strict=True)}.values())
+    for source in sources:
+        if not any(source is it for it in chosen):
+            raise InputError(f"{source} would play no board; give each source its own --game")
+    return tuple(boards)
+
+
+def _misfit(source: Source, game: Game) -> int:
+    """Weights made for the board come first, then a built-in, then any for the same rules."""
+    if isinstance(source, Run):
+        source = source.weights
+    own = source.game if isinstance(source, Weights) else own_game(parse_spec(str(source)))
+    if own is None:
+        return 1
+    if own == game:
+        return 0
+    return 2 if own.rules == game.rules else 3
+
+
+def _named_limit(sources: list[Source]) -> Limit:
+    """The limit in a source like `tuned@depth=6`."""
+    limits = {parse_spec(it).limit for it in sources if isinstance(it, str)} - {Limit()}
+    if len(limits) > 1:
+        raise InputError("an export has one search limit, but its sources name several")
+    return limits.pop() if limits else Limit()
+
+
+def _failed_verdict(board: Subject) -> str | None:
+    origin = board.weights.source
+    return str(origin.get("verdict", "")) if origin.get("gain_confirmed") is False else None

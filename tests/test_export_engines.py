@@ -1,0 +1,196 @@
+"""The C++, Java and Python engines. Each is built once, with tables for every kind of game."""
+
+import re
+import subprocess
+import sys
+import threading
+from functools import cache
+
+import numpy as np
+import pytest
+from support import noise, random_positions
+
+from ck_engine import Limit, Position, Searcher, Weights, weights_for
+from ck_engine.protocols import connectk, two_connect_two
+from tuning import export_weights
+from tuning.arena.players import make_player
+from tuning.export import cpp, java, kaggle
+from tuning.export.proof import MissingToolError, disagreements
+
+GRAVITY = ["7x6k4", "9x7k5", "4x5k3"]
+FREE = ["tictactoe", "5x4k4-nogravity", "9x7k5-nogravity"]
+GAMES = {"cpp": [*GRAVITY, *FREE, "6x5-2c2"], "java": [*GRAVITY, *FREE], "kaggle": GRAVITY}
+EVERY = pytest.mark.parametrize("format", GAMES)
+# All that could end a comment or a string, or start code, in any of the three languages.
+NASTY = 'a"b\'c """ */ \\u000a int x; ??/\n#error no\r\nraise SystemExit \u2028 \0 é \\'
+
+
+@cache
+def weights_of(game):
+    """Every feature at random: built in, custom, defensive and tuples."""
+    blank = Weights(game, custom=[noise])
+    weights = blank.with_array(np.random.default_rng(0).normal(size=len(blank)))
+    weights.source["verdict"] = NASTY
+    return weights
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    @cache
+    def build(format):
+        folder = tmp_path_factory.mktemp(format)
+        module, name = {
+            "cpp": (cpp, "a.cpp"),
+            "java": (java, "OurAI.java"),
+            "kaggle": (kaggle, "a.py"),
+        }[format]
+        sources = list(map(weights_of, GAMES[format]))
+        path = export_weights(sources, format, folder / name, name="OurAI", check=False)
+        try:
+            return module.build(path, folder), path.read_text()
+        except MissingToolError as error:
+            pytest.skip(str(error))
+
+    return build
+
+
+def talk(program, requests):
+    command = [*program.command, *program.hurry]
+    return subprocess.run(command, input=requests.encode(), capture_output=True, timeout=60)
+
+
+@EVERY
+def test_scores_are_the_engines(built, format):
+    program, _ = built(format)
+    for game in GAMES[format]:
+        questions = [(it, depth) for it in random_positions(game, 15) for depth in (1, 2, 3, 4)]
+        assert disagreements(program, weights_of(game), questions) == []
+
+
+@EVERY
+def test_deep_scores_are_the_engines(built, format):
+    """From depth 5, null windows and the table do most of the work."""
+    questions = [(it, depth) for it in random_positions("4x5k3", 12) for depth in (6, 9)]
+    questions += [(Position("4x5k3"), 8)]
+    assert disagreements(built(format)[0], weights_of("4x5k3"), questions) == []
+
+
+@EVERY
+def test_other_boards_are_played_on_win_paths(built, format):
+    program, _ = built(format)
+    for game in ["6x7k4"] if format == "kaggle" else ["6x7k4", "7x7k4-nogravity"]:
+        positions = [it for it in random_positions(game, 40) if it.count < 14]
+        answers = program.analyze([(it, 2) for it in positions])
+        searcher = Searcher(game, weights_for("winpaths", game))
+        for position, (score, _) in zip(positions, answers, strict=True):
+            expected = searcher.search(position, Limit(depth=2)).score
+            if expected.plies is None:
+                assert score == round(expected.value)
+            else:
+                assert (abs(score), score > 0) == (
+                    2**30 - position.count - expected.plies,
+                    expected.value > 0,
+                )
+
+
+@EVERY
+def test_it_wins_and_blocks(built, format):
+    program, _ = built(format)
+    for game, moves, best in [("7x6k4", "121212", "1"), ("8x8k4", "88776", "5")]:
+        position = Position(game, moves)
+        player = make_player(program.quick_player(position.game), position.game, Limit())
+        with player.start(position.game, 0) as mover:
+            assert str(mover(position, None, threading.Event()).move) == best
+
+
+@EVERY
+def test_the_board_may_change_between_requests(built, format):
+    program, _ = built(format)
+    questions = [(Position(game, "23"), 3) for game in ("7x6k4", "6x6k4", "4x5k3", "7x6k4")]
+    first, *_, last = program.analyze(questions)
+    assert first == last
+
+
+def test_kaggle_can_load_the_agent(built):
+    """It has only the standard library, and takes the last callable."""
+    position = {"board": [0] * 30 + [2] + [0] * 6 + [1, 1, 0, 0, 0], "mark": 2}
+    configuration = {"columns": 7, "rows": 6, "inarow": 4, "actTimeout": 60}
+    script = f"""
+names = {{}}
+exec(open(0).read(), names)
+names["MAX_DEPTH"] = 4
+agent = [it for it in names.values() if callable(it)][-1]
+print(repr(agent({position}, {configuration})))
+"""
+    command = [sys.executable, "-I", "-S", "-c", script]
+    result = subprocess.run(command, input=built("kaggle")[1], capture_output=True, text=True)
+    assert result.stdout in ("1\n", "4\n")
+
+
+@EVERY
+def test_users_text_stays_in_the_header(built, format):
+    """The file has been built, with NASTY as its verdict."""
+    _, source = built(format)
+    header = source[: source.index("Build it" if format != "kaggle" else "Submit")]
+    assert "#error no" in re.sub(r"\n(//|#) +", " ", header)
+    assert all(line.startswith(("//", "#")) for line in header.splitlines())
+    assert source.isascii()
+    assert not re.search(r"\\|\*/|\?\?", header)
+
+
+def test_cpp_takes_its_side_from_the_last_move(built):
+    """In its return game, the shell can send the receiver's pieces as -1."""
+    program, _ = built("cpp")
+    for moves, win in [("121212", "0 3"), ("1212127", "1 3")]:
+        request = connectk.format_request(Position("7x6k4", moves), 1.0).split()
+        inverted = " ".join(request[:8] + [str(-int(cell)) for cell in request[8:]])
+        assert talk(program, inverted).stdout.split()[1:] == win.encode().split()
+
+
+def test_cpp_reports_bad_requests_and_goes_on(built):
+    good = connectk.format_request(Position("7x6k4", "121212"), 1.0)
+    floating = good[: -len(" 0 0")] + " 1 -1"
+    over = "makeMoveWithState: 0 3 3 1 1 100 3 1 1 1 -1 -1 0 -1 0 0"
+    bad = [good[:40], good + " 0", floating, over, good.replace(" 7 6 ", " 99 6 "), "hello"]
+    done = talk(built("cpp")[0], "\ufeff" + "\r\n".join([*bad, "", good.lower(), "end", good]))
+    assert (done.returncode, done.stdout.split()) == (2, [b"ReturningTheMoveMade", b"0", b"3"])
+    assert len(done.stderr.splitlines()) == len(bad)
+
+
+def test_cpp_speaks_two_connect_two(built):
+    request = two_connect_two.format_request(Position("2c2", "1 8 2 8 3g 7"))
+    assert talk(built("cpp")[0], request).stdout.split() == [b"(4,g)"]
+    assert talk(built("cpp")[0], request.replace("g", "x")).returncode == 2
+
+
+def test_cpp_speaks_gomocup(built):
+    four = "\n".join(f"{x},3,1\n{x + x},9,2" for x in range(4))
+    conversation = [
+        ("ABOUT", 'name="OurAI", version="1"'),
+        ("BEGIN", "ERROR .*"),
+        ("START 2", "ERROR .*"),
+        ("start 15 15", "OK"),
+        ("INFO folder C:\\a b\nINFO timeout_turn 0\nINFO time_left -5\nBEGIN", "7,7"),
+        ("TURN 7,7", "ERROR .*"),
+        ("TURN 15,0", "ERROR .*"),
+        ("TAKEBACK 7,7", "OK"),
+        ("TURN 7,7", "[0-9]+,[0-9]+"),
+        ("BOARD\n1,1,1\n1,1,2\n2,2,1\nDONE", "ERROR .*"),
+        ("RECTSTART 20,12", "OK"),
+        (f"BOARD\n{four}\nDONE", "4,3"),
+        ("RESTART", "OK"),
+        ("SWAP2BOARD", "UNKNOWN.*"),
+        ("INFO rule 4\nBEGIN", "ERROR .*rule.*"),
+    ]
+    requests = "\n".join(request for request, _ in conversation) + "\nEND\nABOUT\n"
+    done = talk(built("cpp")[0], requests.replace("\n", "\r\n"))
+    assert (done.returncode, done.stderr) == (0, b"")
+    expected = "".join(f"{reply}\r\n" for _, reply in conversation)
+    assert re.fullmatch(expected, done.stdout.decode()), done.stdout
+
+
+def test_java_plays_any_board(built):
+    """Even those that are too large for its tables, or too small for a line."""
+    for width, height, k in [(40, 3, 5), (2, 2, 4), (3, 3, 1), (30, 30, 15)]:
+        request = f"makeMoveWithState: 0 {width} {height} -1 -1 20 {k}" + " 0" * (width * height)
+        assert b"ReturningTheMoveMade" in talk(built("java")[0], request + "\n").stdout

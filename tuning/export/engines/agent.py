@@ -1,0 +1,408 @@
+"""A Kaggle ConnectX agent. On a board that it has no tables for, it counts win paths.
+
+A position's score is a sum of entries of one table, which holds the tuned weights. There is an
+entry for
+
+- each line of K squares, by what it holds;
+- each empty square, by the lines that cross there and miss two pieces;
+- each tuple, which is any few squares, by what they hold;
+- each column, by its hot squares: those where a piece would complete a line;
+- a summary of the columns, and the prospects: lines that zugzwang could complete.
+
+An entry holds two scores for the first player, so that one addition sums both: the low 32 bits
+apply when the first player is to move, and the rest when the second is.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from operator import add
+from typing import Any
+
+# The most that a move may take. Kaggle's clock always holds too.
+MAX_DEPTH = 1000
+MAX_NODES = 1e15
+MAX_SECONDS = 1e9
+
+SHARE_OF_CLOCK = 0.85
+# A move that is in doubt may also take this share of the bank, beyond a reserve for a slow machine.
+SHARE_OF_BANK = 0.25
+RESERVE_SECONDS = 6
+
+# A win scores WIN minus the pieces on the board, so sooner is better. No evaluation comes near it.
+WIN = 1 << 30
+
+# Where each part of the table begins, and what its index is made of. Tuples follow the lines.
+CROSSINGS = 0  # seat, odd row, lines that miss 2
+SUMMARIES = CROSSINGS + (4 << 12)  # phase, traits seen twice, traits seen once
+PROSPECTS = SUMMARIES + (3 << 14)  # each seat's count, five of those traits
+COLUMNS = PROSPECTS + (9 << 10)  # lowest hot row, drops below it, hot squares
+LINES = COLUMNS + 30 * 3 * 256  # kind of line, pattern
+MISSING_TWO = 64  # what a line adds to a crossing's index
+
+
+def read_numbers(text: str) -> Iterator[int]:
+    """Base 26, lowest digit first, the last a capital. 0, 1, 2, 3... stand for 0, -1, 1, -2..."""
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    digits = str.maketrans(letters + letters.upper(), 2 * "0123456789abcdefghijklmnop")
+    for word in re.findall("[a-z]*[A-Z]", text):
+        number = int(word.translate(digits)[::-1], 26)
+        yield -(number + 1) // 2 if number % 2 else number // 2
+
+
+def read_list(numbers: Iterator[int]) -> list[int]:
+    """A list begins with its length. Each 0 in it is followed by how many zeros it stands for."""
+    length, values = next(numbers), list[int]()
+    while len(values) < length:
+        value = next(numbers)
+        values += [value] if value else [0] * next(numbers)
+    return values
+
+
+class Tables:
+    """Everything that stays the same throughout a game.
+
+    A square is 32 * column + row, from 0 at the bottom left. A move is 4 * square + 1 + seat. A
+    line's pattern has a bit for each seat with a piece in it, then one for each filled square.
+    """
+
+    def __init__(self, width: int, height: int, k: int) -> None:
+        self.width, self.height, self.k, self.area = width, height, k, width * height
+        self.lines = [
+            [32 * (x + i * across) + y + i * up for i in range(k)]
+            for across, up in ((1, 0), (0, 1), (1, 1), (-1, 1))
+            for x in range(width)
+            for y in range(height)
+            if 0 <= x + (k - 1) * across < width and y + (k - 1) * up < height
+        ]
+        # For each pattern of one player's pieces, the places of its empty squares.
+        self.empty = [
+            [i for i in range(k) if not pattern >> 2 + i & 1] if pattern & 3 in (1, 2) else []
+            for pattern in range(4 << k)
+        ]
+        # For each move: lines and the bits that they gain, and tuples and what their entries gain.
+        self.line_steps: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self.tuple_steps: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for line, squares in enumerate(self.lines):
+            for place, square in enumerate(squares):
+                for piece in (1, 2):
+                    self.line_steps[4 * square + piece].append((line, 4 << place | piece))
+        if text := TABLES.get(f"{width}x{height}k{k}"):
+            self._read(read_numbers("".join(text.split())))
+        else:
+            self._count_win_paths()
+        self._find_zugzwang_lines()
+
+    def _read(self, numbers: Iterator[int]) -> None:
+        first_coarse, unit = next(numbers), next(numbers)
+
+        def read_scores() -> list[int]:
+            """Learned tuples come last, in coarser units."""
+            both = list(map(add, read_list(numbers), [high << 32 for high in read_list(numbers)]))
+            return both[:first_coarse] + [it * unit for it in both[first_coarse:]]
+
+        # The agent may defend more in one seat. The second's scores are given as differences.
+        first, differences = read_scores(), read_scores()
+        self.scores = [first, list(map(add, first, differences))]
+        self.column_traits = read_list(numbers)  # for each column entry, bits for the summary
+        self.weighs_prospects = bool(next(numbers))
+        self.line_entries = [next(numbers) for _ in self.lines]
+        self.empty_tuples = read_list(numbers)
+        for _ in range(next(numbers)):
+            steps = self.tuple_steps[next(numbers)]
+            steps += [(next(numbers), next(numbers)) for _ in range(next(numbers))]
+
+    def _count_win_paths(self) -> None:
+        """The lines that a player can still complete, minus the other's."""
+        lead = 1 + (1 << 32)
+        self.scores = [[0] * LINES + [0, lead, -lead, 0] * (1 << self.k)] * 2
+        self.column_traits = [0] * (LINES - COLUMNS)
+        self.weighs_prospects = False
+        self.line_entries = [LINES] * len(self.lines)
+        self.empty_tuples = []
+
+    def _find_zugzwang_lines(self) -> None:
+        """Sets of lines, as bits, for each square.
+
+        They are the lines through it; those through it or a square above it; and of those, for
+        each seat, the lines with such a square that zugzwang denies to the seat.
+        """
+        # The seat that gets a row's squares if the last column is filled in turns.
+        given = [(self.area - self.height + row) % 2 for row in range(self.height)]
+        self.rows_given = [0, 0]
+        for row, seat in enumerate(given):
+            self.rows_given[seat] |= 1 << row
+        self.through, self.upward, *self.withheld = ([0] * 32 * self.width for _ in range(4))
+        for line, squares in enumerate(self.lines):
+            for square in squares:
+                self.through[square] |= 1 << line
+                for below in range(square - square % 32, square + 1):
+                    self.upward[below] |= 1 << line
+                    self.withheld[1 - given[square % 32]][below] |= 1 << line
+
+
+def lowest_bit(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+class Position:
+    """A drop copies the position, and adds the differences of the entries that it changes."""
+
+    def __init__(self, tables: Tables, seat: int) -> None:
+        """An empty board, scored for the agent in `seat`."""
+        self.tables, self.scores = tables, tables.scores[seat]
+        self.count = self.key = 0
+        self.tops = [32 * column for column in range(tables.width)]  # the playable squares
+        self.hot = [0, 0]  # for each seat, a bit for each empty square that would complete a line
+        self.playable = sum(1 << square for square in self.tops)
+        self.live = [(1 << len(tables.lines)) - 1] * 2
+        self.patterns = [0] * len(tables.lines)
+        self.tuples = tables.empty_tuples
+        self.pending: list[tuple[int, int]] = []  # steps that the tuples have yet to take
+        self.crossings = [0] * 64 * tables.width  # an entry, by [2 * square + seat]
+        self.sum = sum(self.scores[entry] for entry in self.tuples + tables.line_entries)
+        for bottom in self.tops:
+            for row in range(tables.height):
+                for side in (0, 1):
+                    entry = CROSSINGS + (side << 13 | (tables.height - 1 - row) % 2 << 12)
+                    self.crossings[2 * (bottom + row) + side] = entry
+                    self.sum += self.scores[entry]
+
+    def drop(self, column: int, seat: int) -> Position:
+        self._catch_up_tuples()
+        tables, square = self.tables, self.tops[column]
+        move = 4 * square + 1 + seat
+        after = object.__new__(Position)
+        after.tables, after.scores, after.tuples = tables, self.scores, self.tuples
+        after.count, after.key = self.count + 1, self.key | 1 << 2 * square + seat
+        after.tops, after.live = self.tops[:], self.live[:]
+        after.patterns, after.crossings = self.patterns[:], self.crossings[:]
+        after.tops[column] += 1
+        after.playable = self.playable + (1 << square)
+        after.hot = [self.hot[0] & ~(1 << square), self.hot[1] & ~(1 << square)]
+        after.live[1 - seat] &= ~tables.through[square]
+        after.pending = tables.tuple_steps[move]
+        first, second = self.crossings[2 * square : 2 * square + 2]
+        after.sum = self.sum - self.scores[first] - self.scores[second]
+        after._update_lines(tables.line_steps[move])
+        return after
+
+    def _catch_up_tuples(self) -> None:
+        """Most positions are only scored, so tuples hear of a drop only when another follows."""
+        if self.pending:
+            self.sum += self._pending_gain()
+            self.tuples = self.tuples[:]
+            for target, change in self.pending:
+                self.tuples[target] += change
+            self.pending = []
+
+    def _pending_gain(self) -> int:
+        scores, tuples, gain = self.scores, self.tuples, 0
+        for target, change in self.pending:
+            entry = tuples[target]
+            gain += scores[entry + change] - scores[entry]
+        return gain
+
+    def _update_lines(self, steps: list[tuple[int, int]]) -> None:
+        tables, scores, patterns = self.tables, self.scores, self.patterns
+        for line, bits in steps:
+            before = patterns[line]
+            if before & 3 == 3:
+                continue  # it holds both players' pieces, so nothing matters any more
+            after = patterns[line] = before | bits
+            entries = tables.line_entries[line]
+            self.sum += scores[entries + after] - scores[entries + before]
+            if len(tables.empty[before]) == 2:
+                self._cross(line, before, -MISSING_TWO, filled=bits >> 2)
+            empty = tables.empty[after]
+            if len(empty) == 2:
+                self._cross(line, after, MISSING_TWO, filled=0)
+            elif len(empty) == 1:
+                self.hot[(after & 3) - 1] |= 1 << tables.lines[line][empty[0]]
+
+    def _cross(self, line: int, pattern: int, change: int, filled: int) -> None:
+        for place in self.tables.empty[pattern]:
+            if not filled >> place & 1:
+                at = 2 * self.tables.lines[line][place] + (pattern & 3) - 1
+                entry = self.crossings[at]
+                self.sum += self.scores[entry + change] - self.scores[entry]
+                self.crossings[at] = entry + change
+
+    def winning_squares(self, seat: int) -> int:
+        return self.hot[seat] & self.playable
+
+    def evaluate(self) -> int:
+        """The score for the side to move, in the units of the table."""
+        tables, scores = self.tables, self.scores
+        total = self.sum + self._pending_gain()
+        once = twice = 0  # the traits that one column has, and that two have
+        hot = self.hot[0] | self.hot[1]
+        while hot:
+            # A column is seen from its lowest hot square, four rows up for each seat.
+            square = lowest_bit(hot)
+            column, row = divmod(square, 32)
+            window = (self.hot[1] >> square & 15) << 4 | self.hot[0] >> square & 15
+            index = (3 * row + min(square - self.tops[column], 2)) << 8 | window
+            total += scores[COLUMNS + index]
+            twice |= once & tables.column_traits[index]
+            once |= tables.column_traits[index]
+            hot &= -1 << 32 * (column + 1)
+        total += scores[SUMMARIES + (3 * self.count // tables.area << 14 | twice << 7 | once)]
+        if tables.weighs_prospects:
+            prospects = 3 * self._count_prospects(0) + self._count_prospects(1)
+            total += scores[PROSPECTS + (prospects << 10 | (twice & 31) << 5 | once & 31)]
+        high = total + (1 << 31) >> 32
+        return -high if self.count % 2 else total - (high << 32)
+
+    def _count_prospects(self, seat: int) -> int:
+        """Up to 2: the live lines whose empty squares zugzwang would all give to `seat`."""
+        tables, lost, hot = self.tables, 0, self.hot[1 - seat]
+        withheld = tables.withheld[seat]
+        for top in self.tops:
+            lost |= withheld[top]
+        # The game never gets past a hot square that zugzwang gives to the opponent.
+        while hot:
+            square = lowest_bit(hot)
+            if tables.rows_given[1 - seat] >> square % 32 & 1:
+                lost |= tables.upward[square]
+            hot &= hot - 1
+        left = self.live[seat] & ~lost
+        return bool(left) + bool(left & left - 1)
+
+    def safe_columns(self) -> list[int]:
+        """The drops after which the opponent might not win at once, best first."""
+        me = self.count % 2
+        if threats := self.winning_squares(1 - me):
+            return [lowest_bit(threats) // 32]
+        # Making hot squares comes first, and then the number of lines through the square.
+        ranked = [
+            (
+                -(self.crossings[2 * top + me] >> 6 & 63),
+                -len(self.tables.line_steps[4 * top + 1]),
+                x,
+            )
+            for x, top in enumerate(self.tops)
+            if top % 32 < self.tables.height and not self.hot[1 - me] >> top + 1 & 1
+        ]
+        return [column for _, _, column in sorted(ranked)]
+
+
+class Search:
+    """Negamax with alpha-beta pruning, deepened one move at a time."""
+
+    def __init__(self, root: Position, depth: int, nodes: float) -> None:
+        self.root, self.max_nodes = root, nodes
+        self.last_depth = min(depth, root.tables.area - root.count)
+        self.deadline = float("inf")
+        self.nodes = self.score = 0
+        # The transposition table: a position's depth, bounds on its score, and best column.
+        self.memory: dict[int, tuple[int, int, int, int]] = {}
+
+    def run(self, usual: float, latest: float) -> int:
+        """The best column by the time `usual`; or by `latest`, while the choice is in doubt."""
+        root, height = self.root, self.root.tables.height
+        if wins := root.winning_squares(root.count % 2):
+            self.score = WIN - root.count - 1
+            return lowest_bit(wins) // 32
+        columns = root.safe_columns()
+        self.choice = (columns or [x for x, top in enumerate(root.tops) if top % 32 < height])[0]
+        if len(columns) <= 1 and latest < float("inf"):
+            return self.choice
+        choices: list[int] = []
+        for depth in range(1, self.last_depth + 1):
+            self.deadline = latest if len(set(choices[-3:])) > 1 else usual
+            try:
+                self.score = self.negamax(root, depth, -WIN, WIN)
+            except TimeoutError:
+                break
+            choices.append(self.choice)
+            # A game that ends within the depth searched cannot look any different deeper down.
+            if abs(self.score) >= WIN - root.count - depth:
+                break
+        return self.choice
+
+    def negamax(self, position: Position, depth: int, alpha: int, beta: int) -> int:
+        """The score for the side to move: exact between alpha and beta, and otherwise a bound."""
+        self.nodes += 1
+        if self.nodes > self.max_nodes or time.monotonic() > self.deadline:
+            raise TimeoutError
+
+        # 1. The end of the game, or of the search. Quiescence: a threat is always answered.
+        me, soonest_win = position.count % 2, WIN - position.count - 1
+        if position.count == position.tables.area:
+            return 0
+        if position.winning_squares(me):
+            return soonest_win
+        if depth <= 0 and not position.winning_squares(1 - me):
+            return position.evaluate()
+
+        # 2. Ask the table. Only the same depth settles a position, so it never changes a score.
+        known_depth, lower, upper, best_column = self.memory.get(position.key, (None, 0, 0, -1))
+        if known_depth == depth and (lower >= beta or lower == upper):
+            return lower
+        if known_depth == depth and upper <= alpha:
+            return upper
+
+        # 3. Search the moves. Those that are left out lose to the next move.
+        best = -(soonest_win - 1)
+        for column in sorted(position.safe_columns(), key=lambda it: it != best_column):
+            score = -self.negamax(position.drop(column, me), depth - 1, -beta, -max(alpha, best))
+            if score > max(alpha, best):
+                best_column = column
+                # The best move so far is searched first, so even an unfinished iteration counts.
+                if position is self.root:
+                    self.choice = column
+            best = max(best, score)
+            if best >= beta:
+                break
+
+        # 4. Remember the result.
+        lower, upper = best if best > alpha else -WIN, best if best < beta else WIN
+        self.memory[position.key] = (depth, lower, upper, best_column)
+        return best
+
+
+@cache
+def tables_for(width: int, height: int, k: int) -> Tables:
+    return Tables(width, height, k)
+
+
+def read_board(board: list[int], configuration: Any) -> Position:
+    """From Kaggle's list of cells, top row first."""
+    width, height = configuration["columns"], configuration["rows"]
+    seat = (len(board) - board.count(0)) % 2
+    position = Position(tables_for(width, height, configuration["inarow"]), seat)
+    for row in reversed(range(height)):
+        for column in range(width):
+            if mark := board[row * width + column]:
+                position = position.drop(column, mark - 1)
+    return position
+
+
+def analyze(board: list[int], configuration: Any, depth: int) -> tuple[int, int]:
+    """The score at a fixed depth, in the units of the table, and the number of nodes."""
+    search = Search(read_board(board, configuration), depth, float("inf"))
+    search.run(float("inf"), float("inf"))
+    return search.score, search.nodes
+
+
+# Kaggle calls the last function in the file.
+def agent(observation: Any, configuration: Any) -> int:
+    # The first call reads the tables, which the bank pays for.
+    root = read_board(observation["board"], configuration)
+    started = time.monotonic()
+    usual = SHARE_OF_CLOCK * configuration.get("actTimeout", 2)
+    bank = max(observation.get("remainingOverageTime", 0) - RESERVE_SECONDS, 0)
+    latest = usual + SHARE_OF_BANK * bank
+    search = Search(root, MAX_DEPTH, MAX_NODES)
+    return search.run(started + min(usual, MAX_SECONDS), started + min(latest, MAX_SECONDS))
+
+
+# Each board's name, and the numbers that Tables takes.
+TABLES: dict[str, str] = {
+    # The export puts the tables here.
+}

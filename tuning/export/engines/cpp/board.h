@@ -1,0 +1,275 @@
+// ================================================================================================
+// The board: making moves, taking them back, and scoring the position
+// ================================================================================================
+//
+// A move changes only the lines, crossings and tuples that it touches, and adds the differences of
+// their entries to a running sum. Each change is noted on a trail, from which undo() restores it.
+
+class Board {
+public:
+    const Tables& tables;
+    const Game& game;
+
+    // An empty board, scored for the engine in `seat`.
+    Board(const Tables& given, int seat)
+        : tables(given), game(given.game), scores(&given.scores[seat][0]),
+          patterns(given.lines.size()), tuples(given.emptyTuples), frames(game.area() + 1),
+          live((game.area() + 1) * given.words), trail(longestTrail()) {
+        now = &frames[0];
+        trailEnd = &trail[0];
+        now->key = seat;
+        std::memset(filled, 0, sizeof filled);
+        std::memset(hot, 0, sizeof hot);
+        for (int square = 0; square < SQUARES; square++) {
+            if (!game.contains(columnOf(square), rowOf(square))) continue;
+            int odd = game.isOdd(rowOf(square));
+            for (int side = 0; side < 2; side++) {
+                crossings[square][side] = CROSSINGS + (side << 13 | odd << 12);
+                now->sum += scores[crossings[square][side]];
+            }
+        }
+        for (size_t tuple = 0; tuple < tuples.size(); tuple++) now->sum += scores[tuples[tuple]];
+        for (size_t line = 0; line < patterns.size(); line++) {
+            now->sum += scores[tables.lines[line].entries];
+            for (int side = 0; tables.words && side < 2; side++) {
+                live[line / 64].of[side] |= uint64_t(1) << line % 64;
+            }
+        }
+    }
+
+    int count() const { return now->count; }  // of pieces
+    int turn() const { return now->turn; }
+    uint64_t key() const { return now->key + 2 * now->turn; }
+    void setTurn(int seat) { now->turn = seat; }
+
+    unsigned filledRows(int column) const { return filled[column]; }
+    int topOf(int column) const { return squareAt(column, lowestBit(~filled[column])); }
+
+    // How many of a seat's lines through an empty square miss two pieces, or three.
+    int missingTwo(int square, int seat) const { return crossings[square][seat] >> 6 & 63; }
+    int missingThree(int square, int seat) const { return crossings[square][seat] & 63; }
+
+    // Whether the seat's own piece, or a neutral one, on this square would complete its line.
+    bool isHot(int square, int seat, bool neutral) const {
+        return hot[columnOf(square)][neutral][seat] >> rowOf(square) & 1;
+    }
+
+    bool canWin(int seat) const { return now->winningColumns[seat] != 0; }
+
+    // The move with which a seat that canWin() would do so.
+    int winningMove(int seat) const {
+        int column = lowestBit(now->winningColumns[seat]);
+        int square = squareAt(column, lowestBit(winningRows(column, seat)));
+        return moveOf(square, isHot(square, seat, false) ? FIRST + seat : int(NEUTRAL));
+    }
+
+    bool hasCompleteLine() const {
+        for (size_t line = 0; line < patterns.size(); line++) {
+            const Pattern& pattern = tables.patterns[patterns[line]];
+            if (!pattern.empty && (pattern.live[0] || pattern.live[1])) return true;
+        }
+        return false;
+    }
+
+    void play(int move) {
+        int square = squareOf(move), column = columnOf(square);
+        catchUpTuples();
+        now[1] = now[0];
+        now++;
+        now->trailStart = trailEnd;
+        now->pendingMove = move;
+        now->count++;
+        now->turn ^= 1;
+        now->key ^= tables.keys[move];
+        now->sum -= scores[crossings[square][0]] + scores[crossings[square][1]];
+        set(filled[column], filled[column] | 1 << rowOf(square));
+        updateLiveSets(move);
+        const std::vector<Step>& steps = tables.lineSteps[move];
+        for (size_t at = 0, end = steps.size(); at < end; at++) updateLine(steps[at]);
+        readColumn(column);
+    }
+
+    void undo() {
+        for (Change* change = trailEnd; change-- != now->trailStart;) *change->place = change->old;
+        trailEnd = now->trailStart;
+        now--;
+    }
+
+    // The score for the side to move, in a position where neither side can win at once.
+    int evaluate() const {
+        Scores sum = now->sum;
+        const std::vector<Step>& steps = tables.tupleSteps[now->pendingMove];
+        for (size_t at = 0, end = steps.size(); at < end; at++) {
+            int entry = tuples[steps[at].target];
+            sum += scores[entry + steps[at].change] - scores[entry];
+        }
+        int once = 0, twice = 0;  // the traits that one column has, and that two have
+        for (unsigned columns = now->hotColumns; columns; columns &= columns - 1) {
+            int index = columnIndex(lowestBit(columns));
+            sum += scores[COLUMNS + index];
+            twice |= once & tables.columnTraits[index];
+            once |= tables.columnTraits[index];
+        }
+        int phase = (3 * now->count >= game.area()) + (3 * now->count >= 2 * game.area());
+        sum += scores[SUMMARIES + (phase << 14 | twice << 7 | once)];
+        if (tables.words) {
+            sum += scores[PROSPECTS + (countProspects() << 10 | (twice & 31) << 5 | (once & 31))];
+        }
+        int low = int32_t(sum);
+        return now->turn == 0 ? low : -int((sum - low) / HIGH_HALF);
+    }
+
+private:
+    struct Change {
+        int* place;
+        int old;
+    };
+
+    // The part of a position that is copied for each move, rather than noted on the trail.
+    struct Frame {
+        Scores sum;  // of the lines, crossings and tuples
+        uint64_t key;
+        Change* trailStart;
+        int count, turn;
+        int pendingMove;  // the last move, if the tuples have yet to hear of it
+        unsigned hotColumns, winningColumns[2];
+    };
+
+    const Scores* scores;
+    int filled[MAX_SIDE];        // for each column, a bit for each row
+    int hot[MAX_SIDE][2][2];     // likewise: [column][needs a neutral piece][seat]
+    int crossings[SQUARES][2];   // the entry of each empty square, for each seat
+    std::vector<int> patterns;   // of each line
+    std::vector<int> tuples;     // the entry of each
+    std::vector<Frame> frames;   // by the count of pieces
+    std::vector<LineSets> live;  // [count of pieces][word]
+    std::vector<Change> trail;
+    Frame* now;
+    Change* trailEnd;
+
+    size_t longestTrail() const {
+        size_t length = game.area();
+        for (int move = 0; move < MOVES; move++) {
+            length += tables.tupleSteps[move].size() + 8 * tables.lineSteps[move].size();
+        }
+        return length;
+    }
+
+    void set(int& place, int value) {
+        trailEnd->place = &place;
+        trailEnd->old = place;
+        trailEnd++;
+        place = value;
+    }
+
+    void moveEntry(int& entry, int change) {
+        now->sum += scores[entry + change] - scores[entry];
+        set(entry, entry + change);
+    }
+
+    // Most positions are scored and then left at once. So tuples hear of a move only when another
+    // follows it, and evaluate() looks one step ahead of them.
+    void catchUpTuples() {
+        const std::vector<Step>& steps = tables.tupleSteps[now->pendingMove];
+        for (size_t at = 0, end = steps.size(); at < end; at++) {
+            moveEntry(tuples[steps[at].target], steps[at].change);
+        }
+        now->pendingMove = NO_MOVE;
+    }
+
+    void updateLine(const Step& step) {
+        const Line& line = tables.lines[step.target];
+        int old = patterns[step.target], number = old | step.change;
+        const Pattern &before = tables.patterns[old], &after = tables.patterns[number];
+        now->sum += scores[line.entries + number] - scores[line.entries + old];
+        set(patterns[step.target], number);
+        for (int seat = 0; seat < 2; seat++) {
+            int change = after.crossing[seat] - before.crossing[seat];
+            if (!change) continue;
+            for (unsigned empty = after.empty; empty; empty &= empty - 1) {
+                moveEntry(crossings[line.first + lowestBit(empty) * line.stride][seat], change);
+            }
+        }
+        if (after.hotSeat >= 0) {
+            int square = line.first + lowestBit(after.empty) * line.stride;
+            int& rows = hot[columnOf(square)][after.needsNeutral][after.hotSeat];
+            set(rows, rows | 1 << rowOf(square));
+            readColumn(columnOf(square));
+        }
+        // In 2-Connect-2, a third piece of one kind also kills a line.
+        if (game.neutral && tables.words && !after.live[0] && !after.live[1]) {
+            LineSets& sets = live[now->count * tables.words + step.target / 64];
+            sets.of[0] &= ~(uint64_t(1) << step.target % 64);
+            sets.of[1] &= ~(uint64_t(1) << step.target % 64);
+        }
+    }
+
+    void updateLiveSets(int move) {
+        for (int word = 0; word < tables.words; word++) {
+            LineSets& sets = live[now->count * tables.words + word];
+            sets = live[(now->count - 1) * tables.words + word];
+            if (pieceOf(move) == NEUTRAL) continue;
+            int opponent = SECOND - pieceOf(move);
+            sets.of[opponent] &= ~tables.squareLines[word * SQUARES + squareOf(move)].through;
+        }
+    }
+
+    unsigned hotRows(int column, int seat) const {
+        return (hot[column][0][seat] | hot[column][1][seat]) & ~filled[column];
+    }
+
+    // A neutral piece that completes a line for both players only ties the game.
+    unsigned winningRows(int column, int seat) const {
+        unsigned playable = game.gravity ? filled[column] + 1 : ~filled[column];
+        unsigned byNeutral = hot[column][1][seat] & ~hot[column][1][1 - seat];
+        return (hot[column][0][seat] | byNeutral) & playable;
+    }
+
+    // Brings the frame's masks of columns up to date with one column.
+    void readColumn(int column) {
+        unsigned others = ~(1u << column), isHot = (hotRows(column, 0) | hotRows(column, 1)) != 0;
+        now->hotColumns = (now->hotColumns & others) | isHot << column;
+        for (int seat = 0; seat < 2; seat++) {
+            unsigned wins = winningRows(column, seat) != 0;
+            now->winningColumns[seat] = (now->winningColumns[seat] & others) | wins << column;
+        }
+    }
+
+    // A column is seen from its lowest hot square: four rows up for each seat or, in 2-Connect-2,
+    // two rows up for each seat and kind of piece.
+    int columnIndex(int column) const {
+        int row = lowestBit(hotRows(column, 0) | hotRows(column, 1));
+        int drops = std::min(row - rowOf(topOf(column)), 2);
+        int rows = game.neutral ? 2 : 4, window = 0;
+        for (int part = 0; part * rows < 8; part++) {
+            window |= (hot[column][part / 2][part % 2] >> row & ((1 << rows) - 1)) << part * rows;
+        }
+        return (3 * row + drops) << 8 | window;
+    }
+
+    // A prospect is a live line whose empty squares zugzwang would all give to its player. The game
+    // never gets past a hot square that zugzwang gives to the opponent. Returns 3 * the first
+    // seat's count + the second's, each counted up to 2.
+    int countProspects() const {
+        int counts[2] = {0, 0};
+        for (int word = 0; word < tables.words; word++) {
+            const SquareLines* lines = &tables.squareLines[word * SQUARES];
+            LineSets left = live[now->count * tables.words + word];
+            for (int column = 0; column < game.width; column++) {
+                left.of[0] &= ~lines[topOf(column)].withheld.of[0];
+                left.of[1] &= ~lines[topOf(column)].withheld.of[1];
+            }
+            for (unsigned columns = now->hotColumns; columns; columns &= columns - 1) {
+                int column = lowestBit(columns);
+                for (int seat = 0; seat < 2; seat++) {
+                    unsigned lids = (hotRows(column, seat) & tables.rowsGiven[seat]) | 1u << 31;
+                    left.of[1 - seat] &= ~lines[squareAt(column, lowestBit(lids))].upward;
+                }
+            }
+            for (int seat = 0; seat < 2; seat++) {
+                counts[seat] += (left.of[seat] != 0) + ((left.of[seat] & (left.of[seat] - 1)) != 0);
+            }
+        }
+        return 3 * std::min(counts[0], 2) + std::min(counts[1], 2);
+    }
+};

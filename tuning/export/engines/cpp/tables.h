@@ -1,0 +1,230 @@
+// ================================================================================================
+// The tables: everything that stays the same throughout a game
+// ================================================================================================
+//
+// A position's score is a sum of entries of one table, which holds the tuned weights. There is an
+// entry for
+//
+//   - each line of K squares, by what it holds;
+//   - each empty square, by the lines that cross there and miss two or three pieces;
+//   - each tuple, which is any few squares, by what they hold;
+//   - each column, by its hot squares: those where a piece would complete a line;
+//   - a summary of the columns, and the prospects: lines that zugzwang could complete.
+
+// An entry holds two scores for the first player, so that one addition sums both: the low 32 bits
+// apply when the first player is to move, and the high 32 bits when the second is.
+typedef int64_t Scores;
+const int64_t HIGH_HALF = int64_t(1) << 32;
+
+// Where each part of the table begins, and what its index is made of. Tuples follow the lines.
+const int CROSSINGS = 0;                        // seat, odd row, lines that miss 2, that miss 3
+const int SUMMARIES = CROSSINGS + (4 << 12);    // phase, traits seen twice, traits seen once
+const int PROSPECTS = SUMMARIES + (3 << 14);    // each seat's count, five of those traits
+const int COLUMNS = PROSPECTS + (9 << 10);      // lowest hot row, drops below it, hot squares
+const int LINES = COLUMNS + MAX_SIDE * 3 * 256;  // kind of line, pattern
+
+const int MISSING_TWO = 64, MISSING_THREE = 1;  // what a line adds to a crossing's index
+
+// What a line holds. A pattern's number has a bit for each seat with a piece in the line, then a
+// bit for each filled square, then a bit for each neutral piece.
+struct Pattern {
+    bool live[2];     // whether each seat can still complete the line
+    int empty;        // a bit for each empty square
+    int crossing[2];  // what the line adds to each seat's crossing, on each empty square
+    int hotSeat;      // the seat that needs only one more piece, or -1
+    bool needsNeutral;
+};
+
+struct Line {
+    int first, stride;  // its squares are first, first + stride, and so on
+    int entries;        // where the entries for its patterns begin
+};
+
+// A move adds `change` to the pattern of a line, or to the entry of a tuple.
+struct Step {
+    int target, change;
+};
+
+// For each seat, a set of up to 64 lines. Larger boards take several of these words.
+struct LineSets {
+    uint64_t of[2];
+};
+
+// What zugzwang needs to know about a square, for one word of lines.
+struct SquareLines {
+    uint64_t through;   // the lines through the square
+    uint64_t upward;    // the lines through it, or through a square above it
+    LineSets withheld;  // of those, the lines with such a square that zugzwang denies to the seat
+};
+
+extern const char* const TABLES[];
+
+// Reads the numbers in TABLES. They are in base 26, lowest digit first, with the last digit as a
+// capital. 0, 1, 2, 3, 4... stand for 0, -1, 1, -2, 2...
+class Reader {
+public:
+    explicit Reader(const char* const* firstChunk) : chunk(firstChunk), at(*firstChunk) {}
+
+    int next() {
+        int64_t number = 0;
+        for (int64_t place = 1;; place *= 26) {
+            if (!*at) at = *++chunk;
+            char letter = *at++;
+            number += place * (letter - (letter >= 'a' ? 'a' : 'A'));
+            if (letter < 'a') return int(number % 2 ? -(number + 1) / 2 : number / 2);
+        }
+    }
+
+    // A list begins with its length. Each 0 in it is followed by how many zeros it stands for.
+    std::vector<int> nextList() {
+        std::vector<int> list(next());
+        for (size_t place = 0; place < list.size();) {
+            list[place] = next();
+            place += list[place] ? 1 : next();
+        }
+        return list;
+    }
+
+private:
+    const char* const* chunk;
+    const char* at;
+};
+
+struct Tables {
+    Game game;
+    std::vector<Pattern> patterns;
+    std::vector<Line> lines;
+    std::vector<Step> lineSteps[MOVES], tupleSteps[MOVES];
+    std::vector<int> emptyTuples;   // each tuple's entry on the empty board
+    std::vector<int> columnTraits;  // for each column entry, seven bits for the summary
+    std::vector<Scores> scores[2];  // for each seat of the engine: it may defend more in one
+    int words;                      // of lines; 0 unless prospects have weights
+    std::vector<SquareLines> squareLines;  // [word][square]
+    unsigned rowsGiven[2];                 // to each seat, by zugzwang
+    uint64_t keys[MOVES];                  // random numbers, which add up to a position's key
+
+    explicit Tables(const Game& rules) : game(rules), words(0) {
+        findPatterns();
+        findLines();
+        const char* const* chunk = TABLES;
+        while (*chunk && game.name() != *chunk) chunk++;
+        if (*chunk) {
+            read(Reader(chunk + 1));
+        } else {
+            countWinPaths();
+        }
+        findZugzwangLines();
+        drawKeys();
+    }
+
+private:
+    void findPatterns() {
+        patterns.resize(4 << (game.neutral ? 2 * game.k : game.k));
+        for (int number = 0; number < int(patterns.size()); number++) {
+            Pattern& pattern = patterns[number];
+            pattern.empty = ~(number >> 2) & ((1 << game.k) - 1);
+            int missing = countBits(pattern.empty), neutrals = countBits(number >> (2 + game.k));
+            bool threeAlike = game.neutral && (neutrals > 2 || game.k - missing - neutrals > 2);
+            pattern.hotSeat = -1;
+            pattern.needsNeutral = neutrals == 1;
+            for (int seat = 0; seat < 2; seat++) {
+                pattern.live[seat] = !(number >> (1 - seat) & 1) && !threeAlike;
+                pattern.crossing[seat] = 0;
+                if (!pattern.live[seat] || missing == game.k) continue;
+                if (missing == 1) pattern.hotSeat = seat;
+                if (missing == 2) pattern.crossing[seat] = MISSING_TWO;
+                if (missing == 3 && !game.gravity) pattern.crossing[seat] = MISSING_THREE;
+            }
+        }
+    }
+
+    void findLines() {
+        const int across[] = {1, 0, 1, -1}, up[] = {0, 1, 1, 1}, reach = game.k - 1;
+        for (int way = 0; way < 4; way++) {
+            for (int x = 0; x < game.width; x++) {
+                for (int y = 0; y < game.height; y++) {
+                    if (!game.contains(x + reach * across[way], y + reach * up[way])) continue;
+                    Line line = {squareAt(x, y), squareAt(across[way], up[way]), LINES};
+                    addLine(line);
+                }
+            }
+        }
+    }
+
+    void addLine(const Line& line) {
+        for (int place = 0; place < game.k; place++) {
+            for (int piece = FIRST; piece <= (game.neutral ? NEUTRAL : SECOND); piece++) {
+                int filled = 4 << place;
+                Step step = {int(lines.size()), filled | (piece == NEUTRAL ? filled << 4 : piece)};
+                lineSteps[moveOf(line.first + place * line.stride, piece)].push_back(step);
+            }
+        }
+        lines.push_back(line);
+    }
+
+    void read(Reader reader) {
+        // Learned tuples come last, in coarser units. The second seat's scores are given as their
+        // differences from the first seat's.
+        size_t firstCoarse = reader.next();
+        int unit = reader.next();
+        for (int seat = 0; seat < 2; seat++) {
+            std::vector<int> low = reader.nextList(), high = reader.nextList();
+            scores[seat] = scores[0];
+            scores[seat].resize(low.size());
+            for (size_t entry = 0; entry < low.size(); entry++) {
+                Scores both = low[entry] + high[entry] * HIGH_HALF;
+                scores[seat][entry] += entry < firstCoarse ? both : both * unit;
+            }
+        }
+        columnTraits = reader.nextList();
+        bool weighsProspects = reader.next() != 0;
+        if (weighsProspects) words = (int(lines.size()) + 63) / 64;
+        for (size_t line = 0; line < lines.size(); line++) lines[line].entries = reader.next();
+        emptyTuples = reader.nextList();
+        for (int left = reader.next(); left > 0; left--) {
+            std::vector<Step>& steps = tupleSteps[reader.next()];
+            steps.resize(reader.next());
+            for (size_t at = 0; at < steps.size(); at++) {
+                steps[at].target = reader.next();
+                steps[at].change = reader.next();
+            }
+        }
+    }
+
+    // For a board without weights: the lines that a player can still complete, minus the other's.
+    void countWinPaths() {
+        scores[0].resize(LINES + patterns.size());
+        for (size_t number = 0; number < patterns.size(); number++) {
+            int lead = patterns[number].live[0] - patterns[number].live[1];
+            scores[0][LINES + number] = lead + lead * HIGH_HALF;
+        }
+        scores[1] = scores[0];
+        columnTraits.resize(LINES - COLUMNS);
+    }
+
+    void findZugzwangLines() {
+        rowsGiven[0] = rowsGiven[1] = 0;
+        for (int row = 0; row < game.height; row++) rowsGiven[game.seatGiven(row)] |= 1u << row;
+        squareLines.resize(words * SQUARES);
+        for (int number = 0; words && number < int(lines.size()); number++) {
+            SquareLines* word = &squareLines[number / 64 * SQUARES];
+            uint64_t bit = uint64_t(1) << number % 64;
+            for (int place = 0; place < game.k; place++) {
+                int square = lines[number].first + place * lines[number].stride;
+                word[square].through |= bit;
+                for (int below = square - rowOf(square); below <= square; below++) {
+                    word[below].upward |= bit;
+                    word[below].withheld.of[1 - game.seatGiven(rowOf(square))] |= bit;
+                }
+            }
+        }
+    }
+
+    void drawKeys() {
+        uint64_t bits = 1;
+        for (int move = 0; move < MOVES; move++) {
+            bits = (bits ^ bits >> 29) * (uint64_t(0xBF58476D) << 32 | 0x1CE4E5B9) + 1;
+            keys[move] = bits ^ bits >> 32;
+        }
+    }
+};

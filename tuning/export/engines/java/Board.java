@@ -1,0 +1,252 @@
+/**
+ * Makes moves, takes them back, and scores the position.
+ *
+ * A move changes only the lines, crossings and tuples that it touches, and adds the differences of
+ * their entries to a running sum. Each change is noted on a trail, from which undo() restores it.
+ */
+final class Board {
+    // The parts of `state`.
+    private static final int FILLED = 0; // for each column, a bit for each row
+    private static final int HOT = FILLED + 32; // likewise, by [2 * column + seat]
+    private static final int CROSSING = HOT + 64; // an entry, by [2 * square + seat]
+    private static final int PATTERN = CROSSING + 2 * Game.SQUARES; // of each line
+    private final int firstTuple; // the entry of each
+
+    /** The part of a position that is copied for each move, rather than noted on the trail. */
+    private static final class Frame {
+        long sum; // of the lines, crossings and tuples
+        long key;
+        int trailStart;
+        int pendingMove; // the last move, if the tuples have yet to hear of it
+        int hotColumns;
+        long winningColumns; // the first seat's in the low 32 bits, the second's in the high
+    }
+
+    final Tables tables;
+    final Game game;
+    int count; // of pieces
+
+    private final long[] scores;
+    private final int[] state;
+    private final int[] trail; // pairs of a place in `state` and its old value
+    private int trailEnd;
+    private final Frame[] frames; // by the count of pieces
+    private Frame now;
+    private final long[][] live; // each seat's live lines, by [count of pieces * words + word]
+
+    /** An empty board, scored for the engine in `seat`. */
+    Board(Tables tables, int seat) {
+        this.tables = tables;
+        game = tables.game;
+        scores = tables.scores[seat];
+        firstTuple = PATTERN + tables.lineCount;
+        state = new int[firstTuple + tables.emptyTuples.length];
+        trail = new int[longestTrail()];
+        live = new long[2][(game.area + 1) * tables.words];
+        frames = new Frame[game.area + 1];
+        for (int at = 0; at < frames.length; at++) frames[at] = new Frame();
+        now = frames[0];
+        now.key = seat;
+        for (int square = 0; square < Game.SQUARES; square++) {
+            if (!game.contains(Game.columnOf(square), Game.rowOf(square))) continue;
+            int odd = game.isOdd(Game.rowOf(square)) ? 1 : 0;
+            start(CROSSING + 2 * square, Tables.CROSSINGS + (odd << 12));
+            start(CROSSING + 2 * square + 1, Tables.CROSSINGS + (1 << 13 | odd << 12));
+        }
+        for (int tuple = 0; tuple < tables.emptyTuples.length; tuple++) {
+            start(firstTuple + tuple, tables.emptyTuples[tuple]);
+        }
+        for (int line = 0; line < tables.lineCount; line++) {
+            now.sum += scores[tables.lineEntry[line]];
+            for (int side = 0; tables.words > 0 && side < 2; side++) {
+                live[side][line / 64] |= 1L << line % 64;
+            }
+        }
+    }
+
+    int turn() { return count & 1; }
+    long key() { return now.key; }
+    int filledRows(int column) { return state[FILLED + column]; }
+    int topOf(int column) { return Game.squareAt(column, Integer.bitCount(filledRows(column))); }
+
+    // How many of a seat's lines through an empty square miss two pieces, or three.
+    int missingTwo(int square, int seat) { return state[CROSSING + 2 * square + seat] >> 6 & 63; }
+    int missingThree(int square, int seat) { return state[CROSSING + 2 * square + seat] & 63; }
+
+    /** Whether the seat's piece on this square would complete a line. */
+    boolean isHot(int square, int seat) {
+        return (state[HOT + 2 * Game.columnOf(square) + seat] >> Game.rowOf(square) & 1) != 0;
+    }
+
+    boolean isQuiet() { return now.winningColumns == 0; }
+    boolean canWin(int seat) { return (int) (now.winningColumns >> 32 * seat) != 0; }
+
+    /** The square on which a seat that canWin() would do so. */
+    int winningSquare(int seat) {
+        int column = Long.numberOfTrailingZeros(now.winningColumns >> 32 * seat);
+        return Game.squareAt(column, Integer.numberOfTrailingZeros(hotRows(column, seat)));
+    }
+
+    void play(int move) {
+        int square = Game.squareOf(move), column = Game.columnOf(square);
+        catchUpTuples();
+        Frame before = now;
+        now = frames[++count];
+        now.sum = before.sum - scores[state[CROSSING + 2 * square]]
+                - scores[state[CROSSING + 2 * square + 1]];
+        now.key = before.key ^ tables.keys[move];
+        now.trailStart = trailEnd;
+        now.pendingMove = move;
+        now.hotColumns = before.hotColumns;
+        now.winningColumns = before.winningColumns;
+        set(FILLED + column, filledRows(column) | 1 << Game.rowOf(square));
+        updateLiveSets(square, Game.pieceOf(move) - 1);
+        int[] steps = tables.lineSteps[move];
+        for (int at = 0; at < steps.length; at += 2) updateLine(steps[at], steps[at + 1]);
+        readColumn(column);
+    }
+
+    void undo() {
+        for (int at = trailEnd - 2; at >= now.trailStart; at -= 2) state[trail[at]] = trail[at + 1];
+        trailEnd = now.trailStart;
+        now = frames[--count];
+    }
+
+    /** The score for the side to move, in a position where neither side can win at once. */
+    int evaluate() {
+        long sum = now.sum;
+        int[] steps = tables.tupleSteps[now.pendingMove];
+        for (int at = 0; at < steps.length; at += 2) {
+            int entry = state[firstTuple + steps[at]];
+            sum += scores[entry + steps[at + 1]] - scores[entry];
+        }
+        int once = 0, twice = 0; // the traits that one column has, and that two have
+        for (int columns = now.hotColumns; columns != 0; columns &= columns - 1) {
+            int index = columnIndex(Integer.numberOfTrailingZeros(columns));
+            sum += scores[Tables.COLUMNS + index];
+            twice |= once & tables.columnTraits[index];
+            once |= tables.columnTraits[index];
+        }
+        int phase = 3 * count / game.area;
+        sum += scores[Tables.SUMMARIES + (phase << 14 | twice << 7 | once)];
+        if (tables.words > 0) {
+            int prospects = 3 * countProspects(0) + countProspects(1);
+            sum += scores[Tables.PROSPECTS + (prospects << 10 | (twice & 31) << 5 | once & 31)];
+        }
+        int low = (int) sum;
+        return turn() == 0 ? low : -(int) (sum - low >> 32);
+    }
+
+    private int longestTrail() {
+        int length = 2 * game.area;
+        for (int move = 0; move < Game.MOVES; move++) {
+            length += tables.tupleSteps[move].length + 3 * tables.lineSteps[move].length;
+        }
+        return length;
+    }
+
+    private void start(int place, int entry) {
+        state[place] = entry;
+        now.sum += scores[entry];
+    }
+
+    private void set(int place, int value) {
+        trail[trailEnd] = place;
+        trail[trailEnd + 1] = state[place];
+        trailEnd += 2;
+        state[place] = value;
+    }
+
+    private void moveEntry(int place, int change) {
+        int entry = state[place];
+        now.sum += scores[entry + change] - scores[entry];
+        set(place, entry + change);
+    }
+
+    // Most positions are scored and then left at once. So tuples hear of a move only when another
+    // follows it, and evaluate() looks one step ahead of them.
+    private void catchUpTuples() {
+        int[] steps = tables.tupleSteps[now.pendingMove];
+        for (int at = 0; at < steps.length; at += 2) {
+            moveEntry(firstTuple + steps[at], steps[at + 1]);
+        }
+        now.pendingMove = Game.NO_MOVE;
+    }
+
+    private void updateLine(int line, int bits) {
+        int before = state[PATTERN + line], after = before | bits, entry = tables.lineEntry[line];
+        now.sum += scores[entry + after] - scores[entry + before];
+        set(PATTERN + line, after);
+        int change = tables.crossing[after] - tables.crossing[before];
+        if (change == 0 && game.k > 2) return;
+        int owner = Math.max(Tables.ownerOf(before), Tables.ownerOf(after));
+        boolean isHot = Tables.ownerOf(after) >= 0 && Integer.bitCount(tables.emptyOf(after)) == 1;
+        for (int empty = tables.emptyOf(after); empty != 0; empty &= empty - 1) {
+            int place = Integer.numberOfTrailingZeros(empty);
+            int square = tables.lineFirst[line] + place * tables.lineStride[line];
+            moveEntry(CROSSING + 2 * square + owner, change);
+            if (isHot) markHot(square, owner);
+        }
+    }
+
+    private void markHot(int square, int seat) {
+        int column = Game.columnOf(square);
+        set(HOT + 2 * column + seat, state[HOT + 2 * column + seat] | 1 << Game.rowOf(square));
+        readColumn(column);
+    }
+
+    private void updateLiveSets(int square, int seat) {
+        for (int word = 0; word < tables.words; word++) {
+            int at = count * tables.words + word;
+            long through = tables.through[word * Game.SQUARES + square];
+            live[seat][at] = live[seat][at - tables.words];
+            live[1 - seat][at] = live[1 - seat][at - tables.words] & ~through;
+        }
+    }
+
+    private int hotRows(int column, int seat) {
+        return state[HOT + 2 * column + seat] & ~filledRows(column);
+    }
+
+    /** Brings the frame's masks of columns up to date with one column. */
+    private void readColumn(int column) {
+        int first = hotRows(column, 0), second = hotRows(column, 1);
+        int playable = game.gravity ? filledRows(column) + 1 : ~filledRows(column);
+        now.hotColumns &= ~(1 << column);
+        now.winningColumns &= ~(1L << column | 1L << 32 + column);
+        if ((first | second) == 0) return;
+        now.hotColumns |= 1 << column;
+        if ((first & playable) != 0) now.winningColumns |= 1L << column;
+        if ((second & playable) != 0) now.winningColumns |= 1L << 32 + column;
+    }
+
+    /** A column is seen from its lowest hot square, four rows up for each seat. */
+    private int columnIndex(int column) {
+        int first = hotRows(column, 0), second = hotRows(column, 1);
+        int row = Integer.numberOfTrailingZeros(first | second);
+        int drops = Math.min(row - Game.rowOf(topOf(column)), 2);
+        return (3 * row + drops) << 8 | (second >> row & 15) << 4 | first >> row & 15;
+    }
+
+    // A prospect is a live line whose empty squares zugzwang would all give to its player. The game
+    // never gets past a hot square that zugzwang gives to the opponent. They are counted up to 2.
+    private int countProspects(int seat) {
+        int prospects = 0;
+        long[] withheld = tables.withheld[seat];
+        for (int word = 0; word < tables.words && prospects < 2; word++) {
+            int at = word * Game.SQUARES;
+            long left = live[seat][count * tables.words + word];
+            for (int column = 0; column < game.width; column++) {
+                left &= ~withheld[at + topOf(column)];
+            }
+            for (int columns = now.hotColumns; columns != 0; columns &= columns - 1) {
+                int column = Integer.numberOfTrailingZeros(columns);
+                int lids = hotRows(column, 1 - seat) & tables.rowsGiven[1 - seat] | 1 << 31;
+                int lid = Game.squareAt(column, Integer.numberOfTrailingZeros(lids));
+                left &= ~tables.upward[at + lid];
+            }
+            prospects += Long.bitCount(left);
+        }
+        return Math.min(prospects, 2);
+    }
+}

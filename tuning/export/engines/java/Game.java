@@ -1,0 +1,50 @@
+/** The rules. The player in seat 0 has piece 1, and the player in seat 1 has piece 2. */
+final class Game {
+    static final int MAX_SIDE = 30;
+    static final int MAX_K = 15;
+
+    // A square is 32 * column + row, from 0 at the bottom left. A move is 4 * square + piece.
+    static final int SQUARES = 32 * 32;
+    static final int MOVES = 4 * SQUARES;
+    static final int NO_MOVE = 0;
+
+    final int width, height, k, area;
+    final boolean gravity;
+
+    Game(int width, int height, int k, boolean gravity) {
+        this.width = width;
+        this.height = height;
+        this.k = k;
+        this.gravity = gravity;
+        area = width * height;
+    }
+
+    static int squareAt(int column, int row) { return 32 * column + row; }
+    static int columnOf(int square) { return square >> 5; }
+    static int rowOf(int square) { return square & 31; }
+    static int moveOf(int square, int piece) { return 4 * square + piece; }
+    static int squareOf(int move) { return move >> 2; }
+    static int pieceOf(int move) { return move & 3; }
+
+    boolean isSupported() {
+        return area > 0 && Math.max(width, height) <= MAX_SIDE && 2 <= k && k <= MAX_K;
+    }
+
+    boolean contains(int column, int row) {
+        return 0 <= column && column < width && 0 <= row && row < height;
+    }
+
+    /** Zugzwang is about the rows that have an odd number of squares above them. */
+    boolean isOdd(int row) {
+        return gravity && (height - 1 - row) % 2 == 1;
+    }
+
+    /** The seat that gets a row's squares if the last column is filled in turns. */
+    int seatGiven(int row) {
+        return (area - height + row) % 2;
+    }
+
+    String name() {
+        return width + "x" + height + "k" + k + (gravity ? "" : "-nogravity");
+    }
+}

@@ -1,0 +1,94 @@
+/** The moves that are worth trying, best first. */
+final class MoveList {
+    int size;
+
+    private final Board board;
+    private final Game game;
+    private final int[] ranked; // a priority and a move in one number
+    private int me, other;
+
+    MoveList(Board board) {
+        this.board = board;
+        game = board.game;
+        ranked = new int[game.gravity ? game.width : game.area];
+    }
+
+    /**
+     * `safeOnly` is for a mover who cannot win at once: it may leave out any move after which the
+     * opponent can. So the list may be empty.
+     */
+    void fill(boolean safeOnly) {
+        me = board.turn();
+        other = 1 - me;
+        size = 0;
+        if (safeOnly && board.canWin(other)) {
+            add(board.winningSquare(other), 0);
+        } else if (game.gravity) {
+            addDrops(safeOnly);
+        } else {
+            addSquares();
+        }
+    }
+
+    void favor(int move, int priority) {
+        for (int at = 0; at < size; at++) {
+            if (moveIn(ranked[at]) == move) ranked[at] += priority * Game.MOVES;
+        }
+    }
+
+    /** Removes the best move. A cutoff usually comes before sorting them all would pay. */
+    int takeBest() {
+        int best = ranked[--size];
+        for (int at = 0; at < size; at++) {
+            int entry = ranked[at];
+            ranked[at] = Math.min(entry, best);
+            best = Math.max(entry, best);
+        }
+        return moveIn(best);
+    }
+
+    private static int moveIn(int entry) {
+        return Game.MOVES - 1 - (entry & Game.MOVES - 1);
+    }
+
+    /** Among equals, the square with the most lines through it comes first. */
+    private void add(int square, int priority) {
+        int move = Game.moveOf(square, 1 + me), lines = board.tables.lineSteps[move].length / 2;
+        ranked[size++] = (priority + 2 * lines) * Game.MOVES + Game.MOVES - 1 - move;
+    }
+
+    private void addDrops(boolean safeOnly) {
+        for (int column = 0; column < game.width; column++) {
+            int square = board.topOf(column);
+            if (Game.rowOf(square) == game.height) continue;
+            if (safeOnly && board.isHot(square + 1, other)) continue;
+            add(square, 80 * board.missingTwo(square, me)); // the hot squares that it makes
+        }
+    }
+
+    private int urgency(int square, int seat) {
+        return 16 * board.missingTwo(square, seat) + 3 * board.missingThree(square, seat);
+    }
+
+    /** On a large board, a square must touch a piece or lie on urgent lines. */
+    private void addSquares() {
+        boolean small = game.area <= 36;
+        if (board.count == 0 && !small) {
+            add(Game.squareAt(game.width / 2, game.height / 2), 0);
+            return;
+        }
+        for (int column = 0; column < game.width; column++) {
+            int filled = board.filledRows(column), near = filled | board.filledRows(column + 1);
+            if (column > 0) near |= board.filledRows(column - 1);
+            near |= near << 1 | near >> 1;
+            for (int row = 0; row < game.height; row++) {
+                if ((filled >> row & 1) != 0) continue;
+                int square = Game.squareAt(column, row);
+                int mine = urgency(square, me), theirs = urgency(square, other);
+                if (small || (near >> row & 1) != 0 || Math.max(mine, theirs) >= 9) {
+                    add(square, 5 * mine + 4 * theirs);
+                }
+            }
+        }
+    }
+}

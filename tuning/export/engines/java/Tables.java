@@ -1,0 +1,179 @@
+import java.util.Arrays;
+import java.util.Random;
+
+/**
+ * Everything that stays the same throughout a game.
+ *
+ * A position's score is a sum of entries of one table, which holds the tuned weights. There is an
+ * entry for
+ *
+ *   - each line of K squares, by what it holds;
+ *   - each empty square, by the lines that cross there and miss two or three pieces;
+ *   - each tuple, which is any few squares, by what they hold;
+ *   - each column, by its hot squares: those where a piece would complete a line;
+ *   - a summary of the columns, and the prospects: lines that zugzwang could complete.
+ *
+ * An entry holds two scores for the first player, so that one addition sums both: the low 32 bits
+ * apply when the first player is to move, and the high 32 bits when the second is.
+ */
+final class Tables {
+    // Where each part of the table begins, and what its index is made of. Tuples follow the lines.
+    static final int CROSSINGS = 0; // seat, odd row, lines that miss 2, that miss 3
+    static final int SUMMARIES = CROSSINGS + (4 << 12); // phase, traits seen twice, seen once
+    static final int PROSPECTS = SUMMARIES + (3 << 14); // each seat's count, five of those traits
+    static final int COLUMNS = PROSPECTS + (9 << 10); // lowest hot row, drops below, hot squares
+    static final int LINES = COLUMNS + Game.MAX_SIDE * 3 * 256; // kind of line, pattern
+
+    // What a line adds to a crossing's index.
+    static final int MISSING_TWO = 64, MISSING_THREE = 1;
+
+    final Game game;
+
+    // A line's pattern has a bit for each seat with a piece in it, then one for each filled square.
+    // For each pattern: what it adds to its owner's crossing, on each of its empty squares.
+    final int[] crossing;
+
+    // A line's squares are first, first + stride, and so on. Its entries begin at `entry`.
+    int lineCount;
+    final int[] lineFirst, lineStride, lineEntry;
+
+    // For each move, pairs of numbers: a line and the bits that its pattern gains, or a tuple and
+    // what its entry gains.
+    final int[][] lineSteps = new int[Game.MOVES][0], tupleSteps = new int[Game.MOVES][0];
+    int[] emptyTuples = {}; // each tuple's entry on the empty board
+    int[] columnTraits = {}; // for each column entry, seven bits for the summary
+    final long[][] scores = new long[2][]; // for each seat of ours: we may defend more in one
+
+    // Sets of lines, in words of 64, by [word * SQUARES + square]: the lines through the square;
+    // those through it or a square above it; and of those, for each seat, the lines with such a
+    // square that zugzwang denies to the seat.
+    int words; // 0 unless prospects have weights
+    final long[] through, upward;
+    final long[][] withheld;
+    final int[] rowsGiven = new int[2]; // to each seat, by zugzwang
+
+    // Random numbers, which add up to a position's key.
+    final long[] keys = new long[Game.MOVES];
+
+    Tables(Game game) {
+        this.game = game;
+        crossing = new int[4 << game.k];
+        lineFirst = new int[4 * game.area];
+        lineStride = new int[4 * game.area];
+        lineEntry = new int[4 * game.area];
+        findCrossings();
+        findLines();
+        int chunk = Arrays.asList(Data.TABLES).indexOf(game.name());
+        if (chunk >= 0) {
+            read(new Reader(chunk + 1));
+        } else {
+            countWinPaths();
+        }
+        through = new long[words * Game.SQUARES];
+        upward = new long[words * Game.SQUARES];
+        withheld = new long[2][words * Game.SQUARES];
+        findZugzwangLines();
+        Random random = new Random(0);
+        for (int move = 0; move < Game.MOVES; move++) keys[move] = random.nextLong();
+    }
+
+    /** The only seat with pieces in a line, or -1. */
+    static int ownerOf(int pattern) {
+        int seats = pattern & 3;
+        return seats == 3 ? -1 : seats - 1;
+    }
+
+    /** A bit for each empty square of a line. */
+    int emptyOf(int pattern) {
+        return ~(pattern >> 2) & ((1 << game.k) - 1);
+    }
+
+    private void findCrossings() {
+        for (int pattern = 0; pattern < crossing.length; pattern++) {
+            if (ownerOf(pattern) < 0) continue;
+            int missing = Integer.bitCount(emptyOf(pattern));
+            if (missing == 2) crossing[pattern] = MISSING_TWO;
+            if (missing == 3 && !game.gravity) crossing[pattern] = MISSING_THREE;
+        }
+    }
+
+    private void findLines() {
+        int reach = game.k - 1;
+        for (int[] way : new int[][] {{1, 0}, {0, 1}, {1, 1}, {-1, 1}}) {
+            for (int x = 0; x < game.width; x++) {
+                for (int y = 0; y < game.height; y++) {
+                    if (!game.contains(x + reach * way[0], y + reach * way[1])) continue;
+                    addLine(Game.squareAt(x, y), Game.squareAt(way[0], way[1]));
+                }
+            }
+        }
+    }
+
+    private void addLine(int first, int stride) {
+        lineFirst[lineCount] = first;
+        lineStride[lineCount] = stride;
+        lineEntry[lineCount] = LINES;
+        for (int place = 0; place < game.k; place++) {
+            for (int piece = 1; piece <= 2; piece++) {
+                int move = Game.moveOf(first + place * stride, piece);
+                int[] steps = Arrays.copyOf(lineSteps[move], lineSteps[move].length + 2);
+                steps[steps.length - 2] = lineCount;
+                steps[steps.length - 1] = 4 << place | piece;
+                lineSteps[move] = steps;
+            }
+        }
+        lineCount++;
+    }
+
+    private void read(Reader reader) {
+        // Learned tuples come last, in coarser units. The second seat's scores are given as their
+        // differences from the first seat's.
+        int firstCoarse = reader.next(), unit = reader.next();
+        for (int seat = 0; seat < 2; seat++) {
+            int[] low = reader.nextList(), high = reader.nextList();
+            scores[seat] = seat == 0 ? new long[low.length] : scores[0].clone();
+            for (int entry = 0; entry < low.length; entry++) {
+                long both = low[entry] + ((long) high[entry] << 32);
+                scores[seat][entry] += entry < firstCoarse ? both : both * unit;
+            }
+        }
+        columnTraits = reader.nextList();
+        boolean weighsProspects = reader.next() != 0;
+        if (weighsProspects) words = (lineCount + 63) / 64;
+        for (int line = 0; line < lineCount; line++) lineEntry[line] = reader.next();
+        emptyTuples = reader.nextList();
+        for (int left = reader.next(); left > 0; left--) {
+            int move = reader.next();
+            int[] steps = new int[2 * reader.next()];
+            for (int at = 0; at < steps.length; at++) steps[at] = reader.next();
+            tupleSteps[move] = steps;
+        }
+    }
+
+    /** For a board without weights: the lines that a player can complete, minus the other's. */
+    private void countWinPaths() {
+        scores[0] = scores[1] = new long[LINES + crossing.length];
+        for (int pattern = 0; pattern < crossing.length; pattern++) {
+            if (ownerOf(pattern) < 0) continue;
+            long lead = ownerOf(pattern) == 0 ? 1 : -1;
+            scores[0][LINES + pattern] = lead + (lead << 32);
+        }
+        columnTraits = new int[LINES - COLUMNS];
+    }
+
+    private void findZugzwangLines() {
+        for (int row = 0; row < game.height; row++) rowsGiven[game.seatGiven(row)] |= 1 << row;
+        for (int line = 0; words > 0 && line < lineCount; line++) {
+            long bit = 1L << line % 64;
+            for (int place = 0; place < game.k; place++) {
+                int square = lineFirst[line] + place * lineStride[line], row = Game.rowOf(square);
+                int at = line / 64 * Game.SQUARES + square;
+                through[at] |= bit;
+                for (int below = at - row; below <= at; below++) {
+                    upward[below] |= bit;
+                    withheld[1 - game.seatGiven(row)][below] |= bit;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+// It plays in the Connect-K shell. On a board that it has no tables for, it counts win paths.
+//
+// In order: the player, the game, the tables, the board, the moves, the search, and the data.
+
+import connectK.BoardModel;
+import connectK.CKPlayer;
+import java.awt.Point;
+
+public class TeamAI extends CKPlayer {
+    // The most that a move may take. The shell's deadline always holds too.
+    static final int MAX_DEPTH = 1000;
+    static final double MAX_NODES = 1e15;
+    static final double MAX_SECONDS = 1e9;
+
+    private Tables tables;
+    private Memory memory;
+
+    // The shell does not time this, so it reads the tables and lets the JVM compile the search.
+    public TeamAI(byte player, BoardModel state) {
+        super(player, state);
+        teamName = "TeamAI";
+        if (gameOf(state).isSupported()) {
+            prepare(gameOf(state));
+            new Search(new Board(tables, 0), new Memory(), 1000, 30000, 500).run();
+        }
+    }
+
+    @Override
+    public Point getMove(BoardModel state) {
+        return getMove(state, 5000);
+    }
+
+    @Override
+    public synchronized Point getMove(BoardModel state, int deadline) {
+        long asked = System.nanoTime();
+        if (!gameOf(state).isSupported()) return anyMove(state);
+        Board board = boardOf(state);
+        // The rest of the deadline is for the garbage collector and for a busy machine.
+        double allowed = deadline < 0 ? 5000 : Math.max(0.95 * deadline - 120, 0.6 * deadline - 5);
+        double left = Math.min(allowed, 1000 * MAX_SECONDS) - (System.nanoTime() - asked) / 1e6;
+        Search search = new Search(board, memory, MAX_DEPTH, MAX_NODES, left);
+        int square = Game.squareOf(search.run());
+        return new Point(Game.columnOf(square), Game.rowOf(square));
+    }
+
+    /** The score at a fixed depth, in the units of the table, and the number of nodes. */
+    public synchronized long[] analyze(BoardModel state, int depth) {
+        Board board = boardOf(state);
+        Search search = new Search(board, memory, depth, 1e15, 1e12);
+        search.run();
+        return new long[] {search.score, search.nodes};
+    }
+
+    private static Game gameOf(BoardModel state) {
+        return new Game(
+                state.getWidth(), state.getHeight(), state.getkLength(), state.gravityEnabled());
+    }
+
+    private void prepare(Game game) {
+        if (tables != null && tables.game.name().equals(game.name())) return;
+        tables = new Tables(game);
+        memory = new Memory();
+    }
+
+    // Our seat comes from the counts of pieces. `player` can be wrong, because the shell may reuse
+    // this object for a return game.
+    private Board boardOf(BoardModel state) {
+        prepare(gameOf(state));
+        int[] moves = new int[tables.game.area];
+        int count = 0;
+        for (int x = 0; x < state.getWidth(); x++) {
+            for (int y = 0; y < state.getHeight(); y++) {
+                int piece = state.getSpace(x, y);
+                if (piece != 0) moves[count++] = Game.moveOf(Game.squareAt(x, y), piece);
+            }
+        }
+        Board board = new Board(tables, count % 2);
+        for (int at = 0; at < count; at++) board.play(moves[at]);
+        return board;
+    }
+
+    private static Point anyMove(BoardModel state) {
+        for (int y = 0; y < state.getHeight(); y++) {
+            for (int x = 0; x < state.getWidth(); x++) {
+                if (state.getSpace(x, y) == 0) return new Point(x, y);
+            }
+        }
+        return null;
+    }
+
+    // The export puts the other classes here.
+}

@@ -1,0 +1,136 @@
+"""Before a source file is handed over, it is built, compared with the engine, and played."""
+
+import os
+import random
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ck_engine import Game, Limit, Move, Position, Searcher, Weights
+from ck_engine.evaluation import Tables
+from ck_engine.text import write_text
+from tuning.arena.match import play_match
+from tuning.export.entry import Entry, Exported
+
+# A move's time in the proof's games, and the deadline, which a busy machine must not miss.
+MOVE_MILLISECONDS = 10
+_DEADLINE_SECONDS = 60
+_POSITIONS = 12
+_DEPTHS = (1, 2, 3)
+
+Question = tuple[Position, int]  # a position and a depth
+
+
+class Program(Protocol):
+    """A built entry."""
+
+    @property
+    def tool(self) -> str: ...
+
+    def analyze(self, questions: Sequence[Question]) -> list[tuple[int, int]]:
+        """For each question, the score in the units of the table and the number of nodes."""
+
+    def quick_player(self, game: Game) -> str | Callable[[Position], Move]:
+        """The entry as a player that thinks for MOVE_MILLISECONDS."""
+
+
+@dataclass(frozen=True)
+class Executable:
+    """`command` speaks the protocols and takes `analyze` requests. `hurry` limits its time."""
+
+    tool: str
+    command: tuple[str, ...]
+    hurry: tuple[str, ...]
+
+    def analyze(self, questions: Sequence[Question]) -> list[tuple[int, int]]:
+        requests = []
+        for position, depth in questions:
+            game = position.game
+            rules = (game.width, game.height, game.k, int(game.gravity), int(game.neutral))
+            requests.append(" ".join(map(str, ["analyze", depth, *rules, *position.cells])))
+        replies = map(str.split, run_tool(self.command, "\n".join(requests) + "\n").splitlines())
+        return [(int(score), int(nodes)) for score, nodes in replies]
+
+    def quick_player(self, game: Game) -> str:
+        words = self.command + self.hurry
+        command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+        return f"{'2c2' if game.neutral else 'connectk'}:{command}@time={_DEADLINE_SECONDS}"
+
+
+class MissingToolError(Exception):
+    """The machine has no compiler for a format."""
+
+
+def run_tool(command: Sequence[str | Path], requests: str = "") -> str:
+    done = subprocess.run(
+        command, input=requests, capture_output=True, text=True, errors="replace", check=False
+    )
+    if done.returncode:
+        raise OSError(f"{Path(command[0]).name} failed: {' '.join(done.stderr.split())[:300]}")
+    return done.stdout
+
+
+def write_proven(
+    entry: Entry, source: str, path: Path, build: Callable[[Path, Path], Program], draft: str
+) -> Exported:
+    """Write `source` to `path`, unless it fails its proof under the file name `draft`.
+
+    `build` takes the source file and a folder for what it makes.
+    """
+    checked, note = False, "Not checked, as asked."
+    if entry.check:
+        with tempfile.TemporaryDirectory() as folder:
+            write_text(Path(folder, draft), source)
+            try:
+                checked, note = True, _prove(entry, build(Path(folder, draft), Path(folder)))
+            except MissingToolError as error:
+                note = f"Not checked: {error}, so the file was neither built nor played."
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, source)
+    return Exported(path, checked, note)
+
+
+def disagreements(program: Program, weights: Weights, questions: Sequence[Question]) -> list[str]:
+    """Where the program's score is not the engine's. All questions are about one game."""
+    game = questions[0][0].game
+    searcher, scale, found = Searcher(game, weights), Tables(weights, game).scale, []
+    for (position, depth), (score, _) in zip(questions, program.analyze(questions), strict=True):
+        expected = searcher.search(position, Limit(depth=depth)).score.value
+        if score / scale != expected:
+            found.append(f"{position!r} at depth {depth}: {score / scale}, not {expected}")
+    return found
+
+
+def sample_positions(game: Game, count: int) -> list[Position]:
+    """Unfinished positions from all stages of random games."""
+    generator, positions = random.Random(0), list[Position]()
+    while len(positions) < count:
+        position = Position(game)
+        while not position.is_over:
+            position = position.play(generator.choice(position.legal_moves()))
+        positions.append(generator.choice(position.history[:-1]))
+    return positions
+
+
+def _prove(entry: Entry, program: Program) -> str:
+    for board in entry.boards:
+        positions = sample_positions(board.game, _POSITIONS)
+        questions = [(position, depth) for position in positions for depth in _DEPTHS]
+        if wrong := disagreements(program, board.weights, questions):
+            raise OSError(f"the export failed its check, and was not written: {wrong[0]}")
+        player = program.quick_player(board.game)
+        match = play_match(
+            player, "winpaths@depth=1", game=board.game, pairs=1, openings=0, workers=1
+        )
+        if match.forfeit_reasons:
+            raise OSError(
+                f"the export failed its game, and was not written: {match.forfeit_reasons[0]}"
+            )
+    return (
+        f"Checked with {program.tool}: on each board it gave the engine's score for {_POSITIONS} "
+        f"positions at depths 1 to {_DEPTHS[-1]}, and played a game from each seat."
+    )
