@@ -13,6 +13,8 @@ from .export.targets import export_weights as export_weights
 from .report import plots as plots
 from .report.page import write_report as write_report
 from .review.accuracy import Accuracy as Accuracy, accuracy as accuracy
+from .review.games import Review as Review, review_games as review_games
+from .review.mistakes import Mistakes as Mistakes, find_mistakes as find_mistakes
 from .review.notebook import step_through as step_through
 from .stats.elo import Pentanomial as Pentanomial
 from .stats.sprt import Sprt as Sprt

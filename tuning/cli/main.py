@@ -12,7 +12,7 @@ import typer
 
 from ck_engine import __version__
 from ck_engine.errors import InputError
-from tuning.cli import analysis, export, matches, play, positions, tune
+from tuning.cli import analysis, export, matches, play, positions, reviews, tune
 
 app = typer.Typer(
     add_completion=False,
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (tune, matches, play, analysis, positions, export):
+for module in (tune, matches, play, analysis, positions, reviews, export):
     for command in module.COMMANDS:
         app.command()(command)
 

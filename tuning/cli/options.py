@@ -57,6 +57,14 @@ Openings = Annotated[
 ]
 Moves = Annotated[str | None, typer.Option(help="The moves so far, like 4453, '4 4g' or 'h8 i9'.")]
 Board = Annotated[str | None, typer.Option(help="Rows of . x o g, top row first, like .../.x./..o")]
+InputFormat = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FORMAT",
+        help="For a file that could be read two ways: positions, pons or csv (with 0 added if "
+        "columns count from 0), boards, uci, kaggle, kaggle-lines, psq, sgf, offset, pos or log.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 

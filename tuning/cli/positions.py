@@ -8,10 +8,12 @@ import typer
 import ck_engine
 import tuning
 from ck_engine.errors import InputError
+from tuning.cli.files import check_outputs
 from tuning.cli.options import (
     Board,
     Depth,
     GameName,
+    InputFormat,
     Json,
     Moves,
     Nodes,
@@ -22,6 +24,7 @@ from tuning.cli.options import (
     show,
     time_option,
 )
+from tuning.cli.tables import TableFiles, write_tables
 
 
 def _switch(name: str, meaning: str) -> Any:
@@ -47,13 +50,11 @@ def analyze(
     as_json: Json = False,
 ) -> None:
     """Search a position, and show why the engine likes its move."""
-    from tuning.arena.players import default_limit, game_for, make_player, one_limit
+    from tuning.arena.players import game_for, make_player
+    from tuning.review.explain import analysis_limit, explain
 
     position = _position(game_for(game, player), moves, board)
-    usual = 2 * default_limit(position.game).depth  # type: ignore[operator]
-    limit = one_limit(
-        position.game, usual if (depth, nodes, time) == (None,) * 3 else depth, nodes, time
-    )
+    limit = analysis_limit(position.game, depth, nodes, time)
     made = make_player(player, position.game, limit)
     off = {
         "pruning": no_pruning,
@@ -61,9 +62,6 @@ def analyze(
         "quiescence": no_quiescence,
         "table": no_table,
     }
-
-    from tuning.review.explain import explain
-
     analysis = explain(position, made, [name for name, is_off in off.items() if is_off], tree, seed)
     show(as_json, analysis.to_dict(), analysis)
 
@@ -72,7 +70,7 @@ def solve(
     moves: Moves = None,
     board: Board = None,
     positions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A file with one position a line.")
+        Path | None, typer.Option(metavar="FILE", help="A file of positions, in any format.")
     ] = None,
     game: GameName = None,
     time: Annotated[
@@ -81,64 +79,48 @@ def solve(
     table: Annotated[
         int, count_option("table", "Megabytes for the table, which is all the memory that grows.")
     ] = 64,
+    input_format: InputFormat = None,
     as_json: Json = False,
 ) -> None:
-    """Find the exact outcome, its distance and the best move."""
-    from tuning.data.reading import read_positions
-    from tuning.progress import Progress
+    """Find the exact outcome, its distance and the best move, and check a file's own scores."""
+    from tuning.review.solving import as_line, solve_file, solve_position
 
-    rules = ck_engine.Game.parse(game or "connect4")
     if positions and (moves, board) != (None, None):
         raise InputError("give either --positions, or --moves and --board")
-    cases = (
-        [(it.moves, it.position) for it in read_positions(positions, rules, trust_scores=False)]
-        if positions
-        else [((moves or "").strip(), _position(rules, moves, board))]
-    )
-    solver, rows = ck_engine.Solver(rules, table), []
-    with Progress("Solving", len(cases), "positions") as bar:
-        for text, position in cases:
-            found = solver.solve(position, time)
-            rows.append(
-                {
-                    "moves": text,
-                    "outcome": found.outcome,
-                    "plies": found.plies,
-                    "move": found.move and str(found.move),
-                    "nodes": found.nodes,
-                }
-            )
-            bar.advance()
-    show(as_json, rows, "\n".join(map(_solution_line, rows)))
-
-
-def _solution_line(row: dict[str, Any]) -> str:
-    distance = f" in {row['plies']}" if row["plies"] and row["outcome"] != "draw" else ""
-    play = f", play {row['move']}" if row["move"] else ""
-    whose = "" if row["outcome"] in ("draw", "unknown") else " for the side to move"
-    return f"{row['moves']}\t{row['outcome']}{distance}{whose}{play}".lstrip()
+    if input_format and not positions:
+        raise InputError("--input-format is for the file of --positions")
+    if positions:
+        rows = solve_file(positions, game, input_format, table, time)
+    else:
+        position = _position(ck_engine.Game.parse(game or "connect4"), moves, board)
+        rows = [solve_position(position, (moves or "").strip(), table, time)]
+    show(as_json, rows, "\n".join(map(as_line, rows)))
 
 
 def accuracy(
-    file: Annotated[
-        Path,
-        typer.Argument(metavar="FILE", help="Kaggle's JSON lines, or a positions file to solve."),
-    ],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")],
     player: PlayerName = "tuned",
     solve_time: Annotated[
-        float | None, time_option("solve-time", "Skip positions that take longer to solve.")
+        float | None,
+        time_option("solve-time", "Skip positions that take longer to solve. In games: 500ms."),
     ] = None,
     game: GameName = None,
     depth: Depth = None,
     nodes: Nodes = None,
     time: Time = None,
     seed: Seed = 0,
+    input_format: InputFormat = None,
+    tables: TableFiles = None,
     as_json: Json = False,
 ) -> None:
     """Score a player's moves on solved positions."""
+    check_outputs(tables or (), [file, player])
     result = tuning.accuracy(
-        file, player, game, depth=depth, nodes=nodes, time=time, solve_time=solve_time, seed=seed
-    )
+        file, player, game, depth=depth, nodes=nodes, time=time, solve_time=solve_time, seed=seed,
+        input_format=input_format,
+    )  # fmt: skip
+    if tables:
+        write_tables(result.table(), tables)
     show(as_json, {key: value for key, value in vars(result).items() if key != "mistakes"}, result)
 
 

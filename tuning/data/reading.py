@@ -5,6 +5,7 @@ import os
 import re
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,25 +55,16 @@ def read_positions(
     assumed = given or game_in_heading(text) or Game.parse(default_game)
     try:
         if name:
-            records = _read(text, assumed, name.removesuffix("0"))
-            if name.endswith("0"):
-                _count_from_one(records)
-            check(records)
+            records, notice = _read_named(text, assumed, name)
         else:
-            records = _read_unnamed(text, assumed, trust_scores)
+            records, notice = _read_unnamed(text, assumed, given is not None, trust_scores)
         if given and records[0].game != given:
             raise InputError(f"holds positions of {records[0].game}, but the game is {given}")
     except InputError as error:
         raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
-    wrong = [it for it in records if it.ending and it.result not in (None, it.ending)]
-    if wrong:
-        log.warning(
-            "%s: %d of its results disagree with the board, which is believed; line %d says %s, "
-            "but the board shows %s",
-            *(path, len(wrong), wrong[0].line, wrong[0].result, wrong[0].ending),
-        )
-    for listed in wrong:
-        listed.result = listed.ending
+    if notice:
+        log.warning("%s: %s", path, notice)
+    _correct_results(path, records)
     return records
 
 
@@ -129,37 +121,48 @@ def _read(text: str, game: Game, name: str) -> list[Listed]:
     return records
 
 
-def _read_unnamed(text: str, game: Game, trust_scores: bool) -> list[Listed]:
-    def read_as(name: str) -> list[Listed]:
-        records = _read(text, game, name)
-        if name in _EITHER_BASE and _counts_from_zero(records, name, trust_scores):
-            _count_from_one(records)
-        check(records)
-        return records
+class _Reading(NamedTuple):
+    """Checked records, and what the user should know of how they were read."""
 
+    records: list[Listed]
+    notice: str | None = None
+
+
+def _read_named(text: str, game: Game, name: str) -> _Reading:
+    records = _read(text, game, name.removesuffix("0"))
+    if name.endswith("0"):
+        _count_from_one(records)
+    check(records)
+    return _Reading(records)
+
+
+def _read_unnamed(text: str, game: Game, is_given: bool, trust_scores: bool) -> _Reading:
     likenesses = ((name, known.likeness(text, game)) for name, known in FORMATS.items())
     name, likeness = next(pair for pair in likenesses if pair[1] != Likeness.NO)
     if likeness == Likeness.YES:
-        return read_as(name)
+        return _read_with_either_base(text, game, name, trust_scores)
     try:
-        as_moves = read_as("positions")
+        as_moves = _read_with_either_base(text, game, "positions", trust_scores)
     except InputError:
-        return read_as(name)
+        return _read_with_either_base(text, game, name, trust_scores)
     try:
-        check(_read(text, game, name))
+        other = _read_with_either_base(text, game, name, trust_scores=False)
     except InputError:
         return as_moves
+    if is_given and other.records[0].game != game:
+        return as_moves
+    moves_name = "positions0" if as_moves.notice else "positions"
     raise InputError(
         f"could be {FORMATS[name].description}, or lists of moves; "
-        f"say which with --input-format {name} or --input-format positions"
+        f"say which with --input-format {name} or --input-format {moves_name}"
     )
 
 
-def _counts_from_zero(records: list[Listed], name: str, trust_scores: bool) -> bool:
+def _read_with_either_base(text: str, game: Game, name: str, trust_scores: bool) -> _Reading:
     """Column 0 shows a count from 0, and the board's width a count from 1."""
-    game = records[0].game
-    if not game.gravity:
-        return False
+    if name not in _EITHER_BASE or not game.gravity:
+        return _read_named(text, game, name)
+    records, notice = _read(text, game, name), None
     zero, last = _first_with(records, 0), _first_with(records, game.width)
     if zero and last:
         raise InputError(
@@ -167,14 +170,16 @@ def _counts_from_zero(records: list[Listed], name: str, trust_scores: bool) -> b
             "count every line from 0, or from 1"
         )
     if zero:
-        log.warning("columns are counted from 0, since line %d has a 0", zero.line)
-    elif not last and name != "positions" and any(listed.moves for listed in records):
+        _count_from_one(records)
+        notice = f"its columns are counted from 0, since line {zero.line} has a 0"
+    check(records)
+    if not (zero or last) and name != "positions" and any(listed.moves for listed in records):
         doubt = f"its columns could count from 1 or from 0, since none is 0 or {game.width}"
         choice = f"--input-format {name} (from 1) or --input-format {name}0 (from 0)"
         if trust_scores:
             raise InputError(f"{doubt}; say which with {choice}")
-        log.warning("the file is read from 1, though %s; %s decides", doubt, choice)
-    return zero is not None
+        notice = f"{doubt}. It is read from 1; to be sure, give {choice}"
+    return _Reading(records, notice)
 
 
 def _first_with(records: list[Listed], column: int) -> Listed | None:
@@ -192,3 +197,15 @@ def _count_from_one(records: list[Listed]) -> None:
             listed.moves = listed.moves.translate(_ONE_HIGHER)
         else:
             listed.moves = re.sub("[0-9]{1,3}", lambda found: str(int(found[0]) + 1), listed.moves)
+
+
+def _correct_results(path: Path, records: list[Listed]) -> None:
+    wrong = [it for it in records if it.ending and it.result not in (None, it.ending)]
+    if wrong:
+        log.warning(
+            "%s: %d of its results disagree with the board, which is believed; line %d says %s, "
+            "but the board shows %s",
+            *(path, len(wrong), wrong[0].line, wrong[0].result, wrong[0].ending),
+        )
+    for listed in wrong:
+        listed.result = listed.ending

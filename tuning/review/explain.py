@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ck_engine import (
+    Game,
     InputError,
     Limit,
     Move,
@@ -14,15 +15,16 @@ from ck_engine import (
     Score,
     Searcher,
     SearchResult,
-    Weights,
-    features,
 )
-from ck_engine.evaluation import family_of
 from ck_engine.game import describe_result
 from ck_engine.players import GradSpPlayer, Player, SearchPlayer
+from tuning.arena.players import default_limit, one_limit
 from tuning.arena.referee import ForfeitError
+from tuning.review.shares import family_shares, line_end
 
 MAX_TREE_LEAVES = 100_000
+# Of a time limit, this goes to finding the best move, and the rest to the values of all moves.
+_BEST_MOVE_SHARE = 0.6
 
 Line = tuple[Move, ...]
 
@@ -124,6 +126,13 @@ class Analysis:
         )
 
 
+def analysis_limit(game: Game, depth: int | None, nodes: int | None, time: float | None) -> Limit:
+    """The limit given, or else twice the depth of a match."""
+    if (depth, nodes, time) == (None, None, None):
+        depth = 2 * (default_limit(game).depth or 1)
+    return one_limit(game, depth, nodes, time)
+
+
 def explain(
     position: Position, player: Player, switched_off: Sequence[str], levels: int, seed: int
 ) -> Analysis:
@@ -134,38 +143,25 @@ def explain(
     if position.is_over:
         return Analysis(position, player)
     if not isinstance(player, SearchPlayer):
-        if levels or set(switched_off) - (
-            {"sorting"} if isinstance(player, GradSpPlayer) else set()
-        ):
+        switches = {"sorting"} if isinstance(player, GradSpPlayer) else set()
+        if levels or set(switched_off) - switches:
             raise InputError(f"{player.name} has no tree to show and no such switch")
         return Analysis(position, player, _ask(position, player, not switched_off, seed))
     player = replace(
         player, switches=replace(player.switches, **dict.fromkeys(switched_off, False))
     )
     searcher = Searcher(position.game, player.weights, player.switches)
-    result = searcher.search(position, player.limit, seed=seed)
-    every_move = searcher.search(
-        position,
-        replace(player.limit, depth=result.depth or 1),
-        every_move=True,
-    )
-    end = position
-    for move in result.line if result.score.outcome is None else ():
-        end = end.play(move)
+    limit, seconds = player.limit, player.limit.time
+    if seconds:
+        limit = replace(limit, time=_BEST_MOVE_SHARE * seconds)
+    result = searcher.search(position, limit, seed=seed)
+    if seconds:  # each level of the tree costs about as much as the values of every move
+        limit = replace(limit, time=max(seconds - result.seconds, 0.001) / (1 + levels))
+    every_move = searcher.search(position, replace(limit, depth=result.depth or 1), every_move=True)
+    end = line_end(position, result)
     tree = dict(_branches(searcher, position, (), every_move.depth, levels))
     shares = {} if end.is_over else family_shares(player.weights, end, position.turn)
     return Analysis(position, player, result, every_move, tree, shares)
-
-
-def family_shares(weights: Weights, position: Position, seat: int) -> dict[str, float]:
-    """The static score for `seat`, split by family."""
-    of = weights.feature_set(position.game)
-    terms = weights.vector(position.game) * features(position, seat, of)
-    shares = dict.fromkeys(weights.families, 0.0)
-    for name, term in zip(of.names, terms.tolist(), strict=True):
-        if term:
-            shares[family_of(name)] += term
-    return shares
 
 
 def _branches(

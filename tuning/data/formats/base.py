@@ -16,6 +16,8 @@ HEAD_LINES = 20
 _HEAD_CHARACTERS = 50_000
 _LONGEST_LINE = 20_000
 _MOST_TITLE_FIELDS = 8
+# After a tab, a # may be part of a name. A spreadsheet's #N/A or #REF! is a broken value.
+_COMMENT = re.compile(r"(?:^[^\t#]*|\s)#(?!N/A|[A-Z/0]{3,9}[!?])")
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +60,8 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 def content_lines(text: str) -> Iterator[tuple[int, str]]:
     """Lines without their comments. Empty rows and the fences of pasted text are left out."""
     for number, line in numbered_lines(text):
-        # A spreadsheet's "#N/A" is a broken value, and not a comment.
-        if "#" in line and not re.match(r'"?#(N/A|[A-Z/0]+[!?])', line):
-            line = line.partition("#")[0]
+        if "#" in line and (comment := _COMMENT.search(line)):
+            line = line[: comment.end() - 1]
         if len(line) > _LONGEST_LINE:
             raise InputError(f"line {number}: is too long to be a position or a game")
         if line.strip().strip(',;" \t') and not line.startswith("```"):

@@ -10,6 +10,9 @@ from tuning.data.formats.base import Format, Likeness, data_lines
 from tuning.data.formats.boards import checked_board
 from tuning.data.listed import DRAW, WIN_OF_SEAT, Listed
 
+_RESULTS = (*WIN_OF_SEAT, DRAW)
+# What a match saves after the result: the players, how the game ended, and the opening's length.
+_SAVED_GAME = re.compile(r"\t[AB] moved first\t([^\t]*)\t([^\t]*)\t[^\t]*\t([0-9]{1,3})\b")
 _NUMBER = r"-?[0-9]{1,9}(?:\.[0-9]{1,17})?"
 _NOTE = re.compile(
     rf"score (?P<score>-?[0-9]{{1,9}})|opening (?P<opening>[0-9]{{1,3}})"
@@ -27,28 +30,34 @@ def game_in_heading(text: str) -> Game | None:
 
 def read(text: str, game: Game) -> Iterator[Listed]:
     for number, line in data_lines(text):
-        if re.match(r"\t\s*[a-zA-Z]?[0-9]", line):
+        position, *notes = line.split("\t")
+        if re.match(r"\t\s*[a-zA-Z]?[0-9]", line) and notes[0] not in _RESULTS:
             raise InputError(
                 f"line {number}: starts with a tab, so it could be moves or a note on the "
                 "empty board"
             )
-        position, *notes = line.split("\t")
         listed = Listed(game, number)
         if "/" in position:
             with located(f"line {number}"):
                 listed.board = checked_board(position, game)
         else:
             listed.moves = position.strip()
+        if saved := _SAVED_GAME.search(line):
+            listed.players, listed.opening = (saved[1], saved[2]), int(saved[3])
+            notes = notes[:1]
         for note in notes:
-            _read_note(note.strip().lower(), listed)
+            _read_note(note.strip(), listed)
         yield listed
 
 
 def _read_note(note: str, listed: Listed) -> None:
     """Any note that is not one of these is the user's own."""
-    if note in (*WIN_OF_SEAT, DRAW):
+    first, against, second = note.partition(" against ")
+    if note in _RESULTS:
         listed.result = note
-    elif found := _NOTE.fullmatch(note):
+    elif against and listed.result:
+        listed.players = first, second
+    elif found := _NOTE.fullmatch(note.lower()):
         if found["score"]:
             listed.score = int(found["score"])
         elif found["opening"]:

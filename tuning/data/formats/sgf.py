@@ -138,4 +138,4 @@ def _tree(listed: Listed) -> sgf_grammar.Coarse_game_tree:
     return tree
 
 
-SGF = Format("SGF", starts_like(r"^[^#\n]*?\(\s*;\s*[a-z]+\s*\["), _read)
+SGF = Format("SGF", starts_like(r"^[^#\t\n]*?\(\s*;\s*[a-z]+\s*\["), _read)

@@ -92,5 +92,7 @@ def _read(text: str, game: Game) -> Iterator[Listed]:
 
 
 LOG = Format(
-    "a Connect-K shell's log", starts_like(r"player [12]\s.{0,200}(says:|returns move)"), _read
+    "a Connect-K shell's log",
+    starts_like(r"^[^#\t\n]{0,200}player [12]\s.{0,200}(says:|returns move)"),
+    _read,
 )

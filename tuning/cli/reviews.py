@@ -1,0 +1,138 @@
+"""Commands about files of games and positions."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import ck_engine
+import tuning
+from ck_engine.errors import InputError, located
+from ck_engine.text import write_text
+from tuning.cli.files import check_outputs
+from tuning.cli.options import (
+    PLAYER_HELP,
+    Board,
+    Depth,
+    GameName,
+    InputFormat,
+    Json,
+    Moves,
+    Nodes,
+    PlayerName,
+    Seed,
+    Time,
+    count_option,
+    show,
+    time_option,
+)
+from tuning.cli.tables import TableFiles, write_tables
+
+
+def convert(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A .psq, a .sgf, or else a positions file to write."),
+    ] = None,
+    game: GameName = None,
+    input_format: InputFormat = None,
+    as_json: Json = False,
+) -> None:
+    """Turn a file of any format into a positions file, a .psq or SGF."""
+    from tuning.data.formats import positions
+    from tuning.data.writing import texts_for
+
+    check_outputs([out], [file])
+    records = tuning.read_positions(file, game, input_format)
+    if out:
+        with located(file):
+            texts = texts_for(records, out)
+        check_outputs(texts, [file])
+        for path, text in texts.items():
+            write_text(path, text)
+    if as_json:
+        listed = [record.to_dict() for record in records]
+        show(True, {"game": str(records[0].game), "records": listed}, None)
+    elif out:
+        first, *others = texts
+        print(f"Wrote {first}" + (f" to {others[-1]}" if others else ""))
+    else:
+        print(positions.write(records), end="")
+
+
+def review(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Games to review.")] = None,
+    moves: Moves = None,
+    board: Board = None,
+    player: PlayerName = "tuned",
+    out: Annotated[
+        Path | None, typer.Option(metavar="PAGE", help="Also write this HTML page.")
+    ] = None,
+    solve_time: Annotated[
+        float | None, time_option("solve-time", "Search positions that take longer to solve.")
+    ] = None,
+    game: GameName = None,
+    depth: Depth = None,
+    nodes: Nodes = None,
+    time: Time = None,
+    input_format: InputFormat = None,
+    as_json: Json = False,
+) -> None:
+    """Go through games: each move's score, the better move, and the move that decided."""
+    from tuning.arena.players import game_for
+
+    if (file is None) == (moves is None) or (file and board):
+        raise InputError("give either a file of games, or --moves")
+    if input_format and not file:
+        raise InputError("--input-format is for a file, and not for --moves")
+    check_outputs([out], [file, player])
+    games = file or ck_engine.Position(game_for(game, player), moves or "", board=board)
+    result = tuning.review_games(
+        games, player, game, depth=depth, nodes=nodes, time=time, solve_time=solve_time,
+        input_format=input_format,
+    )  # fmt: skip
+    if out:
+        result.save(out)
+    show(as_json, result.to_dict(), result)
+
+
+def mistakes(
+    player: Annotated[str, typer.Argument(metavar="PLAYER", help=PLAYER_HELP)],
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="Positions or games. Default: its own games."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write them to this positions file.")
+    ] = None,
+    games: Annotated[
+        int | None, count_option("games", "Games to play against itself. Default: 20.")
+    ] = None,
+    solve_time: Annotated[
+        float | None,
+        time_option("solve-time", "Skip positions that take longer to solve. In games: 500ms."),
+    ] = None,
+    game: GameName = None,
+    depth: Depth = None,
+    nodes: Nodes = None,
+    time: Time = None,
+    seed: Seed = 0,
+    input_format: InputFormat = None,
+    tables: TableFiles = None,
+    as_json: Json = False,
+) -> None:
+    """Find where a player gives away a win or a draw, worst first."""
+    check_outputs([out, *(tables or ())], [file, player])
+    result = tuning.find_mistakes(
+        player, file, game, games=games, depth=depth, nodes=nodes, time=time,
+        solve_time=solve_time, seed=seed, input_format=input_format,
+    )  # fmt: skip
+    if out:
+        result.save(out)
+    if tables:
+        write_tables(result.table(), tables)
+    show(as_json, result.to_dict(), result)
+
+
+COMMANDS = (review, mistakes, convert)

@@ -1,0 +1,193 @@
+"""Reviews of whole games: a table, a page, and the move that decided each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ck_engine import Game, InputError, Position, Solver
+from ck_engine.game import describe_result
+from ck_engine.players import SearchPlayer
+from ck_engine.text import write_text
+from tuning.arena.players import PlayerLike, game_for, make_player
+from tuning.data.listed import result_of
+from tuning.data.reading import read_positions
+from tuning.progress import Progress
+from tuning.review.explain import analysis_limit
+from tuning.review.judging import Judge, JudgedMove
+from tuning.review.shares import as_words
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_GAMES = 10_000
+_FEATURES_SHOWN = 2
+_GAMES_IN_A_NOTEBOOK = 5
+
+
+@dataclass(frozen=True)
+class ReviewedGame:
+    """`position` is the last one. `players` holds their names, if the file gave them."""
+
+    position: Position
+    moves: tuple[JudgedMove, ...]
+    result: str | None
+    players: tuple[str, ...] = ()
+
+    @property
+    def decisive(self) -> JudgedMove | None:
+        """The last move that worsened its player's outcome."""
+        return next((move for move in reversed(self.moves) if move.worsens), None)
+
+    @property
+    def title(self) -> str:
+        names = " against ".join(map("{} ({})".format, self.players, "xo"))
+        return ", ".join(filter(None, [names, f"{len(self.moves)} moves", self.result]))
+
+    @property
+    def verdict(self) -> str:
+        sentences = [describe_result(self.position)] if self.position.is_over else []
+        searched = sum(not move.is_exact for move in self.moves)
+        if move := self.decisive:
+            proof = "by perfect play" if move.is_exact else "as far as the search sees"
+            sentences.append(
+                f"Move {move.number} decided the game, {proof}: {'xo'[move.position.turn]} played "
+                f"{move.move} ({move.value}) instead of {move.best} ({move.best_value})."
+            )
+        elif searched:
+            sentences.append("No move was shown to change the outcome.")
+        else:
+            sentences.append("No move changed the outcome.")
+        if searched == len(self.moves) > 0:
+            sentences.append("The solver was too slow, so all moves were judged by search.")
+        elif searched:
+            sentences.append(f"The scores are exact from move {searched + 1} on.")
+        return " ".join(sentences)
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each move, with scores for the player who made it."""
+        import pandas as pd
+
+        from tuning.tables import described
+
+        columns = ["no", "side", "move", "score", "better", "difference"]
+        table = pd.DataFrame(map(self._row, self.moves), columns=columns)
+        return described(table, self.title, [self.verdict], game=self.position.game)
+
+    def _row(self, move: JudgedMove) -> tuple[int, str, str, str, str, str]:
+        mark = ""
+        if move.worsens:
+            mark = " ??" if move is self.decisive else " ?"
+        better = "" if move.best == move.move else f"{move.best} ({move.best_value})"
+        features = move.tactic or as_words(move.features, _FEATURES_SHOWN)
+        side = "xo"[move.position.turn]
+        return move.number, side, f"{move.move}{mark}", str(move.value), better, features
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "moves": [move.to_dict() for move in self.moves],
+            "decisive": self.decisive.number if self.decisive else None,
+            "result": self.result,
+            "players": list(self.players),
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Review:
+    """Reviewed `games`, each with `moves`, `decisive`, `verdict` and `table()`. It draws itself.
+
+    >>> review = review_games(Position("tictactoe", "b2 a2 a1 c3 c1 b1 a3"))
+    >>> review.games[0].decisive.number
+    2
+    """
+
+    player: str
+    games: tuple[ReviewedGame, ...]
+
+    @property
+    def legend(self) -> str:
+        return (
+            f"Scores are for the side that moves. Numbers are from {self.player}, and wins count "
+            "single moves. ? worsens the outcome, and ?? is the last move to do so. The difference "
+            "is what each feature gains by the better move."
+        )
+
+    def save(self, path: str | Path) -> None:
+        """Write one self-contained HTML page."""
+        from tuning.review.page import render
+
+        write_text(Path(path), render(self, len(self.games), is_page=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "game": str(self.games[0].position.game),
+            "player": self.player,
+            "games": [game.to_dict() for game in self.games],
+        }
+
+    def __str__(self) -> str:
+        from textwrap import fill
+
+        from tuning.tables import format_table
+
+        parts = []
+        for number, game in enumerate(self.games, start=1):
+            table = game.table()
+            table.attrs["title"] = f"Game {number}: {game.title}"
+            parts.append(format_table(table).rstrip())
+        return "\n\n".join([fill(self.legend, 100), *parts])
+
+    def __repr__(self) -> str:
+        return f"<Review by {self.player}; games: {len(self.games):,}>"
+
+    def _repr_html_(self) -> str:
+        from tuning.review.page import render
+
+        return render(self, _GAMES_IN_A_NOTEBOOK, is_page=False)
+
+
+def review_games(
+    games: str | Path | Position | Iterable[Position],
+    player: PlayerLike = "tuned",
+    game: Game | str | None = None,
+    *,
+    depth: int | None = None,
+    nodes: int | None = None,
+    time: float | None = None,
+    solve_time: float | None = None,
+    input_format: str | None = None,
+    progress: bool = True,
+) -> Review:
+    """Judge every move of the games in a file, or of those that led to some positions.
+
+    >>> print(review_games(Position("tictactoe", "b2 a2 a1")).games[0].verdict)
+    Move 2 decided the game, by perfect play: o played a2 (loss in 6) instead of a1 (draw).
+    """
+    if isinstance(games, str | Path):
+        unjudged = _games_in(games, game, input_format, game_for(game, player))
+    else:
+        ends = [games] if isinstance(games, Position) else list(games)
+        if not ends or not all(isinstance(end, Position) for end in ends):
+            raise InputError("a review takes a file, a Position or a list of Positions")
+        unjudged = [ReviewedGame(end, (), result_of(end)) for end in ends]
+    rules = unjudged[0].position.game
+    made = make_player(player, rules, analysis_limit(rules, depth, nodes, time))
+    if not isinstance(made, SearchPlayer):
+        raise InputError(f"{made.name} has no weights to explain a game with")
+    judge, reviewed = Judge(made, Solver(rules), solve_time), []
+    with Progress("Reviewing", len(unjudged), show=progress) as bar:
+        for one in unjudged:
+            reviewed.append(replace(one, moves=tuple(judge.moves(one.position))))
+            bar.advance()
+    return Review(str(made), tuple(reviewed))
+
+
+def _games_in(
+    file: str | Path, game: Game | str | None, input_format: str | None, default: Game
+) -> list[ReviewedGame]:
+    records = read_positions(file, game, input_format, default_game=default)
+    if len(records) > MAX_GAMES:
+        raise InputError(f"{file}: holds more than the {MAX_GAMES:,} games that a review takes")
+    if board := next((listed for listed in records if listed.board), None):
+        raise InputError(f"{file}, line {board.line}: is a board, which has no moves to review")
+    return [ReviewedGame(it.position, (), it.result or it.ending, it.players) for it in records]

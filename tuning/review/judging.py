@@ -1,0 +1,167 @@
+"""What each move of a game was worth: exactly where the solver is quick, and else by search."""
+
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ck_engine import Limit, Move, Position, Score, Searcher, Solution, Solver
+from ck_engine.players import SearchPlayer
+from tuning.review.shares import difference
+
+QUICK_SECONDS = 0.3
+# Until it has found the decisive move, the solver is patient with positions that it can surely
+# finish: those of Connect-K with gravity, with this few empty squares.
+PATIENT_SECONDS = 30.0
+PATIENT_SQUARES = 31
+# The number that stands for a proven win, before its distance is taken off.
+_WIN = 1e9
+_OPPOSITE = {"win": "loss", "draw": "draw", "loss": "win"}
+_FEATURES_KEPT = 5
+
+
+class Value(NamedTuple):
+    """For the player who moves. With a proven `outcome`, `plies` counts the moves to the end."""
+
+    score: float
+    outcome: str | None = None
+    plies: int | None = None
+
+    @classmethod
+    def proven(cls, outcome: str, plies: int) -> "Value":
+        return cls(
+            {"win": _WIN - plies, "draw": 0.0, "loss": plies - _WIN}[outcome], outcome, plies
+        )
+
+    @classmethod
+    def of(cls, found: Score | Solution) -> "Value":
+        if found.outcome and found.plies is not None:
+            return cls.proven(found.outcome, found.plies)
+        assert isinstance(found, Score)
+        return cls(found.value)
+
+    @property
+    def rank(self) -> int:
+        """An open game ranks with a draw."""
+        return {"win": 1, "loss": -1}.get(self.outcome or "", 0)
+
+    def one_move_earlier(self) -> "Value":
+        """The value of the move that led here, for the player who made it."""
+        if self.outcome and self.plies is not None:
+            return Value.proven(_OPPOSITE[self.outcome], self.plies + 1)
+        return Value(0.0 - self.score)
+
+    def __str__(self) -> str:
+        return "draw" if self.outcome == "draw" else str(Score(self.score, self.plies))
+
+
+@dataclass(frozen=True)
+class JudgedMove:
+    """A move from `position`. `best` is the move itself, if none is better.
+
+    `features` has those that differ most right after the two moves. Positive ones favor `best`.
+    """
+
+    position: Position
+    move: Move
+    value: Value
+    best: Move
+    best_value: Value
+    is_exact: bool
+    worsens: bool  # the outcome, and not only the score
+    features: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def number(self) -> int:
+        """Counted from 1, at the game's first move."""
+        return len(self.position.history)
+
+    @property
+    def tactic(self) -> str | None:
+        """A difference too immediate for features to explain."""
+        if self.best == self.move:
+            return None
+        if self.best_value == Value.proven("win", 1):
+            return "misses a win in one"
+        return "allows a win in one" if self.value == Value.proven("loss", 2) else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "move": str(self.move),
+            **self.value._asdict(),
+            "best": str(self.best),
+            **{f"best_{name}": it for name, it in self.best_value._asdict().items()},
+            "exact": self.is_exact,
+            "worsens": self.worsens,
+            "tactic": self.tactic,
+            "features": self.features,
+        }
+
+
+class Judge:
+    def __init__(self, player: SearchPlayer, solver: Solver, solve_time: float | None) -> None:
+        self._player, self._solver, self._solve_time = player, solver, solve_time
+        self._searcher = Searcher(solver.game, player.weights, player.switches)
+
+    def moves(self, end: Position) -> list[JudgedMove]:
+        """Backward, so that each position profits from what is known of the next."""
+        judged: list[JudgedMove] = []
+        solution = self._solve(end, is_patient=True)
+        is_solving = solution.outcome != "unknown"
+        later = Value.of(solution) if is_solving else None  # the next position's value, if proven
+        for after in reversed(end.history[1:]):
+            position, move = after.previous, after.last_move
+            assert position is not None
+            assert move is not None
+            known = later.one_move_earlier() if later else None
+            if is_solving:
+                solution = self._solve(position, is_patient=not any(it.worsens for it in judged))
+            if is_solving and known and solution.move:
+                later = Value.of(solution)
+                worsens = known.rank < later.rank
+                one = JudgedMove(position, move, known, solution.move, later, True, worsens)
+            else:
+                is_solving = False  # earlier positions are harder still
+                one, later = self._search(position, move, known)
+            judged.append(self._explained(one))
+        return judged[::-1]
+
+    def _solve(self, position: Position, is_patient: bool) -> Solution:
+        game, seconds = position.game, QUICK_SECONDS
+        is_small = game.area - position.count <= PATIENT_SQUARES
+        if is_patient and is_small and game.gravity and not game.neutral:
+            seconds = PATIENT_SECONDS
+        return self._solver.solve(position, self._solve_time or seconds)
+
+    def _search(
+        self, position: Position, move: Move, known: Value | None
+    ) -> tuple[JudgedMove, Value | None]:
+        """The move as the search sees it, and the position's value if that is proven."""
+        limit, after = self._player.limit, position.play(move)
+        result = self._searcher.search(position, limit)
+        value = best_value = Value.of(result.score)
+        if known and (known.outcome == "win" or after.is_over):
+            value = known
+        elif move != result.move:
+            if not best_value.outcome:  # to look equally far
+                limit = Limit(depth=max(result.depth - 1, 1))
+            reply = self._searcher.search(after, limit, seat=position.turn)
+            value = Value.of(reply.score).one_move_earlier()
+        proven = best_value if best_value.outcome else None
+        if value.outcome == "win":
+            proven = max(value, best_value, key=lambda it: it.score)
+        # A loss that only hindsight shows is no fault of this move: the others may lose as well.
+        worsens = value.rank < best_value.rank
+        best = result.move if value.score < best_value.score else move
+        value = known or value
+        if best == move:
+            best_value = value
+        return JudgedMove(position, move, value, best, best_value, False, worsens), proven
+
+    def _explained(self, one: JudgedMove) -> JudgedMove:
+        if one.is_exact and one.value == one.best_value:
+            return replace(one, best=one.move)
+        ends = [one.position.play(move) for move in (one.best, one.move)]
+        if one.best == one.move or one.tactic or any(end.is_over for end in ends):
+            return one
+        shares = difference(self._player.weights, ends[0], ends[1], one.position.turn)
+        return replace(one, features=dict(islice(shares.items(), _FEATURES_KEPT)))

@@ -1,0 +1,242 @@
+"""The positions where a player gives away a win or a draw, and the families that misled it."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ck_engine import Game, InputError, Limit, Move, Position, Searcher
+from ck_engine.game import replay
+from ck_engine.players import Player, SearchPlayer
+from ck_engine.text import write_text
+from tuning.arena.duel import Duel
+from tuning.arena.openings import TUNING, book
+from tuning.arena.players import PlayerLike, game_for, make_player, one_limit
+from tuning.arena.workers import Workers
+from tuning.data.formats.positions import line_of
+from tuning.data.listed import Listed, result_of
+from tuning.data.reading import read_positions
+from tuning.data.replay import move_numbers
+from tuning.progress import Progress
+from tuning.review.shares import as_words, by_family, difference, line_end
+from tuning.review.trials import OUTCOME_OF_SIGN, Examiner, Trial, sign
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OWN_GAMES = 20
+MAX_OWN_GAMES = 100_000
+_FAMILIES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """`outcome` is what `best` achieves with perfect play, and `outcome_after` what `played` does.
+
+    `families` has those that favored the move played, and by how much. They are compared at the
+    ends of the two lines that the player saw.
+    """
+
+    position: Position
+    played: Move
+    best: Move
+    outcome: str
+    outcome_after: str
+    score: int | None
+    families: dict[str, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "moves": self.position.moves,
+            "board": self.position.board,
+            "played": str(self.played),
+            "best": str(self.best),
+            "outcome": self.outcome,
+            "outcome_after": self.outcome_after,
+            "score": self.score,
+            "families": self.families,
+        }
+
+    def as_line(self) -> str:
+        position = self.position
+        listed = Listed(position.game, 0, position.moves, score=self.score)
+        if position.history[0].count:
+            listed.board = position.board
+        fields = [
+            line_of(listed),
+            f"played {self.played} ({self.outcome_after}), best {self.best} ({self.outcome})",
+            as_words(self.families, _FAMILIES_SHOWN),
+        ]
+        return "\t".join(fields).rstrip()
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    """A player's mistakes, worst first. As text it is a positions file.
+
+    >>> found = find_mistakes("winpaths@depth=1", game="5x4k4", games=10)
+    >>> list(found.blame())
+    ['paths']
+    """
+
+    player: str
+    game: Game
+    positions: int
+    unsolved: int
+    mistakes: tuple[Mistake, ...]
+
+    def __len__(self) -> int:
+        return len(self.mistakes)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.mistakes[index]
+
+    def blame(self) -> dict[str, int]:
+        """For each family, the mistakes in which it pulled hardest the wrong way."""
+        culprits = Counter(next(iter(it.families)) for it in self.mistakes if it.families)
+        return dict(culprits.most_common())
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        from tuning.tables import described
+
+        rows = [
+            (
+                it.position.moves or it.position.board,
+                f"{it.played} ({it.outcome_after})",
+                f"{it.best} ({it.outcome})",
+                as_words(it.families, _FAMILIES_SHOWN),
+            )
+            for it in self.mistakes
+        ]
+        table = pd.DataFrame(rows, columns=["position", "played", "best", "pulled_the_wrong_way"])
+        heading, *notes = self._summary()
+        return described(table, heading, notes, game=self.game)
+
+    def save(self, path: str | Path) -> None:
+        write_text(Path(path), f"{self}\n")
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {
+            "game": str(self.game),
+            "families": self.blame(),
+            "mistakes": [mistake.to_dict() for mistake in self.mistakes],
+        }
+
+    def __str__(self) -> str:
+        heading, *notes = self._summary()
+        comments = [f"# {self.game}: {heading}", *(f"# {note}" for note in notes)]
+        return "\n".join([*comments, *(mistake.as_line() for mistake in self.mistakes)])
+
+    def __repr__(self) -> str:
+        return f"<Mistakes: {self._summary()[0]}>"
+
+    def _summary(self) -> list[str]:
+        player = " ".join(self.player.split())
+        share = f"{len(self):,} of {self.positions:,}"
+        lines = [f"{player} gives away a win or a draw in {share} positions"]
+        if self.unsolved:
+            lines.append(f"{self.unsolved:,} more could not be solved in time.")
+        if blame := self.blame():
+            counts = ", ".join(f"{family} {count:,}" for family, count in blame.items())
+            lines.append(f"Times that a family pulled hardest the wrong way: {counts}.")
+        return lines
+
+
+def find_mistakes(
+    player: PlayerLike = "tuned",
+    file: str | Path | None = None,
+    game: Game | str | None = None,
+    *,
+    games: int | None = None,
+    depth: int | None = None,
+    nodes: int | None = None,
+    time: float | None = None,
+    solve_time: float | None = None,
+    seed: int = 0,
+    input_format: str | None = None,
+    progress: bool = True,
+) -> Mistakes:
+    """Put a file's positions to a player, or else those of `games` that it plays against itself.
+
+    >>> worst = find_mistakes("winpaths@depth=1", game="5x4k4", games=10)[0]
+    >>> worst.outcome != worst.outcome_after
+    True
+    """
+    if file is None and input_format is not None:
+        raise InputError("an input format needs a file")
+    if file is not None and games is not None:
+        raise InputError("give either a file, or a number of games to play")
+    rules = game_for(game, player)
+    if file is not None:
+        records = read_positions(file, game, input_format, default_game=rules, trust_scores=False)
+        rules = records[0].game
+    made = make_player(player, rules, one_limit(rules, depth, nodes, time))
+    if file is None:
+        records = _own_games(made, rules, OWN_GAMES if games is None else games, seed, progress)
+    examiner = Examiner(file or made.name, records, solve_time)
+    count, failed = 0, {}
+    for trial in examiner.trials(made, seed, progress):
+        count += 1
+        if trial.outcomes_lost:
+            failed[trial.position] = trial
+    worst_first = sorted(
+        failed.values(), key=lambda it: (-it.outcomes_lost, it.played_margin - it.best_margin)
+    )
+    pulls: list[dict[str, float]] = [{} for _ in worst_first]
+    if isinstance(made, SearchPlayer):
+        searcher = Searcher(rules, made.weights, made.switches)
+        pulls = [_wrong_pulls(trial, made, searcher) for trial in worst_first]
+    mistakes = tuple(
+        Mistake(
+            _with_history(trial.position),
+            trial.played,
+            trial.best,
+            OUTCOME_OF_SIGN[sign(trial.best_margin)],
+            OUTCOME_OF_SIGN[sign(trial.played_margin)],
+            trial.score,
+            families,
+        )
+        for trial, families in zip(worst_first, pulls, strict=True)
+    )
+    return Mistakes(str(made), rules, count, examiner.unsolved, mistakes)
+
+
+def _own_games(player: Player, game: Game, count: int, seed: int, progress: bool) -> list[Listed]:
+    """From tuning openings, since what is learned from these games shapes later weights."""
+    if not 1 <= count <= MAX_OWN_GAMES:
+        raise InputError(f"games must be from 1 to {MAX_OWN_GAMES:,}, not {count}")
+    openings = book(game, TUNING, count, seed).moves
+    duel = Duel(game, player, player, openings, seed, paired=False)
+    with Workers(players=[player]) as workers, Progress("Playing", len(duel), show=progress) as bar:
+        (played,) = workers.play([duel], bar)
+    if played.forfeits:
+        raise InputError(f"{player.name} {played.forfeits[0].reason}")
+    ends = (replay(game, moves) for moves in played.moves)
+    length = openings.shape[1]
+    return [Listed(game, 0, end.moves, result=result_of(end), opening=length) for end in ends]
+
+
+def _with_history(position: Position) -> Position:
+    """A board gets some order of moves that leads to it, if there is one."""
+    if position.history[0].count:
+        with suppress(InputError):
+            (moves,) = move_numbers([Listed(position.game, 0, board=position.board)])
+            return replay(position.game, moves)
+    return position
+
+
+def _wrong_pulls(trial: Trial, player: SearchPlayer, searcher: Searcher) -> dict[str, float]:
+    position, ends = trial.position, []
+    depth = searcher.search(position, player.limit).depth
+    for move in (trial.played, trial.best):
+        after = position.play(move)
+        if depth > 1 and not after.is_over:
+            after = line_end(after, searcher.search(after, Limit(depth - 1), seat=position.turn))
+        ends.append(after)
+    if any(end.is_over for end in ends):
+        return {}
+    pulls = by_family(difference(player.weights, ends[0], ends[1], position.turn))
+    return {family: pull for family, pull in pulls.items() if pull > 0}
