@@ -5,14 +5,27 @@ import pickle
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import naive
+import numpy as np
 import pytest
 from support import KINDS, random_game, random_positions, random_weights
+from test_tuples import CASES, random_tuples
 
-from ck_engine import Limit, Position, Searcher, Solver, Switches, perft, weights_for
-from ck_engine.search.negamax import negamax
+from ck_engine import (
+    Game,
+    InputError,
+    Limit,
+    Position,
+    Searcher,
+    Solver,
+    Switches,
+    perft,
+    weights_for,
+)
+from ck_engine.evaluation import Tables
 
 SMALL = [game for game in KINDS if game != "9x7k5-nogravity"]
 
@@ -63,6 +76,19 @@ def test_each_switch_saves_nodes_with_sensible_weights(switch):
     assert sum(off.search(it, limit).nodes - on.search(it, limit).nodes for it in positions) > 0
 
 
+@pytest.mark.parametrize(("game", "shapes"), [*CASES, ("9x7k5", True), ("9x7k5-nogravity", True)])
+def test_the_boards_score_tuples_as_the_tables_do(game, shapes):
+    weights = random_tuples(game, shapes)
+    searcher, tables = Searcher(game, weights), Tables(weights, Game.parse(game))
+    for number, position in enumerate(random_positions(game, 12)):
+        seat = number % 2
+        assert searcher.evaluate(position, seat) == tables.score(position, seat) / tables.scale
+        result = searcher.search(position, Limit(depth=3))
+        end = Position(game, f"{position.moves} {' '.join(map(str, result.line))}")
+        if result.score.plies is None and not end.is_over:
+            assert result.score.value == tables.score(end, position.turn) / tables.scale
+
+
 def test_plain_minimax_visits_every_sequence():
     searcher = Searcher("connect4", weights_for("minimax"), Switches(False, False, False, False))
     result = searcher.search(Position("connect4"), Limit(depth=5))
@@ -105,6 +131,53 @@ def test_a_copy_outlives_its_original(copier):
     assert solver.solve(position).plies == 17
 
 
+def test_threads_may_share_a_searcher_and_a_solver():
+    searcher, solver = Searcher("connect4"), Solver("connect4", 1)
+    positions = random_positions("connect4", 60)
+    endings = [position for position in positions if position.count > 18]
+
+    def search(position):
+        return searcher.search(position, Limit(depth=7)).iterations, searcher.evaluate(position)
+
+    def solve(position):
+        solution = solver.solve(position)
+        return solution.outcome, solution.plies
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(search, positions)) == list(map(search, positions))
+        assert list(pool.map(solve, endings)) == list(map(solve, endings))
+
+
+def test_moves_stand_for_a_position_and_numpy_integers_for_integers():
+    searcher, position = Searcher("connect4"), Position("connect4", "44")
+    expected = searcher.search(position, Limit(depth=4, nodes=200)).iterations
+    limit = Limit(depth=np.int8(4), nodes=np.uint8(200), time=np.float32(60))
+    assert repr(limit) == "Limit(depth=4, nodes=200, time=60.0)"
+    assert searcher.search("44", limit, seed=np.int32(1), seat=np.int64(0)).iterations == expected
+    assert searcher.evaluate("44", np.uint8(1)) == searcher.evaluate(position, 1)
+    assert Solver("connect4", np.int8(1)).solve("226744515337").plies == 17
+    assert perft(position, np.int8(2)) == [7, 49]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Searcher("connect4").search("44", 4), "such as Limit"),
+        (lambda: Searcher("connect4").search(44, Limit(depth=4)), "expected a Position"),
+        (lambda: Searcher("connect4").search("44", Limit(depth=4), seed="x"), "seed"),
+        (lambda: Searcher("connect4").evaluate(None), "expected a Position"),
+        (lambda: Searcher("connect4", "tuned"), "expected Weights"),
+        (lambda: Solver("connect4", "64"), "takes 1 to"),
+        (lambda: Solver("connect4", 1).solve(Position("5x4", "1212121")), "5x4k4 position"),
+        (lambda: Limit(time="1s"), "number of seconds"),
+        (lambda: perft("44", 2), "expected a Position"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
 def test_a_stopped_search_still_blocks():
     stop = threading.Event()
     stop.set()
@@ -113,10 +186,16 @@ def test_a_stopped_search_still_blocks():
 
 
 def test_a_clock_ends_an_endless_search():
-    result = Searcher("20x20k5-nogravity").search(
-        Position("20x20k5-nogravity", "j10 k11"), Limit(time=0.2)
-    )
-    assert result.depth < 30
+    """The event ends the search if the clock does not, and then the test fails."""
+    searcher, rescue = Searcher("20x20k5-nogravity"), threading.Event()
+    timer = threading.Timer(20, rescue.set)
+    timer.start()
+    timed = searcher.search("j10 k11", Limit(time=0.3), stop=rescue)
+    timer.cancel()
+    assert not rescue.is_set()
+    # The iteration that was cut off leaves no trace in the answer.
+    assert timed.score == searcher.search("j10 k11", Limit(depth=timed.depth)).score
+    assert timed.move == timed.iterations[-1].line[0]
 
 
 def test_vary_chooses_among_equal_moves_by_seed():
@@ -134,17 +213,6 @@ def test_vary_chooses_among_equal_moves_by_seed():
 def test_the_bench_fingerprint(ck):
     """A commit that changes this number says why."""
     assert ck.json("bench")["nodes"] == 1_222_512
-
-
-def test_a_second_process_loads_the_cached_kernel():
-    assert len(negamax.signatures) == 1
-    script = (
-        "import tuning; from ck_engine.search.negamax import negamax\n"
-        "print(tuning.play_match('winpaths', 'random', pairs=5).games, "
-        "len(negamax.stats.cache_hits))"
-    )
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (result.stdout, result.stderr) == ("10 1\n", "")
 
 
 def test_the_corners_of_the_range_stay_in_bounds():

@@ -19,7 +19,7 @@ from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import EMPTY, MAX_SIDE, NEUTRAL, PIECE_OF_SEAT, Game
 from ck_engine.search.intrinsics import flag_at
-from ck_engine.search.jit import helper, inlined, kernel
+from ck_engine.search.jit import helper, inlined, kernel, program_of
 from ck_engine.search.limits import Limit
 from ck_engine.search.records import Record
 from ck_engine.search.results import Score, SearchResult
@@ -116,10 +116,16 @@ def _search(board: Record, ply: int, alpha: float, beta: float) -> float:
     return alpha if red else beta
 
 
+def load() -> None:
+    """Compile or load the kernel now, so that a first move need not."""
+    program_of(__name__).build()
+
+
 def choose(
     position: Position, limit: Limit, sorting: bool = True, stop: threading.Event | None = None
 ) -> SearchResult:
     """The 2003 engine's move. It has no clock: if stopped, it plays the best move so far."""
+    load()
     started, deadline = time.perf_counter(), deadline_for(limit.time)
     if position.is_over:
         raise InputError("the game is over, so there is no move to find")

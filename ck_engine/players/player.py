@@ -107,7 +107,9 @@ class GradSpPlayer(Player):
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
-        from ck_engine.players.grad_sp import choose
+        from ck_engine.players.grad_sp import choose, load
+
+        load()
 
         def move(position: Position, seconds: float | None, stop: threading.Event) -> Reply:
             result = choose(position, self._limit_within(seconds), stop=stop)

@@ -1,4 +1,32 @@
-"""The compiled board, search and game loop, behind the `Searcher` class."""
+"""The compiled board, search and game loop, behind the `Searcher` class.
+
+What decides a score
+--------------------
+At a fixed depth, with the default switches, a score is the value of this minimax. Pruning, move
+ordering and the transposition table never change it. Scores are for the side to move.
+
+    value(position, depth):
+        if the game is over: a win, a draw or a loss; the sooner a win, the higher
+        if the mover can win at once: that win
+        if depth <= 0 and the opponent could not win at once: leaf(position)
+        else: the best of -value(after the move, depth - 1), over moves(position)
+
+`leaf` is the sum of evaluation/tables.py, for the seat that searches, and `moves` is every legal
+move. Boards without gravity that have more than 36 squares differ in three ways:
+
+1. The moves are the candidates: the center of an empty board, and else the empty squares that
+   touch a piece or have an urgency of 9 or more for either player. A player's urgency is 16 for
+   each of its live lines through the square that misses 2, plus 3 for each that misses 3 and holds
+   a piece. Below the root, a mover who has to block tries only that.
+2. Below the root, only the SELECTED_MOVES candidates of highest priority are tried. A priority is
+   5 * the mover's urgency + 4 * the opponent's + 2 * the board's lines through the square. Among
+   equals the lowest square comes first.
+3. A leaf is a win in 3 if the mover can make two hot squares with one piece. Failing that, it is a
+   win in 5 if the mover can make one, the block there makes none, and the mover can then make two.
+
+So on those boards a win is one against the defenses tried; only the solver proves it.
+`Switches(selective=False)` turns 2 and 3 off.
+"""
 
 import lazy_loader
 

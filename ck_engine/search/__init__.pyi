@@ -1,6 +1,7 @@
 # What `tuning` may use. These names are not public API.
 from .benchmark import run_benchmark as run_benchmark
-from .engine import Engine as Engine
+from .builds import hash_of as hash_of
+from .engine import Engine as Engine, compile_for as compile_for
 from .features import quiet_features as quiet_features
 from .games import (
     Games as Games,
@@ -9,6 +10,5 @@ from .games import (
     screen_openings as screen_openings,
 )
 from .gravity.geometry import Codes as Codes
-from .jit import hash_of as hash_of
-from .limits import MAX_DEPTH as MAX_DEPTH
+from .limits import MAX_DEPTH as MAX_DEPTH, SELECTED_MOVES as SELECTED_MOVES
 from .stopping import Stop as Stop

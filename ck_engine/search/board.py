@@ -7,6 +7,7 @@ table; evaluation/states.py defines the states.
 import numpy as np
 from numba import void
 
+import ck_engine.search.tuples as tuples
 from ck_engine.game.rules import NEUTRAL
 from ck_engine.search.free import board as free, moves as free_moves
 from ck_engine.search.gravity import (
@@ -31,6 +32,8 @@ def score_of(engine: Record, frame: Record) -> int:
     both = gravity_score.scores(engine, frame) if engine.gravity else free.scores(engine, frame)
     low = int64(np.int32(both))
     score = (both - low) >> 32 if frame.turn else low
+    if engine.gravity and engine.tuples.count:
+        score += tuples.score_for_turn(engine, frame)
     return score if frame.turn == engine.seat else -score
 
 
@@ -52,8 +55,12 @@ def _place(engine: Record, frame: Record, child: Record, square: int, piece: int
     child.count, child.turn = frame.count + ONE, frame.turn ^ ONE
     if engine.gravity:
         gravity.place(engine, frame, child, square, piece)
+        if engine.tuples.count:
+            tuples.drop(engine, frame, child, square, piece)
     else:
         free.place(engine, frame, child, square, piece)
+        if engine.tuples.count:
+            tuples.place(engine, frame, child, square, piece)
 
 
 @inlined

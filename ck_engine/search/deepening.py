@@ -7,6 +7,7 @@ from ck_engine.search.board import list_moves, score_of
 from ck_engine.search.frames import (
     FIRST,
     UNSETTLED,
+    count_node,
     final_score,
     move_of,
     of_seat,
@@ -17,7 +18,6 @@ from ck_engine.search.frames import (
 from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint64
 from ck_engine.search.negamax import (
     NULL_WINDOW_DEPTH,
-    count_node,
     enter,
     extend_line,
     heed_stop,
@@ -73,7 +73,7 @@ def _search_root(engine: Record, depth: int) -> int:
         alpha = (
             best - engine.vary if engine.pruning and not engine.every_move and index else -INFINITE
         )
-        score = enter(engine, root, child, move, depth)
+        score = enter(engine, uint64(0), move, depth, alpha)
         if score == UNSETTLED:
             narrow = alpha > -INFINITE and depth >= NULL_WINDOW_DEPTH
             if narrow:

@@ -1,6 +1,7 @@
 """The Python side of an engine record. Kernels check nothing, so all input passes through here."""
 
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -8,7 +9,7 @@ from queue import Empty, LifoQueue
 
 import numpy as np
 
-from ck_engine.errors import InputError
+from ck_engine.errors import InputError, quoted
 from ck_engine.evaluation.states import States, states_of
 from ck_engine.evaluation.tables import Tables
 from ck_engine.evaluation.weights import Weights
@@ -17,8 +18,10 @@ from ck_engine.game.rules import Game
 from ck_engine.search.board import load
 from ck_engine.search.folding import fold
 from ck_engine.search.geometry import set_game
+from ck_engine.search.jit import SEARCH, build_for
 from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches
 from ck_engine.search.records import CHUNK_BYTES, ENGINE, ENTRY, Record
+from ck_engine.search.tuples import set_tuples
 
 # Without gravity, boards with more squares than this are searched near the pieces only.
 SMALL_BOARD = 36
@@ -30,12 +33,14 @@ class Engine:
 
     def __init__(self, game: Game) -> None:
         self.game = game
+        self.lock = threading.RLock()  # for an owner that threads may share
         self.record: Record = _aligned_record()
         self.table = np.zeros(0, ENTRY)
         self.weights: Weights | None = None
         self.scale = 1.0
         self._states: States = states_of(game)
         set_game(self.record, self._states)
+        SEARCH.build()  # now, so that no search waits for the compiler
 
     def set_weights(self, weights: Weights) -> None:
         if weights is self.weights:
@@ -45,6 +50,7 @@ class Engine:
         self.scale = fold(
             self.record, tuple(tables.matrix), tables.sides, tables.tuple_bound, terms
         )
+        set_tuples(self.record, tables.tuples)
         self.weights = weights
         self.record["weighs_crossings"] = self._weighs("crossings", self.record["first_crossing"])
         self.record["weighs_prospects"] = self._weighs("prospects", self.record["first_prospect"])
@@ -59,6 +65,7 @@ class Engine:
         record["sorting"], record["use_table"] = switches.sorting, switches.table
         record["vary"], record["every_move"] = switches.vary, False
         record["near_only"] = not game.gravity and game.area > SMALL_BOARD
+        record["selective"] = switches.selective and record["near_only"]
         record["max_depth"] = 0 if limit is None else limit.depth or MAX_DEPTH
         record["depth_only"] = bool(limit and limit == Limit(depth=limit.depth))
         record["max_nodes"] = nodes = (limit and limit.nodes) or MAX_NODES
@@ -76,16 +83,30 @@ class Engine:
         self.record["table_address"] = self.table.ctypes.data
         self.record["table_mask"] = (1 << bits) - 1
 
-    def load(self, position: Position, seat: int) -> None:
-        """Make `position` the root, scored with `seat`'s tables."""
+    def checked(self, position: Position | str) -> Position:
+        """A position of this game, which may be given as its moves."""
+        if isinstance(position, str):
+            return Position(self.game, position)
+        if not isinstance(position, Position):
+            raise InputError(f"expected a Position or its moves as text, not {quoted(position)}")
         if position.game != self.game:
             raise InputError(f"a {position.game} position was given where {self.game} is played")
         if position.players != 2:
             raise InputError("the engine plays only games of two players")
+        return position
+
+    def load(self, position: Position, seat: int) -> None:
+        """Make `position` the root, scored with `seat`'s tables."""
+        position = self.checked(position)
         if seat not in (0, 1):
             raise InputError(f"a seat is 0 (first player) or 1 (second), not {seat!r}")
         self.record["seat"] = seat
         load(self.record, np.frombuffer(position.cells, np.uint8).astype(np.uint16), position.turn)
+
+
+def compile_for(game: Game) -> None:
+    """Fill the cache, so that `game` is played at full speed and any other without compiling."""
+    build_for(Engine(game).record)
 
 
 def _aligned_record() -> Record:

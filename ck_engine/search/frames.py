@@ -42,6 +42,16 @@ def final_score(engine: Record, frame: Record, move: int) -> int:
 
 
 @inlined
+def count_node(engine: Record) -> bool:
+    """Count one more node, unless the search has to stop."""
+    if engine.nodes >= engine.node_limit:
+        engine.aborted = True
+        return False
+    engine.nodes += 1
+    return True
+
+
+@inlined
 def ranked(move: int, priority: int) -> int:
     """An entry of `frame.moves`. Among equal priorities, the lowest move is the greatest."""
     return priority << MOVE_BITS | MOVE_MASK - move

@@ -1,16 +1,20 @@
 """Many games at once in compiled code, as arrays of move numbers."""
 
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ck_engine.errors import InputError, quoted
 from ck_engine.evaluation.presets import preset
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.engine import borrowed
-from ck_engine.search.limits import Limit, Switches
+from ck_engine.search.jit import SEARCH, build_if_earned
+from ck_engine.search.limits import MAX_DEPTH, Limit, Switches, whole_number
 from ck_engine.search.loops import count_sequences, play_games, screen
 from ck_engine.search.stopping import Stop, run_until
 
@@ -31,7 +35,10 @@ class Games:
 def finish_games(game: Game, a: Side, b: Side, games: Games, stop: Stop) -> None:
     """Play `games` out in place, without the GIL. The openings must be legal and unfinished."""
     arrays = games.moves, games.a_seats, games.seeds, games.points, games.work
-    with borrowed(game) as first, borrowed(game) as second:
+    with suppress(CancelledError), ExitStack() as stack:
+        SEARCH.build(stop=stop)
+        first, second = stack.enter_context(borrowed(game)), stack.enter_context(borrowed(game))
+        build_if_earned(first.record, stop)
         for engine, (weights, limit, switches) in ((first, a), (second, b)):
             engine.set_weights(weights)
             engine.set_search(limit, switches)
@@ -49,7 +56,7 @@ def screen_openings(
     stop, (quiet, decided) = Stop(), np.zeros((2, len(moves)), bool)
     with borrowed(game) as engine:
         engine.set_weights(preset("minimax", game))
-        engine.set_search(Limit(depth=1), Switches())
+        engine.set_search(Limit(depth=1), Switches(selective=False))
         engine.record["stop_address"] = stop.address
         screen(engine.record, moves, quiet, decided)
     return quiet, decided
@@ -61,8 +68,9 @@ def perft(position: Position, depth: int) -> list[int]:
     >>> perft(Position("tictactoe"), 3)
     [9, 72, 504]
     """
-    Limit(depth=depth)  # checks its range
-    counts = np.zeros(depth, np.int64)
+    if not isinstance(position, Position):
+        raise InputError(f"expected a Position, not {quoted(position)}")
+    counts = np.zeros(whole_number("depth", depth, 1, MAX_DEPTH), np.int64)
 
     def work(stop: Stop) -> None:
         engine.record["stop_address"] = stop.address

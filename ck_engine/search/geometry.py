@@ -15,6 +15,7 @@ _KINDS = ("gaps", "squares", "crossings", "columns", "board", "prospects", "line
 
 def set_game(engine: Record, states: States) -> None:
     game, squares = states.game, np.arange(states.game.area)
+    engine["name"] = str(game)
     for name in ("width", "height", "area", "gravity", "neutral"):
         engine[name] = getattr(game, name)
     engine["state_count"] = states.per_position

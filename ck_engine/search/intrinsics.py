@@ -7,10 +7,35 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from ck_engine.search.records import CHUNK_LANES, ENTRY, ENTRY_TYPE
+from ck_engine.search.records import CHUNK_LANES, ENGINE_TYPE, ENTRY, ENTRY_TYPE, FIXED, NOT_FIXED
 
 _intrinsic: Any = extending.intrinsic
 _CHUNK = ir.VectorType(ir.IntType(16), CHUNK_LANES)
+_WORDS = ir.VectorType(ir.IntType(32), CHUNK_LANES)
+
+
+def fixed_field(name: str) -> None:
+    """Make `engine.name` read a global that compiler.py sets, unless that says NOT_FIXED."""
+
+    @extending.lower_getattr(ENGINE_TYPE, name)
+    def generate(context: Any, builder: Any, kind: Any, engine: Any) -> Any:
+        symbol, word, field = f"fixed.{name}", ir.IntType(64), kind.typeof(name)
+        known = builder.module.globals.get(symbol) or ir.GlobalVariable(
+            builder.module, word, symbol
+        )
+        address = cgutils.get_record_member(
+            builder, engine, kind.offset(name), context.get_data_type(field)
+        )
+        constant = builder.load(known)
+        return builder.select(
+            builder.icmp_signed("==", constant, word(NOT_FIXED)),
+            context.unpack_value(builder, field, address),
+            context.cast(builder, constant, types.int64, field),
+        )
+
+
+for _name in FIXED:
+    fixed_field(_name)
 
 
 @_intrinsic
@@ -71,11 +96,72 @@ def prefetch(context: Any, record: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer, word = builder.bitcast(arguments[0], cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, word(0), word(3), word(1)])  # read, keep close, data
+        to_read, keep_close, is_data = word(0), word(3), word(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, to_read, keep_close, is_data)
 
     return types.void(record), generate
+
+
+@_intrinsic
+def lanes_within(context: Any, lanes: Any, start: Any, low: Any, high: Any) -> Any:
+    """A bit for each of the CHUNK_LANES lanes from `start` on: whether low <= lane < high."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, first, least, beyond = arguments
+        chunk = _load_lanes(context, builder, lanes, array, first)
+        above = builder.sub(chunk, _spread(builder, least))
+        within = builder.icmp_unsigned("<", above, _spread(builder, builder.sub(beyond, least)))
+        return builder.zext(builder.bitcast(within, ir.IntType(CHUNK_LANES)), first.type)
+
+    return types.uint64(lanes, types.uint64, types.uint16, types.uint16), generate
+
+
+@_intrinsic
+def sum_of_chunk(context: Any, pairs: Any, half: Any, firsts: Any, numbers: Any, start: Any) -> Any:
+    """The sum of `pairs[firsts[i] + numbers[i], half]`, for CHUNK_LANES values of i from `start`.
+
+    `pairs` holds 16-bit numbers. Processors gather nothing so narrow, so this takes whole pairs.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table, which, first_array, number_array, at = arguments
+        word = _WORDS.element
+        entries = builder.add(
+            _load_lanes(context, builder, firsts, first_array, at),
+            builder.zext(_load_lanes(context, builder, numbers, number_array, at), _WORDS),
+        )
+        data = context.make_array(pairs)(context, builder, table).data
+        data = builder.bitcast(data, word.as_pointer())
+        addresses = builder.gep(data, [word(0)])  # llvmlite refuses a vector here; LLVM takes it
+        addresses.indices, addresses.type = [entries], ir.VectorType(data.type, CHUNK_LANES)
+        every = ir.VectorType(ir.IntType(1), CHUNK_LANES)(1)
+        gather = f"llvm.masked.gather.v{CHUNK_LANES}i32.v{CHUNK_LANES}p0"
+        both = _call(builder, gather, _WORDS, addresses, word(2), every, _WORDS(None))
+        # Move the wanted half to the top, and then down with its sign.
+        up = builder.select(builder.trunc(which, ir.IntType(1)), word(0), word(16))
+        scores = builder.ashr(builder.shl(both, _spread(builder, up)), _WORDS(16))
+        total = _call(builder, f"llvm.vector.reduce.add.v{CHUNK_LANES}i32", word, scores)
+        return builder.sext(total, at.type)
+
+    return types.int64(pairs, types.uint64, firsts, numbers, types.uint64), generate
+
+
+def _call(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(returned, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _load_lanes(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(kind.dtype), CHUNK_LANES)
+    return builder.load(builder.bitcast(builder.gep(data, [start]), vector.as_pointer()), align=2)
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    """A vector with `value` in every lane."""
+    empty = ir.VectorType(value.type, CHUNK_LANES)(None)
+    first = builder.insert_element(empty, value, _WORDS.element(0))
+    return builder.shuffle_vector(first, first, _WORDS(None))
 
 
 @_intrinsic

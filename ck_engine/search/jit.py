@@ -1,33 +1,23 @@
-"""How kernels are compiled and cached."""
+"""What marks a function as compiled, and how Python calls one. builds.py makes the code."""
 
-import hashlib
-import os
-import sys
-from collections.abc import Callable, Iterable
-from functools import cache
-from pathlib import Path
+import ctypes
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, update_wrapper
+from threading import Event
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba import types
-from numba.core import event
-from numba.misc.appdirs import user_cache_dir
+from numba.np.numpy_support import as_dtype
+
+from ck_engine.search.builds import GENERAL, Program
+from ck_engine.search.records import ENGINE_TYPE, FIXED, Record
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent.parent
-# The kernels, and the files that they take constants from.
-_KERNEL_SOURCES = (
-    "search/**/*.py",
-    "players/grad_sp.py",
-    "game/rules.py",
-    "game/packed.py",
-    "evaluation/states/board.py",
-    "evaluation/states/columns.py",
-    "evaluation/tables.py",
-)
-_CONFIG: Any = numba.config
-_njit: Any = numba.njit
 # Casts and signature types for kernels. To a type checker, every machine integer is just an int.
 int64: Any = types.int64
 uint64: Any = types.uint64
@@ -35,83 +25,114 @@ uint32: Any = types.uint32
 uint16: Any = types.uint16
 # A plain 1 or 2 would make an unsigned index signed, and cost a check for negative ones.
 ONE, TWO = uint64(1), uint64(2)
+
+# What nearly every command needs. Any other module's kernels are compiled when first called.
+SEARCH = Program(
+    *(f"ck_engine.search.{name}" for name in ("loops", "deepening", "negamax", "board", "folding"))
+)
+KERNELS: list["Kernel"] = []
+# A board gets its own build once the general one has worked this long on it, in one process.
+_SECONDS_TO_EARN_A_BUILD = 0.5
+_seconds_worked: dict[str, float] = defaultdict(float)
+_njit: Any = numba.njit
 # Kernels never allocate, and reference counting (`_nrt`) would cost a recursive search 3x.
-_OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def inlined(function: Function) -> Function:
-    """A kernel's helper: compiled into its callers, and cached with them."""
-    return cast(Function, _njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    """A kernel's helper, which is compiled into its callers. Python cannot call it."""
+    return cast(Function, _njit(forceinline=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
     """Like `inlined`, for a helper that is too large or too rarely called to copy around."""
     # Left unsaid, `forceinline` would be inherited from the first caller.
-    return cast(Function, _njit(forceinline=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _njit(forceinline=False, **_OPTIONS)(function))
 
 
 def kernel(signature: Any) -> Callable[[Function], Function]:
-    """Compile a function now, for one signature, or load it from the cache.
+    """A function that Python can call too, without the GIL.
 
-    Recursive calls must match the signature exactly (`np.int64(0)`, never a literal `0`):
-    otherwise Numba caches code that crashes the next process.
+    It takes records, numbers, C-contiguous arrays and tuples of those, and may return a number.
     """
+    return lambda function: cast(Function, Kernel(function, signature))
 
-    def compile_now(function: Function) -> Function:
-        folder = _cache_folder()
-        # Numba reads this setting when it decorates; the host program's own is then put back.
-        previous, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(folder)
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any], signature: Any) -> None:
+        update_wrapper(self, function)
+        module = function.__module__
+        self.symbol = f"{module}.{function.__name__}"
+        self.program = program_of(module)
+        self._signature = signature
+        self._dispatcher: Any = helper(function)
+        self._numba_type_ = types.Dispatcher(self._dispatcher)  # so that kernels can call it
+        KERNELS.append(self)
+
+    def lower(self) -> str:
+        """Have Numba translate the function. Returns the name that it gives the result."""
+        self._dispatcher.compile(self._signature)
+        self._dispatcher.disable_compile()
+        return str(self._dispatcher.overloads[self._signature.args].fndesc.mangled_name)
+
+    def __call__(self, *arguments: Any) -> Any:
+        kinds, returned = self._signature.args, self._signature.return_type
+        board = _board_of(arguments[0]) if kinds[0] == ENGINE_TYPE else GENERAL
+        function = _function(self.program.find(board) or self.program.build(), self.symbol)
+        # Numba's convention: the result and any exception go through the first two arguments.
+        result = ctypes.c_double() if returned == types.float64 else ctypes.c_int64()
+        words = [ctypes.byref(result), ctypes.byref(ctypes.c_void_p())]
+        started = time.perf_counter()
+        status = function(*words, *_words(kinds, arguments))
+        _seconds_worked[board] += time.perf_counter() - started
+        if status > 0:
+            raise IndexError(f"{self.symbol} went out of bounds")
+        return None if returned == types.void else result.value
+
+
+def build_for(engine: Record, program: Program = SEARCH, stop: Event | None = None) -> None:
+    """Give the engine's board its own build, unless it has one."""
+    program.build(_board_of(engine), {name: int(engine[name]) for name in FIXED}, stop)
+
+
+def build_if_earned(engine: Record, stop: Event | None = None) -> None:
+    """Call this before work that has no clock. While one thread compiles, the others go on."""
+    earned = _seconds_worked[_board_of(engine)] > _SECONDS_TO_EARN_A_BUILD
+    if earned and SEARCH.lock.acquire(blocking=False):
         try:
-            # The listener hears only of real compiling, not of loading from the cache.
-            with event.install_listener("numba:compile", _Announcer()):
-                return cast(Function, _njit(signature, cache=bool(folder), **_OPTIONS)(function))
+            build_for(engine, SEARCH, stop)
         finally:
-            _CONFIG.CACHE_DIR = previous
-
-    return compile_now
+            SEARCH.lock.release()
 
 
-def hash_of(paths: Iterable[Path], *more: object) -> str:
-    """Of the files' text, so that line endings make no difference."""
-    texts = [path.read_text(encoding="utf-8") for path in sorted(paths, key=Path.as_posix)]
-    return hashlib.sha256(repr([texts, more]).encode()).hexdigest()[:16]
+def _board_of(engine: Record) -> str:
+    return str(engine["name"].decode())
 
 
 @cache
-def _cache_folder() -> Path | None:
-    """Numba misses edits to a callee or constant in another file, so sources name the folder."""
-    sources = [path for pattern in _KERNEL_SOURCES for path in _PACKAGE.glob(pattern)]
-    name = hash_of(sources, numba.__version__, bool(_CONFIG.BOUNDSCHECK))
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("ck-tuning", False)) / name
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
-
-
-class _Announcer(event.Listener):
-    def on_start(self, _: event.Event) -> None:
-        _announce()
-
-    def on_end(self, _: event.Event) -> None:
-        pass
+def program_of(module: str) -> Program:
+    return SEARCH if module in SEARCH.modules else Program(module)
 
 
 @cache
-def _announce() -> None:
-    later = (
-        "later runs skip this"
-        if _cache_folder()
-        else "to keep it, set NUMBA_CACHE_DIR to a writable folder"
-    )
-    print(
-        f"Compiling the engine, which takes about half a minute; {later}.",
-        file=sys.stderr,
-        flush=True,
-    )
+def _function(build: Any, symbol: str) -> Any:
+    return ctypes.CFUNCTYPE(ctypes.c_int32)(build.get_function_address(symbol))
+
+
+def _words(kinds: Any, values: Any) -> Iterator[Any]:
+    """Arguments as Numba's functions take them: an array is its header, field by field."""
+    for kind, value in zip(kinds, values, strict=True):
+        if isinstance(kind, types.BaseTuple):
+            yield from _words(kind, value)
+        elif isinstance(kind, types.Record):
+            yield ctypes.c_void_p(np.frombuffer(value, np.uint8).ctypes.data)
+        elif isinstance(kind, types.Array):
+            fits = (value.dtype, value.ndim) == (as_dtype(kind.dtype), kind.ndim)
+            if not (fits and value.flags.c_contiguous):
+                raise TypeError(f"a kernel that takes {kind} was given {numba.typeof(value)}")
+            header = 0, 0, value.size, value.itemsize, value.ctypes.data
+            yield from map(ctypes.c_int64, (*header, *value.shape, *value.strides))
+        elif kind == types.float64:
+            yield ctypes.c_double(value)
+        else:
+            yield ctypes.c_int64(int(value))

@@ -1,13 +1,20 @@
 """How far a search may go, and which of its techniques it uses."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 
 from ck_engine.errors import InputError
 
 MAX_DEPTH = 400
 MAX_NODES = 10**15
 MAX_TABLE_MEGABYTES = 4096
+SELECTED_MOVES = 9  # how many moves a selective search tries, below the root
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}")
+    return int(value)
 
 
 @dataclass(frozen=True)
@@ -23,13 +30,14 @@ class Limit:
     time: float | None = None
 
     def __post_init__(self) -> None:
-        for name, value, most in (
-            ("depth", self.depth, MAX_DEPTH),
-            ("nodes", self.nodes, MAX_NODES),
-        ):
-            if value is not None and not (isinstance(value, Integral) and 1 <= int(value) <= most):
-                raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value}")
-        if self.time is not None and not 0 < self.time < 1e9:
+        # NumPy's numbers become Python's, which never overflow and can be written as JSON.
+        if self.depth is not None:
+            object.__setattr__(self, "depth", whole_number("depth", self.depth, 1, MAX_DEPTH))
+        if self.nodes is not None:
+            object.__setattr__(self, "nodes", whole_number("nodes", self.nodes, 1, MAX_NODES))
+        if isinstance(self.time, Real) and type(self.time) is not int:
+            object.__setattr__(self, "time", float(self.time))
+        if self.time is not None and not (isinstance(self.time, Real) and 0 < self.time < 1e9):
             raise InputError(f"time must be a positive number of seconds, not {self.time}")
 
     def __bool__(self) -> bool:
@@ -48,7 +56,9 @@ class Limit:
 class Switches:
     """The search's techniques. `vary` makes a seeded choice among equally good moves.
 
-    Pruning, sorting and the table change the work, never the score at a fixed depth.
+    Pruning, sorting and the table change the work, never the score at a fixed depth. `selective`
+    applies to large boards without gravity: fewer moves are tried, and leaves are searched for
+    wins by threats.
 
     >>> Switches(pruning=False).sorting
     True
@@ -59,3 +69,4 @@ class Switches:
     sorting: bool = True
     table: bool = True
     vary: bool = False
+    selective: bool = True

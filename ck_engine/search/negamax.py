@@ -5,14 +5,17 @@ from ck_engine.search.board import key_after, list_moves, play, score_of
 from ck_engine.search.frames import (
     FIRST,
     UNSETTLED,
+    count_node,
     favor,
     final_score,
     of_seat,
     pick_move,
     winning_move,
 )
+from ck_engine.search.free.threats import forced_win
 from ck_engine.search.intrinsics import entry_at, flag_at, prefetch
 from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint64
+from ck_engine.search.limits import SELECTED_MOVES
 from ck_engine.search.records import (
     ENGINE_TYPE,
     INFINITE,
@@ -37,13 +40,9 @@ def heed_stop(engine: Record) -> None:
 
 
 @inlined
-def count_node(engine: Record) -> bool:
-    """Count one more node, unless the search has to stop."""
-    if engine.nodes >= engine.node_limit:
-        engine.aborted = True
-        return False
-    engine.nodes += 1
-    return True
+def _is_selective(engine: Record) -> bool:
+    # The second test lets the builds for boards with gravity drop all that depends on this.
+    return engine.selective and not engine.gravity
 
 
 @inlined
@@ -52,24 +51,32 @@ def _entry(engine: Record, key: int) -> Record:
 
 
 @inlined
-def enter(engine: Record, frame: Record, child: Record, move: int, depth: int) -> int:
-    """The mover's score after `move`; or UNSETTLED, with the position to search in `child`."""
+def enter(engine: Record, ply: int, move: int, depth: int, alpha: int) -> int:
+    """The mover's score after `move`; or UNSETTLED, with the position to search in the next frame.
+
+    A score at or below `alpha` is an upper bound.
+    """
+    frame, child = engine.frames[ply], engine.frames[ply + ONE]
     child.line_length = 0
     score = final_score(engine, frame, move)
     if score != UNSETTLED:
         return score
     key = key_after(engine, frame, move)
     leaf = engine.leaves[key % uint64(LEAVES)]
+    # The opponent's threats can only lower the score of a leaf, so they matter only above alpha.
+    final_up_to = alpha if _is_selective(engine) and engine.quiescence else INFINITE
     if depth > 1:
         prefetch(_entry(engine, key))
-    elif leaf.check == key + engine.leaf_salt:
+    elif leaf.check == key + engine.leaf_salt and leaf.score <= final_up_to:
         return leaf.score
     play(engine, frame, child, move)
     if depth > 1 or (engine.quiescence and child.wins):
         return UNSETTLED
     score = -score_of(engine, child)
     leaf.check, leaf.score = key + engine.leaf_salt, score
-    return score
+    if score <= final_up_to:
+        return score
+    return -forced_win(engine, ply + ONE) or score
 
 
 @helper
@@ -128,14 +135,16 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
     best = -(soonest_win - 1) if safe_only else -INFINITE  # what the unlisted moves score
     if table_move != NO_MOVE and engine.sorting:
         favor(frame, table_move, FIRST)
-    if count >= _KILLER_MOVES and engine.sorting:
+    if _is_selective(engine) and not frame.wins:
+        count = min(count, SELECTED_MOVES)  # the table's move was one of these too
+    elif count >= _KILLER_MOVES and engine.sorting:
         favor(frame, int64(engine.killers[frame.count]), _KILLER_PRIORITY)
 
     # 4. Search them. After the first, a null window only asks whether a move is any better.
     floor, best_move, index = alpha, table_move, 0
     while index < count and count_node(engine):
         move = pick_move(frame, index)
-        score = enter(engine, frame, child, move, depth)
+        score = enter(engine, ply, move, depth, alpha)
         if score == UNSETTLED:
             narrow = depth >= NULL_WINDOW_DEPTH and index > 0 and _is_principal(engine, alpha, beta)
             if narrow:

@@ -11,6 +11,7 @@ import numpy as np
 from numba import from_dtype
 
 from ck_engine.evaluation import tables
+from ck_engine.evaluation.states import tuples
 from ck_engine.game.rules import MAX_K, MAX_SIDE
 
 Record: TypeAlias = Any  # a NumPy structured record, which type checkers cannot see into
@@ -87,13 +88,7 @@ GRAVITY = _record(
     line_squares=("u2", (_MAX_LINES, 16)),  # a power of two above MAX_K indexes fastest
     first_entries=("u4", _MAX_LINES),
     steps=(_record(lanes=("u2", CHUNK_LANES)), 3 * MAX_AREA * LANES.itemsize // CHUNK_BYTES),
-    line_count="u8",
     words="u8",  # of sets, up to the last with a live line at the root
-    pieces="u8",  # how many kinds there are
-    lane_chunks="u8",
-    hot_chunks="u8",
-    crossing_chunks="u8",
-    window_rows="u8",
     blank_pattern="u8",
     blank_gaps=("u8", 2),  # the range of the gap codes of lines with no piece
     # By the searching player's seat. score.py derives these from the score table.
@@ -113,7 +108,7 @@ GRAVITY = _record(
 
 # ---- Without gravity
 
-# Each square's two crossing states, then each square's own state, then the lines and the windows.
+# Each seat's crossing states by square, then the squares' own states, the lines and the windows.
 SLOTS = _record(CHUNK_BYTES, states=("u2", _MAX_SLOTS))
 
 # A line or window through a square.
@@ -128,21 +123,36 @@ LINK = _record(
 TRANSITION = _record(8, after="u2", crossing_step="u2", seat="u1", hot="u1", hot_index="u1")
 
 FREE = _record(
-    slot_count="u8",
-    pattern_count="u8",
-    filled_step="u8",  # what a piece adds to its square's crossing states
     events=("u4", (8 * MAX_K + 8, 2)),  # scratch space: [the line's squares, transition]
     link_starts=("u4", MAX_AREA),
     neighbor_starts=("u4", MAX_AREA),
     neighbors=("u2", 9 * MAX_AREA),  # the slots of each square's neighbors
     line_squares=("u2", _MAX_LINES * (MAX_K + 1)),
     first_entries=("u4", _MAX_SLOTS),
-    urgency=("u2", 1 << 15),  # by crossing state
+    priorities=("u2", MAX_AREA + CHUNK_LANES),  # scratch space, by square
     links=(LINK, (8 * MAX_K + 5) * MAX_AREA),
     transitions=(TRANSITION, 1 << 17),
 )
 
 # ---- Both
+
+# Each tuple's arrangement, which is its entry in the table of tuples less its `firsts`.
+ARRANGEMENTS = _record(CHUNK_BYTES, numbers=("u2", tuples.MAX_TUPLES))
+TUPLE_LINK = _record(number="u2", steps=("u2", 3), first="u4")  # steps are by piece - 1
+TUPLES = _record(
+    CHUNK_BYTES,
+    # With gravity. [square, piece - 1, chunk], as close together as the chunks in use allow.
+    steps=(_record(lanes=("u2", CHUNK_LANES)), 3 * MAX_AREA * tuples.MAX_TUPLES // CHUNK_LANES),
+    firsts=("u4", tuples.MAX_TUPLES),
+    count="u8",  # 0 if no tuple has any weight
+    chunks="u8",
+    unit="i8",
+    # Without gravity: the tuples through each square.
+    link_starts=("u4", MAX_AREA),
+    links=(TUPLE_LINK, 16 * tuples.MAX_TUPLES + MAX_AREA),
+    # [the searching player's seat, entry]: 16-bit scores for each turn. The last entry stays 0.
+    scores=("i2", (2, tuples.MAX_ENTRIES + 1, 2)),
+)
 
 # A 64-bit mask "by seat" has the first player's bits in its low half, and the second's above.
 HOT = _record(CHUNK_BYTES, rows=("u8", MAX_SIDE))  # for each column, by seat
@@ -164,41 +174,64 @@ FRAME = _record(
     sets=(LINE_SETS, _MAX_WORDS),
     lanes=LANES,
     slots=SLOTS,
+    arrangements=ARRANGEMENTS,
     # Scratch space of the node that stands at this frame.
     crossings=CROSSINGS,
     line=("u2", MAX_AREA),
     moves=("i4", MAX_AREA + 1),  # priority << MOVE_BITS | move
 )
 
-LEAF = _record(check="u8", score="i8")
+LEAF = _record(check="u8", score="i4")
 
 ITERATION = _record(depth="i8", score="i8", nodes="i8", line_length="u2", line=("u2", MAX_AREA))
 
 ENTRY = _record(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
 
+# The fields of an engine that depend on its game alone. In a board's own build they are constants.
+FIXED = {
+    "width": "u8",
+    "height": "u8",
+    "area": "u8",
+    "gravity": "?",
+    "neutral": "?",
+    # Where some kinds of state begin in the score table.
+    "first_square": "u8",
+    "first_crossing": "u8",
+    "first_column": "u8",
+    "first_prospect": "u8",
+    # With gravity.
+    "line_count": "u8",
+    "pieces": "u8",  # how many kinds there are
+    "lane_chunks": "u8",  # how many chunks of a frame's lanes are in use
+    "hot_chunks": "u8",
+    "crossing_chunks": "u8",
+    "window_rows": "u8",  # how many rows a column's state shows
+    # Without gravity.
+    "slot_count": "u8",
+    "pattern_count": "u8",
+    "filled_step": "u8",  # what a piece adds to its square's crossing states
+    "missing2_step": "u8",  # what a line that misses 2 adds to them. One that misses 3 adds 1.
+    "missing2_inverse": "u8",  # 2**INVERSE_BITS over that: vectors can multiply, but not divide
+}
+INVERSE_BITS = 20
+NOT_FIXED = -1  # their value in the general build, which reads them from the record
+
 ENGINE = _record(
     frames=(FRAME, MAX_AREA + 2),  # these first, to start on a cache line
     empty_board=FRAME,
     with_gravity=GRAVITY,
+    tuples=TUPLES,
     free=FREE,
-    # The game. geometry.py fills these in.
-    width="u8",
-    height="u8",
-    area="u8",
-    gravity="?",
-    neutral="?",
+    name="S24",  # of the game
+    **FIXED,
     state_count="i8",  # how many states make up a position
-    # The score table's size, and where some kinds of state begin in it.
-    entry_count="u8",
-    first_square="u8",
-    first_crossing="u8",
-    first_column="u8",
-    first_prospect="u8",
+    entry_count="u8",  # the score table's size
     # The player.
     seat="u8",
     weighs_crossings="?",
     weighs_prospects="?",
     near_only="?",
+    selective="?",
     pruning="?",
     quiescence="?",
     sorting="?",

@@ -2,8 +2,9 @@
 
 import threading
 import time
+from numbers import Integral
 
-from ck_engine.errors import InputError
+from ck_engine.errors import InputError, quoted
 from ck_engine.evaluation.presets import preset
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.notation import Move
@@ -12,6 +13,7 @@ from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.deepening import root_score, think
 from ck_engine.search.engine import Engine
+from ck_engine.search.jit import build_if_earned
 from ck_engine.search.limits import Limit, Switches
 from ck_engine.search.records import MAX_EVALUATION, WIN
 from ck_engine.search.results import Iteration, Score, SearchResult
@@ -21,7 +23,8 @@ from ck_engine.search.stopping import Stop, deadline_for, run_until
 class Searcher:
     """Finds moves in one game with one set of weights, by default the shipped ones.
 
-    A search does not depend on earlier ones. Use one searcher per thread.
+    A search does not depend on earlier ones. Threads that share a searcher take turns, so give
+    each its own for speed. A position may be given as its moves.
 
     >>> searcher = Searcher("connect4")
     >>> result = searcher.search(Position("connect4", "4455"), Limit(depth=4))
@@ -34,6 +37,8 @@ class Searcher:
     ) -> None:
         self.game = Game.parse(game)
         self.switches = switches
+        if not isinstance(weights, Weights | None):
+            raise InputError(f"expected Weights, as from weights_for(), not {quoted(weights)}")
         self._engine = Engine(self.game)
         self._engine.set_weights(preset("tuned", self.game) if weights is None else weights)
 
@@ -41,16 +46,18 @@ class Searcher:
         """A copy gets memory of its own, since the record holds addresses."""
         return Searcher, (self.game, self._engine.weights, self.switches)
 
-    def evaluate(self, position: Position, seat: int | None = None) -> float:
+    def evaluate(self, position: Position | str, seat: int | None = None) -> float:
         """The static score for `seat`, by default the side to move, as the search computes it."""
+        position = self._engine.checked(position)
         seat = position.turn if seat is None else seat
-        self._engine.load(position, seat)
-        score = root_score(self._engine.record) / self._engine.scale
+        with self._engine.lock:
+            self._engine.load(position, seat)
+            score = root_score(self._engine.record) / self._engine.scale
         return score if seat == position.turn else 0.0 - score
 
     def search(
         self,
-        position: Position,
+        position: Position | str,
         limit: Limit,
         *,
         seed: int = 0,
@@ -63,22 +70,30 @@ class Searcher:
         `every_move` also finds the exact score of each move. `seat` is whose defensive weights
         apply, if not those of the side to move.
         """
-        started, deadline = time.perf_counter(), deadline_for(limit.time)
-        if position.is_over:
-            raise InputError("the game is over, so there is no move to find")
+        engine, record = self._engine, self._engine.record
+        if not isinstance(limit, Limit):
+            raise InputError(f"expected a limit such as Limit(depth=4), not {quoted(limit)}")
         if not limit and stop is None:
             raise InputError("a search needs a depth, nodes, a time or a stop event")
-        engine, record = self._engine, self._engine.record
-        engine.set_search(limit, self.switches)
-        engine.load(position, position.turn if seat is None else seat)
-        record["every_move"], record["seed"] = every_move, seed % 2**64
+        if not isinstance(seed, Integral):
+            raise InputError(f"a seed is a whole number, not {quoted(seed)}")
+        if limit.time is None and stop is None:
+            build_if_earned(record)
+        started, deadline = time.perf_counter(), deadline_for(limit.time)
+        position = engine.checked(position)
+        if position.is_over:
+            raise InputError("the game is over, so there is no move to find")
 
         def work(flag: Stop) -> None:
             record["stop_address"] = flag.address
             think(record)
 
-        run_until(work, deadline, stop)
-        return self._result(position, every_move, started)
+        with engine.lock:
+            engine.set_search(limit, self.switches)
+            engine.load(position, position.turn if seat is None else seat)
+            record["every_move"], record["seed"] = every_move, int(seed) % 2**64
+            run_until(work, deadline, stop)
+            return self._result(position, every_move, started)
 
     def _result(self, position: Position, every_move: bool, started: float) -> SearchResult:
         record, pieces = self._engine.record, position.count

@@ -1,11 +1,14 @@
 """Exact results: the same search, run to the end of the game with null windows."""
 
+from numbers import Real
+
 from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
 from ck_engine.game.packed import NO_MOVE, decode_move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.engine import Engine
+from ck_engine.search.jit import build_if_earned
 from ck_engine.search.limits import MAX_NODES, MAX_TABLE_MEGABYTES, Limit
 from ck_engine.search.negamax import negamax
 from ck_engine.search.records import ENTRY, WIN
@@ -16,7 +19,8 @@ from ck_engine.search.stopping import Stop, deadline_for, run_until
 class Solver:
     """Solves positions of one game, trying every move on any board.
 
-    Its memory is the table, which it keeps from one position to the next.
+    Its memory is the table, which it keeps from one position to the next. Threads that share a
+    solver take turns. A position may be given as its moves.
 
     >>> solution = Solver("connect4").solve(Position("connect4", "226744515337"))
     >>> solution.outcome, solution.plies
@@ -24,7 +28,9 @@ class Solver:
     """
 
     def __init__(self, game: Game | str, table_megabytes: int = 64) -> None:
-        if not 1 <= table_megabytes <= MAX_TABLE_MEGABYTES:
+        if not (
+            isinstance(table_megabytes, Real) and 1 <= int(table_megabytes) <= MAX_TABLE_MEGABYTES
+        ):
             raise InputError(
                 f"the table takes 1 to {MAX_TABLE_MEGABYTES} MB, not {table_megabytes}"
             )
@@ -41,18 +47,19 @@ class Solver:
         """A copy gets memory of its own, since the record holds addresses."""
         return Solver, (self.game, self._engine.table.nbytes >> 20)
 
-    def solve(self, position: Position, time: float | None = None) -> Solution:
+    def solve(self, position: Position | str, time: float | None = None) -> Solution:
         """The exact result, or "unknown" after `time` seconds."""
         deadline = deadline_for(Limit(time=time).time)
+        position = self._engine.checked(position)
         if position.is_over:
-            outcome = (
-                "draw"
-                if position.winner is None
-                else "win"
-                if position.winner == position.turn
-                else "loss"
-            )
-            return Solution(outcome, 0, None, 0)
+            outcomes = {None: "draw", position.turn: "win"}
+            return Solution(outcomes.get(position.winner, "loss"), 0, None, 0)
+        if deadline is None:
+            build_if_earned(self._engine.record)
+        with self._engine.lock:
+            return self._solve(position, deadline)
+
+    def _solve(self, position: Position, deadline: float | None) -> Solution:
         record = self._engine.record
         self._engine.load(position, position.turn)
         record["nodes"], record["node_limit"], record["aborted"] = 0, MAX_NODES, False

@@ -1,6 +1,5 @@
 """A folder that tournament controllers can start with no arguments."""
 
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from ck_engine import Game, InputError, Position
 from ck_engine.evaluation import FILE_NAME
 from ck_engine.protocols import connectk, two_connect_two
+from ck_engine.search import compile_for
 from ck_engine.text import write_text
 from tuning.export.entry import Entry, Exported
 
@@ -87,7 +87,7 @@ def batch_file(python: str) -> str:
 
 def _play_test_move(launcher: Path, game: Game) -> None:
     """Compile first, so that neither this move nor the first real one waits for the compiler."""
-    importlib.import_module("ck_engine.search.searcher")
+    compile_for(game)
     position = Position(game)
     protocol = two_connect_two if game.neutral else connectk
     request = (

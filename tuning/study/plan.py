@@ -117,7 +117,8 @@ def _starting_weights(
 
 def _describe(opponent: str | Player) -> str:
     if isinstance(opponent, SearchPlayer):
-        return f"{_digest(opponent.weights.nonzero())} {opponent.limit} {opponent.switches}"
+        switches = str(opponent.switches).replace(", selective=True", "")  # as older runs have it
+        return f"{_digest(opponent.weights.nonzero())} {opponent.limit} {switches}"
     return str(opponent)
 
 

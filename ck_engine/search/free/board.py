@@ -9,6 +9,11 @@ NEIGHBOR_LEVELS = uint64(9)  # a square's state counts its occupied neighbors
 
 
 @inlined
+def crossing_slot(engine: Record, square: int, seat: int) -> int:
+    return uint64(seat) * engine.area + square
+
+
+@inlined
 def square_slot(engine: Record, square: int) -> int:
     return TWO * engine.area + square
 
@@ -25,8 +30,8 @@ def _step(frame: Record, slot: int, step: int, table: Record) -> int:
 def _update_squares(engine: Record, frame: Record, table: Record, square: int, piece: int) -> None:
     board = engine.free
     change = _step(frame, square_slot(engine, square), piece * NEIGHBOR_LEVELS, table)
-    change += _step(frame, TWO * square, board.filled_step, table)
-    change += _step(frame, TWO * square + ONE, board.filled_step, table)
+    change += _step(frame, crossing_slot(engine, square, uint64(0)), engine.filled_step, table)
+    change += _step(frame, crossing_slot(engine, square, ONE), engine.filled_step, table)
     at = uint64(board.neighbor_starts[square])
     while board.neighbors[at] != END:
         change += _step(frame, board.neighbors[at], ONE, table)
@@ -35,10 +40,10 @@ def _update_squares(engine: Record, frame: Record, table: Record, square: int, p
 
 
 @inlined
-def _update_lines(board: Record, frame: Record, table: Record, square: int, piece: int) -> int:
+def _update_lines(engine: Record, frame: Record, table: Record, square: int, piece: int) -> int:
     """Advance the lines through `square`. Returns how many events their squares must hear."""
-    change, events = 0, uint64(0)
-    of_piece, at = (piece - ONE) * board.pattern_count, uint64(board.link_starts[square])
+    board, change, events = engine.free, 0, uint64(0)
+    of_piece, at = (piece - ONE) * engine.pattern_count, uint64(board.link_starts[square])
     while board.links[at].slot != END:
         link = board.links[at]
         before = frame.slots.states[link.slot]
@@ -67,7 +72,8 @@ def _update_crossings(engine: Record, frame: Record, table: Record, events: int)
             frame.hot[0].rows[column] |= ONE << HALF * seat + engine.row_of[square]
             columns |= ONE << column
         while board.line_squares[at] != END:
-            change += _step(frame, TWO * board.line_squares[at] + seat, step, table)
+            slot = crossing_slot(engine, uint64(board.line_squares[at]), uint64(seat))
+            change += _step(frame, slot, step, table)
             at += ONE
     frame.scores += change
     return columns
@@ -110,13 +116,13 @@ def scores(engine: Record, frame: Record) -> int:
 def place(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
     """Make `child`, which may be `frame`, the board with `piece` on an empty square."""
     table, column = engine.scores[engine.seat], engine.column_of[square]
-    copy_bytes(child.slots, frame.slots, int64(TWO * engine.free.slot_count))
+    copy_bytes(child.slots, frame.slots, int64(TWO * engine.slot_count))
     copy_bytes(child.hot[0], frame.hot[0], int64(uint64(8) * engine.width))
     child.scores, child.wins = frame.scores, frame.wins
     # Without gravity every hot square is playable, so filled ones have to go.
     child.hot[0].rows[column] &= ~(BOTH_SEATS << engine.row_of[square])
     _update_squares(engine, child, table, square, piece)
-    events = _update_lines(engine.free, child, table, square, piece)
+    events = _update_lines(engine, child, table, square, piece)
     changed = _update_crossings(engine, child, table, events) | ONE << column
     while changed:
         column = lowest_bit(changed)
@@ -130,7 +136,7 @@ def place(engine: Record, frame: Record, child: Record, square: int, piece: int)
 def prepare(engine: Record, seat: int) -> int:
     """The empty board's part of the score, under a new table."""
     total = 0
-    for slot in range(engine.free.slot_count):
+    for slot in range(engine.slot_count):
         entry = engine.free.first_entries[slot] + engine.empty_board.slots.states[slot]
         total += engine.scores[seat, entry]
     return total
@@ -139,7 +145,7 @@ def prepare(engine: Record, seat: int) -> int:
 @helper
 def list_entries(engine: Record) -> int:
     """Put the entries of the root's states in `engine.listed`, and return their number."""
-    root, count = engine.frames[0], engine.free.slot_count
+    root, count = engine.frames[0], engine.slot_count
     for slot in range(count):
         engine.listed[slot] = engine.free.first_entries[slot] + root.slots.states[slot]
     for column in range(engine.width):

@@ -8,26 +8,25 @@ from ck_engine.evaluation.states import States
 from ck_engine.evaluation.states.crossings import FILLED
 from ck_engine.evaluation.states.geometry import Ints
 from ck_engine.evaluation.states.patterns import BLANK, Patterns
-from ck_engine.search.free.moves import URGENCY
-from ck_engine.search.records import END, TRANSITION, Record
+from ck_engine.search.records import END, INVERSE_BITS, TRANSITION, Record
 
 
 def set_game(engine: Record, states: States, first: dict[str, int]) -> None:
     """`first` says where each kind of state begins in the score table."""
     board = engine["free"]
     _set_slots(engine, states, first)
-    _set_links(board, states)
+    _set_links(engine, states)
     _set_neighbors(board, states)
-    board["filled_step"] = FILLED * math.prod(states.shapes["crossings"][2:])
-    _, _, missing2, missing3 = states.grid("crossings")
-    _fill(board["urgency"][first["crossings"] :], URGENCY[0] * missing2 + URGENCY[1] * missing3)
+    engine["filled_step"] = FILLED * math.prod(states.shapes["crossings"][2:])
+    engine["missing2_step"] = step = states.shapes["crossings"][3]
+    engine["missing2_inverse"] = math.ceil((1 << INVERSE_BITS) / step)
 
 
 def _fill(target: Record, values: Ints) -> None:
     target[: len(values)] = values
 
 
-def _by_square(squares: Ints, values: Ints, area: int) -> tuple[Ints, Ints]:
+def by_square(squares: Ints, values: Ints, area: int) -> tuple[Ints, Ints]:
     """Values grouped by square, each group closed by END, and where each group starts."""
     keys = np.concatenate([squares, np.arange(area)])
     order = np.argsort(keys, kind="stable")
@@ -37,19 +36,19 @@ def _by_square(squares: Ints, values: Ints, area: int) -> tuple[Ints, Ints]:
 def _set_slots(engine: Record, states: States, first: dict[str, int]) -> None:
     """The empty board. A square's slots hold entries; a line's holds just its pattern."""
     area, shapes = states.game.area, states.shapes
-    crossings = first["crossings"] + np.tile([0, 1], area) * math.prod(shapes["crossings"][1:])
+    crossings = first["crossings"] + np.repeat([0, 1], area) * math.prod(shapes["crossings"][1:])
     squares = first["squares"] + np.arange(area) * math.prod(shapes["squares"][1:])
     lines = first["lines"] + states.line_class * states.line_patterns.size
     windows = first["windows"] + states.window_class * states.window_patterns.size
     empty = np.concatenate([crossings, squares, [BLANK] * (len(lines) + len(windows))])
-    engine["free"]["slot_count"] = len(empty)
+    engine["slot_count"] = len(empty)
     _fill(engine["empty_board"]["slots"]["states"], empty)
     _fill(engine["free"]["first_entries"][3 * area :], np.concatenate([lines, windows]))
 
 
-def _set_links(board: Record, states: States) -> None:
-    game = states.game
-    board["pattern_count"] = size = states.line_patterns.size
+def _set_links(engine: Record, states: States) -> None:
+    game, board = states.game, engine["free"]
+    engine["pattern_count"] = size = states.line_patterns.size
     _fill(
         board["line_squares"], np.pad(states.lines, ((0, 0), (0, 1)), constant_values=END).ravel()
     )
@@ -69,7 +68,7 @@ def _set_links(board: Record, states: States) -> None:
     }
     squares = np.concatenate([states.lines.ravel(), states.windows.ravel()])
     for field, values in links.items():
-        grouped, starts = _by_square(squares, values, game.area)
+        grouped, starts = by_square(squares, values, game.area)
         _fill(board["links"][field], grouped)
     _fill(board["link_starts"], starts)
 
@@ -99,6 +98,6 @@ def _set_neighbors(board: Record, states: States) -> None:
     column, row = np.divmod(np.arange(area), states.game.height)
     distance = np.maximum(abs(column[:, None] - column), abs(row[:, None] - row))
     square, neighbor = np.nonzero(distance == 1)
-    grouped, starts = _by_square(square, 2 * area + neighbor, area)
+    grouped, starts = by_square(square, 2 * area + neighbor, area)
     _fill(board["neighbors"], grouped)
     _fill(board["neighbor_starts"], starts)

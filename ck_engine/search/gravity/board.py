@@ -72,11 +72,11 @@ def _mark_hot_square(engine: Record, frame: Record, line: int) -> None:
 def place(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
     """Make `child`, which may be `frame`, the board with `piece` on a playable square."""
     board, column = engine.with_gravity, uint64(engine.column_of[square])
-    step = board.steps[(square * board.pieces + piece - ONE) * board.lane_chunks]
-    add_chunks(child.lanes, frame.lanes, step, board.lane_chunks)
-    copy_chunks(child.hot[0], frame.hot[0], board.hot_chunks)
+    step = board.steps[(square * engine.pieces + piece - ONE) * engine.lane_chunks]
+    add_chunks(child.lanes, frame.lanes, step, engine.lane_chunks)
+    copy_chunks(child.hot[0], frame.hot[0], engine.hot_chunks)
     if engine.neutral:
-        copy_chunks(child.hot[1], frame.hot[1], board.hot_chunks)
+        copy_chunks(child.hot[1], frame.hot[1], engine.hot_chunks)
     child.scores = frame.scores + board.piece_scores[engine.seat, square, piece]
     child.wins, child.cold, child.ties = frame.wins, frame.cold, frame.ties
     child.hot_columns = frame.hot_columns
@@ -98,6 +98,6 @@ def place(engine: Record, frame: Record, child: Record, square: int, piece: int)
 def drop_dead_words(engine: Record) -> None:
     """Spare the search the last words of sets, if no line in them is live at the root."""
     board, sets = engine.with_gravity, engine.frames[0].sets
-    board.words = (board.line_count + WORD - ONE) // WORD
+    board.words = (engine.line_count + WORD - ONE) // WORD
     while board.words > 1 and not sets[board.words - ONE].live[0] | sets[board.words - ONE].live[1]:
         board.words -= ONE

@@ -17,7 +17,7 @@ def _height(engine: Record, frame: Record, column: int) -> int:
 
 @inlined
 def column_state(engine: Record, frame: Record, column: int) -> int:
-    height, rows = _height(engine, frame, column), engine.with_gravity.window_rows
+    height, rows = _height(engine, frame, column), engine.window_rows
     own, neutral = frame.hot[0].rows[column], frame.hot[1].rows[column]
     either = own | neutral
     empty = uint64(uint32(either | either >> HALF)) >> height

@@ -53,18 +53,18 @@ def set_game(engine: Record, states: States, codes: Codes, first: dict[str, int]
     columns, rows = np.divmod(states.lines, game.height)
     order = np.argsort(-(rows + abs(columns - (game.width - 1) / 2)).sum(axis=1), kind="stable")
     lines = states.lines[order]
-    board["line_count"] = count = len(lines)
+    engine["line_count"] = count = len(lines)
     board["line_squares"][:count, : game.k] = lines
     board["first_entries"][:count] = first["lines"] + states.line_class[order] * len(codes.patterns)
-    board["window_rows"] = window_rows(game)
-    board["hot_chunks"] = _chunks(8 * game.width)
+    engine["window_rows"] = window_rows(game)
+    engine["hot_chunks"] = _chunks(8 * game.width)
     engine["empty_board"]["open_columns"] = (1 << game.width) - 1
     _set_line_sets(engine, states, lines)
     _set_suited_lines(board, states)
     _set_lanes(engine, states, codes, lines)
     _set_shapes(board, states, codes)
     _set_counters(board, states)
-    _set_crossings(board, states)
+    _set_crossings(engine, states)
 
 
 def _chunks(size: int) -> int:
@@ -95,7 +95,7 @@ def _set_suited_lines(board: Record, states: States) -> None:
 
 def _set_lanes(engine: Record, states: States, codes: Codes, lines: Ints) -> None:
     game, board, count = states.game, engine["with_gravity"], len(lines)
-    board["pieces"] = pieces = len(codes.tally_steps) - 1
+    engine["pieces"] = pieces = len(codes.tally_steps) - 1
     board["blank_pattern"] = codes.blank_pattern
     board["blank_gaps"] = codes.gaps_per_tally * np.array([game.k, game.k + 1])
     empty, gap_steps = _gap_codes(states, lines)
@@ -111,7 +111,7 @@ def _set_lanes(engine: Record, states: States, codes: Codes, lines: Ints) -> Non
         added[lines, numbers, PATTERN] = codes.pattern_steps[piece + 1]
         added[:, :count, GAP] = gap_steps
         added[lines, numbers, GAP] += codes.tally_steps[piece + 1] * codes.gaps_per_tally
-    board["lane_chunks"] = chunks = _chunks(steps["tops"][0, 0].nbytes + start.nbytes)
+    engine["lane_chunks"] = chunks = _chunks(steps["tops"][0, 0].nbytes + start.nbytes)
     used = steps.view(np.uint16).reshape(game.area * pieces, -1, CHUNK_LANES)[:, :chunks]
     board["steps"]["lanes"][: len(used) * chunks] = used.reshape(-1, CHUNK_LANES)
 
@@ -151,9 +151,9 @@ def _set_counters(board: Record, states: States) -> None:
     board["counter_states"] = (np.arange(256)[:, None] >> bits & 1) @ 3 ** bits[::-1]
 
 
-def _set_crossings(board: Record, states: States) -> None:
-    game = states.game
+def _set_crossings(engine: Record, states: States) -> None:
+    game, board = states.game, engine["with_gravity"]
     odd = states.is_odd(np.arange(game.area)[:, None] % game.height) * 1
     crossings = np.ravel_multi_index((np.arange(2), odd, 0, 0), states.shapes["crossings"])
     board["no_crossings"]["states"][: game.area] = crossings
-    board["crossing_chunks"] = _chunks(crossings.size)
+    engine["crossing_chunks"] = _chunks(crossings.size)

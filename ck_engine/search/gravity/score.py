@@ -35,7 +35,7 @@ def _sum_lines(engine: Record, frame: Record, table: Record) -> int:
 def _sum_crossings(engine: Record, frame: Record, table: Record) -> int:
     """Count the lines that miss 2 into `frame.crossings`. Returns what that adds to the score."""
     board, total = engine.with_gravity, 0
-    copy_chunks(frame.crossings, board.no_crossings, board.crossing_chunks)
+    copy_chunks(frame.crossings, board.no_crossings, engine.crossing_chunks)
     states, gains = frame.crossings.states, board.crossing_gains[engine.seat]
     for word in range(board.words):
         for seat in range(2):
@@ -88,7 +88,7 @@ def prepare(engine: Record, seat: int) -> int:
     # Lines with no piece are only counted, unless a custom family tells them apart.
     blank = board.blank_score[seat] = table[board.first_entries[0] + board.blank_pattern]
     alike = True
-    for line in range(board.line_count):
+    for line in range(engine.line_count):
         alike &= table[board.first_entries[line] + board.blank_pattern] == blank
     for gap in range(board.blank_gaps[0], board.blank_gaps[1]):
         alike &= table[gap] == 0
@@ -106,7 +106,7 @@ def list_entries(engine: Record) -> int:
     for column in range(engine.width):
         listed[count] = engine.first_column + column_state(engine, root, column)
         count += 1
-    for line in range(board.line_count):
+    for line in range(engine.line_count):
         live = root.sets[line // WORD].live
         if (live[0] | live[1]) >> line % WORD & ONE:
             listed[count], listed[count + 1] = _line_entries(board, root, line)
