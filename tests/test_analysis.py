@@ -1,5 +1,6 @@
 import csv
 import shutil
+import statistics
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import tuning
 from ck_engine import Weights, family, weights_for
 from ck_engine.evaluation.family import Family
 from tuning import Run, Study, plots
-from tuning.analysis.curves import hot_square_values
+from tuning.analysis.curves import gap_values, hot_square_values
 from tuning.arena.workers import Workers
 
 
@@ -57,15 +58,18 @@ def test_ablations_are_saved_and_never_replayed(ck, run, monkeypatch):
     assert "Ablations" in Path(ck.json("report", "run")["path"]).read_text()
 
 
-def test_retuning_leaves_the_group_out_and_adds_the_seeds_variation(run):
-    options = {"retune": True, "games": 300, "depth": 1, "pairs": 50}
-    once, thrice = (
-        tuning.ablate(run, ["gap+shapes"], repeats=repeats, **options) for repeats in (1, 3)
+def test_retuning_leaves_the_group_out_and_no_interval_leaves_out_the_seeds(ck, run):
+    command = ("ablate", "run", "--retune", "--family", "gap+shapes", "--games", 100, "--depth", 1)
+    (once,), (usual,) = (
+        ck.json(*command, "--pairs", 50, *repeats)["ablations"]
+        for repeats in (["--repeats", 1], [])
     )
-    assert thrice.elo_error[0] > once.elo_error[0]
+    assert once["elo_error"] is once["elo_low"] is None
+    assert len(usual["seeds"]) == 5
+    assert usual["elo_error"] > 2.77 * statistics.stdev(usual["seeds"]) / 5**0.5
     assert (
         sorted("gap" in Run(path).weights.families for path in Path("run/retuned").iterdir())
-        == [False] * 3 + [True] * 3
+        == [False] * 5 + [True] * 5
     )
 
 
@@ -84,16 +88,29 @@ def test_sweeps_are_zero_at_the_current_value():
 
 
 def test_hot_square_values_follow_the_weights():
-    values = hot_square_values(
-        Weights("connect4", {"odd_even.opener.hot.odd": 7, "paths.missing1": 1})
+    values = hot_square_values(Weights("connect4", {"odd_even.opener.hot.odd": 7}))
+    assert values["first"].round(3).tolist() == [0, 7, 0, 7, 0]
+    assert not values["second"].round(3).any()
+
+
+def test_the_gap_curve_shows_total_effects_however_the_families_split_them():
+    gaps = {name: 2 for name in weights_for("untuned") if name.startswith("gap.") and "g2" in name}
+    by_gap = Weights("connect4", gaps | {"gap.missing2.gap3": 5})
+    by_others = Weights(
+        "connect4", {"paths.missing2": 2, "gap.missing2.gap3": 3, "paths.moving.tempo": 9}
     )
-    assert (values["first"].tolist(), values["second"].tolist()) == ([1, 8, 1, 8, 1], [1] * 5)
+    curves = gap_values(by_others)
+    assert curves[2].loc[2:4].tolist() == pytest.approx([2, 5, 2], abs=1e-3)
+    assert curves.fillna(0).to_numpy() == pytest.approx(gap_values(by_gap).fillna(0), abs=1e-3)
+    assert gap_values(Weights("connect4", {"runs.length3": 1}))[1].loc[2] > 0.2
 
 
 def test_plots_draw_on_the_axes_given(run):
     for draw, subject in (
         (plots.learning_curve, run),
+        (plots.learning_curve, {"two seeds": [run, run], "one": run}),
         (plots.weight_history, run),
+        (plots.weights, tuning.weight_table([run, "tuned"])),
         (plots.ablation, tuning.ablate("winpaths", pairs=5)),
         (plots.sweep, tuning.sweep("winpaths", "paths.missing1", [0, 2], pairs=5)),
         (plots.cross_table, tuning.play_tournament(["random", "winpaths"], pairs=5)),

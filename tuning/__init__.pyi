@@ -5,6 +5,9 @@ from .analysis.probes import (
     sweep as sweep,
     transfer as transfer,
 )
+from .analysis.shapley import Shares as Shares, shapley as shapley
+from .analysis.simplification import simplify as simplify
+from .analysis.weight_tables import weight_table as weight_table
 from .arena.match import Match as Match, play_match as play_match
 from .arena.tournament import Tournament as Tournament, play_tournament as play_tournament
 from .data.examples import Examples as Examples, examples as examples

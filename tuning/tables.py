@@ -113,7 +113,7 @@ def columns_of(table: pd.DataFrame) -> list[Column]:
             columns += _number_columns(table, name)
         else:
             columns.append(Column(_heading(table, name), [_words(it) for it in values], False))
-    return columns
+    return [it for it in columns if any(it.cells) or not it.cells]
 
 
 def footnotes(table: pd.DataFrame) -> list[str]:
@@ -236,13 +236,17 @@ def _as_text(table: pd.DataFrame) -> str:
         columns.append(Column("Elo by seed", elos, False))
     rows = _rows(columns, str, lambda number: number.replace("±", "+-"))
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    lines = [
-        "  ".join(
-            cell.rjust(width) if column.is_number else cell.ljust(width)
-            for cell, width, column in zip(row, widths, columns, strict=True)
-        ).rstrip()
-        for row in rows
-    ]
+    indent = " " * sum(width + 2 for width in widths[:-1])
+    lines = []
+    for row in rows:
+        cells = zip(row, widths, columns, strict=True)
+        padded = [
+            text.rjust(width) if it.is_number else text.ljust(width) for text, width, it in cells
+        ]
+        if columns[-1].heading == "Meaning":
+            wrapped = textwrap.wrap(row[-1], max(_TEXT_WIDTH - len(indent), 40))
+            padded[-1] = f"\n{indent}".join(wrapped)
+        lines.append("  ".join(padded).rstrip())
     above = textwrap.wrap(_words(table.attrs.get("title")), _TEXT_WIDTH)
     below = [line for note in footnotes(table) for line in textwrap.wrap(note, _TEXT_WIDTH)]
     return "\n".join([*above, *lines, *below])

@@ -1,8 +1,10 @@
 # What `tuning` may use. These names are not public API.
+from .families.glossary import HOW_FEATURES_COUNT as HOW_FEATURES_COUNT, glossary as glossary
 from .families.lines import GAP_BUCKETS as GAP_BUCKETS, gap_value_2003 as gap_value_2003
 from .family import FamilyTable as FamilyTable, tabulate as tabulate
 from .feature_set import (
     DEFENSE as DEFENSE,
+    Feature as Feature,
     base_name as base_name,
     family_of as family_of,
     matrix_of as matrix_of,
@@ -24,6 +26,7 @@ from .tuple_family import (
     TUPLES as TUPLES,
     is_tuple as is_tuple,
     tuple_board as tuple_board,
+    tuple_meaning as tuple_meaning,
 )
 from .weights import (
     Floats as Floats,

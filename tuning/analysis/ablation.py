@@ -1,30 +1,42 @@
-"""What each family or feature is worth."""
+"""What is lost without each family or feature."""
 
-import hashlib
-import math
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from ck_engine import Game, InputError, Weights, weights_for
 from ck_engine.errors import unknown
-from ck_engine.evaluation import DEFENSE, base_name, family_of, select
-from tuning.analysis.comparisons import Comparison, Conditions, record_of
+from ck_engine.evaluation import TUPLES, is_defensive, select
+from tuning.analysis.comparisons import Comparison, Conditions
+from tuning.analysis.groups import (
+    Names,
+    as_prefixes,
+    families_of,
+    keeping,
+    named_groups,
+    tunable_names,
+    weighted_names,
+)
+from tuning.analysis.retuning import (
+    EVERY_NOISE,
+    ONE_SEED,
+    budget_of,
+    home_of,
+    over_seeds,
+    retuned,
+    seeds_of,
+)
+from tuning.analysis.saved import save_table
 from tuning.analysis.subject import Source, Subject, subject_of
 from tuning.arena.match import Match
-from tuning.arena.players import one_limit
 from tuning.study.config import Study
-from tuning.study.loop import run_study
-from tuning.study.run import Run, match_row
+from tuning.study.run import match_row
+from tuning.tables import described
 
 PATHS = "paths"
-RETUNE_GAMES = 10_000
-MAX_REPEATS = 100
+MAX_GROUPS = 3000
 
 
 def ablate(
@@ -34,7 +46,7 @@ def ablate(
     by: str = "family",
     alone: bool = False,
     retune: bool = False,
-    repeats: int = 1,
+    repeats: int | None = None,
     games: int | None = None,
     game: Game | str | None = None,
     pairs: int = 1000,
@@ -51,186 +63,114 @@ def ablate(
 
     A group is a family, a feature or a dotted prefix, or several joined by `+`. With `alone`, it
     is instead the Elo of win paths plus the group, against win paths. With `retune`, both sides
-    are first tuned afresh for `games` games, `repeats` times over.
+    are first tuned afresh for `games` games, with each of `repeats` seeds (5 by default). One seed
+    gives no interval.
 
     >>> table = ablate("untuned", ["odd_even", "gap+blocking"], pairs=100)
     >>> list(table.family), list(table.columns[1:3])
     (['odd_even', 'gap+blocking'], ['elo', 'elo_error'])
     """
-    subject = subject_of(source, game)
-    limit = (
-        subject.search_limit
-        if (depth, nodes, time) == (None,) * 3
-        else one_limit(subject.game, depth, nodes, time)
-    )
-    if not 1 <= repeats <= MAX_REPEATS:
-        raise InputError(f"repeats must be from 1 to {MAX_REPEATS}, not {repeats}")
-    if not retune and (repeats > 1 or games is not None):
+    subject = subject_of(source, game, depth, nodes, time)
+    if not retune and (repeats not in (None, 1) or games is not None):
         raise InputError("repeats and games apply only when retuning")
     conditions = Conditions(pairs, openings, seed, workers, scheduler, progress)
     conditions.check(subject.game)
-    every = _models_names(subject, retune)
+    every = tunable_names(subject) if retune else weighted_names(subject)
     chosen = _groups(subject, every, groups, by, alone)
     reference = frozenset(select(subject.weights, [PATHS]) if alone else every)
-    variants = [reference | names if alone else reference - names for names in chosen.values()]
+    title = "Removed, against the full weights"
+    if alone:
+        title = "Added alone to win paths, against win paths"
 
+    variants = (reference | it if alone else reference - it for it in chosen.values())
+    seeds = None
     if retune:
-        study = _retuning_study(subject, games).replace(**vars(limit))
-        models = _retune(subject, study, {reference, *variants}, repeats, conditions)
+        seeds, study = seeds_of(subject, conditions, repeats), _retuning_study(subject, games)
+        fulls = _retune(subject, study, reference, seeds, conditions)
+        models = [_retune(subject, study, kept, seeds, conditions) for kept in variants]
+        opposed = (pair for tuned in models for pair in zip(tuned, fulls, strict=True))
+        matches = _compare(subject, conditions, opposed, len(chosen) * len(seeds))
+        figures = [
+            _pooled(matches[at : at + len(seeds)]) for at in range(0, len(matches), len(seeds))
+        ]
+        title += f"; both retuned for {study.games:,} games, {len(seeds)} seed"
+        title += "s" if len(seeds) > 1 else ""
+        note = EVERY_NOISE if len(seeds) > 1 else ONE_SEED
     else:
-        models = {kept: [_keeping(subject.weights, kept)] for kept in (reference, *variants)}
-    comparisons = [
-        Comparison(variant, full, subject.game, limit)
-        for kept in variants
-        for variant, full in zip(models[kept], models[reference], strict=True)
-    ]
-    matches = conditions.compare(subject, "Ablating", comparisons)
-    rows = [
-        {"family": name, **_pooled(matches[i * repeats : (i + 1) * repeats])}
-        for i, name in enumerate(chosen)
-    ]
-
-    title = (
-        "Added alone to win paths, against win paths"
-        if alone
-        else "Removed, against the full weights"
+        full = keeping(subject.weights, reference)
+        opposed = ((keeping(subject.weights, kept), full) for kept in variants)
+        matches = _compare(subject, conditions, opposed, len(chosen))
+        figures = [match_row(match) for match in matches]
+        note = "Nothing was retuned, so intervals (95%) are for these very weights."
+    rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
+    table = described(
+        pd.DataFrame(rows),
+        title,
+        [f"Logistic Elo of the changed weights. {note}", *subject.notes],
+        **conditions.of(subject, matches, seeds),
     )
-    title += (
-        f"; both retuned for {study.games:,} games, {repeats} seed{'s' * (repeats > 1)}"
-        if retune
-        else ""
-    )
-    title += f" ({subject.game}, {limit}; openings: {matches[0].openings})"
-    _save(subject, title, rows)
-    table = pd.DataFrame(rows)
-    table.attrs["title"] = title
+    save_table(subject, table)
     return table
 
 
-def _models_names(subject: Subject, retune: bool) -> list[str]:
-    """Every weight that the full model may use."""
-    weights = subject.weights
-    if retune and subject.run:
-        return select(weights, subject.run.study.families or dict.fromkeys(map(family_of, weights)))
-    return select(weights, weights.families)
+def _compare(
+    subject: Subject, conditions: Conditions, opposed: Iterable[tuple[Weights, Weights]], count: int
+) -> list[Match]:
+    comparisons = (Comparison(*pair, subject.game, subject.search_limit) for pair in opposed)
+    return conditions.compare(subject, "Ablating", comparisons, count)
 
 
 def _groups(
     subject: Subject, every: list[str], groups: Sequence[str] | None, by: str, alone: bool
-) -> dict[str, frozenset[str]]:
+) -> dict[str, Names]:
     if by not in ("family", "feature"):
         raise unknown("way to ablate", by, ("family", "feature"))
-    groups = [groups] if isinstance(groups, str) else groups
     if not groups:
-        groups = [
-            name for name in dict.fromkeys(map(family_of, every)) if not (alone and name == PATHS)
-        ]
-    names = subject.weights.names
-    chosen = {
-        group: select(names, [group] if group in names else group.split("+")) for group in groups
-    }
+        groups = [it for it in families_of(every) if not (alone and it == PATHS)]
+        if by == "feature":
+            groups = [it for it in groups if it != TUPLES]  # far too many, unless asked for
+    chosen = named_groups(subject.weights, groups)
     if by == "feature":
-        wanted = {name for members in chosen.values() for name in members}
-        chosen = {
-            name: [name]
-            for name in subject.weights.nonzero()
-            if name in wanted and family_of(name) != DEFENSE
-        }
+        wanted = frozenset().union(*chosen.values())
+        names = (it for it in subject.weights.nonzero() if it in wanted and not is_defensive(it))
+        chosen = {name: frozenset([name]) for name in names}
     if not chosen:
         raise InputError(f"{subject.name} has no weights to ablate")
-    return {group: frozenset(members) for group, members in chosen.items()}
-
-
-def _keeping(weights: Weights, kept: frozenset[str]) -> Weights:
-    return weights.with_array(
-        weights.array * [name in kept and base_name(name) in kept for name in weights]
-    )
+    if len(chosen) > MAX_GROUPS:
+        raise InputError(
+            f"{len(chosen):,} groups are over the limit of {MAX_GROUPS:,}; name a longer prefix"
+        )
+    return chosen
 
 
 def _retuning_study(subject: Subject, games: int | None) -> Study:
-    if subject.run and subject.game in subject.weights.games:
+    weights, game = subject.weights, subject.game
+    if subject.run and game in weights.games:
         study = subject.run.study
     else:
-        custom = subject.weights.custom
-        start = Weights(subject.game, weights_for("winpaths", subject.game), custom)
-        study = Study(game=subject.game, start=start)
-    return study.replace(
-        games=min(study.games, RETUNE_GAMES) if games is None else games, confirmation_games=0
-    )
+        start = Weights(game, weights_for("winpaths", game), weights.custom, tuples=weights.tuples)
+        study = Study(game=game, start=start, optimizer="td" if weights.tuples else "auto")
+    limit = subject.search_limit
+    return study.replace(games=budget_of(subject, games), confirmation_games=0, **vars(limit))
 
 
 def _retune(
-    subject: Subject,
-    study: Study,
-    models: set[frozenset[str]],
-    repeats: int,
-    conditions: Conditions,
-) -> dict[frozenset[str], list[Weights]]:
-    """Each model is a run of its own, kept inside the subject's run so that it resumes."""
+    subject: Subject, study: Study, kept: Names, seeds: list[int], conditions: Conditions
+) -> list[Weights]:
+    """The model that has only the weights in `kept`, tuned with each seed."""
     assert isinstance(study.start, Weights)
-    tuned: dict[frozenset[str], list[Weights]] = {}
-    frozen = frozenset(select(study.start, study.frozen))
-    with tempfile.TemporaryDirectory() as scratch:
-        home = subject.run.path / "retuned" if subject.run else Path(scratch)
-        for kept in sorted(models, key=sorted):
-            start = _keeping(study.start, kept)
-            if not any(family_of(name) != DEFENSE for name in kept - frozen):
-                tuned[kept] = [start] * repeats
-                continue
-            for repeat in range(repeats):
-                one = study.replace(
-                    families=_as_prefixes(start, kept),
-                    frozen=_as_prefixes(start, kept & frozen),
-                    seed=(study.seed + conditions.seed + repeat) % 2**31,
-                )
-                folder = (
-                    home
-                    / hashlib.sha256(repr((one.to_toml(), start.nonzero())).encode()).hexdigest()[
-                        :12
-                    ]
-                )
-                run = run_study(
-                    one, folder, conditions.workers, conditions.scheduler, conditions.progress
-                )
-                tuned.setdefault(kept, []).append(run.weights)
-    return tuned
-
-
-def _as_prefixes(weights: Weights, kept: frozenset[str]) -> list[str]:
-    """The names in `kept`, with whole families shortened to their name."""
-    partial = {family_of(name) for name in weights if name not in kept}
-    return list(
-        dict.fromkeys(
-            name if family_of(name) in partial else family_of(name)
-            for name in weights
-            if name in kept
-        )
+    start, frozen = keeping(study.start, kept), frozenset(select(study.start, study.frozen))
+    if all(map(is_defensive, kept - frozen)):
+        return [start] * len(seeds)
+    study = study.replace(
+        families=as_prefixes(start, kept), frozen=as_prefixes(start, kept & frozen)
     )
+    with home_of(subject) as home:
+        return [retuned(study.replace(seed=seed), home, conditions) for seed in seeds]
 
 
 def _pooled(matches: list[Match]) -> dict[str, Any]:
     """Seeds share their openings, so the spread between seeds adds to one match's own error."""
-    if len(matches) == 1:
-        return match_row(matches[0])
-    elos = np.array([match.elo for match in matches])
-    between = stdtrit(len(elos) - 1, 0.975) * elos.std(ddof=1) / math.sqrt(len(elos))
-    elo, error = (
-        float(elos.mean()),
-        math.hypot(between, float(np.mean([match.elo_error for match in matches]))),
-    )
-    return {
-        "elo": elo,
-        "elo_error": error,
-        "elo_low": elo - error,
-        "elo_high": elo + error,
-        "games": sum(match.games for match in matches),
-    }
-
-
-def _save(subject: Subject, title: str, rows: list[dict[str, Any]]) -> None:
-    with record_of(subject) as record:
-        if record and subject.run:
-            saved = Run(subject.run.path).ablations().get(title, pd.DataFrame()).to_dict("records")
-            merged = list({row["family"]: row for row in [*saved, *rows]}.values())
-            if merged != saved:
-                record.append("ablation", title=title, games=subject.run.games, rows=merged)
+    error = float(np.mean([match.elo_error for match in matches]))
+    figures = over_seeds([match.elo for match in matches], error)
+    return figures | {"games": sum(match.games for match in matches)}

@@ -1,12 +1,14 @@
 """Matches between variants of some weights: the same openings throughout, and none played twice."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
-from ck_engine import Game, Limit, Weights
+from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.evaluation import tuples_of
 from ck_engine.players import SearchPlayer
 from tuning.analysis.subject import Subject
 from tuning.arena.match import Match, match_book
@@ -35,18 +37,29 @@ class Conditions:
     progress: bool = True
 
     def compare(
-        self, subject: Subject, label: str, comparisons: Sequence[Comparison]
+        self, subject: Subject, label: str, comparisons: Iterable[Comparison], count: int
     ) -> list[Match]:
-        """Each variant against its reference, from the variant's side."""
-        items = [self._measurement(comparison) for comparison in comparisons]
-        players = [item.duel.a for item in items]
+        """Each of `count` variants against its reference, from the variant's side."""
+        items = map(self._measurement, comparisons)  # one at a time, since weights can be large
+        if (first := next(items, None)) is None:
+            raise InputError("there is nothing to compare")
         games = subject.run.games if subject.run else 0
         with (
             record_of(subject) as record,
-            Workers(self.workers, self.scheduler, players) as pool,
-            Progress(label, sum(len(item.duel) for item in items), show=self.progress) as bar,
+            Workers(self.workers, self.scheduler, [first.duel.a]) as pool,
+            Progress(label, count * len(first.duel), show=self.progress) as bar,
         ):
-            return [measure(item, record, games, pool, bar) for item in items]
+            return [measure(item, record, games, pool, bar) for item in chain([first], items)]
+
+    def of(
+        self, subject: Subject, matches: Sequence[Match], seeds: list[int] | None = None
+    ) -> dict[str, Any]:
+        """What a table of these matches was measured under."""
+        return subject.conditions | {
+            "openings": " or ".join(dict.fromkeys(match.openings for match in matches)),
+            "games_a_match": min(match.games for match in matches),
+            **({"seeds": seeds} if seeds else {"seed": self.seed}),
+        }
 
     def check(self, game: Game) -> None:
         """Refuse bad settings now, rather than after retuning."""
@@ -58,7 +71,7 @@ class Conditions:
             f"{it.game} {it.limit} {self.pairs}".encode() + book.moves.tobytes()
         )
         for weights in (it.variant, it.reference):
-            digest.update(repr((weights.nonzero(), weights.custom.digest)).encode())
+            digest.update(content_of(weights))
         players = (
             SearchPlayer("variant", it.limit, it.variant),
             SearchPlayer("reference", it.limit, it.reference),
@@ -66,6 +79,12 @@ class Conditions:
         return measurement(
             ANALYSIS, digest.hexdigest()[:16], it.game, *players, book, self.pairs, self.seed
         )
+
+
+def content_of(weights: Weights) -> bytes:
+    """All that decides how the weights play."""
+    named = weights.with_tuples(()).nonzero(), weights.custom.digest
+    return repr(named).encode() + "".join(weights.tuples).encode() + tuples_of(weights).tobytes()
 
 
 def record_of(subject: Subject) -> AbstractContextManager[Record | None]:

@@ -1,82 +1,56 @@
-"""Readable summaries of weights that are spread over many features."""
+"""Total effects: what one thing on the board adds to the score, through every family at once.
+
+Families overlap, so one weight can be offset by another and mean nothing alone. Here the whole
+score is regressed, over typical positions, on counts of the thing. Weights that score positions
+alike then have the same curve, however they split the score between their features.
+"""
 
 import numpy as np
 import pandas as pd
 
 from ck_engine import InputError, Weights
-from ck_engine.evaluation import (
-    DROPS,
-    GAP_BUCKETS,
-    PHASES,
-    SEATS,
-    VIEWS,
-    ZUGZWANG_COUNTERS,
-    column_counters,
-    matrix_of,
-    states_of,
-    window_rows,
-)
+from ck_engine.evaluation import GAP_BUCKETS, SEATS, base_names, states_of
+from tuning.analysis.sample import for_game, typical_positions
+
+_RAREST = 0.003  # the share of the positions that a thing must be seen in
 
 
 def gap_values(weights: Weights) -> pd.DataFrame:
-    """A row's or diagonal's `paths` plus `gap` weights: gaps down, pieces missing across."""
+    """What one more row or diagonal adds: gaps down, and pieces missing across."""
     if not weights.game.gravity:
         raise InputError("there is no space gap without gravity")
+    lines = [f"paths.missing{missing}" for missing in range(5, weights.game.k)]  # too far for gaps
+    effects = _total_effects(weights, ("gap.", *lines))
     table = {
-        missing: {
-            gap: weights[f"paths.missing{missing}"]
-            + weights.get(f"paths.moving.missing{missing}", 0) / 2
-            + weights[name]
-            for gap, _ in GAP_BUCKETS[1:]
-            if (name := f"gap.missing{missing}.gap{gap}") in weights
-        }
+        missing: {gap: effects.get(f"gap.missing{missing}.gap{gap}") for gap, _ in GAP_BUCKETS[1:]}
         for missing in range(1, min(weights.game.k, 4))
     }
-    return pd.DataFrame(table).sort_index()
+    return pd.DataFrame(table, dtype=float).dropna(how="all").rename_axis("gap")
 
 
 def hot_square_values(weights: Weights) -> pd.DataFrame:
-    """For each row and seat: what the only hot square on the board adds, in the middle game.
+    """What a column's lowest hot square adds for its owner: rows down, and seats across."""
+    game = weights.game
+    if not game.gravity:
+        raise InputError("hot squares have rows that matter only with gravity")
+    prefixes = ["odd_even.opener.hot.row", "odd_even.closer.hot.row"]
+    if states_of(game).closer == 0:
+        prefixes.reverse()
+    lines = [f"paths.missing{missing}" for missing in range(2, game.k)]
+    effects = _total_effects(weights, (*prefixes, *lines))
+    table = {
+        seat: {row: effects.get(f"{prefix}{row}") for row in range(2, game.height + 1)}
+        for seat, prefix in zip(SEATS, prefixes, strict=True)
+    }
+    return pd.DataFrame(table, dtype=float).dropna(how="all").rename_axis("row")
 
-    That is its column and board terms, plus those of a row that misses only that square, averaged
-    over such rows and over whose turn it is. The square is as far from playable as it can be, and
-    both players have several prospects.
-    """
-    game, features = weights.game, weights.feature_set()
-    states, matrix = states_of(game), matrix_of(features)
-    rows = np.repeat(np.arange(len(matrix.starts) - 1), np.diff(matrix.starts))
-    by_row = np.bincount(
-        rows, matrix.values * weights.vector()[matrix.features], len(matrix.starts)
-    )
-    terms = by_row[matrix.row_of].reshape(2, len(VIEWS) // 2, -1).mean(axis=1)  # [seat, state]
 
-    def number(kind: str, *place: int) -> int:
-        return states.offsets[kind] + int(np.ravel_multi_index(place, states.shapes[kind]))
-
-    counters = column_counters(states)
-
-    def whole_board(column_state: int) -> list[int]:
-        counts = counters[column_state]
-        zugzwang = counts[-len(ZUGZWANG_COUNTERS) :]
-        return [number("board", PHASES // 2, *counts), number("prospects", 2, 2, *zugzwang)]
-
-    line_class, pattern = states.grid("lines")
-    direction, line_row, _ = states.line_classes[line_class].T
-    patterns, quiet = states.line_patterns, whole_board(0)
-    table: dict[str, dict[int, float]] = {name: {} for name in SEATS}
-    for seat, row in np.ndindex(2, game.height):
-        if row:
-            column = number(
-                "columns", row, min(row, DROPS - 1), 1 << seat * window_rows(states.game)
-            )
-            board = whole_board(column - states.offsets["columns"])
-            margin = terms[seat] - terms[1 - seat]
-            lines = (
-                (direction == 0)
-                & (line_row == row)
-                & (patterns.missing[pattern] == 1)
-                & patterns.live[seat, pattern]
-            )
-            line = margin[np.flatnonzero(lines)].mean() if lines.any() else 0.0
-            table[SEATS[seat]][row + 1] = margin[column] + sum(margin[board] - margin[quiet]) + line
-    return pd.DataFrame(table)
+def _total_effects(weights: Weights, prefixes: tuple[str, ...]) -> dict[str, float]:
+    """The slope of the score on each feature that starts with a prefix, the others held fixed."""
+    sample = typical_positions(for_game(weights, weights.game))
+    names = base_names(sample.weights)
+    chosen = [at for at, name in enumerate(names) if name.startswith(prefixes)]
+    counts, turns = sample.features[:, chosen].astype(float), np.eye(2)[sample.plies % 2]
+    slopes = np.linalg.lstsq(np.hstack([counts, turns]), sample.scores)[0]
+    is_seen = (counts != 0).mean(axis=0) >= _RAREST
+    return {names[chosen[at]]: float(slopes[at]) for at in np.flatnonzero(is_seen)}

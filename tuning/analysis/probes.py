@@ -8,13 +8,24 @@ import numpy as np
 import pandas as pd
 
 from ck_engine import Game, InputError, Limit, Weights
-from ck_engine.evaluation import DEFENSE, SEATS, base_of, family_of, preset, select
+from ck_engine.evaluation import (
+    DEFENSE,
+    SEATS,
+    TUPLES,
+    base_name,
+    base_names,
+    base_of,
+    family_of,
+    preset,
+    select,
+)
 from tuning.analysis.comparisons import Comparison, Conditions
+from tuning.analysis.sample import typical_positions
 from tuning.analysis.subject import Source, subject_of
 from tuning.arena.players import default_limit
-from tuning.optimizers.space import survey
 from tuning.study.record import Record
 from tuning.study.run import Run, match_row
+from tuning.tables import described
 
 
 def sweep(
@@ -35,18 +46,17 @@ def sweep(
     >>> sweep("untuned", "double_threats.stacked", [0, 120], pairs=50).value.tolist()
     [0, 120]
     """
-    subject, values = subject_of(source, game), list(values)
-    limit = subject.search_limit if depth is None else Limit(depth=depth)
-    variants = [_varied(subject.weights, name.strip().lower(), value) for value in values]
-    comparisons = [
-        Comparison(variant, subject.weights, subject.game, limit) for variant in variants
-    ]
-    matches = Conditions(**options).compare(subject, "Sweeping", comparisons)
-    table = pd.DataFrame(
-        [{"value": value, **match_row(match)} for value, match in zip(values, matches, strict=True)]
+    subject, values = subject_of(source, game, depth), list(values)
+    comparisons = (
+        Comparison(variant, subject.weights, subject.game, subject.search_limit)
+        for variant in [_varied(subject.weights, name.strip().lower(), it) for it in values]
     )
-    table.attrs["title"] = name if name in subject.weights else f"factor on {name}"
-    return table
+    conditions = Conditions(**options)
+    matches = conditions.compare(subject, "Sweeping", comparisons, len(values))
+    rows = [{"value": value, **match_row(it)} for value, it in zip(values, matches, strict=True)]
+    title = name if name in subject.weights else f"factor on {name}"
+    notes = ["Logistic Elo against the unchanged values, with 95% intervals.", *subject.notes]
+    return described(pd.DataFrame(rows), title, notes, **conditions.of(subject, matches))
 
 
 def _varied(weights: Weights, name: str, value: float) -> Weights:
@@ -57,12 +67,9 @@ def _varied(weights: Weights, name: str, value: float) -> Weights:
         return weights.with_defense(*(factors | {name: value}).values())
     names = select(weights, [name])
     if name not in weights:
-        names += (
-            []
-            if family_of(name) == DEFENSE
-            else select(weights, [f"{seat}.{name}" for seat in factors])
-        )
-        return weights.replace({it: value * weights[it] for it in names})
+        chosen = set(names)
+        is_scaled = [it in chosen or base_name(it) in chosen for it in weights]
+        return weights.with_array(np.where(is_scaled, value, 1) * weights.array)
     # The defensive copies follow, so that the opponent's terms stay in the same proportion.
     follows = {
         f"{seat}.{name}": (factor - 1) * (value - weights[name]) for seat, factor in factors.items()
@@ -92,13 +99,18 @@ def transfer(
         subject.weights.check_rules(game)
         limit = given or default_limit(game)
         comparisons.append(Comparison(subject.weights, preset("winpaths", game), game, limit))
-    matches = Conditions(**options).compare(subject, "Transferring", comparisons)
-    return pd.DataFrame(
-        [
-            {"game": str(it.game), "depth": it.limit.depth, **match_row(match)}
-            for it, match in zip(comparisons, matches, strict=True)
-        ]
-    )
+    conditions = Conditions(**options)
+    matches = conditions.compare(subject, "Transferring", comparisons, len(comparisons))
+    rows = [
+        {"game": str(it.game), "depth": it.limit.depth, **match_row(match)}
+        for it, match in zip(comparisons, matches, strict=True)
+    ]
+    facts = conditions.of(subject, matches) | {
+        "game": " or ".join(dict.fromkeys(str(it.game) for it in comparisons)),
+        "limit": " or ".join(dict.fromkeys(str(it.limit) for it in comparisons)),
+    }
+    notes = ["Logistic Elo with 95% intervals. Both sides have the same limit.", *subject.notes]
+    return described(pd.DataFrame(rows), "Against winpaths", notes, **facts)
 
 
 def correlations(
@@ -106,19 +118,27 @@ def correlations(
 ) -> pd.DataFrame:
     """Correlations over typical positions, between families' scores or between weighted features.
 
+    Tuples count as one, by their summed score.
+
     >>> float(correlations("untuned").loc["gap", "gap"].round(6))
     1.0
     """
     if by not in ("family", "feature"):
         raise InputError(f"by must be family or feature, not {by!r}")
-    weights = subject_of(source, game).weights
-    size = len(base_of(weights))
-    values = pd.DataFrame(survey(weights), columns=weights.names[:size])
+    subject = subject_of(source, game)
+    weights, sample = subject.game_weights, typical_positions(subject.game_weights)
+    values = pd.DataFrame(sample.features, columns=base_names(weights), dtype=float)
     if by == "family":
-        values = (values * weights.array[:size]).T.groupby(family_of, sort=False).sum().T
+        values = (values * base_of(weights)).T.groupby(family_of, sort=False).sum().T
     else:
-        values = values.loc[:, weights.array[:size] != 0]
-    return values.loc[:, np.ptp(values.to_numpy(), axis=0) > 0].corr()
+        values = values.loc[:, base_of(weights) != 0]
+    if weights.tuples:
+        values = values.assign(**{TUPLES: sample.tuple_scores})
+    values = values.loc[:, np.ptp(values.to_numpy(), axis=0) > 0]
+    matrix = np.corrcoef(values.to_numpy().T) if values.shape[1] else None
+    table = pd.DataFrame(matrix, values.columns, values.columns)
+    facts = {"source": subject.name, "game": subject.game, "positions": len(values)}
+    return described(table, f"Correlations by {by}, over typical positions", **facts)
 
 
 def importances(run: Run) -> pd.Series:

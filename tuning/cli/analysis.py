@@ -1,14 +1,16 @@
 """Commands about features and weights."""
 
+import itertools
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import ck_engine
 import tuning
 from ck_engine.errors import InputError
-from tuning.cli.files import check_writable
+from tuning.cli.files import check_outputs
 from tuning.cli.options import (
     Depth,
     GameName,
@@ -23,6 +25,9 @@ from tuning.cli.options import (
     count_option,
     show,
 )
+from tuning.cli.tables import PlotFile, TableFiles, is_plot, write_plot, write_tables
+
+Pairs = Annotated[int, count_option("pairs", "Pairs of games in each match.")]
 
 
 def ablate(
@@ -47,19 +52,29 @@ def ablate(
         bool, typer.Option("--alone", help="Add each to win paths instead of removing it.")
     ] = False,
     retune: Annotated[bool, typer.Option("--retune", help="Tune both sides afresh first.")] = False,
+    shapley: Annotated[
+        bool,
+        typer.Option("--shapley", help="Share the whole gain out fairly, and show what overlaps."),
+    ] = False,
     repeats: Annotated[
-        int, count_option("repeats", "Seeds to retune with; their spread joins the interval.")
-    ] = 1,
+        int | None,
+        count_option(
+            "repeats", "Seeds to retune with; their spread is in the interval. Default: 5."
+        ),
+    ] = None,
     games: Annotated[
         int | None, count_option("games", "The budget of each retuning. Default: at most 10,000.")
     ] = None,
-    pairs: Annotated[int, count_option("pairs", "Pairs of games in each match.")] = 1000,
+    pairs: Pairs = 1000,
+    tables: TableFiles = None,
     csv: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the table as CSV.")
+        Path | None, typer.Option(metavar="FILE", help="Also write CSV, with no rows for seeds.")
     ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also draw it, as .png, .svg or .pdf.")
+    interactions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="With --shapley: also write or draw the pairs' table."),
     ] = None,
+    plot: PlotFile = None,
     game: GameName = None,
     depth: Depth = None,
     nodes: Nodes = None,
@@ -71,30 +86,101 @@ def ablate(
     as_json: Json = False,
 ) -> None:
     """Measure what each family of features is worth."""
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{plot}: a plot's name must end in .png, .svg or .pdf")
-    check_writable(csv)
-    check_writable(plot)
-    table = tuning.ablate(
-        source, groups, by=by.lower(), alone=alone, retune=retune, repeats=repeats, games=games,
-        game=game, pairs=pairs, depth=depth, nodes=nodes, time=time, openings=openings, seed=seed,
-        workers=workers, scheduler=scheduler,
-    )  # fmt: skip
-    if csv:
-        from ck_engine.text import write_text
-        from tuning.tables import csv_text
+    from ck_engine.text import write_text
+    from tuning.analysis.saved import full_title, rows_of
+    from tuning.tables import SEEDS, format_of, format_table
 
-        write_text(csv, csv_text(table.columns, table.itertuples(index=False)))
-    if plot:
-        tuning.plots.ablation(table).figure.savefig(plot, dpi=200)  # type: ignore[union-attr]
-    title = table.attrs["title"]
-    rows = table.sort_values("elo").round(1).to_string(index=False)
-    legend = "Logistic Elo of the changed weights, with 95% intervals from the pentanomial model."
-    show(
-        as_json,
-        {"ablations": table.to_dict("records"), "title": title},
-        f"{title}\n{rows}\n{legend}",
-    )
+    if shapley and (alone or by.lower() != "family"):
+        raise InputError("--shapley goes with neither --alone nor --by feature")
+    if interactions and not shapley:
+        raise InputError("--interactions needs --shapley")
+    if interactions and not is_plot(interactions):
+        format_of(interactions)
+    check_outputs([*(tables or ()), csv, interactions, plot], inputs=[source, openings])
+    options: dict[str, Any] = {
+        "repeats": repeats, "games": games, "game": game, "pairs": pairs, "depth": depth,
+        "nodes": nodes, "time": time, "openings": openings, "seed": seed, "workers": workers,
+        "scheduler": scheduler,
+    }  # fmt: skip
+    if shapley:
+        result = tuning.shapley(source, groups, **options)
+        table, text = result.shares, str(result)
+        document = {
+            "shares": rows_of(table),
+            "total": result.total,
+            "total_error": None if math.isnan(result.total_error) else result.total_error,
+            "interactions": rows_of(result.interactions),
+        }
+        write_plot(lambda: tuning.plots.shares(result), plot)
+        if interactions and is_plot(interactions):
+            write_plot(lambda: tuning.plots.interactions(result), interactions)
+        elif interactions:
+            write_tables(result.interactions, [interactions])
+    else:
+        table = tuning.ablate(source, groups, by=by.lower(), alone=alone, retune=retune, **options)
+        document, text = {"ablations": rows_of(table)}, format_table(table.sort_values("elo"))
+        write_plot(lambda: tuning.plots.ablation(table), plot)
+    write_tables(table.sort_values("elo", ascending=not shapley), tables)
+    if csv:
+        write_text(csv, format_table(table.drop(columns=SEEDS, errors="ignore"), "csv"))
+    facts = {key: table.attrs[key] for key in ("conditions", "notes")}
+    show(as_json, document | {"title": full_title(table), **facts}, text)
+
+
+def simplify(
+    source: Source,
+    sizes: Annotated[
+        list[int] | None,
+        count_option("size", "The number of weights. Repeatable. Default: 5, 10, 20 and 50."),
+    ] = None,
+    out: Annotated[
+        Path,
+        typer.Option(metavar="DIR", help="The folder for the weights, their tables and a plot."),
+    ] = Path("simplified"),
+    games: Annotated[
+        int | None, count_option("games", "The games to find each one with. Default: 24,000.")
+    ] = None,
+    pairs: Pairs = 1000,
+    tables: TableFiles = None,
+    plot: PlotFile = None,
+    game: GameName = None,
+    depth: Depth = None,
+    nodes: Nodes = None,
+    time: Time = None,
+    seed: Seed = 0,
+    openings: Openings = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Find the best evaluations that have only a few weights, as small whole numbers."""
+    from tuning.analysis.saved import rows_of
+    from tuning.analysis.simplification import GAMES, SIZES, file_of
+    from tuning.analysis.weight_tables import typed_table
+    from tuning.tables import SUFFIXES, format_table
+
+    wanted = sorted(set(sizes or SIZES))
+    files = [file_of(out, size) for size in wanted]
+    listings = [[file.with_suffix(suffix) for suffix in SUFFIXES] for file in files]
+    check_outputs([*(tables or ()), plot], inputs=[source, openings])
+    plot = plot or out / "sizes.png"
+    if out.exists():
+        check_outputs([*files, *itertools.chain(*listings), plot], inputs=[source, openings])
+    found = tuning.simplify(
+        source, wanted, out, games=GAMES if games is None else games, game=game, pairs=pairs,
+        depth=depth, nodes=nodes, time=time, openings=openings, seed=seed, workers=workers,
+        scheduler=scheduler,
+    )  # fmt: skip
+    typed = [typed_table(weights) for weights in found.weights]
+    for listing, paths in zip(typed, listings, strict=True):
+        write_tables(listing, paths)
+    table = found.assign(weights=list(map(str, files)))
+    write_tables(table.drop(columns="weights"), tables)
+    write_plot(lambda: tuning.plots.size_curve(table), plot)
+    closing = f"Plot: {plot}\nTo see each feature on a board: ck features --weights {files[0]}"
+    text = "\n\n".join([*map(format_table, [*typed, table]), closing])
+    facts = {key: table.attrs[key] for key in ("conditions", "notes")}
+    show(as_json, {"sizes": rows_of(table), "plot": str(plot), **facts}, text)
 
 
 def report(
@@ -115,27 +201,58 @@ def features(
         typer.Argument(metavar="[FAMILY]...", help="Only these families or prefixes."),
     ] = None,
     game: GameName = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--weights", metavar="RUN", help="Only the features that these use, with their weights."
+        ),
+    ] = None,
+    brief: Annotated[bool, typer.Option("--brief", help="A line for each, and no boards.")] = False,
+    tables: TableFiles = None,
     as_json: Json = False,
 ) -> None:
-    """List a game's features and their meanings."""
-    from ck_engine.evaluation import DEFENSE, SEATS, select
+    """Define a game's features, each with a small board that shows it."""
+    from ck_engine.evaluation import TUPLES, family_of, glossary, select
+    from tuning.report.feature_list import feature_list, feature_table
 
-    every = ck_engine.FeatureSet(game or "connect4")
+    check_outputs(tables or (), inputs=[source])
+    weights = None
+    if source:
+        from tuning.analysis.subject import subject_of
+
+        weights = subject_of(source, game).game_weights
+        every = weights.feature_set()
+    else:
+        every = ck_engine.FeatureSet(game or "connect4")
+        if any(family_of(it).strip().lower() == TUPLES for it in families or ()):
+            every = ck_engine.FeatureSet(every.game, tuples=True)
     wanted = set(select(every.names, families or every.families))
+    if weights:
+        wanted.intersection_update(weights.nonzero())
     listed = [feature for feature in every.describe() if feature.name in wanted]
-    rows = [(it.name, it.meaning) for it in listed if families or it.family != DEFENSE]
-    if not families:  # two copies of the whole list would say no more
-        rows += [
-            (
-                f"{DEFENSE}.{seat}.*",
-                f"For each feature above: extra weight on the opponent's terms, as the {seat} "
-                "player",
-            )
-            for seat in SEATS
-        ]
-    width = max(len(name) for name, _ in rows)
-    document = {"game": str(every.game), "features": [it._asdict() for it in listed]}
-    show(as_json, document, "\n".join(f"{name:{width}}  {meaning}" for name, meaning in rows))
+    examples = None
+    if not brief:
+        from tuning.analysis.boards import find_examples
+
+        examples = find_examples(every, wanted)
+    if tables:
+        write_tables(feature_table(every, listed, weights), tables)
+    if not as_json:
+        print(feature_list(every, listed, examples, weights))
+        return
+    rows = [feature._asdict() for feature in listed]
+    for row in rows:
+        if weights:
+            row["weight"] = weights[row["name"]]
+        if examples and row["name"] in examples:
+            row["example"] = examples[row["name"]].to_dict()
+    document = {
+        "game": str(every.game),
+        "count": len(every.base) + every.tuple_family.size,
+        "words": glossary(every.game, (it.meaning for it in every.base)),
+        "features": rows,
+    }
+    show(as_json, document, "")
 
 
-COMMANDS = (ablate, report, features)
+COMMANDS = (ablate, simplify, report, features)

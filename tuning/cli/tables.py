@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def is_plot(path: Path) -> bool:
+    return path.suffix.lower() in (".png", ".svg", ".pdf")
+
+
 def _checked_tables(paths: list[Path] | None) -> list[Path] | None:
     for path in paths or ():
         from tuning.tables import format_of
@@ -23,7 +27,7 @@ def _checked_tables(paths: list[Path] | None) -> list[Path] | None:
 
 
 def _checked_plot(path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+    if path and not is_plot(path):
         raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
     check_writable(path)
     return path

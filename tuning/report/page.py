@@ -8,15 +8,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
+import pandas as pd
 from matplotlib.figure import Figure
 
-from ck_engine.evaluation import is_defensive
+from ck_engine.evaluation import tuple_board, tuple_meaning
 from ck_engine.text import write_text
-from tuning.report import plots
+from tuning.analysis.sample import for_game
+from tuning.analysis.saved import saved_tables
+from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
+from tuning.report import drawing, plots
 from tuning.study.folder import REPORT_NAME, STUDY_NAME, portable_toml
-from tuning.study.run import Run
+from tuning.study.run import Run, match_row
+from tuning.tables import columns_of, footnotes
 
-_LARGEST_WEIGHTS = 25
+_WEIGHTS_SHOWN, _TUPLES_SHOWN, _ROWS_SHOWN = 25, 18, 200
+_WIDE = (8.5, 3.8)
 
 
 class Picture(NamedTuple):
@@ -32,67 +38,99 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
     'report.html'
     """
     run = Run(run.path if isinstance(run, Run) else run)
-    weights, study = run.weights, run.study
-    meanings = {
-        it.name: it.meaning for game in weights.games for it in weights.feature_set(game).base
-    }
-    largest = sorted(
-        (item for item in weights.nonzero().items() if not is_defensive(item[0])),
-        key=lambda item: -abs(item[1]),
-    )
-    template = jinja2.Environment(
+    environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    ).from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
-    page = template.render(
+    )
+    environment.filters |= {
+        it.__name__: it for it in (columns_of, footnotes, tuple_board, tuple_meaning)
+    }
+    template = Path(__file__).with_name("page.html.jinja").read_text(encoding="utf-8")
+    again = ["ck", "tune", f"./{run.name}/{STUDY_NAME}", "--out", f"./{run.name}-again"]
+    page = environment.from_string(template).render(
         run=run,
-        study=study,
-        pictures=list(_pictures(run)),
-        ablations=[
-            (
-                _picture(title, plots.ablation, table, (6.8, 1.2 + 0.27 * min(len(table), 40))),
-                table.sort_values("elo").to_dict("records"),
-            )
-            for title, table in run.ablations().items()
-        ],
-        weights=[(name, value, meanings[name]) for name, value in largest[:_LARGEST_WEIGHTS]],
-        weight_count=len(largest),
-        defense=weights.defense,
-        command=shlex.join(
-            ["ck", "tune", f"./{run.name}/{STUDY_NAME}", "--out", f"./{run.name}-again"]
-        ),
-        study_file=portable_toml(study),
+        study=run.study,
+        matches=_matches(run),
+        curve=_learning_curve(run),
+        analyses=[_analysis(table) for table in saved_tables(run)],
+        command=shlex.join(again),
+        study_file=portable_toml(run.study),
+        **_about_weights(run),
     )
     path = Path(path or run.path / REPORT_NAME)
     write_text(path, page)
     return path
 
 
-def _pictures(run: Run) -> Iterator[Picture]:
-    if len(run.learning_curve()):
-        caption = (
-            "Strength during tuning. Checkpoints use selection openings, whose length may differ "
-            "from the held-out ones."
-        )
-        yield _picture(caption, plots.learning_curve, run)
-    yield _picture(
-        "Weights during tuning, with the largest named.", plots.weight_history, run, (8.5, 3.8)
+def _matches(run: Run) -> pd.DataFrame:
+    rows = [
+        {
+            "game": match.game,
+            "match": f"{match.a} against {match.b}",
+            **match_row(match),
+            "distinct": match.distinct_games,
+            "openings": match.openings,
+        }
+        for match in run.confirmations.values()
+    ]
+    return pd.DataFrame(rows)
+
+
+def _learning_curve(run: Run) -> Picture | None:
+    if run.learning_curve().empty:
+        return None
+    caption = (
+        "Strength during tuning. The band covers the matches, and not how another seed would "
+        "fare. Checkpoints use selection openings, whose length may differ from the held-out ones."
     )
+    return _picture(caption, plots.learning_curve, run)
+
+
+def _about_weights(run: Run) -> dict[str, Any]:
+    weights = for_game(run.weights, run.weights.game)
+    table = weight_table(run)
+    return {
+        "pictures": list(_weight_pictures(run, table)),
+        "count": count_of(run.weights),
+        "defense": run.weights.defense,
+        "weights": table.head(_WEIGHTS_SHOWN),
+        "tuples": tuple_table(weights, _TUPLES_SHOWN).to_dict("records") if weights.tuples else [],
+    }
+
+
+def _weight_pictures(run: Run, table: pd.DataFrame) -> Iterator[Picture]:
+    if run.weight_history().any(axis=None):
+        caption = "Weights during tuning, with the largest named."
+        yield _picture(caption, plots.weight_history, run, _WIDE)
     if "gap" in run.weights.families:
         caption = (
-            "The learned space-gap curve: the paths and gap families together. Other families "
-            "add to a line's value too."
+            "The total effect of a gap: what one more such line adds to the score of a typical "
+            "position, through all the families together."
         )
         yield _picture(caption, plots.gap_curve, run.weights)
     if "odd_even" in run.weights.families:
-        yield _picture(
-            "The value of the only hot square on the board, by its row and its owner.",
-            plots.hot_squares,
-            run.weights,
-        )
+        caption = "The total effect of a column's lowest hot square, by its row and its owner."
+        yield _picture(caption, plots.hot_squares, run.weights)
+    if "weight_error" in table:
+        size = drawing.forest_size(min(len(table), _WEIGHTS_SHOWN))
+        caption = "The weights that move the score most. A hollow one could be zero."
+        yield _picture(caption, plots.weights, table, size)
+
+
+def _analysis(table: pd.DataFrame) -> tuple[Picture, pd.DataFrame]:
+    plot, size = table.attrs.get("plot", "ablation"), drawing.forest_size(len(table))
+    draw = {"shares": plots.shares, "interactions": plots.interactions}.get(plot, plots.ablation)
+    if plot == "interactions":
+        size = drawing.HEAT_MAP_SIZE
+    largest = table.loc[table.elo.abs().nlargest(_ROWS_SHOWN).index]
+    shown = largest.sort_values("elo", ascending=plot != "shares")
+    return _picture(table.attrs["title"], draw, table, size), shown
 
 
 def _picture(
-    caption: str, draw: Callable[..., Any], subject: object, size: tuple[float, float] = (6.8, 3.8)
+    caption: str,
+    draw: Callable[..., Any],
+    subject: object,
+    size: tuple[float, float] = drawing.USUAL_SIZE,
 ) -> Picture:
     figure, image = Figure(size, layout="constrained"), io.BytesIO()
     draw(subject, figure.subplots())

@@ -1,23 +1,24 @@
 """Pictures. Each function draws on the axes given, or on new ones, and returns them.
 
-Colors are Okabe and Ito's, which color-blind readers can tell apart, and series also differ by
-marker or dash.
-
 >>> hot_squares(weights_for("tuned")).get_xlabel()
 'Row, from the bottom'
 """
 
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ck_engine import InputError, Weights
-from ck_engine.evaluation import GAP_BUCKETS, SEATS, gap_value_2003
+from ck_engine.evaluation import SEATS, gap_value_2003
 from tuning.analysis.curves import gap_values, hot_square_values
+from tuning.analysis.retuning import seed_error
+from tuning.analysis.shapley import PAIR_JOINER, Shares
 from tuning.arena.tournament import Tournament
+from tuning.report import drawing
+from tuning.report.drawing import COLORS, GRAY, MOST_ROWS, axes, plain
 from tuning.study.run import Run
 
 __all__ = [
@@ -26,231 +27,231 @@ __all__ = [
     "cross_table",
     "gap_curve",
     "hot_squares",
+    "interactions",
     "learning_curve",
+    "shares",
+    "size_curve",
     "sweep",
     "weight_history",
+    "weights",
 ]
 
-_COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "os^DvPX"
-_DASHES = ("-", "--", "-.", ":")
-_GRAY = "#999999"
-_MOST_ROWS = 40
+Runs = Run | Sequence[Run]
 
 
-def learning_curve(run: Run, ax: Axes | None = None) -> Axes:
-    """Elo over `winpaths` during a run with its 95% band, and the held-out confirmation."""
-    ax = _axes(ax, "Tuning games", "Elo over winpaths")
-    curve = run.learning_curve()
-    _band(ax, curve.tuning_games, curve, "Checkpoints, with 95% band")
-    if run.confirmations:
-        match = run.confirmation
+def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Axes:
+    """Elo during a run, or during each of several, with 95% bands.
+
+    A mapping gives the labels. A list under one label is of seeds: their mean is drawn, and the
+    band covers the luck of the tuning. One run's band covers its matches only.
+    """
+    groups = _by_label(run)
+    baselines = {"winpaths" for runs in groups.values() for it in runs}
+    if len(baselines) != 1:
+        raise InputError("learning curves need one or more runs, measured against one opponent")
+    ax = axes(ax, "Tuning games", f"Elo over {baselines.pop()}, with 95% band")
+    ax.axhline(0, color=GRAY, linewidth=1)
+    for (label, runs), style in zip(groups.items(), drawing.styles(), strict=False):
+        curve = _mean_curve(runs)
+        label = f"{label} ({len(runs)} seeds)" if len(runs) > 1 else label
+        interval = curve.elo_low, curve.elo_high
+        drawing.band(ax, curve.tuning_games, curve.elo, *interval, label=plain(label), **style)
+    if isinstance(run, Run) and run.confirmations:
+        match, label = run.confirmation, "Held-out confirmation"
         arms = np.abs(np.subtract(match.stats.interval, match.elo))[:, None]
-        ax.errorbar(
-            run.games,
-            match.elo,
-            arms,
-            fmt="s",
-            color=_COLORS[1],
-            capsize=4,
-            label="Held-out confirmation",
-        )
-    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    ax.xaxis.set_major_locator(MaxNLocator(6))
-    _legend(ax)
+        ax.errorbar(run.games, match.elo, arms, fmt="s", color=COLORS[1], capsize=4, label=label)
+    drawing.count_ticks(ax)
+    drawing.legend(ax)
     return ax
+
+
+def _by_label(run: Runs | Mapping[str, Runs]) -> dict[str, list[Run]]:
+    if isinstance(run, Run):
+        return {"Checkpoints": [run]}
+    if isinstance(run, Mapping):
+        return {label: [it] if isinstance(it, Run) else list(it) for label, it in run.items()}
+    has_twins = len({it.name for it in run}) < len(run)
+    return {str(it.path) if has_twins else it.name: [it] for it in run}
+
+
+def _mean_curve(runs: list[Run]) -> pd.DataFrame:
+    """At the checkpoints of the run that has fewest, as far as all the runs go."""
+    curves = [run.learning_curve() for run in runs]
+    shortest = min(curves, key=len)
+    if len(curves) == 1 or shortest.empty:
+        return shortest
+    games = shortest.tuning_games[
+        shortest.tuning_games <= min(it.tuning_games.max() for it in curves)
+    ]
+    elos = np.array([np.interp(games, it.tuning_games, it.elo) for it in curves])
+    elo, error = elos.mean(axis=0), seed_error(elos)
+    bounds = {"elo_low": elo - error, "elo_high": elo + error}
+    return pd.DataFrame({"tuning_games": games, "elo": elo, **bounds})
 
 
 def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
     """Every weight over a run, with the `top` largest final ones named."""
-    ax = _axes(ax, "Tuning games", "Weight", size=(8.5, 3.8))
+    ax = axes(ax, "Tuning games", "Weight", size=(8.5, 3.8))
     history = run.weight_history()
     history = history.loc[:, history.any()]
-    ax.plot(
-        history.index, history.to_numpy(), color=_GRAY, linewidth=0.4, alpha=0.35, rasterized=True
-    )
-    for number, name in enumerate(history.iloc[-1].abs().nlargest(top).index):
-        ax.plot(
-            history.index,
-            history[name],
-            _DASHES[number % 4],
-            color=_COLORS[number % 7],
-            label=_plain(name),
-        )
-    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    ax.xaxis.set_major_locator(MaxNLocator(5))
-    _legend(ax, loc="center left", bbox_to_anchor=(1, 0.5))
+    ax.plot(history.index, history.to_numpy(), c=GRAY, linewidth=0.4, alpha=0.35, rasterized=True)
+    named = history.iloc[-1].abs().nlargest(top).index
+    for name, style in zip(named, drawing.styles(), strict=False):
+        ax.plot(history.index, history[name], label=plain(name), **style | {"marker": ""})
+    drawing.count_ticks(ax)
+    drawing.legend(ax, loc="center left", bbox_to_anchor=(1, 0.5))
+    return ax
+
+
+def weights(table: pd.DataFrame, ax: Axes | None = None, top: int = 25) -> Axes:
+    """The first `top` rows of `weight_table`, with error bars if it has errors."""
+    shown = table.head(top)
+    errors = shown.get("weight_error", np.nan)
+    label = "Weight, with 95% interval" if "weight_error" in table else "Weight"
+    ax = axes(ax, label, "", drawing.forest_size(len(shown)))
+    drawing.forest(ax, shown.feature, shown.weight, shown.weight - errors, shown.weight + errors)
+    ax.tick_params(axis="y", labelsize="small")
     return ax
 
 
 def ablation(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """A forest plot of `ablate`'s table. A long one is cut to its largest effects."""
-    shown = table.loc[table.elo.abs().nlargest(_MOST_ROWS).index].sort_values(
-        "elo", ascending=False
-    )
-    cut = f"; the {len(shown)} largest of {len(table)}" * (len(shown) < len(table))
-    ax = _axes(
-        ax,
-        f"Elo, with 95% interval (hollow if it includes zero{cut})",
-        "",
-        size=(6.8, 1.3 + 0.27 * len(shown)),
-    )
-    rows, sure = np.arange(len(shown)), (shown.elo_low > 0) | (shown.elo_high < 0)
-    ax.axvline(0, color=_GRAY, linewidth=1)
-    ax.hlines(rows, shown.elo_low, shown.elo_high, color=_COLORS[0])
-    ax.scatter(
-        shown.elo, rows, c=np.where(sure, _COLORS[0], "white"), edgecolors=_COLORS[0], zorder=3
-    )
-    ax.set_yticks(rows, [_plain(name) for name in shown.family])
-    ax.set_ylim(-0.6, len(shown) - 0.4)
-    ax.set_title(
-        _plain(table.attrs.get("title", "").partition(" (")[0]).replace("; ", ";\n"),
-        fontsize="medium",
-    )
+    return _elo_forest(table, ax, ascending=True)
+
+
+def shares(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Each family's fair share, from `shapley`."""
+    return _elo_forest(result.shares if isinstance(result, Shares) else result, ax, ascending=False)
+
+
+def _elo_forest(table: pd.DataFrame, ax: Axes | None, ascending: bool) -> Axes:
+    shown = table.loc[table.elo.abs().nlargest(MOST_ROWS).index]
+    shown = shown.sort_values("elo", ascending=ascending)
+    label = "Elo, with 95% interval (hollow if it includes zero)"
+    if shown.elo_low.isna().all():
+        label = "Elo, from one seed and so with no interval"
+    if len(shown) < len(table):
+        label += f"\nThe {len(shown)} largest of {len(table):,}"
+    ax = axes(ax, label, "", drawing.forest_size(len(shown)))
+    drawing.forest(ax, shown.family, shown.elo, shown.elo_low, shown.elo_high)
+    drawing.title(ax, table)
+    return ax
+
+
+def interactions(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Which pairs of families overlap and which need each other, from `shapley`.
+
+    Pairs whose interval includes zero are left blank.
+    """
+    table = result.interactions if isinstance(result, Shares) else result
+    names = table.attrs["families"]
+    matrix = pd.DataFrame(np.nan, names, names)
+    clear = table[~((table.elo_low <= 0) & (table.elo_high >= 0))].set_index("family").elo
+    for row, column in zip(*np.triu_indices(len(names), 1), strict=True):
+        elo = clear.get(f"{names[row]}{PAIR_JOINER}{names[column]}", np.nan)
+        matrix.iloc[row, column] = matrix.iloc[column, row] = elo
+    ax = axes(ax, "Blank where the 95% interval includes zero", "", drawing.HEAT_MAP_SIZE)
+    largest = max(clear.abs(), default=1.0) or 1.0
+    meaning = "Elo: overlap (below 0), or need each other"
+    drawing.heat_map(ax, matrix, (-largest, largest), "{:+.0f}", meaning)
+    drawing.title(ax, table)
+    return ax
+
+
+def size_curve(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Elo against the number of weights, from `simplify`."""
+    ax = axes(ax, "Weights", "Elo over the full weights, with 95% interval")
+    table = table.sort_values("size")
+    ax.axhline(0, color=GRAY, linewidth=1)
+    arms = table.elo - table.elo_low, table.elo_high - table.elo
+    ax.errorbar(table["size"], table.elo, np.abs(arms), fmt="o-", color=COLORS[0], capsize=4)
+    ax.set_xscale("log")
+    ax.set_xticks(table["size"], map(str, table["size"]))
+    ax.minorticks_off()
+    drawing.title(ax, table)
     return ax
 
 
 def sweep(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The table of `tuning.sweep`, with its 95% band."""
-    ax = _axes(ax, _plain(table.attrs.get("title", "Value")), "Elo over the unchanged weights")
+    ax = axes(ax, plain(table.attrs.get("title", "Value")), "Elo over the unchanged values")
     table = table.sort_values("value")
-    _band(ax, table.value, table, None)
+    ax.axhline(0, color=GRAY, linewidth=1)
+    drawing.band(
+        ax, table.value, table.elo, table.elo_low, table.elo_high, **next(drawing.styles())
+    )
     return ax
 
 
 def cross_table(tournament: Tournament, ax: Axes | None = None) -> Axes:
     """Each row player's percentage of the points against each column player."""
-    return _heat_map(
-        100 * tournament.cross_table,
-        ax,
-        (0, 100),
-        "{:.0f}",
-        "Row player's points (%)",
-        "Opponent",
-        "Player",
+    ax = axes(ax, "Opponent", "Player", drawing.HEAT_MAP_SIZE)
+    drawing.heat_map(
+        ax, 100 * tournament.cross_table, (0, 100), "{:.0f}", "Row player's points (%)"
     )
+    return ax
 
 
 def correlations(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The table of `tuning.correlations`."""
-    return _heat_map(table, ax, (-1, 1), "{:.1f}", "Correlation", "", "")
-
-
-def gap_curve(weights: Weights, ax: Axes | None = None) -> Axes:
-    """What a row or diagonal is worth by its gap, beside the 2003 formula.
-
-    The curves add up the `paths` and `gap` families only. The formula is scaled to meet them at
-    gap 2, since a gap of 1 is a win in one, which the search sees without the evaluation.
-    """
-    ax = _axes(ax, "Space gap (drops needed to fill the line)", "Value of the line")
-    curves = gap_values(weights)
-    for number, (missing, curve) in enumerate(curves.items()):
-        curve = curve.dropna()
-        ax.plot(
-            curve.index,
-            curve,
-            marker=_MARKERS[number],
-            color=_COLORS[number],
-            label=f"Missing {missing}",
-        )
-    gaps = np.linspace(2, GAP_BUCKETS[-1][0], 60)
-    scale = np.abs(curves.loc[2].dropna()).max() / gap_value_2003(2)
-    ax.plot(
-        gaps,
-        [scale * gap_value_2003(gap) for gap in gaps],
-        "--",
-        color="black",
-        label="2003 formula, scaled",
-    )
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _legend(ax)
+    ax = axes(ax, "", "", drawing.HEAT_MAP_SIZE)
+    drawing.heat_map(ax, table, (-1, 1), "{:z.1f}", "Correlation")
     return ax
 
 
-def hot_squares(weights: Weights, ax: Axes | None = None) -> Axes:
-    """What a column's lowest hot square is worth in each row, for each seat."""
-    if not weights.game.gravity:
-        raise InputError("hot squares have rows that matter only with gravity")
-    ax = _axes(ax, "Row, from the bottom", "Value of a lone hot square")
-    values = hot_square_values(weights)
-    for seat, name in enumerate(SEATS):
+def gap_curve(weights: Weights | Sequence[Weights], ax: Axes | None = None) -> Axes:
+    """What a row or diagonal adds to the score by its gap, through every family together.
+
+    Several seeds' weights give 95% bands. The 2003 formula is scaled to meet the curves at gap 2,
+    since a gap of 1 is a win in one, which the search sees without the evaluation.
+    """
+    curves, errors = _over_seeds(gap_values, weights)
+    ax = axes(ax, "Space gap (drops needed to fill the line)", "Total effect on the score")
+    ax.axhline(0, color=GRAY, linewidth=1)
+    for (missing, curve), style in zip(curves.items(), drawing.styles(), strict=False):
+        seen = curve.dropna()
+        error, label = errors[missing][seen.index], f"Line that misses {missing}"
+        drawing.band(ax, seen.index, seen, seen - error, seen + error, label=label, **style)
+    if 2 in curves.index:
+        gaps = np.linspace(2, curves.index.max(), 60)
+        scale = curves.loc[2].abs().max() / gap_value_2003(2)
+        formula = [scale * gap_value_2003(gap) for gap in gaps]
+        ax.plot(gaps, formula, ":", color="black", label="2003 formula, scaled")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    drawing.legend(ax)
+    return ax
+
+
+def hot_squares(weights: Weights | Sequence[Weights], ax: Axes | None = None) -> Axes:
+    """What a column's lowest hot square adds to the score, by row and seat, through every family.
+
+    Several seeds' weights give 95% error bars.
+    """
+    values, errors = _over_seeds(hot_square_values, weights)
+    ax = axes(ax, "Row, from the bottom", "Total effect of a column's lowest hot square")
+    for name, shift, color, hatch in zip(
+        SEATS, (-0.19, 0.19), COLORS[1::-1], ("", "//"), strict=True
+    ):
         ax.bar(
-            values.index + (seat - 0.5) * 0.38,
+            values.index + shift,
             values[name],
             0.38,
-            color=_COLORS[1 - seat],
-            hatch="//" * seat,
+            yerr=errors[name] if errors[name].any() else None,
+            color=color,
+            hatch=hatch,
             edgecolor="white",
             label=f"{name.capitalize()} player",
         )
     ax.set_xticks(values.index)
-    ax.axhline(0, color=_GRAY, linewidth=1)
-    _legend(ax)
+    ax.axhline(0, color=GRAY, linewidth=1)
+    drawing.legend(ax)
     return ax
 
 
-def _axes(ax: Axes | None, x: str, y: str, size: tuple[float, float] = (6.4, 3.8)) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
-    ax.set(xlabel=x, ylabel=y, axisbelow=True)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(color="#E8E8E8")
-    return ax
-
-
-def _band(ax: Axes, x: pd.Series, table: pd.DataFrame, label: str | None) -> None:
-    ax.axhline(0, color=_GRAY, linewidth=1)
-    ax.fill_between(
-        x.astype(float),
-        table.elo_low.astype(float),
-        table.elo_high.astype(float),
-        color=_COLORS[0],
-        alpha=0.2,
-        linewidth=0,
-    )
-    ax.plot(x, table.elo, marker="o", color=_COLORS[0], label=label)
-
-
-def _legend(ax: Axes, **placement: Any) -> None:
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(frameon=False, fontsize="small", **placement)
-
-
-def _heat_map(
-    table: pd.DataFrame,
-    ax: Axes | None,
-    limits: tuple[int, int],
-    form: str,
-    meaning: str,
-    x: str,
-    y: str,
-) -> Axes:
-    ax = _axes(ax, x, y, size=(6.8, 5.2))
-    ax.grid(False)
-    image = ax.imshow(table.to_numpy(), cmap="PuOr", vmin=limits[0], vmax=limits[1])
-    ax.figure.colorbar(image, ax=ax, label=meaning)
-    ticks = range(0, len(table), len(table) // _MOST_ROWS + 1)
-    labels = [_plain(table.index[tick]) for tick in ticks]
-    size = "medium" if len(ticks) <= 16 else "xx-small"
-    ax.set_xticks(ticks, labels, rotation=45, ha="right", rotation_mode="anchor", fontsize=size)
-    ax.set_yticks(ticks, labels, fontsize=size)
-    for (row, column), value in np.ndenumerate(table.to_numpy()) if len(table) <= 16 else ():
-        dark = abs(value - sum(limits) / 2) > 0.3 * (limits[1] - limits[0])
-        if not np.isnan(value):
-            ax.text(
-                column,
-                row,
-                form.format(value),
-                ha="center",
-                va="center",
-                fontsize="small",
-                color="white" if dark else "black",
-            )
-    return ax
-
-
-def _plain(text: str) -> str:
-    """Matplotlib would read dollar signs as math, and hide a label that starts with _."""
-    return str(text).replace("$", r"\$").replace("_", " _", str(text).startswith("_"))
+def _over_seeds(
+    table_of: Callable[[Weights], pd.DataFrame], weights: Weights | Sequence[Weights]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The mean of each one's table, and its errors."""
+    tables = [table_of(it) for it in ([weights] if isinstance(weights, Weights) else weights)]
+    stacked, labels = np.array(tables), (tables[0].index, tables[0].columns)
+    return pd.DataFrame(stacked.mean(axis=0), *labels), pd.DataFrame(seed_error(stacked), *labels)

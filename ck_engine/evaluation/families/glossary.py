@@ -5,7 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ck_engine.evaluation.states import PHASES, RINGS, states_of
+from ck_engine.evaluation.states import states_of
+from ck_engine.evaluation.states.board import PHASES
+from ck_engine.evaluation.states.columns import window_rows
+from ck_engine.evaluation.states.geometry import RINGS
 from ck_engine.game.rules import Game
 
 HOW_FEATURES_COUNT = (
@@ -84,14 +87,14 @@ def _parity_words(game: Game) -> dict[str, str]:
         "odd": f"A square with an odd number of squares above it: rows {odd_rows}, counted from 1 "
         "at the bottom. The others are even.",
         "lower part": "Of a column with a hot square: its lowest hot square and the "
-        f"{states.window_rows - 1} above it.",
+        f"{window_rows(game) - 1} above it.",
         "deciding square": "The first hot square, going up a column's lower part. Pass over even "
         "squares that are hot for the opener alone, and ignore the closer's claim to the square "
         "directly above one of those. A square that is hot for both is shared.",
         "zugzwang": "Who wins if the board just fills up. Count the columns whose deciding square "
         "is odd and the opener's alone (A), odd and the closer's alone (B), odd and shared (S), "
-        "and even (E), each up to 2. It favors the opener if A > B, or if A = B and S = 1. "
-        "Otherwise it favors the closer if B = A + 2, or S > 0, or E > 0. Otherwise neither.",
+        "and even (E), each up to 2. It favors the opener if A>B, or if A=B and S=1. "
+        "Otherwise it favors the closer if B=A+2, or S>0, or E>0. Otherwise neither.",
         "prospect": "A live line whose empty squares are all odd (for the opener) or all even "
         "(for the closer), with none of them above an opponent's hot square of the other parity.",
     }

@@ -85,8 +85,8 @@ def _across_columns(view: View) -> Iterator[Term]:
             yield board.feature(
                 "columns.odd{}{}{}.even{}".format(*counts, even),
                 (odd_counts == counts).all(axis=1) & ((board.even_closer > 0) == even),
-                f"1 for the opener if, of the odd deciding squares, {own} are the opener's alone, "
-                f"{other} the closer's alone and {shared} shared, and "
+                f"1 for the opener if the odd deciding squares number {own} for the opener alone, "
+                f"{other} for the closer alone and {shared} shared, and "
                 f"{'some' if even else 'no'} deciding square is even",
             )
 

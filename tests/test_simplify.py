@@ -1,0 +1,49 @@
+import itertools
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tuning
+from ck_engine import Weights
+from tuning.analysis.refit import LeastSquares
+
+
+def test_the_subset_search_agrees_with_trying_every_subset():
+    random = np.random.default_rng(1)
+    rows = random.normal(size=(200, 12)) @ random.normal(size=(12, 12))
+    problem = LeastSquares.of(rows, rows @ random.normal(size=12), np.ones(200))
+    subsets = map(list, itertools.combinations(range(12), 4))
+    best = max(subsets, key=lambda columns: problem.moments @ problem.solve(columns))
+    assert problem.best_subset(4, range(12), random) == best
+
+
+def test_planted_weights_come_back_as_whole_numbers():
+    planted = {"paths.missing2": 0.3, "odd_even.opener.hot.odd": 0.9, "runs.length2": 0.1}
+    table = tuning.simplify(Weights("connect4", planted), 3, games=1200, pairs=20, depth=1)
+    assert table.weights[0].nonzero() == {name: round(10 * it) for name, it in planted.items()}
+
+
+def test_the_command_writes_weights_that_measure_as_it_says(ck):
+    options = ("--depth", 1, "--pairs", 100)
+    found = ck.json("simplify", "tuned", "--size", 12, "--size", 2, "--games", 600, *options)
+    two, twelve = found["sizes"]
+    assert two["elo"] < twelve["elo"] < 0
+    assert len(Weights.load(twelve["weights"]).nonzero()) == 12
+    assert ck.json("match", twelve["weights"], "tuned", *options)["elo"] == twelve["elo"]
+    assert Path("simplified/weights-12.csv").read_text().count("\n") == 13
+    assert Path(found["plot"]).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["tuned", "--size", 0], "a size is from 1"),
+        (["tuned", "--size", 5000], "a size is from 1"),
+        (["minimax"], "no weights"),
+        (["tuned", "--games", 5], "games must be"),
+    ],
+)
+def test_bad_requests_are_refused_and_leave_nothing(ck, arguments, message):
+    assert message in ck.refuses("simplify", *arguments)
+    assert not Path("simplified").exists()

@@ -1,0 +1,59 @@
+"""Ablations and fair shares are kept in their run's record, for its report."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tuning.analysis.comparisons import record_of
+from tuning.analysis.retuning import ONE_SEED
+from tuning.analysis.subject import Subject
+from tuning.study.record import Record
+from tuning.study.run import Run
+
+_EVENT = "ablation"
+_INTERVAL = ["elo_error", "elo_low", "elo_high"]
+
+
+def full_title(table: pd.DataFrame) -> str:
+    """The title with the conditions that tell one table of a run from another."""
+    it = table.attrs["conditions"]
+    return f"{table.attrs['title']} ({it['game']}, {it['limit']}; openings: {it['openings']})"
+
+
+def rows_of(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """As JSON takes them: a figure that is missing is null."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def save_table(subject: Subject, table: pd.DataFrame, merge: bool = True) -> None:
+    """With `merge`, its rows join those of an earlier table that had the same conditions."""
+    with record_of(subject) as record:
+        if not (record and subject.run):
+            return
+        title, attrs = full_title(table), json.loads(json.dumps(table.attrs))
+        earlier = _events(record, subject.run.games).get(title, {})
+        saved = earlier["rows"] if earlier.get("attrs") == attrs else []
+        label = table.columns[0]
+        rows = [*saved, *rows_of(table)] if merge else rows_of(table)
+        rows = list({row[label]: row for row in rows}.values())
+        if rows != saved:
+            record.append(_EVENT, title=title, games=subject.run.games, rows=rows, attrs=attrs)
+
+
+def saved_tables(run: Run) -> list[pd.DataFrame]:
+    """The tables that were made of the run's current weights."""
+    tables = []
+    for title, event in _events(Record(run.path), run.games).items():
+        table = pd.DataFrame(event["rows"]).astype(dict.fromkeys(_INTERVAL, float))
+        table.attrs = event.get("attrs", {"title": title})
+        if "attrs" not in event and ", 1 seed (" in title:  # 0.1.0 stored the match's interval
+            table[_INTERVAL] = np.nan
+            table.attrs["notes"] = [ONE_SEED]
+        tables.append(table)
+    return tables
+
+
+def _events(record: Record, games: int) -> dict[str, dict[str, Any]]:
+    return {it["title"]: it for it in record.of_kind(_EVENT) if it["games"] == games}

@@ -1,0 +1,202 @@
+"""Small evaluations that play as nearly as they can like a large one."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from ck_engine import Game, InputError, Weights
+from ck_engine.evaluation import Floats, base_names, base_of
+from ck_engine.players import SearchPlayer
+from tuning.analysis.comparisons import Comparison, Conditions
+from tuning.analysis.refit import LeastSquares, log_odds_per_unit
+from tuning.analysis.sample import sample_of, self_play, some_plies
+from tuning.analysis.subject import Source, Subject, subject_of
+from tuning.arena.duel import Duel, Played
+from tuning.arena.openings import SELECTION, book
+from tuning.arena.workers import Workers
+from tuning.progress import Progress
+from tuning.study.config import MIN_GAMES
+from tuning.study.run import match_row
+from tuning.tables import described
+
+SIZES = (5, 10, 20, 50)
+GAMES, MAX_GAMES, MAX_SIZE = 24_000, 1_000_000, 500
+_ROUNDS = 6
+_FITTING_SHARE = 0.25  # of the games; the rest choose among the candidates
+_PLIES_APART = 4
+# A candidate is fitted to the game up to one of these shares of a full board.
+_HORIZONS = (0.55, 0.7)
+_POSITIONS_PER_GAME = 40
+_RIDGE = 1e-4
+_LARGEST_WEIGHTS = (9, 20, 50, 99, 200, 500, 999)
+_ROUNDING_LOSS = 0.002  # of the variance that is fitted
+
+
+def simplify(
+    source: Source,
+    sizes: Iterable[int] | int = SIZES,
+    out: str | Path | None = None,
+    *,
+    games: int = GAMES,
+    game: Game | str | None = None,
+    depth: int | None = None,
+    nodes: int | None = None,
+    time: float | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """The best evaluation found with each number of weights, and its Elo against `source`.
+
+    The `weights` column holds them, as small whole numbers. With `out`, each is also saved in that
+    folder. `games` is the budget for each size, and `options` are those of `sweep`.
+
+    >>> table = simplify("untuned", [3], games=300, pairs=50, depth=1)
+    >>> len(table.weights[0].nonzero())
+    3
+    """
+    subject, conditions = subject_of(source, game, depth, nodes, time), Conditions(**options)
+    conditions.check(subject.game)
+    sizes = sorted({int(size) for size in (sizes if isinstance(sizes, Iterable) else [sizes])})
+    most = min(MAX_SIZE, len(base_of(subject.game_weights)))
+    if not (sizes and sizes[0] >= 1 and sizes[-1] <= most):
+        raise InputError(f"a size is from 1 to {most} weights")
+    if not MIN_GAMES <= games <= MAX_GAMES:
+        raise InputError(f"games must be from {MIN_GAMES} to {MAX_GAMES:,}, not {games:,}")
+    if not subject.game_weights.array.any():
+        raise InputError(f"{subject.name} has no weights to simplify")
+
+    if out is not None:
+        Path(out).mkdir(parents=True, exist_ok=True)
+
+    rows, matches, limit = [], [], subject.search_limit
+    for size in sizes:
+        small = _Search(subject, size, games, conditions).best()
+        comparison = Comparison(small, subject.weights, subject.game, limit)
+        (match,) = conditions.compare(subject, f"Measuring {size} weights", [comparison], 1)
+        small.source = {
+            "simplified_from": subject.name,
+            "games": games,
+            "seed": conditions.seed,
+            "limit": str(limit),
+            "verdict": f"{match.stats} against {subject.name}.",
+        }
+        if out is not None:
+            small.save(file_of(Path(out), size))
+        rows.append({"size": size, **match_row(match), "weights": small})
+        matches.append(match)
+    notes = ["Logistic Elo. Intervals (95%) are for these very weights.", *subject.notes]
+    facts = conditions.of(subject, matches) | {"games_to_find_each": games}
+    return described(
+        pd.DataFrame(rows), f"Few weights, against all of {subject.name}", notes, **facts
+    )
+
+
+def file_of(folder: Path, size: int) -> Path:
+    return folder / f"weights-{size}.json"
+
+
+class _Search:
+    """Candidates imitate how the full score changes over a few moves, and then play off.
+
+    A search compares nearby positions, so changes matter and levels do not. Each round adds the
+    games of the latest candidate, which steer toward whatever it overrates.
+    """
+
+    def __init__(self, subject: Subject, size: int, games: int, conditions: Conditions) -> None:
+        self._full, self._limit = subject.game_weights, subject.search_limit
+        self._size, self._games, self._conditions = size, games, conditions
+        self._random = np.random.default_rng([conditions.seed, size])
+        self._worth = 0.0
+
+    def best(self) -> Weights:
+        conditions, full = self._conditions, SearchPlayer("full", self._limit, self._full)
+        with (
+            Workers(conditions.workers, conditions.scheduler, [full]) as self._pool,
+            Progress(
+                f"Choosing {self._size} weights", self._games, show=conditions.progress
+            ) as self._bar,
+        ):
+            return self._play_off(self._candidates(), full)
+
+    def _candidates(self) -> list[Weights]:
+        count = max(round(_FITTING_SHARE * self._games / _ROUNDS), 10)
+        found: dict[str, Weights] = {}
+        player, totals = self._full, None
+        for _ in range(_ROUNDS):
+            seed = int(self._random.integers(2**31))
+            (played,) = self._pool.play([self_play(player, self._limit, count, seed)], self._bar)
+            latest = self._changes(played, seed)
+            if totals is None:  # the full weights' own games only start things off
+                problems, totals = latest, []
+            else:
+                totals = [a + b for a, b in zip(totals, latest, strict=True)] if totals else latest
+                problems = totals
+            for problem in self._random.permutation(np.array(problems, object)):
+                player = self._fitted(problem)
+                found[repr(player.nonzero())] = player
+        return list(found.values())
+
+    def _changes(self, played: Played, seed: int) -> list[LeastSquares]:
+        """For each horizon: the changes of the features, against those of the full score."""
+        wanted = some_plies(self._full, played.moves, _POSITIONS_PER_GAME, seed)
+        sample = sample_of(self._full, played.moves, wanted)
+        scores, area = sample.scores, self._full.game.area
+        self._worth = self._worth or log_odds_per_unit(scores, played.points[sample.games] / 2)
+        places = sample.games * 2 * area + sample.plies
+        _, later, earlier = np.intersect1d(places, places + _PLIES_APART, return_indices=True)
+        # An error matters as far as the game still hangs in the balance.
+        chances = expit(self._worth * (scores[later] + scores[earlier]) / 2)
+        rows, changes = (it[later] - it[earlier] for it in (sample.features, scores))
+        balance, plies = chances * (1 - chances), sample.plies[earlier]
+        return [
+            LeastSquares.of(rows, changes, np.where(plies < horizon * area, balance, balance / 50))
+            for horizon in _HORIZONS
+        ]
+
+    def _fitted(self, problem: LeastSquares) -> Weights:
+        spreads = problem.gram.diagonal()
+        varying = np.flatnonzero(spreads > 0)
+        if not problem.moments.any():
+            raise InputError("the score hardly changes in these games, so there is nothing to fit")
+        problem = problem.with_ridge(_RIDGE * (spreads + 10 * np.median(spreads[varying])))
+        columns = problem.best_subset(min(self._size, len(varying)), varying.tolist(), self._random)
+        whole, names = _whole_numbers(problem, columns), base_names(self._full)
+        values = {names[at]: float(whole[at]) for at in np.flatnonzero(whole)}
+        custom = [
+            it for it in self._full.custom if any(name.startswith(f"{it.name}.") for name in values)
+        ]
+        return Weights(self._full.game, values, custom)
+
+    def _play_off(self, candidates: list[Weights], full: SearchPlayer) -> Weights:
+        """Successive halving against the full weights, on selection openings."""
+        game, stages = self._full.game, (len(candidates) - 1).bit_length()
+        pairs = (1 - _FITTING_SHARE) * self._games / 2 / max(stages, 1)  # in each stage
+        openings = book(game, SELECTION, max(round(pairs), 1), self._conditions.seed).moves
+        points, alive, used = np.zeros(len(candidates)), list(range(len(candidates))), 0
+        while len(alive) > 1:
+            fresh = np.arange(used, used + max(round(pairs / len(alive)), 1)) % len(openings)
+            players = (SearchPlayer("candidate", self._limit, candidates[it]) for it in alive)
+            duels = [Duel(game, it, full, openings[fresh], self._conditions.seed) for it in players]
+            points[alive] += [it.points.sum() for it in self._pool.play(duels, self._bar)]
+            alive = sorted(alive, key=lambda it: -points[it])[: (len(alive) + 1) // 2]
+            used += len(fresh)
+        return candidates[alive[0]]
+
+
+def _whole_numbers(problem: LeastSquares, columns: list[int]) -> Floats:
+    """The fit in the smallest whole numbers that lose next to nothing. Scale changes no move."""
+    exact = problem.solve(columns)
+
+    def loss(whole: Floats) -> float:
+        fitted = (problem.moments @ whole) ** 2 / (whole @ problem.gram @ whole)
+        return 1 - fitted / (problem.moments @ exact)
+
+    for largest in _LARGEST_WEIGHTS:
+        tops = range(largest // 2, largest + 1, largest // 100 + 1)
+        best = min((np.rint(exact * top / np.abs(exact).max()) for top in tops), key=loss)
+        if loss(best) <= _ROUNDING_LOSS:
+            break
+    return best / np.gcd.reduce(best.astype(int))

@@ -1,0 +1,112 @@
+"""Win paths plus any subset of some groups of weights, refitted from one set of games."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ck_engine import Limit, Weights
+from ck_engine.evaluation import (
+    DEFENSE,
+    base_names,
+    base_of,
+    is_defensive,
+    is_tuple,
+    preset,
+    tuples_of,
+)
+from tuning.analysis.comparisons import Conditions
+from tuning.analysis.groups import Names, as_prefixes
+from tuning.analysis.refit import LeastSquares, log_odds_per_unit
+from tuning.analysis.retuning import retuned
+from tuning.analysis.sample import Flags, sample_of, self_play, some_plies
+from tuning.arena.workers import Workers
+from tuning.optimizers.regression import POSITIONS_PER_GAME, REGULARIZATION
+from tuning.optimizers.space import _magnitudes as magnitudes
+from tuning.progress import Progress
+from tuning.study.config import MIN_GAMES, Study
+
+# Shares of the budget: for tuning the player whose games are fitted, and for the defense.
+_PILOT_SHARE, _DEFENSE_SHARE = 0.25, 0.15
+_DEFENSE_STEP = 2.0  # tries factors 0.2 to either side
+
+
+class Submodels:
+    """The columns are the groups' base features, then the scores of win paths and of the tuples."""
+
+    def __init__(
+        self,
+        weights: Weights,
+        groups: Sequence[Names],
+        limit: Limit,
+        budget: int,
+        seed: int,
+        home: Path,
+        conditions: Conditions,
+    ) -> None:
+        self._weights, game, names = weights, weights.game, base_names(weights)
+        self._start = Weights(game, preset("winpaths", game), weights.custom)
+        self._paths, self._tuples = len(names), len(names) + 1
+        self._columns = [[at for at, name in enumerate(names) if name in it] for it in groups]
+        for columns, members in zip(self._columns, groups, strict=True):
+            if any(map(is_tuple, members)):
+                columns.append(self._tuples)
+        self._has_defense = np.array([any(map(is_defensive, members)) for members in groups])
+        self._defense = 1.0, 1.0
+        study = Study(game=game, games=budget, seed=seed, confirmation_games=0, **vars(limit))
+
+        def tuned(start: Weights, share: float, **settings: object) -> Weights:
+            games = max(round(share * budget), MIN_GAMES)
+            return retuned(study.replace(start=start, games=games, **settings), home, conditions)
+
+        used = frozenset(names).intersection(frozenset(self._start.nonzero()).union(*groups))
+        families = as_prefixes(self._start, used)
+        pilot = tuned(self._start, _PILOT_SHARE, optimizer="regression", families=families)
+        shares = _PILOT_SHARE + (_DEFENSE_SHARE if self._has_defense.any() else 0)
+        self._problem = self._fit(pilot, limit, round((1 - shares) * budget), seed, conditions)
+        if self._has_defense.any():
+            whole = self.of(np.ones(len(groups), bool)).with_tuples(False)
+            held = as_prefixes(whole, used)
+            settings = {"families": [*held, DEFENSE], "frozen": held, "step": _DEFENSE_STEP}
+            self._defense = tuned(whole, _DEFENSE_SHARE, optimizer="spsa", **settings).defense
+
+    def of(self, subset: Flags) -> Weights:
+        """The model with the groups that `subset` flags."""
+        columns = [at for group in np.flatnonzero(subset) for at in self._columns[group]]
+        if columns:
+            fitted = self._problem.solve([*columns, self._paths])
+        else:
+            fitted = np.eye(self._tuples + 1)[self._paths]
+        base = fitted[: self._paths] + fitted[self._paths] * base_of(self._start)
+        tuples = fitted[self._tuples] * tuples_of(self._weights)
+        model = self._weights.with_array(np.concatenate([base, 0 * base, 0 * base, tuples]))
+        return model.with_defense(*self._defense) if (subset & self._has_defense).any() else model
+
+    def _fit(
+        self, pilot: Weights, limit: Limit, games: int, seed: int, conditions: Conditions
+    ) -> LeastSquares:
+        duel = self_play(pilot, limit, games, seed)
+        with (
+            Workers(conditions.workers, conditions.scheduler, [duel.a]) as pool,
+            Progress(f"Self-play (seed {seed})", len(duel), show=conditions.progress) as bar,
+        ):
+            (played,) = pool.play([duel], bar)
+        wanted = some_plies(pilot, played.moves, POSITIONS_PER_GAME, seed)
+        sample = sample_of(self._weights, played.moves, wanted)
+        points = played.points[sample.games] / 2
+        scores = np.column_stack(
+            [sample.features @ base_of(self._start).astype(np.float32), sample.tuple_scores]
+        )
+        rows = np.hstack([sample.features, scores.astype(np.float32)])
+        # The ridge is that of the regression optimizer. The two scores need next to none.
+        per_game = wanted.sum() / len(duel) / POSITIONS_PER_GAME
+        ridge = np.append(
+            REGULARIZATION * per_game * magnitudes(pilot) ** 2,
+            (scores**2).sum(axis=0) / max(len(rows), 1) + 1e-300,
+        )
+        logits = (sample.features @ base_of(pilot).astype(np.float32)).astype(float)
+        logits *= log_odds_per_unit(logits, points)
+        every = [*(at for columns in self._columns for at in columns), self._paths]
+        first = LeastSquares.logistic(rows, logits, points).with_ridge(ridge).solve(every)
+        logits = (rows @ first.astype(np.float32)).astype(float)
+        return LeastSquares.logistic(rows, logits, points).with_ridge(ridge)

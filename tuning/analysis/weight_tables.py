@@ -1,0 +1,74 @@
+"""Weights as tables that people read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ck_engine import Game, InputError, Weights
+from ck_engine.evaluation import base_of, tuples_of
+from tuning.analysis.retuning import seed_error
+from tuning.analysis.sample import tuple_frequencies, typical_positions
+from tuning.analysis.subject import Source, subject_of
+from tuning.tables import described
+
+
+def count_of(weights: Weights) -> str:
+    """How many weights there are. Every count leaves the defensive copies out."""
+    values = np.append(base_of(weights), tuples_of(weights))
+    count, used = len(values), np.count_nonzero(values)
+    return f"{count:,} weights" + (f", of which {used:,} are not zero" if used < count else "")
+
+
+def weight_table(source: Source | Sequence[Source], game: Game | str | None = None) -> pd.DataFrame:
+    """The weights that are not zero, tuples aside, from the one that moves the score most.
+
+    `influence` is a weight's size times its feature's spread over typical positions. Several runs
+    of one study give their mean, and a 95% error across them.
+
+    >>> weight_table("winpaths").feature.tolist()
+    ['paths.missing3', 'paths.missing2', 'paths.missing1', 'paths.empty']
+    """
+    sources = [source] if isinstance(source, str) or not isinstance(source, Sequence) else source
+    subjects = [subject_of(it, game) for it in sources]
+    if len({it.game_weights.names for it in subjects}) != 1:
+        raise InputError("give one or more weights, all with the same game and features")
+    first, weights = subjects[0], subjects[0].game_weights
+    values = np.array([base_of(it.game_weights) for it in subjects])
+    base = weights.feature_set().base
+    table = pd.DataFrame({"feature": [it.name for it in base], "weight": values.mean(axis=0)})
+    if len(values) > 1:
+        table["weight_error"] = seed_error(values)
+        note = f"The mean of {len(values)} sets of weights, with Student's 95% error across them."
+    else:
+        note = "One set of weights has no errors; several seeds of a study give them."
+    table["influence"] = table.weight.abs() * typical_positions(weights).features.std(axis=0)
+    table["meaning"] = [it.meaning for it in base]
+    table = table[values.any(axis=0)].sort_values("influence", ascending=False, kind="stable")
+    title = f"{first.name}: {count_of(weights)}"
+    return described(table.reset_index(drop=True), title, [note], game=first.game)
+
+
+def tuple_table(weights: Weights, count: int) -> pd.DataFrame:
+    """The tuples whose presence or absence moves the score most."""
+    shares = np.minimum(tuple_frequencies(weights), 1)
+    values, names = tuples_of(weights), weights.feature_set().tuple_family.names
+    # Each tuple is for one side to move, which it is in half of the positions.
+    influence = np.abs(values) * np.sqrt(np.maximum(shares * (1 - 2 * shares), 0))
+    top = [at for at in np.argsort(-influence, kind="stable")[:count] if influence[at]]
+    return pd.DataFrame(
+        {"feature": [names[at] for at in top], "weight": values[top], "influence": influence[top]}
+    )
+
+
+def typed_table(weights: Weights) -> pd.DataFrame:
+    """The few whole numbers of a simplified evaluation, in the order of their features."""
+    base = zip(weights.feature_set().base, base_of(weights), strict=True)
+    rows = [(it.name, int(weight), it.meaning) for it, weight in base if weight]
+    table = pd.DataFrame(rows, columns=["feature", "weight", "meaning"])
+    return described(
+        table,
+        f"{len(rows)} weights: {weights.source['verdict']}".rstrip("."),
+        game=weights.game,
+        limit=weights.source["limit"],
+    )
