@@ -50,7 +50,7 @@ def test_export_says_when_it_has_no_compiler(ck, monkeypatch, format, path):
 def test_each_board_takes_the_source_that_fits_it(ck, small_run):
     weights_for("untuned", "5x5k4-nogravity").save("free.json")
     games = ["--game", "7x6k4", "--game", "6x6k4-nogravity", "--game", "connect4"]
-    options = ["--format", "cpp", "--out", "a.cpp", "--no-check"]
+    options = ["--format", "cpp", "--out", "a.cpp", "--check", "0"]
     ck.json("export", "free.json", small_run.path, *games, *options)
     header = " ".join(Path("a.cpp").read_text()[:1000].replace("//", "").split())
     assert f"7x6k4: weights from {small_run.name}. {small_run.verdict}" in header
@@ -79,7 +79,7 @@ def test_java_is_refused_where_the_tournament_would_not_load_it(ck):
 
 def test_the_kaggle_agent_draws_on_its_bank_only_when_in_doubt():
     """On a clock that ticks a millisecond for each node."""
-    names = runpy.run_path(str(export_weights("tuned", "kaggle", "agent.py", check=False)))
+    names = runpy.run_path(str(export_weights("tuned", "kaggle", "agent.py", check=0)))
     agent, configuration = names["agent"], {"columns": 7, "rows": 6, "inarow": 4, "actTimeout": 1}
 
     def seconds(moves, bank):
@@ -120,7 +120,7 @@ def test_launchers_need_no_arguments(ck):
 
 
 def test_the_tournaments_launcher_exits_at_the_end_of_its_input():
-    folder = export_weights("tuned@depth=2", "engine", "engine", name="OurAI", check=False)
+    folder = export_weights("tuned@depth=2", "engine", "engine", name="OurAI", check=0)
     request = connectk.format_request(Position("connect4", "121212"), 60)
     result = subprocess.run(
         [sys.executable, folder / "OurAI.py"], input=request, capture_output=True, text=True

@@ -28,7 +28,7 @@ NASTY = 'a"b\'c """ */ \\u000a int x; ??/\n#error no\r\nraise SystemExit \u2028 
 @cache
 def weights_of(game):
     """Every feature at random: built in, custom, defensive and tuples."""
-    blank = Weights(game, custom=[noise])
+    blank = Weights(game, custom=[noise], tuples=["2x2"])
     weights = blank.with_array(np.random.default_rng(0).normal(size=len(blank)))
     weights.source["verdict"] = NASTY
     return weights
@@ -45,7 +45,7 @@ def built(tmp_path_factory):
             "kaggle": (kaggle, "a.py"),
         }[format]
         sources = list(map(weights_of, GAMES[format]))
-        path = export_weights(sources, format, folder / name, name="OurAI", check=False)
+        path = export_weights(sources, format, folder / name, name="OurAI", check=0)
         try:
             return module.build(path, folder), path.read_text()
         except MissingToolError as error:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from tuning.cli.files import check_outputs
-from tuning.cli.options import GAME_HELP, Depth, Json, Nodes, Time, show
-from tuning.export import FORMATS
+from tuning.cli.options import GAME_HELP, Depth, Json, Nodes, Time, count_option, show
+from tuning.export import FORMATS, SAMPLE_POSITIONS
 
 
 def export(
@@ -34,7 +34,9 @@ def export(
     name: Annotated[
         str, typer.Option("--name", metavar="NAME", help="The entry's class, program or launcher.")
     ] = "TeamAI",
-    check: Annotated[bool, typer.Option(help="Build it, compare its scores and play it.")] = True,
+    check: Annotated[
+        int, count_option("check", "Positions to compare with the engine. 0 skips every check.")
+    ] = SAMPLE_POSITIONS,
     depth: Depth = None,
     nodes: Nodes = None,
     time: Time = None,

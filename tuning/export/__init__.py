@@ -8,3 +8,5 @@ FORMATS = {
     "kaggle": "kaggle",
     "csv": "csv_file",
 }
+
+SAMPLE_POSITIONS = 12  # of each board, on which an export is compared with the engine

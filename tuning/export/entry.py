@@ -11,12 +11,12 @@ _RUN_SUFFIXES = (".json", ".jsonl", ".toml")
 
 @dataclass(frozen=True)
 class Entry:
-    """Weights for each board. `check` asks for the result to be built and played."""
+    """Weights for each board. `check` counts the positions to compare; 0 skips every check."""
 
     boards: tuple[Subject, ...]
     name: str
     limit: Limit
-    check: bool
+    check: int
 
     def only_board(self, format: str) -> Subject:
         if len(self.boards) > 1:

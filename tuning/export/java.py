@@ -15,7 +15,7 @@ from tuning.export.proof import (
     write_proven,
 )
 
-_CLASSES = ("Game", "Tables", "Reader", "Board", "MoveList", "Memory", "Search", "Data")
+_CLASSES = ("Game", "Tables", "Reader", "Board", "MoveList", "Threats", "Memory", "Search", "Data")
 _CLASSES_MARK = "    // The export puts the other classes here.\n"
 _IMPORT = re.compile(r"^import .*;\n+", re.MULTILINE)
 

@@ -19,8 +19,7 @@ from tuning.export.entry import Entry, Exported
 # A move's time in the proof's games, and the deadline, which a busy machine must not miss.
 MOVE_MILLISECONDS = 10
 _DEADLINE_SECONDS = 60
-_POSITIONS = 12
-_DEPTHS = (1, 2, 3)
+_DEPTHS = (1, 2, 3, 4)
 
 Question = tuple[Position, int]  # a position and a depth
 
@@ -118,7 +117,7 @@ def sample_positions(game: Game, count: int) -> list[Position]:
 
 def _prove(entry: Entry, program: Program) -> str:
     for board in entry.boards:
-        positions = sample_positions(board.game, _POSITIONS)
+        positions = sample_positions(board.game, entry.check)
         questions = [(position, depth) for position in positions for depth in _DEPTHS]
         if wrong := disagreements(program, board.weights, questions):
             raise OSError(f"the export failed its check, and was not written: {wrong[0]}")
@@ -131,6 +130,6 @@ def _prove(entry: Entry, program: Program) -> str:
                 f"the export failed its game, and was not written: {match.forfeit_reasons[0]}"
             )
     return (
-        f"Checked with {program.tool}: on each board it gave the engine's score for {_POSITIONS} "
+        f"Checked with {program.tool}: on each board it gave the engine's score for {entry.check} "
         f"positions at depths 1 to {_DEPTHS[-1]}, and played a game from each seat."
     )

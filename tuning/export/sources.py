@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from ck_engine import __version__
 from ck_engine.evaluation import Tables
+from ck_engine.search import SELECTED_MOVES
 from tuning.export.entry import Entry
 from tuning.export.packing import pack
 
@@ -41,11 +42,15 @@ def header(entry: Entry, comment: str, usage: list[str]) -> str:
 
 def with_settings(source: str, entry: Entry) -> str:
     limit = entry.limit
-    settings = {"MAX_DEPTH": limit.depth, "MAX_NODES": limit.nodes, "MAX_SECONDS": limit.time}
+    settings = {
+        "MAX_DEPTH": limit.depth,
+        "MAX_NODES": limit.nodes and float(limit.nodes),
+        "MAX_SECONDS": limit.time,
+        "SELECTED_MOVES": SELECTED_MOVES,
+    }
     for constant, value in settings.items():
         if value is not None:
-            number = int(value) if constant == "MAX_DEPTH" else float(value)
-            source = re.sub(rf"\b{constant} = [0-9e]+", f"{constant} = {number}", source)
+            source = re.sub(rf"\b{constant} = [0-9e]+", f"{constant} = {value}", source)
     return source.replace("TeamAI", entry.name)
 
 

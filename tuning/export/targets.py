@@ -11,11 +11,12 @@ from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import quoted, unknown
 from ck_engine.players import own_game, parse_spec
 from tuning.analysis.subject import Source, Subject, subject_of
-from tuning.export import FORMATS
+from tuning.export import FORMATS, SAMPLE_POSITIONS
 from tuning.export.entry import Entry, Exported
 from tuning.study.run import Run
 
 MAX_BOARDS = 16
+MAX_POSITIONS = 10_000
 
 Games = Game | str | Sequence[Game | str] | None
 
@@ -30,13 +31,14 @@ def export_weights(
     game: Games = None,
     limit: Limit = Limit(),
     name: str = "TeamAI",
-    check: bool = True,
+    check: int = SAMPLE_POSITIONS,
 ) -> Path:
     """Write an `engine` folder, a `cpp`, `java` or `kaggle` source file or a `csv` table.
 
     A source file may hold several games, each from the source that fits it best. `limit` caps the
-    search; without one it thinks as long as the clock allows. With `check`, a source file is first
-    built, compared with the engine and played. Returns the path of the file or folder.
+    search; without one it thinks as long as the clock allows. The file is first built, compared
+    with the engine on `check` positions of each board, and played; `check=0` skips all that.
+    Returns the path of the file or folder.
 
     >>> export_weights("tuned", "csv", "weights.csv").read_text().splitlines()[0]
     'feature,family,weight,meaning'
@@ -55,7 +57,7 @@ def export(
     game: Games,
     limit: Limit,
     name: str,
-    check: bool,
+    check: int,
 ) -> Exported:
     format = format.strip().lower()
     if format not in FORMATS:
@@ -64,6 +66,8 @@ def export(
         raise InputError(
             f"the name {quoted(name)} must be a letter and then up to 63 letters, digits or _"
         )
+    if not 0 <= check <= MAX_POSITIONS:
+        raise InputError(f"check must be from 0 to {MAX_POSITIONS:,} positions, not {check}")
     is_one = isinstance(source, str) or not isinstance(source, Sequence)
     sources = cast("list[Source]", [source] if is_one else source)
     boards = _boards(sources, game)

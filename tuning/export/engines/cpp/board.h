@@ -5,6 +5,8 @@
 // A move changes only the lines, crossings and tuples that it touches, and adds the differences of
 // their entries to a running sum. Each change is noted on a trail, from which undo() restores it.
 
+const int URGENT = 9;  // one line that misses two pieces, or three lines that miss three
+
 class Board {
 public:
     const Tables& tables;
@@ -20,6 +22,7 @@ public:
         now->key = seat;
         std::memset(filled, 0, sizeof filled);
         std::memset(hot, 0, sizeof hot);
+        std::memset(urgent, 0, sizeof urgent);
         for (int square = 0; square < SQUARES; square++) {
             if (!game.contains(columnOf(square), rowOf(square))) continue;
             int odd = game.isOdd(rowOf(square));
@@ -48,6 +51,41 @@ public:
     // How many of a seat's lines through an empty square miss two pieces, or three.
     int missingTwo(int square, int seat) const { return crossings[square][seat] >> 6 & 63; }
     int missingThree(int square, int seat) const { return crossings[square][seat] & 63; }
+
+    int urgency(int square, int seat) const {
+        return 16 * missingTwo(square, seat) + 3 * missingThree(square, seat);
+    }
+
+    // Without gravity: the empty squares that are URGENT for a seat, or have been.
+    unsigned urgentRows(int column, int seat) const {
+        return urgent[column][seat] & ~filled[column];
+    }
+
+    // The first square after `last` that is on so many of the seat's lines that miss two pieces.
+    int nextOnLines(int seat, int lines, int last) const {
+        unsigned later = ~0u << rowOf(last + 1);
+        for (int column = columnOf(last + 1); column < game.width; column++, later = ~0u) {
+            for (unsigned rows = urgentRows(column, seat) & later; rows; rows &= rows - 1) {
+                int square = squareAt(column, lowestBit(rows));
+                if (missingTwo(square, seat) >= lines) return square;
+            }
+        }
+        return NO_SQUARE;
+    }
+
+    // How many hot squares, up to 2, the seat's piece on this square would make.
+    int hotSquaresMade(int square, int seat) const {
+        int first = NO_SQUARE;
+        const std::vector<Step>& steps = tables.lineSteps[moveOf(square, FIRST + seat)];
+        for (size_t at = 0; at < steps.size(); at++) {
+            const Pattern& after = tables.patterns[patterns[steps[at].target] | steps[at].change];
+            if (after.hotSeat != seat) continue;
+            int made = tables.lines[steps[at].target].square(lowestBit(after.empty));
+            if (first != NO_SQUARE && made != first) return 2;
+            first = made;
+        }
+        return first != NO_SQUARE;
+    }
 
     // Whether the seat's own piece, or a neutral one, on this square would complete its line.
     bool isHot(int square, int seat, bool neutral) const {
@@ -82,7 +120,7 @@ public:
         now->turn ^= 1;
         now->key ^= tables.keys[move];
         now->sum -= scores[crossings[square][0]] + scores[crossings[square][1]];
-        set(filled[column], filled[column] | 1 << rowOf(square));
+        setBit(filled[column], rowOf(square));
         updateLiveSets(move);
         const std::vector<Step>& steps = tables.lineSteps[move];
         for (size_t at = 0, end = steps.size(); at < end; at++) updateLine(steps[at]);
@@ -138,6 +176,7 @@ private:
     const Scores* scores;
     int filled[MAX_SIDE];        // for each column, a bit for each row
     int hot[MAX_SIDE][2][2];     // likewise: [column][needs a neutral piece][seat]
+    int urgent[MAX_SIDE][2];     // likewise: [column][seat]
     int crossings[SQUARES][2];   // the entry of each empty square, for each seat
     std::vector<int> patterns;   // of each line
     std::vector<int> tuples;     // the entry of each
@@ -150,7 +189,7 @@ private:
     size_t longestTrail() const {
         size_t length = game.area();
         for (int move = 0; move < MOVES; move++) {
-            length += tables.tupleSteps[move].size() + 8 * tables.lineSteps[move].size();
+            length += tables.tupleSteps[move].size() + 10 * tables.lineSteps[move].size();
         }
         return length;
     }
@@ -161,6 +200,8 @@ private:
         trailEnd++;
         place = value;
     }
+
+    void setBit(int& place, int bit) { set(place, place | 1 << bit); }
 
     void moveEntry(int& entry, int change) {
         now->sum += scores[entry + change] - scores[entry];
@@ -187,13 +228,16 @@ private:
             int change = after.crossing[seat] - before.crossing[seat];
             if (!change) continue;
             for (unsigned empty = after.empty; empty; empty &= empty - 1) {
-                moveEntry(crossings[line.first + lowestBit(empty) * line.stride][seat], change);
+                int square = line.square(lowestBit(empty));
+                moveEntry(crossings[square][seat], change);
+                if (!game.gravity && urgency(square, seat) >= URGENT) {
+                    setBit(urgent[columnOf(square)][seat], rowOf(square));
+                }
             }
         }
         if (after.hotSeat >= 0) {
-            int square = line.first + lowestBit(after.empty) * line.stride;
-            int& rows = hot[columnOf(square)][after.needsNeutral][after.hotSeat];
-            set(rows, rows | 1 << rowOf(square));
+            int square = line.square(lowestBit(after.empty));
+            setBit(hot[columnOf(square)][after.needsNeutral][after.hotSeat], rowOf(square));
             readColumn(columnOf(square));
         }
         // In 2-Connect-2, a third piece of one kind also kills a line.

@@ -10,7 +10,7 @@ enum Piece { EMPTY, FIRST, SECOND, NEUTRAL };  // The player in seat 0 has FIRST
 // A square is 32 * column + row, from 0 at the bottom left. A move is 4 * square + piece.
 const int SQUARES = 32 * 32;
 const int MOVES = 4 * SQUARES;
-const int NO_MOVE = 0;
+const int NO_SQUARE = -1, NO_MOVE = 0;
 
 inline int squareAt(int column, int row) { return 32 * column + row; }
 inline int columnOf(int square) { return square >> 5; }
@@ -42,6 +42,9 @@ struct Game {
     bool neutral;  // 2-Connect-2: a line wins with two of a player's pieces and two neutral ones
 
     int area() const { return width * height; }
+
+    // Whether there are so many moves that the search must choose among them.
+    bool isSelective() const { return !gravity && area() > 36; }
 
     bool contains(int column, int row) const {
         return 0 <= column && column < width && 0 <= row && row < height;

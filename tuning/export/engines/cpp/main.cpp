@@ -1,7 +1,8 @@
 // It plays in the Connect-K shell, Gomocup and the 2-Connect-2 controller, and tells them apart by
 // the first request. On a board that it has no tables for, it counts win paths.
 //
-// In order: the game, the tables, the board, the moves, the search, the protocols, and the data.
+// In order: the game, the tables, the board, the moves, the threats, the search, the protocols, and
+// the data.
 
 // Judges often compile without -O, which would make the search several times slower.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__OPTIMIZE__)
@@ -39,6 +40,7 @@ const double MAX_SECONDS = 1e9;
 #include "tables.h"
 #include "board.h"
 #include "moves.h"
+#include "threats.h"
 #include "search.h"
 #include "protocols.h"
 

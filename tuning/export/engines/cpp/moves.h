@@ -67,31 +67,31 @@ private:
         }
     }
 
-    int urgency(int square, int seat) const {
-        return 16 * board.missingTwo(square, seat) + 3 * board.missingThree(square, seat);
-    }
-
-    // On a large board, a square must touch a piece or lie on urgent lines.
+    // A selective search tries only the squares that touch a piece or are urgent.
     void addSquares() {
         const Game& game = board.game;
-        bool small = game.area() <= 36;
-        if (board.count() == 0 && !small) {
+        if (board.count() == 0 && game.isSelective()) {
             add(squareAt(game.width / 2, game.height / 2), FIRST + me, 0);
             return;
         }
         for (int column = 0; column < game.width; column++) {
-            unsigned filled = board.filledRows(column), near = filled;
-            if (column > 0) near |= board.filledRows(column - 1);
-            if (column + 1 < game.width) near |= board.filledRows(column + 1);
-            near |= near << 1 | near >> 1;
-            for (int row = 0; row < game.height; row++) {
-                if (filled >> row & 1) continue;
-                int square = squareAt(column, row);
-                int mine = urgency(square, me), theirs = urgency(square, other);
-                if (small || (near >> row & 1) || std::max(mine, theirs) >= 9) {
+            unsigned near = game.isSelective() ? rowsNearPieces(column) : ~0u;
+            unsigned rows = near | board.urgentRows(column, 0) | board.urgentRows(column, 1);
+            rows &= ~board.filledRows(column) & ((1u << game.height) - 1);
+            for (; rows; rows &= rows - 1) {
+                int square = squareAt(column, lowestBit(rows));
+                int mine = board.urgency(square, me), theirs = board.urgency(square, other);
+                if ((near >> rowOf(square) & 1) || std::max(mine, theirs) >= URGENT) {
                     add(square, FIRST + me, 5 * mine + 4 * theirs);
                 }
             }
         }
+    }
+
+    unsigned rowsNearPieces(int column) const {
+        unsigned rows = board.filledRows(column);
+        if (column > 0) rows |= board.filledRows(column - 1);
+        if (column + 1 < board.game.width) rows |= board.filledRows(column + 1);
+        return rows | rows << 1 | rows >> 1;
     }
 };

@@ -6,6 +6,8 @@
 const int WIN = 1 << 30;
 const int BEYOND = WIN + 1;
 
+const int SELECTED_MOVES = 9;  // how many a selective search tries, below the root
+
 // Wall time, which is what a judge measures.
 inline double milliseconds() {
 #ifdef _WIN32
@@ -130,6 +132,9 @@ private:
         int score;
         if (depth <= 1 && !board.canWin(0) && !board.canWin(1)) {
             score = -board.evaluate();
+            // The opponent's threats can only lower the score, so they matter only above alpha.
+            int moves = score > alpha && board.game.isSelective() ? movesToForcedWin(board) : 0;
+            if (moves) score = -(WIN - board.count() - moves);
         } else if (doubtful && depth >= 5 && alpha + 1 < beta) {
             score = -negamax(depth - 1, -alpha - 1, -alpha);
             if (alpha < score && score < beta) score = -negamax(depth - 1, -beta, -alpha);
@@ -164,10 +169,15 @@ private:
         MoveList moves(board, true);
         int best = -(soonestWin - 1);
         if (bestMove != NO_MOVE) moves.favor(bestMove, FIRST_PRIORITY);
-        if (moves.size() >= 10) moves.favor(killers[board.count()], KILLER_PRIORITY);
+        int count = moves.size();
+        if (board.game.isSelective()) {
+            count = std::min(count, SELECTED_MOVES);  // the table's move was one of these too
+        } else if (count >= 10) {
+            moves.favor(killers[board.count()], KILLER_PRIORITY);
+        }
 
         // 4. Search them, until one is so good that the opponent will not allow this position.
-        for (int tried = 0; moves.size() && best < beta; tried++) {
+        for (int tried = 0; tried < count && best < beta; tried++) {
             int move = moves.takeBest();
             int score = tryMove(move, depth, std::max(alpha, best), beta, tried > 0);
             if (stopped) return 0;

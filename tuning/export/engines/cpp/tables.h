@@ -36,8 +36,10 @@ struct Pattern {
 };
 
 struct Line {
-    int first, stride;  // its squares are first, first + stride, and so on
-    int entries;        // where the entries for its patterns begin
+    int first, stride;
+    int entries;  // where the entries for its patterns begin
+
+    int square(int place) const { return first + place * stride; }
 };
 
 // A move adds `change` to the pattern of a line, or to the entry of a tuple.
@@ -156,7 +158,7 @@ private:
             for (int piece = FIRST; piece <= (game.neutral ? NEUTRAL : SECOND); piece++) {
                 int filled = 4 << place;
                 Step step = {int(lines.size()), filled | (piece == NEUTRAL ? filled << 4 : piece)};
-                lineSteps[moveOf(line.first + place * line.stride, piece)].push_back(step);
+                lineSteps[moveOf(line.square(place), piece)].push_back(step);
             }
         }
         lines.push_back(line);
@@ -210,7 +212,7 @@ private:
             SquareLines* word = &squareLines[number / 64 * SQUARES];
             uint64_t bit = uint64_t(1) << number % 64;
             for (int place = 0; place < game.k; place++) {
-                int square = lines[number].first + place * lines[number].stride;
+                int square = lines[number].square(place);
                 word[square].through |= bit;
                 for (int below = square - rowOf(square); below <= square; below++) {
                     word[below].upward |= bit;

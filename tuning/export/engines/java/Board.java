@@ -5,10 +5,13 @@
  * their entries to a running sum. Each change is noted on a trail, from which undo() restores it.
  */
 final class Board {
+    static final int URGENT = 9; // one line that misses two pieces, or three lines that miss three
+
     // The parts of `state`.
     private static final int FILLED = 0; // for each column, a bit for each row
     private static final int HOT = FILLED + 32; // likewise, by [2 * column + seat]
-    private static final int CROSSING = HOT + 64; // an entry, by [2 * square + seat]
+    private static final int URGENT_ROWS = HOT + 64; // likewise
+    private static final int CROSSING = URGENT_ROWS + 64; // an entry, by [2 * square + seat]
     private static final int PATTERN = CROSSING + 2 * Game.SQUARES; // of each line
     private final int firstTuple; // the entry of each
 
@@ -73,6 +76,41 @@ final class Board {
     int missingTwo(int square, int seat) { return state[CROSSING + 2 * square + seat] >> 6 & 63; }
     int missingThree(int square, int seat) { return state[CROSSING + 2 * square + seat] & 63; }
 
+    int urgency(int square, int seat) {
+        return 16 * missingTwo(square, seat) + 3 * missingThree(square, seat);
+    }
+
+    /** Without gravity: the empty squares that are URGENT for a seat, or have been. */
+    int urgentRows(int column, int seat) {
+        return state[URGENT_ROWS + 2 * column + seat] & ~filledRows(column);
+    }
+
+    /** The first square after `last` that is on so many of the seat's lines that miss two. */
+    int nextOnLines(int seat, int lines, int last) {
+        int later = -1 << Game.rowOf(last + 1);
+        for (int column = Game.columnOf(last + 1); column < game.width; column++, later = -1) {
+            for (int rows = urgentRows(column, seat) & later; rows != 0; rows &= rows - 1) {
+                int square = Game.squareAt(column, Integer.numberOfTrailingZeros(rows));
+                if (missingTwo(square, seat) >= lines) return square;
+            }
+        }
+        return Game.NO_SQUARE;
+    }
+
+    /** How many hot squares, up to 2, the seat's piece on this square would make. */
+    int hotSquaresMade(int square, int seat) {
+        int first = Game.NO_SQUARE;
+        int[] steps = tables.lineSteps[Game.moveOf(square, 1 + seat)];
+        for (int at = 0; at < steps.length; at += 2) {
+            int line = steps[at], after = state[PATTERN + line] | steps[at + 1];
+            if (!tables.isHot[after]) continue;
+            int made = tables.squareOf(line, Integer.numberOfTrailingZeros(tables.emptyOf(after)));
+            if (first != Game.NO_SQUARE && made != first) return 2;
+            first = made;
+        }
+        return first == Game.NO_SQUARE ? 0 : 1;
+    }
+
     /** Whether the seat's piece on this square would complete a line. */
     boolean isHot(int square, int seat) {
         return (state[HOT + 2 * Game.columnOf(square) + seat] >> Game.rowOf(square) & 1) != 0;
@@ -99,7 +137,7 @@ final class Board {
         now.pendingMove = move;
         now.hotColumns = before.hotColumns;
         now.winningColumns = before.winningColumns;
-        set(FILLED + column, filledRows(column) | 1 << Game.rowOf(square));
+        setBit(FILLED + column, Game.rowOf(square));
         updateLiveSets(square, Game.pieceOf(move) - 1);
         int[] steps = tables.lineSteps[move];
         for (int at = 0; at < steps.length; at += 2) updateLine(steps[at], steps[at + 1]);
@@ -140,7 +178,7 @@ final class Board {
     private int longestTrail() {
         int length = 2 * game.area;
         for (int move = 0; move < Game.MOVES; move++) {
-            length += tables.tupleSteps[move].length + 3 * tables.lineSteps[move].length;
+            length += tables.tupleSteps[move].length + 7 * tables.lineSteps[move].length;
         }
         return length;
     }
@@ -155,6 +193,10 @@ final class Board {
         trail[trailEnd + 1] = state[place];
         trailEnd += 2;
         state[place] = value;
+    }
+
+    private void setBit(int place, int bit) {
+        set(place, state[place] | 1 << bit);
     }
 
     private void moveEntry(int place, int change) {
@@ -178,21 +220,25 @@ final class Board {
         now.sum += scores[entry + after] - scores[entry + before];
         set(PATTERN + line, after);
         int change = tables.crossing[after] - tables.crossing[before];
-        if (change == 0 && game.k > 2) return;
-        int owner = Math.max(Tables.ownerOf(before), Tables.ownerOf(after));
-        boolean isHot = Tables.ownerOf(after) >= 0 && Integer.bitCount(tables.emptyOf(after)) == 1;
-        for (int empty = tables.emptyOf(after); empty != 0; empty &= empty - 1) {
-            int place = Integer.numberOfTrailingZeros(empty);
-            int square = tables.lineFirst[line] + place * tables.lineStride[line];
-            moveEntry(CROSSING + 2 * square + owner, change);
-            if (isHot) markHot(square, owner);
+        if (change != 0) {
+            int owner = Math.max(Tables.ownerOf(before), Tables.ownerOf(after));
+            for (int empty = tables.emptyOf(after); empty != 0; empty &= empty - 1) {
+                cross(tables.squareOf(line, Integer.numberOfTrailingZeros(empty)), owner, change);
+            }
+        }
+        if (tables.isHot[after]) {
+            int place = Integer.numberOfTrailingZeros(tables.emptyOf(after));
+            int square = tables.squareOf(line, place), column = Game.columnOf(square);
+            setBit(HOT + 2 * column + Tables.ownerOf(after), Game.rowOf(square));
+            readColumn(column);
         }
     }
 
-    private void markHot(int square, int seat) {
-        int column = Game.columnOf(square);
-        set(HOT + 2 * column + seat, state[HOT + 2 * column + seat] | 1 << Game.rowOf(square));
-        readColumn(column);
+    private void cross(int square, int seat, int change) {
+        moveEntry(CROSSING + 2 * square + seat, change);
+        if (!game.gravity && urgency(square, seat) >= URGENT) {
+            setBit(URGENT_ROWS + 2 * Game.columnOf(square) + seat, Game.rowOf(square));
+        }
     }
 
     private void updateLiveSets(int square, int seat) {

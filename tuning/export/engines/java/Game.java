@@ -6,7 +6,7 @@ final class Game {
     // A square is 32 * column + row, from 0 at the bottom left. A move is 4 * square + piece.
     static final int SQUARES = 32 * 32;
     static final int MOVES = 4 * SQUARES;
-    static final int NO_MOVE = 0;
+    static final int NO_SQUARE = -1, NO_MOVE = 0;
 
     final int width, height, k, area;
     final boolean gravity;
@@ -28,6 +28,11 @@ final class Game {
 
     boolean isSupported() {
         return area > 0 && Math.max(width, height) <= MAX_SIDE && 2 <= k && k <= MAX_K;
+    }
+
+    /** Whether there are so many moves that the search must choose among them. */
+    boolean isSelective() {
+        return !gravity && area > 36;
     }
 
     boolean contains(int column, int row) {

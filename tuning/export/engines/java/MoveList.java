@@ -66,29 +66,29 @@ final class MoveList {
         }
     }
 
-    private int urgency(int square, int seat) {
-        return 16 * board.missingTwo(square, seat) + 3 * board.missingThree(square, seat);
-    }
-
-    /** On a large board, a square must touch a piece or lie on urgent lines. */
+    /** A selective search tries only the squares that touch a piece or are urgent. */
     private void addSquares() {
-        boolean small = game.area <= 36;
-        if (board.count == 0 && !small) {
+        if (board.count == 0 && game.isSelective()) {
             add(Game.squareAt(game.width / 2, game.height / 2), 0);
             return;
         }
         for (int column = 0; column < game.width; column++) {
-            int filled = board.filledRows(column), near = filled | board.filledRows(column + 1);
-            if (column > 0) near |= board.filledRows(column - 1);
-            near |= near << 1 | near >> 1;
-            for (int row = 0; row < game.height; row++) {
-                if ((filled >> row & 1) != 0) continue;
-                int square = Game.squareAt(column, row);
-                int mine = urgency(square, me), theirs = urgency(square, other);
-                if (small || (near >> row & 1) != 0 || Math.max(mine, theirs) >= 9) {
+            int near = game.isSelective() ? rowsNearPieces(column) : -1;
+            int rows = near | board.urgentRows(column, 0) | board.urgentRows(column, 1);
+            rows &= ~board.filledRows(column) & (1 << game.height) - 1;
+            for (; rows != 0; rows &= rows - 1) {
+                int row = Integer.numberOfTrailingZeros(rows), square = Game.squareAt(column, row);
+                int mine = board.urgency(square, me), theirs = board.urgency(square, other);
+                if ((near >> row & 1) != 0 || Math.max(mine, theirs) >= Board.URGENT) {
                     add(square, 5 * mine + 4 * theirs);
                 }
             }
         }
+    }
+
+    private int rowsNearPieces(int column) {
+        int rows = board.filledRows(column) | board.filledRows(column + 1);
+        if (column > 0) rows |= board.filledRows(column - 1);
+        return rows | rows << 1 | rows >> 1;
     }
 }

@@ -4,6 +4,8 @@ final class Search {
     private static final int WIN = 1 << 30;
     private static final int BEYOND = WIN + 1;
     private static final int FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20;
+    // How many moves a selective search tries, below the root.
+    private static final int SELECTED_MOVES = 9;
 
     int score; // of the last finished iteration
     long nodes;
@@ -93,6 +95,11 @@ final class Search {
         int score;
         if (depth <= 1 && board.isQuiet()) {
             score = -board.evaluate();
+            // The opponent's threats can only lower the score, so they matter only above alpha.
+            if (score > alpha && board.game.isSelective()) {
+                int moves = Threats.movesToForcedWin(board);
+                if (moves > 0) score = -(WIN - board.count - moves);
+            }
         } else if (doubtful && depth >= 5 && alpha + 1 < beta) {
             score = -negamax(depth - 1, -alpha - 1, -alpha);
             if (alpha < score && score < beta) score = -negamax(depth - 1, -beta, -alpha);
@@ -127,10 +134,15 @@ final class Search {
         moves.fill(true);
         int best = -(soonestWin - 1);
         if (bestMove != Game.NO_MOVE) moves.favor(bestMove, FIRST_PRIORITY);
-        if (moves.size >= 10) moves.favor(killers[board.count], KILLER_PRIORITY);
+        int count = moves.size;
+        if (board.game.isSelective()) {
+            count = Math.min(count, SELECTED_MOVES); // the table's move was one of these too
+        } else if (count >= 10) {
+            moves.favor(killers[board.count], KILLER_PRIORITY);
+        }
 
         // 4. Search them, until one is so good that the opponent will not allow this position.
-        for (int tried = 0; moves.size > 0 && best < beta; tried++) {
+        for (int tried = 0; tried < count && best < beta; tried++) {
             int move = moves.takeBest();
             int score = tryMove(move, depth, Math.max(alpha, best), beta, tried > 0);
             if (stopped) return 0;

@@ -30,8 +30,8 @@ final class Tables {
     final Game game;
 
     // A line's pattern has a bit for each seat with a piece in it, then one for each filled square.
-    // For each pattern: what it adds to its owner's crossing, on each of its empty squares.
-    final int[] crossing;
+    final int[] crossing; // what a pattern adds to its owner's crossing, on each empty square
+    final boolean[] isHot; // whether one more piece completes it
 
     // A line's squares are first, first + stride, and so on. Its entries begin at `entry`.
     int lineCount;
@@ -58,10 +58,11 @@ final class Tables {
     Tables(Game game) {
         this.game = game;
         crossing = new int[4 << game.k];
+        isHot = new boolean[4 << game.k];
         lineFirst = new int[4 * game.area];
         lineStride = new int[4 * game.area];
         lineEntry = new int[4 * game.area];
-        findCrossings();
+        findPatterns();
         findLines();
         int chunk = Arrays.asList(Data.TABLES).indexOf(game.name());
         if (chunk >= 0) {
@@ -88,10 +89,15 @@ final class Tables {
         return ~(pattern >> 2) & ((1 << game.k) - 1);
     }
 
-    private void findCrossings() {
+    int squareOf(int line, int place) {
+        return lineFirst[line] + place * lineStride[line];
+    }
+
+    private void findPatterns() {
         for (int pattern = 0; pattern < crossing.length; pattern++) {
             if (ownerOf(pattern) < 0) continue;
             int missing = Integer.bitCount(emptyOf(pattern));
+            isHot[pattern] = missing == 1;
             if (missing == 2) crossing[pattern] = MISSING_TWO;
             if (missing == 3 && !game.gravity) crossing[pattern] = MISSING_THREE;
         }
@@ -166,7 +172,7 @@ final class Tables {
         for (int line = 0; words > 0 && line < lineCount; line++) {
             long bit = 1L << line % 64;
             for (int place = 0; place < game.k; place++) {
-                int square = lineFirst[line] + place * lineStride[line], row = Game.rowOf(square);
+                int square = squareOf(line, place), row = Game.rowOf(square);
                 int at = line / 64 * Game.SQUARES + square;
                 through[at] |= bit;
                 for (int below = at - row; below <= at; below++) {

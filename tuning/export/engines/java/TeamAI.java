@@ -1,6 +1,7 @@
 // It plays in the Connect-K shell. On a board that it has no tables for, it counts win paths.
 //
-// In order: the player, the game, the tables, the board, the moves, the search, and the data.
+// In order: the player, the game, the tables, the board, the moves, the threats, the search, and
+// the data.
 
 import connectK.BoardModel;
 import connectK.CKPlayer;

@@ -1,0 +1,140 @@
+"""The exported C++ and Java engines against ck-engine, with the same weights.
+
+    exports.py speed WEIGHTS GAME...          nodes and searches a second of CPU time
+    exports.py start WEIGHTS GAME...          first moves of new processes, at a 300 ms deadline
+    exports.py match WEIGHTS GAME --pairs N   Elo at 100 ms a move
+
+Every entry holds all the games that are named, and is built with no options.
+"""
+
+import argparse
+import os
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import tuning
+from ck_engine import Game, Limit, Position, Searcher, weights_for
+
+FOLDER = Path("runs/exports").resolve()
+STAND_INS = Path(tuning.__file__).parent / "export" / "engines" / "shell"
+DEADLINE = 300
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def build(weights: str, games: list[Game], language: str) -> list[str]:
+    """The command that runs the entry."""
+    out = FOLDER / f"TeamAI.{language}"
+    tuning.export_weights(weights, language, out, game=games, check=0)
+    started = children_seconds()
+    if language == "cpp":
+        subprocess.run(["g++", out, "-o", FOLDER / "TeamAI"], check=True)
+        command = [str(FOLDER / "TeamAI")]
+    else:
+        subprocess.run(["javac", "-d", FOLDER, out, *STAND_INS.rglob("*.java")], check=True)
+        command = ["java", "-cp", str(FOLDER), "Shell", "TeamAI"]
+    megabytes, seconds = out.stat().st_size / 1e6, children_seconds() - started
+    print(f"{language}: {megabytes:.1f} MB, built in {seconds:.1f} s of CPU time")
+    return command
+
+
+def openings(game: Game, count: int) -> list[Position]:
+    """Six random moves, near the center."""
+    generator, positions = random.Random(0), []
+    for _ in range(count):
+        position = Position(game)
+        while position.count < 6:
+            move = generator.choice(position.legal_moves())
+            row = game.height // 2 if move.row is None else move.row
+            if max(abs(move.column - game.width // 2), abs(row - game.height // 2)) <= 3:
+                position = position.play(move)
+        positions.append(position)
+    return positions
+
+
+def speed(command: list[str], weights: str, game: Game) -> None:
+    """The difference between two runs leaves out starting up and the JVM's compiler."""
+    depth = 11 if game.width == 7 else 9 if game.gravity and not game.neutral else 7
+    positions = openings(game, 30)
+    rules = f"{game.width} {game.height} {game.k} {game.gravity:d} {game.neutral:d}"
+    requests = [f"analyze {depth} {rules} {' '.join(map(str, it.cells))}\n" for it in positions]
+    totals = []
+    for count in (15, 30):
+        started = children_seconds()
+        replies = subprocess.check_output(command, input="".join(requests[:count]), text=True)
+        totals.append((sum(map(int, replies.split()[1::2])), children_seconds() - started))
+    nodes, seconds = totals[1][0] - totals[0][0], totals[1][1] - totals[0][1]
+
+    searcher = Searcher(game, weights_for(weights, game))
+    for position in positions[:15]:
+        searcher.search(position, Limit(depth=depth))
+    started = time.process_time()
+    # A node limit makes it search every depth, as it does on a clock.
+    limit = Limit(depth=depth, nodes=10**12)
+    own_nodes = sum(searcher.search(position, limit).nodes for position in positions[15:])
+    own_seconds = time.process_time() - started
+    print(
+        f"  {game}: {nodes / seconds / 1e6:.2f} million nodes/s against "
+        f"{own_nodes / own_seconds / 1e6:.2f}; depth {depth} takes {seconds / own_seconds:.2f} "
+        f"times as long, with {nodes / own_nodes:.2f} times the nodes"
+    )
+
+
+def first_move(command: list[str], game: Game) -> float:
+    """Milliseconds. The shell times a program from its launch, and a class from getMove."""
+    rules = f"{game.gravity:d} {game.width} {game.height} -1 -1 {DEADLINE} {game.k}"
+    started = time.monotonic()
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+        print(f"makeMoveWithState: {rules}{' 0' * game.area}", file=process.stdin, flush=True)
+        word, number, *_ = process.stdout.readline().split()
+        taken = 1000 * (time.monotonic() - started)
+        process.communicate()
+    return float(number) if word == "milliseconds" else taken
+
+
+def start(command: list[str], games: list[Game], loops: int) -> None:
+    busy = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(loops)]
+    try:
+        times = [first_move(command, games[trial % len(games)]) for trial in range(100)]
+    finally:
+        for process in busy:
+            process.kill()
+    print(
+        f"  {sum(it <= DEADLINE for it in times)} of 100 in time at load {os.getloadavg()[0]:.1f}; "
+        f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms"
+    )
+
+
+def match(command: list[str], weights: str, game: Game, pairs: int) -> None:
+    """Both get the shell's margin of a second, and time to start."""
+    players = [" ".join(command), f"ck-engine --protocol connectk --player {weights}"]
+    players = [f"connectk:{it} @time=100ms,startup=30" for it in players]
+    print(tuning.play_match(*players, game=game, pairs=pairs, workers=1))
+
+
+parser = argparse.ArgumentParser(usage=__doc__)
+parser.add_argument("measure", choices=["speed", "start", "match"])
+parser.add_argument("weights")
+parser.add_argument("games", nargs="+", type=Game.parse)
+parser.add_argument("--language", choices=["cpp", "java"], action="append")
+parser.add_argument("--pairs", type=int, default=100)
+parser.add_argument("--loops", type=int, default=os.cpu_count(), help="that keep the cores busy")
+options = parser.parse_args()
+for language in options.language or ["cpp", "java"]:
+    command = build(options.weights, options.games, language)
+    if options.measure == "start":
+        start(command, options.games, options.loops)
+    for game in options.games:
+        if options.measure == "speed":
+            speed(command, options.weights, game)
+        if options.measure == "match":
+            match(command, options.weights, game, options.pairs)
