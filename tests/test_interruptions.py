@@ -14,7 +14,7 @@ from tuning import Run, Study, play_match
 from tuning.arena import pools, workers
 from tuning.optimizers import OPTIMIZERS
 from tuning.study.loop import run_study
-from tuning.study.record import Record
+from tuning.study.record import RunRecord
 
 STUDY = Study(
     game="6x5k4",
@@ -33,7 +33,7 @@ def test_a_killed_run_resumes_identically(signal_name, status):
     with subprocess.Popen(
         [CK, "tune", "study.toml", "--out", "run"], stderr=subprocess.PIPE, text=True
     ) as process:
-        while not Record(Path("run")).of_kind("step"):
+        while not RunRecord(Path("run")).of_kind("step"):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(getattr(signal, signal_name))

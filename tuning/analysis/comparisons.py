@@ -15,7 +15,7 @@ from tuning.arena.match import Match, match_book
 from tuning.arena.workers import Workers
 from tuning.progress import Progress
 from tuning.study.measure import Measurement, measure, measurement
-from tuning.study.record import Record, writing
+from tuning.study.record import RunRecord, writing
 
 ANALYSIS = "analysis"
 
@@ -87,5 +87,5 @@ def content_of(weights: Weights) -> bytes:
     return repr(named).encode() + "".join(weights.tuples).encode() + tuples_of(weights).tobytes()
 
 
-def record_of(subject: Subject) -> AbstractContextManager[Record | None]:
+def record_of(subject: Subject) -> AbstractContextManager[RunRecord | None]:
     return writing(subject.run.path) if subject.run else nullcontext()

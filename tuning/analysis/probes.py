@@ -23,7 +23,7 @@ from tuning.analysis.comparisons import Comparison, Conditions
 from tuning.analysis.sample import typical_positions
 from tuning.analysis.subject import Source, subject_of
 from tuning.arena.players import default_limit
-from tuning.study.record import Record
+from tuning.study.record import RunRecord
 from tuning.study.run import Run, match_row
 from tuning.tables import described
 
@@ -153,7 +153,7 @@ def importances(run: Run) -> pd.Series:
 
     from tuning.study.journal import searched_trials
 
-    trials = searched_trials(Record(run.path))
+    trials = searched_trials(RunRecord(run.path).of_kind("step"))
     if sum(trial.state == optuna.trial.TrialState.COMPLETE for trial in trials) < 2:
         raise InputError(f"{run.path}: importances need a run of the optuna optimizer")
     optuna.logging.set_verbosity(optuna.logging.WARNING)

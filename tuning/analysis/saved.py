@@ -9,7 +9,7 @@ import pandas as pd
 from tuning.analysis.comparisons import record_of
 from tuning.analysis.retuning import ONE_SEED
 from tuning.analysis.subject import Subject
-from tuning.study.record import Record
+from tuning.study.record import RunRecord
 from tuning.study.run import Run
 
 _EVENT = "ablation"
@@ -45,7 +45,7 @@ def save_table(subject: Subject, table: pd.DataFrame, merge: bool = True) -> Non
 def saved_tables(run: Run) -> list[pd.DataFrame]:
     """The tables that were made of the run's current weights."""
     tables = []
-    for title, event in _events(Record(run.path), run.games).items():
+    for title, event in _events(RunRecord(run.path), run.games).items():
         table = pd.DataFrame(event["rows"]).astype(dict.fromkeys(_INTERVAL, float))
         table.attrs = event.get("attrs", {"title": title})
         if "attrs" not in event and ", 1 seed (" in title:  # 0.1.0 stored the match's interval
@@ -55,5 +55,5 @@ def saved_tables(run: Run) -> list[pd.DataFrame]:
     return tables
 
 
-def _events(record: Record, games: int) -> dict[str, dict[str, Any]]:
+def _events(record: RunRecord, games: int) -> dict[str, dict[str, Any]]:
     return {it["title"]: it for it in record.of_kind(_EVENT) if it["games"] == games}

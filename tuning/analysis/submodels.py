@@ -22,7 +22,7 @@ from tuning.analysis.retuning import retuned
 from tuning.analysis.sample import Flags, sample_of, self_play, some_plies
 from tuning.arena.workers import Workers
 from tuning.optimizers.regression import POSITIONS_PER_GAME, REGULARIZATION
-from tuning.optimizers.space import _magnitudes as magnitudes
+from tuning.optimizers.space import magnitudes
 from tuning.progress import Progress
 from tuning.study.config import MIN_GAMES, Study
 

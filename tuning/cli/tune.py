@@ -71,17 +71,23 @@ def tune(
     with from_file(study_file):
         run = tuning.tune(study, out, workers=workers, scheduler=scheduler)
     confirmations = {label: match.to_dict() for label, match in run.confirmations.items()}
+    report = run.path / "report.html"
     document = {
         "run": str(run.path),
-        "weights": str(run.path / "weights.json"),
-        "report": str(run.path / "report.html"),
+        "report": str(report),
         "games": run.games,
         "verdict": run.verdict,
         "gain_confirmed": run.gain_confirmed,
-        "confirmation": confirmations.get("winpaths"),
+        "confirmation": run.confirmation.to_dict() if confirmations else None,
         "confirmations": confirmations,
     }
-    show(as_json, document, f"{run}\nWeights: {document['weights']}\nReport:  {document['report']}")
+    if run.parameters is None:
+        document["weights"] = str(run.result_path)
+        result = f"Weights: {run.result_path}"
+    else:
+        document["parameters"] = run.parameters
+        result = f"Values:  {run.result_path}"
+    show(as_json, document, f"{run}\n{result}\nReport:  {report}")
 
 
 COMMANDS = (tune,)

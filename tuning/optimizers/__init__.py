@@ -1,24 +1,21 @@
-"""The optimizers, one file each, behind one ask/tell interface."""
+"""The optimizers, one file each, behind the ask/tell interface of `base`."""
 
 import importlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tuning.optimizers.base import Optimizer, Settings
-    from tuning.optimizers.space import Space
+    from tuning.optimizers.base import Optimizer
 
-# Opponents that are not fixed players.
-SELF, EARLIER, START = "self", "earlier", "start"
-# Each one's library takes up to a second to import, so only the chosen one is loaded.
+# By module and class. A library can take a second to import, so only the chosen one is loaded.
 OPTIMIZERS = {
     "auto": ("auto", "Auto"),
     "cma": ("cma", "Cma"),
-    "optuna": ("tpe", "Optuna"),
+    "optuna": ("trials", "Optuna"),
     "spsa": ("spsa", "Spsa"),
     "regression": ("regression", "Regression"),
 }
 
 
-def make_optimizer(name: str, space: "Space", settings: "Settings") -> "Optimizer":
+def optimizer_class(name: str) -> "type[Optimizer[Any]]":
     module, kind = OPTIMIZERS[name]
-    return getattr(importlib.import_module(f"{__name__}.{module}"), kind)(space, settings)
+    return getattr(importlib.import_module(f"{__name__}.{module}"), kind)

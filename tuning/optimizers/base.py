@@ -1,29 +1,33 @@
 """The ask/tell interface between optimizers and the study loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ck_engine import Weights
+from ck_engine import InputError
 from ck_engine.evaluation import Floats
 from ck_engine.players import Player
+from ck_engine.search import Stop
 from tuning.arena.openings import TUNING, Moves
-from tuning.optimizers import EARLIER, SELF
-from tuning.optimizers.space import Space
+from tuning.optimizers.settings import Settings
+from tuning.optimizers.tunable import Tunable, Values
+
+# Opponents that are not fixed players: the optimizer's current mean, and one of its past means.
+SELF, EARLIER = "self", "earlier"
 
 
 class Request(NamedTuple):
     """Games to play, on that many `openings` of one set, counted from `first`.
 
-    Opening n belongs to the study's game n modulo the number of games.
+    Opening n belongs to the study's game n modulo the number of games. The result is an `Outcome`.
     """
 
-    weights: Weights
-    opponent: Weights | Player
+    candidate: Any  # values of the tunable
+    opponent: Any  # other values, or a fixed player
     first: int
     openings: int
     part: str = TUNING
@@ -31,7 +35,7 @@ class Request(NamedTuple):
 
     @property
     def games(self) -> int:
-        return self.openings * (1 + self.paired)
+        return self.openings * (2 if self.paired else 1)
 
 
 class Outcome(NamedTuple):
@@ -44,88 +48,127 @@ class Outcome(NamedTuple):
     def score(self) -> float:
         return float(self.points.mean()) / 2
 
+    @property
+    def margin(self) -> int:
+        """Wins minus losses."""
+        return int(self.points.sum()) - len(self.points)
 
+
+class Job(Protocol):
+    """Any other work for a worker, which may be on another machine.
+
+    Its result is not recorded, so an optimizer that asks for jobs must keep a snapshot.
+    """
+
+    @property
+    def games(self) -> int: ...
+
+    def run(self, stop: Stop) -> Any: ...
+
+
+Work = Sequence[Request] | Sequence[Job]
 Result = TypeVar("Result")
-Steps = Generator[list[Request], list[Outcome], Result]
+Steps = Generator[Work, list[Any], Result]
+Snapshot = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class Settings:
-    budget: int
+class Task:
+    """What a study gives every optimizer."""
+
+    budget: int  # in games
     seed: int
-    opponents: tuple[str | Player, ...] = ()  # SELF, EARLIER, START or a fixed player
-    step: float | None = None
-    population: int | None = None
-    regularization: float | None = None
-    per_weight: bool = False
-    sampler: Any = field(default=None, compare=False)
-    earlier_games: int = 0  # that the origin was tuned on
+    opponents: tuple[str | Player, ...] = ()  # SELF, EARLIER or a fixed player
+    snapshot: Snapshot | None = None  # to go on from
 
 
-class Optimizer(ABC):
-    """Asks for games until its budget is spent. `best` is what it has found so far.
+class Optimizer(ABC, Generic[Values]):
+    """Asks for work until its budget is spent. `best` is what it has found so far.
 
+    Subclasses write `steps` as a generator that yields work and receives its results, in order.
     What it asks must follow from its settings and what it was told, and nothing else: a study
-    resumes by telling a new optimizer the recorded outcomes. Subclasses write `steps` as a
-    generator that yields requests and receives outcomes.
+    resumes by telling a new optimizer the recorded outcomes, or by giving it the last snapshot.
     """
 
-    name: str
+    name: ClassVar[str]
+    settings_class: ClassVar[type[Settings]] = Settings
+    needs_features: ClassVar[bool] = False  # so it tunes weights only
+    tunes_tuples: ClassVar[bool] = False  # which have no coordinates
+    meets_opponents: ClassVar[bool] = True
+    keeps_snapshot: ClassVar[bool] = False
 
-    def __init__(self, space: Space, settings: Settings) -> None:
-        self.space, self.settings = space, settings
-        self.best = space.origin
+    def __init__(self, tunable: Tunable[Values], task: Task, settings: Any = None) -> None:
+        if not (tunable.size or self.tunes_tuples):
+            raise InputError(f"everything that {self.name} can move is frozen: nothing to tune")
+        self.tunable, self.task = tunable, task
+        self.settings: Any = settings or self.settings_class()
+        self.best = tunable.origin
         self.stage = self.name
-        self.notes: dict[str, Any] = {}  # about the latest step, for the record
-        self.random = np.random.default_rng([settings.seed, *self.name.encode()])
+        self.notes: dict[str, Any] = {}  # for the record, which takes them after each step
+        self.random = np.random.default_rng([task.seed, *self.name.encode()])
         self._next_opening = int(self.random.integers(1 << 20))
-        self._earlier: list[Weights] = []
+        self._earlier: list[Values] = []
         self._steps = self.steps()
-        self._requests: list[Request] | None = None
+        self._work: Work | None = None
 
     @abstractmethod
     def steps(self) -> Steps[None]: ...
 
-    @property
-    def result(self) -> Weights:
-        """`best`, averaged by games with the origin if that was tuned too.
+    def snapshot(self) -> Snapshot:
+        """With `keeps_snapshot`: arrays from which `steps` would ask for what it now asks for."""
+        raise NotImplementedError
 
-        So a few more games cannot undo what many have learned.
-        """
-        earlier, origin = self.settings.earlier_games, self.space.origin
-        if not earlier:
-            return self.best
-        share = self.settings.budget / (self.settings.budget + earlier)
-        return origin.with_array(origin.array + share * (self.best.array - origin.array))
+    def ask(self) -> Work:
+        """The work of the next step; none when the budget is spent."""
+        if self._work is None:
+            self._work = next(self._steps, [])
+        return self._work
 
-    def ask(self) -> list[Request]:
-        """The games of the next step; none when the budget is spent."""
-        if self._requests is None:
-            self._requests = next(self._steps, [])
-        return self._requests
-
-    def tell(self, outcomes: list[Outcome]) -> None:
-        self.notes = {}
+    def tell(self, results: list[Any]) -> None:
         try:
-            self._requests = self._steps.send(outcomes)
+            self._work = self._steps.send(results)
         except StopIteration:
-            self._requests = []
+            self._work = []
+
+    def take_notes(self) -> dict[str, Any]:
+        notes, self.notes = self.notes, {}
+        return notes
 
     def fresh_openings(self, count: int) -> int:
         """The first of `count` openings that come next in the book."""
         self._next_opening += count
         return self._next_opening - count
 
-    def opponent(self, turn: int, mean: Weights, default: str) -> Weights | Player:
+    def opponent(self, turn: int, mean: Values) -> Values | Player:
         """The pool's opponents take turns, so that all candidates of a step meet the same one."""
-        pool = self.settings.opponents or (default,)
+        pool = self.task.opponents or (SELF,)
         chosen = pool[turn % len(pool)]
-        if chosen == EARLIER:
-            self._earlier.append(mean)
-            return self._earlier[self.random.integers(max(len(self._earlier) - 1, 1))]
-        if isinstance(chosen, str):
-            return mean if chosen == SELF else self.space.start
-        return chosen
+        if isinstance(chosen, Player):
+            return chosen
+        if chosen == SELF:
+            return mean
+        self._earlier.append(mean)
+        return self._earlier[self.random.integers(max(len(self._earlier) - 1, 1))]
+
+    def compare(
+        self,
+        rivals: Sequence[tuple[Values, Values]],
+        pairs: int,
+        opponent: Values | Player | None = None,
+    ) -> Steps[NDArray[np.int64]]:
+        """How many more games the first of two rivals wins than the second, for each couple.
+
+        They play each other; or, given an opponent, each plays half the pairs against that.
+        """
+        requests = []
+        for one, other in rivals:
+            first = self.fresh_openings(pairs)
+            if opponent is None:
+                requests.append(Request(one, other, first, pairs))
+            else:
+                requests += [Request(side, opponent, first, pairs // 2) for side in (one, other)]
+        margins = np.array([outcome.margin for outcome in (yield requests)])
+        return margins if opponent is None else margins[0::2] - margins[1::2]
 
 
 def shares(total: int, parts: int) -> list[int]:

@@ -51,7 +51,7 @@ def fit(space: Space, samples: list[Sample], penalty: float) -> Weights:
         worth = space.spread(logits) / space.unit
     if worth * space.unit < 1e-9:
         return space.origin
-    bounds = Bounds(space.low[free] * worth, space.high[free] * worth)
+    bounds = Bounds(space.least[free] * worth, space.most[free] * worth)
     if anchored or ((logits[free] < bounds.lb) | (logits[free] > bounds.ub)).any():
         scale = np.sqrt(np.diag(hessian))[free]
         logits[free] = _fit_within(

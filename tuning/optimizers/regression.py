@@ -3,13 +3,16 @@
 from collections import deque
 
 import numpy as np
+from pydantic import Field
 from scipy import sparse
 
+from ck_engine import Weights
 from ck_engine.evaluation import Floats
 from tuning.arena.openings import Moves
 from tuning.optimizers.base import Optimizer, Outcome, Request, Steps
 from tuning.optimizers.logistic import Sample, fit
-from tuning.optimizers.space import features_of_games, sample_plies
+from tuning.optimizers.settings import Settings
+from tuning.optimizers.space import Space, features_of_games, sample_plies
 
 REGULARIZATION = 60.0
 # The first rounds are short, since their players are weak; the fit forgets them as it goes.
@@ -24,12 +27,20 @@ _STEP_GAMES = 4000
 _CHUNK_GAMES = 500
 
 
-class Regression(Optimizer):
+class Fitting(Settings):
+    regularization: float | None = Field(None, ge=1e-3, le=1e9)
+
+
+class Regression(Optimizer[Weights]):
     name = "regression"
+    settings_class = Fitting
+    needs_features = True
+    meets_opponents = False
+    tunable: Space
 
     def steps(self) -> Steps[None]:
-        budget = self.settings.budget
-        positions = min(MAX_POSITIONS, MAX_VALUES / max(self.space.density, 1))
+        budget = self.task.budget
+        positions = min(MAX_POSITIONS, MAX_VALUES / max(self.tunable.density, 1))
         per_game = min(POSITIONS_PER_GAME, positions / (KEEP * budget))
         samples: deque[tuple[int, Sample]] = deque()
         played = 0
@@ -47,11 +58,11 @@ class Regression(Optimizer):
             penalty = (
                 (self.settings.regularization or REGULARIZATION) * per_game / POSITIONS_PER_GAME
             )
-            self.best = fit(self.space, [sample for _, sample in samples], penalty)
+            self.best = fit(self.tunable, [sample for _, sample in samples], penalty)
 
     def _sample(self, request: Request, outcome: Outcome, per_game: float) -> list[Sample]:
         assert outcome.moves is not None
-        weights, samples = request.weights, []
+        weights, samples = request.candidate, []
         for number, game in enumerate(weights.games):
             own = np.s_[(number - request.first) % len(weights.games) :: len(weights.games)]
             moves: Moves = outcome.moves[own, : game.area]

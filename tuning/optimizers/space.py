@@ -1,32 +1,44 @@
-"""Which weights may move, and coordinates in which a step means the same for each of them."""
+"""Weights as a `Tunable`: which may move, in coordinates where a step means the same for each."""
 
 import copy
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ck_engine import Game, InputError, Limit, Weights
+from ck_engine import Game, Limit, Weights
 from ck_engine.errors import located
-from ck_engine.evaluation import Floats, base_name, base_of, matrix_of, preset, select
+from ck_engine.evaluation import (
+    DEFENSE,
+    SEATS,
+    Floats,
+    base_name,
+    base_of,
+    matrix_of,
+    preset,
+    select,
+)
 from ck_engine.game import NO_MOVE
-from ck_engine.players import SearchPlayer
+from ck_engine.players import Player, SearchPlayer
 from ck_engine.search import Stop, quiet_features
 from tuning.arena.duel import Duel
 from tuning.arena.openings import TUNING, Moves, book
+from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
 DEFENSE_STEP = 0.1
+RATE = 0.007  # of every weight
 _SURVEY_GAMES = 200
 _SURVEY_POSITIONS = 20
 # A rare feature is stepped as if it varied at least this much, relative to its size.
 _LEAST_SPREAD = 0.1
 
 
-class Space:
+class Space(Tunable[Weights]):
     """A point has a coordinate for each free weight, then one for each seat's defensive factor.
 
-    Zero is `origin`. A standard normal point changes the score about as much as the score itself
-    varies between positions, with each weight scaled by the spread of its feature.
+    A standard normal point changes the score about as much as the score itself varies between
+    positions, with each weight scaled by the spread of its feature. Only the hand-written weights
+    and their defensive copies have coordinates. Any that follow them are carried along.
     """
 
     def __init__(
@@ -35,66 +47,81 @@ class Space:
         families: Sequence[str],
         frozen: Sequence[str],
         bounds: Mapping[str, tuple[float, float]],
+        limit: Limit,
     ) -> None:
-        names, size = start.names, len(base_of(start))
-        used = set(select(names, families))
+        self.limit = limit
+        size = len(base_of(start))
+        names = start.names[: 3 * size]
+        used = set(select(start.names, families))
         kept = np.array([name in used and base_name(name) in used for name in names])
-        self.low, self.high = _limits(names, bounds)
-        fixed = ~kept | np.isin(names, select(names, frozen))
-        values = start.array * kept
-        values = np.where(fixed, values, np.clip(values, self.low, self.high))
-        self.low[fixed] = self.high[fixed] = values[fixed]
-        self.start = self.origin = start.with_array(values)
-        self.free = np.flatnonzero((self.low < self.high)[:size])
-        self.tunes_defense = bool((self.low < self.high)[size:].any())
-        if not len(self.free) and not self.tunes_defense:
-            raise InputError("every weight is frozen, so there is nothing to tune")
-        # Scaling all weights changes no move, so the scale is held fixed unless frozen ones set it.
-        self.is_anchored = bool(np.delete(values[:size], self.free).any())
+        self.least, self.most = _limits(names, bounds)
+        fixed = ~kept | np.isin(names, select(start.names, frozen))
+        given = start.array[: 3 * size] * kept
+        values = np.where(fixed, given, np.clip(given, self.least, self.most))
+        self.clipped = [names[index] for index in np.flatnonzero(values != given)]
+        self.least[fixed] = self.most[fixed] = values[fixed]
+        self.origin = start.with_array(np.append(values, start.array[3 * size :]))
+        self.free = np.flatnonzero((self.least < self.most)[:size])
+        self.tunes_defense = bool((self.least < self.most)[size:].any())
+        coordinates = [names[index] for index in self.free]
+        if self.tunes_defense:
+            coordinates += [f"{DEFENSE}.{seat}" for seat in SEATS]
+        super().__init__(Parameter(name, 0.0, step=0.5, rate=RATE) for name in coordinates)
+        # Scaling all weights changes no move, so the scale is held fixed unless others set it.
+        self.is_anchored = bool(
+            np.delete(values[:size], self.free).any() or start.array[3 * size :].any()
+        )
         typical = survey(start)
         self.covariance = np.cov(typical, rowvar=False)
         self.density = np.count_nonzero(typical) / len(typical)  # features present in a position
-        winpaths = Weights(
-            start.games,
-            {name: 1 for game in start.games for name in preset("winpaths", game).nonzero()},
+        paths = {name for game in start.games for name in preset("winpaths", game).nonzero()}
+        self.unit = (
+            self.spread(values) or self.spread(np.isin(names, list(paths)).astype(float)) or 1.0
         )
-        self.path_unit = self.spread(winpaths.array) or 1.0
-        self.unit = self.spread(values) or self.path_unit
-        self.magnitudes = _magnitudes(start)
+        self.magnitudes = magnitudes(start)
         self._steps = self._step_sizes()
 
-    @property
-    def size(self) -> int:
-        return len(self.free) + 2 * self.tunes_defense
+    def at(self, point: Floats, scale: float | None = None) -> Weights:
+        scale = scale or self.scale_at(point)
+        extra = point[-2:] * DEFENSE_STEP if self.tunes_defense else np.zeros(2)
+        return self.with_base(self._base(point) / scale, extra / scale)
 
-    def spread(self, array: Floats) -> float:
-        """The standard deviation of the score that these weights give, defense aside."""
-        base = array[: len(self.covariance)]
-        return max(float(base @ self.covariance @ base), 0.0) ** 0.5
+    def player(self, values: Weights) -> Player:
+        return SearchPlayer("candidate", self.limit, values)
+
+    def scale_at(self, point: Floats) -> float:
+        """The factor that `at` divides out, to hold the scale fixed."""
+        return 1.0 if self.is_anchored else self.spread(self._base(point)) / self.unit or 1.0
+
+    def coarse(self) -> Tunable[Weights]:
+        from tuning.optimizers.multipliers import Multipliers
+
+        return Multipliers(self)
 
     def around(self, origin: Weights) -> "Space":
         moved = copy.copy(self)
         moved.origin = origin
         return moved
 
-    def size_at(self, point: Floats) -> float:
-        """The factor that `weights` divides out at `point`, to hold the scale fixed."""
-        return 1.0 if self.is_anchored else self.spread(self._base(point)) / self.unit or 1.0
+    def toward(self, values: Weights, share: float) -> Weights:
+        """That share of the way from the origin to `values`."""
+        origin = self.origin.array
+        return self.origin.with_array(origin + share * (values.array - origin))
 
-    def weights(self, point: Floats, size: float | None = None) -> Weights:
-        """The weights at `point`. Nearby points can share a `size`, which is slow to compute."""
-        size = size or self.size_at(point)
-        extra = point[-2:] * DEFENSE_STEP if self.tunes_defense else np.zeros(2)
-        return self.with_base(self._base(point) / size, extra / size)
+    def spread(self, array: Floats) -> float:
+        """The standard deviation of the score that these weights give, defense aside."""
+        base = array[: len(self.covariance)]
+        return max(float(base @ self.covariance @ base), 0.0) ** 0.5
 
     def with_base(self, base: Floats, extra_defense: Floats | float = 0.0) -> Weights:
         """Other base weights within the bounds, with the origin's defensive factors applied."""
         size = len(base)
-        base = np.clip(base, self.low[:size], self.high[:size])
-        old = self.origin.array.reshape(3, size)
+        base = np.clip(base, self.least[:size], self.most[:size])
+        old, carried = self.origin.array[: 3 * size].reshape(3, size), self.origin.array[3 * size :]
         factors = np.array(self.origin.defense)[:, None] - 1
         defense = old[1:] + factors * (base - old[0]) + np.reshape(extra_defense, (-1, 1)) * base
-        return self.origin.with_array(np.clip(np.append(base, defense), self.low, self.high))
+        written = np.clip(np.append(base, defense), self.least, self.most)
+        return self.origin.with_array(np.append(written, carried))
 
     def _base(self, point: Floats) -> Floats:
         base = self.origin.array[: len(self.covariance)].copy()
@@ -141,10 +168,10 @@ def survey(weights: Weights) -> Floats:
     return np.concatenate(rows)
 
 
-def _magnitudes(weights: Weights) -> Floats:
+def magnitudes(weights: Weights) -> Floats:
     """The typical size of each base feature in a state where it is not zero."""
     places = {name: place for place, name in enumerate(weights.names)}
-    magnitudes = np.ones(len(base_of(weights)))
+    sizes = np.ones(len(base_of(weights)))
     for game in weights.games:
         features = weights.feature_set(game)
         matrix = matrix_of(features)
@@ -152,8 +179,8 @@ def _magnitudes(weights: Weights) -> Floats:
         mean = np.bincount(matrix.features, np.abs(matrix.values), count) / np.bincount(
             matrix.features, minlength=count
         )
-        magnitudes[[places[feature.name] for feature in features.base]] = mean
-    return magnitudes
+        sizes[[places[feature.name] for feature in features.base]] = mean
+    return sizes
 
 
 def _limits(

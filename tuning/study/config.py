@@ -1,11 +1,12 @@
 """A study's settings, from Python or from a TOML file."""
 
+import logging
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import tomli_w
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -13,14 +14,25 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from ck_engine import Family, Game, InputError, Limit, Weights
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
-from ck_engine.text import line_of, lowercase_keys, parse_count, parse_seconds, read_text
+from ck_engine.text import line_of, lowercase_keys, parse_seconds, read_text
 from tuning.arena.outside import FORM
 from tuning.arena.players import one_limit
-from tuning.optimizers import EARLIER, OPTIMIZERS, SELF, START
+from tuning.optimizers import OPTIMIZERS, optimizer_class
+from tuning.optimizers.base import EARLIER, SELF
+from tuning.optimizers.settings import Count, as_count, as_word
+from tuning.study.parameters import checked_tables
 
 FORMAT = 1
 MIN_GAMES, MAX_GAMES = 100, 100_000_000
 LIMIT_KEYS = ("depth", "nodes", "time")
+START = "start"  # as an opponent
+OWN_OPPONENTS = (SELF, EARLIER, START)
+_WEIGHTS_KEYS = ("families", "feature_files", "custom", "start", "frozen", "bounds")
+_ENGINE_KEYS = ("engine", "engine_dir", "parameters")
+# Every study has these attributes, whatever its optimizer. These values mean "not given".
+_UNSET = dict.fromkeys(("step", "population", "regularization", "sampler")) | {"search": "families"}
+# The first release wrote these keys in every study file, and ignored settings that did not apply.
+_FIRST_RELEASE_KEYS = {"format", "feature_files", "frozen", "opponents", "search", "bounds"}
 _MAX_MEGABYTES = 1
 _MAX_ITEMS = 5000
 # Words that people reach for, which a spelling match would not find.
@@ -32,41 +44,35 @@ _MEANT = {
     "method": "optimizer",
 }
 
+log = logging.getLogger(__name__)
+
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | Path | Game | Family) else value
 
 
-def _names(value: Any) -> Any:
-    return (
-        [item.strip().lower() if isinstance(item, str) else item for item in _listed(value)]
-        if isinstance(_listed(value), list | tuple)
-        else value
-    )
+def _each(convert: Callable[[Any], Any]) -> BeforeValidator:
+    """For a list, which may be given as its only item."""
+
+    def convert_all(value: Any) -> Any:
+        items = _listed(value)
+        return [convert(item) for item in items] if isinstance(items, list | tuple) else value
+
+    return BeforeValidator(convert_all)
 
 
-def _games(value: Any) -> Any:
-    return (
-        [str(Game.parse(item)) for item in _listed(value)]
-        if isinstance(_listed(value), list | tuple)
-        else value
-    )
-
-
-def _count(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise InputError("must be a number, not true or false")
-    return parse_count(value, "it") if isinstance(value, str) else value
-
-
-def _word(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _optimizer(value: Any) -> Any:
-    if _word(str(value)) not in OPTIMIZERS:
+def _optimizer(value: Any) -> str:
+    if as_word(str(value)) not in OPTIMIZERS:
         raise unknown("optimizer", str(value), OPTIMIZERS)
-    return _word(value)
+    return as_word(value)
+
+
+def _engine(value: Any) -> Any:
+    if not (value is None or callable(value) or FORM.fullmatch(str(value))):
+        raise InputError(
+            f"must be a protocol and a command, like connectk:python3 mine.py, not {quoted(value)}"
+        )
+    return _text(value)
 
 
 def _text(value: Any) -> Any:
@@ -75,7 +81,9 @@ def _text(value: Any) -> Any:
 
 def _openings(value: Any) -> Any:
     return (
-        _count(value) if isinstance(value, bool) or str(value).strip().isdecimal() else _text(value)
+        as_count(value)
+        if isinstance(value, bool) or str(value).strip().isdecimal()
+        else _text(value)
     )
 
 
@@ -90,24 +98,27 @@ def _flat_bounds(value: Any, prefix: str = "") -> Any:
     return lowercase_keys(pairs)
 
 
-Count = Annotated[int, BeforeValidator(_count)]
 Text = Annotated[str, BeforeValidator(_text)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_names), Field(max_length=_MAX_ITEMS)]
+Names = Annotated[tuple[str, ...], _each(as_word), Field(max_length=_MAX_ITEMS)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed), Field(max_length=64)]
 
 
 class Study(BaseModel):
     """What to tune and how. docs/studies.md explains every setting.
 
+    Keys that are not declared here are the optimizer's, which declares them itself.
+
     >>> study = Study(game="9x7k5", optimizer="spsa", games=10_000, frozen=["paths"])
     >>> study.replace(seed=1).seed, str(study.limit)
     (1, 'depth 4')
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True)
+    model_config = ConfigDict(frozen=True, extra="allow", arbitrary_types_allowed=True)
 
     game: Annotated[
-        tuple[str, ...], BeforeValidator(_games), Field(min_length=1, max_length=16)
+        tuple[str, ...],
+        _each(lambda game: str(Game.parse(game))),
+        Field(min_length=1, max_length=16),
     ] = ("7x6k4",)
     optimizer: Annotated[str, BeforeValidator(_optimizer)] = "auto"
     games: Count = Field(12_000, ge=MIN_GAMES, le=MAX_GAMES)
@@ -126,21 +137,23 @@ class Study(BaseModel):
     opponents: Texts = ()
     openings: Annotated[int | str | None, BeforeValidator(_openings)] = None
     confirmation_games: Count = Field(2000, ge=0, le=200_000)
-    step: float | None = Field(None, gt=0, le=100)
-    population: Count | None = Field(None, ge=4, le=10_000)
-    regularization: float | None = Field(None, ge=1e-3, le=1e9)
-    search: Annotated[Literal["families", "weights"], BeforeValidator(_word)] = "families"
-    sampler: Any = None
+    engine: Annotated[Any, BeforeValidator(_engine)] = None
+    engine_dir: Text | None = None
+    parameters: Annotated[
+        dict[str, dict[str, Any]] | str | None, BeforeValidator(checked_tables)
+    ] = None
 
-    def __init__(self, /, **settings: Any) -> None:
-        for key in settings.keys() - type(self).model_fields.keys():
-            if key in _MEANT:
-                raise InputError(f"unknown key {key!r}; did you mean {_MEANT[key]!r}?")
-            raise unknown("key", key, type(self).model_fields)
+    def __init__(self, /, **given: Any) -> None:
+        fields = {key: value for key, value in given.items() if key in Study.model_fields}
         try:
-            super().__init__(**settings)
+            super().__init__(**fields, **_optimizer_settings(given))
         except ValidationError as error:
             raise _one_line(error) from None
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _UNSET:
+            return self.settings.get(name, _UNSET[name])
+        return super().__getattr__(name)  # type: ignore[misc]
 
     @model_validator(mode="after")
     def _check_together(self) -> "Study":
@@ -151,15 +164,32 @@ class Study(BaseModel):
         for name, (low, high) in self.bounds.items():
             if not (low <= high and low < 1e100 and high > -1e100):
                 raise InputError(f"bounds: {quoted(name)} must be [low, high], not [{low}, {high}]")
-        if self.opponents and self.optimizer == "regression":
-            raise InputError("opponents: regression learns from self-play only")
-        if self.optimizer != "optuna" and (self.sampler or self.search != "families"):
-            raise InputError('search and sampler need optimizer = "optuna"')
-        if self.sampler is not None and not hasattr(self.sampler, "sample_independent"):
-            raise InputError("sampler: must be an Optuna sampler, passed from Python")
+        if self.opponents and not optimizer_class(self.optimizer).meets_opponents:
+            raise InputError(f"opponents: {self.optimizer} learns from self-play only")
         if self.confirmation_games == 1:
             raise InputError("confirmation_games: must be 0, or at least one pair")
+        if self.engine:
+            self._check_engine()
+        elif keys := self._given(_ENGINE_KEYS):
+            raise InputError(f"{keys[0]}: needs an engine, like connectk:python3 mine.py")
         return self
+
+    def _check_engine(self) -> None:
+        if not self.parameters:
+            raise InputError("engine: needs [parameters] to tune")
+        if keys := self._given((*_WEIGHTS_KEYS, "search")):
+            raise InputError(f"{keys[0]}: applies to weights, not to an engine's parameters")
+        if optimizer_class(self.optimizer).needs_features:
+            raise InputError(f"optimizer: {self.optimizer} needs features, which only weights have")
+        keys = self._given(("depth", "nodes"))
+        if keys and isinstance(self.engine, str) and not self.opponents:
+            raise InputError(
+                f"{keys[0]}: an outside engine takes only a time; set it in its command"
+            )
+
+    def _given(self, keys: tuple[str, ...]) -> list[str]:
+        defaults = _UNSET | {key: it.default for key, it in Study.model_fields.items()}
+        return [key for key in keys if getattr(self, key) != defaults[key]]
 
     @classmethod
     def load(cls, path: str | Path) -> "Study":
@@ -168,6 +198,10 @@ class Study(BaseModel):
         text = read_text(path, _MAX_MEGABYTES)
         try:
             settings = lowercase_keys(list(tomllib.loads(text).items()))
+            if settings.keys() >= _FIRST_RELEASE_KEYS:
+                for key in ignored_keys(settings):
+                    log.warning("%s: %s has no effect under this optimizer.", path, key)
+                    del settings[key]
             if (version := settings.pop("format", FORMAT)) != FORMAT:
                 raise InputError(
                     f"format: {quoted(version)} is not known to this release, which reads format "
@@ -187,6 +221,11 @@ class Study(BaseModel):
     def limit(self) -> Limit:
         return one_limit(Game.parse(self.game[0]), self.depth, self.nodes, self.time)
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those of the optimizer's own settings that were given."""
+        return self.model_extra or {}
+
     def replace(self, /, **settings: Any) -> "Study":
         """A copy with some settings changed. A new search limit replaces the old one."""
         cleared = dict.fromkeys(LIMIT_KEYS) if settings.keys() & set(LIMIT_KEYS) else {}
@@ -196,47 +235,78 @@ class Study(BaseModel):
         """A copy whose paths are absolute, counted from `folder`."""
 
         def path(text: str) -> str:
-            return str(
-                folder.absolute() / Path(text).expanduser()
-                if text[:2] == "~/"
-                else folder.absolute() / text
-            )
+            return str(folder.absolute() / (Path(text).expanduser() if text[:2] == "~/" else text))
 
         def player(text: str) -> str:
-            if text.lower() in (SELF, EARLIER, START):
+            if text.lower() in OWN_OPPONENTS:
                 return text.lower()
-            return (
-                text if FORM.fullmatch(text) or built_in_name(parse_spec(text).name) else path(text)
-            )
+            is_path = re.search(r"[/\\.]", text) or (folder / text.partition("@")[0]).exists()
+            if not is_path or FORM.fullmatch(text) or built_in_name(parse_spec(text).name):
+                return text
+            return path(text)
 
-        def is_named_path(text: str) -> bool:
-            return bool(re.search(r"[/\\.]", text)) or (folder / text.partition("@")[0]).exists()
-
-        return self.replace(
-            feature_files=[path(file) for file in self.feature_files],
-            start=player(self.start)
-            if isinstance(self.start, str) and is_named_path(self.start)
-            else self.start,
-            opponents=[
-                player(text)
-                if is_named_path(text) or text.lower() in (SELF, EARLIER, START)
-                else text
-                for text in self.opponents
-            ],
-            openings=path(self.openings) if isinstance(self.openings, str) else self.openings,
-        )
+        paths: dict[str, Any] = {
+            "feature_files": tuple(map(path, self.feature_files)),
+            "opponents": tuple(map(player, self.opponents)),
+        }
+        for key, resolve in (("start", player), ("openings", path), ("parameters", path)):
+            if isinstance(value := getattr(self, key), str):
+                paths[key] = resolve(value)
+        if isinstance(self.engine, str):
+            paths["engine_dir"] = path(self.engine_dir or ".")
+        return self.model_copy(update=paths)
 
     def to_dict(self) -> dict[str, Any]:
-        """The settings that a file can hold, with the search limit spelled out."""
-        settings = self.model_dump(
-            mode="json", exclude={"custom", "sampler", "start", "bounds"}, exclude_none=True
-        )
+        """The settings that a file can hold. For weights, the search limit is spelled out."""
+        objects = {"custom", "start", "engine", "sampler", "bounds"}
+        settings = self.model_dump(mode="json", exclude=objects, exclude_none=True)
+        for key in ("start", "engine", "sampler"):
+            if isinstance(value := getattr(self, key), str):
+                settings[key] = value
+        if self.engine:
+            return {key: value for key, value in settings.items() if key not in _WEIGHTS_KEYS}
         settings |= {key: value for key, value in vars(self.limit).items() if value}
-        settings |= {"start": self.start} if isinstance(self.start, str) else {}
         return settings | {"bounds": {name: list(pair) for name, pair in self.bounds.items()}}
 
     def to_toml(self) -> str:
         return tomli_w.dumps({"format": FORMAT, **self.to_dict()})
+
+
+def _optimizer_settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those keys of a study that are its optimizer's, checked by the optimizer's own class."""
+    own = {
+        key: value
+        for key, value in given.items()
+        if key not in Study.model_fields and (key, as_word(value)) not in _UNSET.items()
+    }
+    if not own:
+        return {}
+    with located("optimizer"):
+        name = _optimizer(given.get("optimizer", "auto"))
+    for key in own:
+        if key not in keys_of(name):
+            raise _misplaced(key, name)
+    checked = optimizer_class(name).settings_class(**own)
+    return {key: getattr(checked, key) for key in own}
+
+
+def keys_of(optimizer: str) -> list[str]:
+    return list(optimizer_class(optimizer).settings_class.model_fields)
+
+
+def ignored_keys(stored: Mapping[str, Any]) -> list[str]:
+    """Settings that the first release stored, although the study's optimizer has no such."""
+    name = stored.get("optimizer")
+    given = [key for key, unset in _UNSET.items() if stored.get(key, unset) != unset]
+    return [key for key in given if str(name) in OPTIMIZERS and key not in keys_of(str(name))]
+
+
+def _misplaced(key: str, optimizer: str) -> InputError:
+    if key in _MEANT:
+        return InputError(f"unknown key {key!r}; did you mean {_MEANT[key]!r}?")
+    if owners := [name for name in OPTIMIZERS if key in keys_of(name)]:
+        return InputError(f"{key}: {optimizer} has no such setting; it is for {', '.join(owners)}")
+    return unknown("key", key, [*Study.model_fields, *keys_of(optimizer)])
 
 
 def _one_line(error: ValidationError) -> InputError:
@@ -252,9 +322,9 @@ def _one_line(error: ValidationError) -> InputError:
         .replace("valid tuple", "list")
         .replace("Tuple should", "must")
     )
-    hint = " (games is the budget; several boards go in game)" * (
-        key == "games: " and isinstance(problem["input"], list)
-    )
+    hint = ""
+    if key == "games: " and isinstance(problem["input"], list):
+        hint = " (games is the budget; several boards go in game)"
     return InputError(f"{key}{message}, not {quoted(problem['input'])}{hint}")
 
 

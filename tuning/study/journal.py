@@ -1,52 +1,84 @@
 """An Optuna journal derived from a run's record, so that optuna-dashboard opens any run."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution
-from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from tuning.study.record import Record
-from tuning.study.run import Run
+from tuning.optimizers.trials import distribution
+from tuning.study.record import Event, RunRecord
+from tuning.study.run import JOURNAL_NAME, Run
 
-JOURNAL_NAME = "optuna.log"
 # The dashboard draws an axis for every parameter, so only the largest weights go in.
 _SHOWN_WEIGHTS = 30
 
 
-def write_journal(run: Run, record: Record) -> None:
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    with tempfile.TemporaryDirectory(prefix=".journal", dir=run.path) as scratch:
-        draft = str(Path(scratch, JOURNAL_NAME))
-        storage = JournalStorage(JournalFileBackend(draft, JournalFileOpenLock(draft)))
-        study = optuna.create_study(storage=storage, study_name=run.name, direction="maximize")
-        searched = searched_trials(record)
-        study.set_user_attr(
-            "value", "points per game" if searched else "Elo over winpaths at a checkpoint"
-        )
-        study.add_trials(searched or _checkpoint_trials(run))
-        Path(draft).replace(run.path / JOURNAL_NAME)
+class Journal:
+    """Optuna's trials go in as they finish. Other runs show their checkpoints, at the end."""
+
+    def __init__(self, record: RunRecord) -> None:
+        self._record, self._path = record, record.folder / JOURNAL_NAME
+        self._live: optuna.Study | None = None
+
+    def add(self, step: Event) -> None:
+        if self._live:
+            self._live.add_trials(searched_trials([step]))
+        elif "trials" in step:
+            self.complete()
+            self._live = optuna.load_study(study_name=None, storage=_storage(self._path))
+
+    def complete(self) -> None:
+        """Write it afresh, since a kill may have torn its last line."""
+        if self._live:
+            return
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        run, searched = Run.of(self._record), searched_trials(self._record.of_kind("step"))
+        with tempfile.TemporaryDirectory(prefix=".journal", dir=run.path) as scratch:
+            draft = Path(scratch, JOURNAL_NAME)
+            study = optuna.create_study(
+                storage=_storage(draft), study_name=run.name, direction="maximize"
+            )
+            meaning = "points per game" if searched else f"Elo over {run.baseline} at a checkpoint"
+            study.set_user_attr("value", meaning)
+            study.add_trials(searched or _checkpoint_trials(run))
+            draft.replace(self._path)
 
 
-def searched_trials(record: Record) -> list[FrozenTrial]:
+class _NoLock:
+    """The run's own lock is held. Optuna's would outlive a kill, and stall the next start."""
+
+    def acquire(self) -> bool:
+        return True
+
+    def release(self) -> None:
+        pass
+
+
+def _storage(path: Path) -> JournalStorage:
+    return JournalStorage(JournalFileBackend(str(path), _NoLock()))  # type: ignore[arg-type]
+
+
+def searched_trials(steps: Iterable[Event]) -> list[FrozenTrial]:
     """The trials of the `optuna` optimizer."""
     return [
         create_trial(
             state=TrialState[trial["state"]],
             value=trial["score"],
             params=trial["params"],
-            distributions={name: FloatDistribution(*pair) for name, pair in step["ranges"].items()},
+            distributions={name: distribution(*it) for name, it in step["ranges"].items()},
             user_attrs={"games": trial["games"]},
         )
-        for step in record.of_kind("step")
+        for step in steps
         for trial in step.get("trials", ())
     ]
 
 
 def _checkpoint_trials(run: Run) -> list[FrozenTrial]:
-    curve, history = run.learning_curve(), run.weight_history()
+    curve, history = run.learning_curve(), run.weight_history().astype(float)
     shown = history[history.abs().max().nlargest(_SHOWN_WEIGHTS).index]
     ranges: dict[str, BaseDistribution] = {
         name: FloatDistribution(column.min(), column.max()) for name, column in shown.items()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ck_engine import InputError
+from ck_engine import Game, InputError
 from ck_engine.game import NO_MOVE, check_games
 from tuning.optimizers.base import Outcome, Request
 from tuning.study.record import Event
@@ -19,20 +19,16 @@ def encode_outcome(outcome: Outcome) -> dict[str, object]:
     return stored
 
 
-def decode_outcome(stored: Event, request: Request) -> Outcome:
-    games = request.weights.games
-    moves = (
-        None
-        if request.paired
-        else np.full((request.openings, max(game.area for game in games)), NO_MOVE, np.uint16)
-    )
+def decode_outcome(stored: Event, request: Request, games: tuple[Game, ...]) -> Outcome:
+    moves = np.full((request.openings, max(game.area for game in games)), NO_MOVE, np.uint16)
     try:
         points = np.array(["012".index(digit) for digit in stored["points"]], np.int8)
-        for row, text in () if moves is None else zip(moves, stored["moves"], strict=True):
+        if request.paired:
+            return Outcome(points)
+        for row, text in zip(moves, stored["moves"], strict=True):
             row[: len(text) // 4] = np.frombuffer(bytes.fromhex(text), ">u2")
     except (KeyError, TypeError, ValueError):
         raise InputError("a step's outcomes are damaged") from None
-    for number, game in enumerate(() if moves is None else games):
-        assert moves is not None
+    for number, game in enumerate(games):
         check_games(game, moves[(number - request.first) % len(games) :: len(games)])
     return Outcome(points, moves)

@@ -2,73 +2,123 @@
 
 import hashlib
 import json
+import logging
 import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ck_engine import Family, Game, InputError, Weights, weights_for
+from ck_engine import Family, Game, InputError, Limit, Weights, weights_for
 from ck_engine.errors import located
 from ck_engine.evaluation import FamilyTable, family_of, select, tabulate
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import read_text
+from tuning.arena.outside import FORM
 from tuning.arena.players import make_player
 from tuning.data.reading import MAX_MEGABYTES
-from tuning.optimizers import EARLIER, SELF, START
-from tuning.study.config import Study
+from tuning.optimizers.space import Space
+from tuning.optimizers.tunable import Knobs, Numbers
+from tuning.study.config import OWN_OPPONENTS, Study
+from tuning.study.engine import knobs_of
+from tuning.study.parameters import read_spsa_list
+
+ALL = "all"  # among families: those that a study has by default
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Plan:
     study: Study
-    start: Weights
+    games: tuple[Game, ...]
+    limit: Limit
+    start: Weights | Numbers
     families: tuple[str, ...]
     opponents: tuple[str | Player, ...]
     identity: dict[str, Any]  # what must stay the same for a run to resume
 
+    @property
+    def fixed_opponents(self) -> list[Player]:
+        return [it for it in self.opponents if isinstance(it, Player)]
+
+    def tunable(self) -> Space | Knobs:
+        """For weights, this plays some quick games."""
+        study = self.study
+        if not isinstance(self.start, Weights):
+            return knobs_of(study)
+        space = Space(self.start, self.families, study.frozen, study.bounds, self.limit)
+        if space.clipped:
+            log.warning(
+                "Some starting weights lie outside their bounds, and start at the nearest: %s%s",
+                ", ".join(f"{name} = {space.origin[name]:g}" for name in space.clipped[:3]),
+                f" and {len(space.clipped) - 3:,} more." if len(space.clipped) > 3 else ".",
+            )
+        return space
+
 
 def make_plan(study: Study) -> Plan:
     study = study.resolved(Path())
-    games = tuple(map(Game.parse, study.game))
-    sources = [read_text(Path(file), megabytes=1) for file in study.feature_files]
+    if isinstance(study.parameters, str):
+        study = study.replace(parameters=read_spsa_list(Path(study.parameters)))
+    games, limit = tuple(map(Game.parse, study.game)), study.limit
+    with located("opponents"):
+        opponents = tuple(
+            text if text in OWN_OPPONENTS else make_player(text, games[0], limit)
+            for text in study.opponents
+        )
+    identity = study.to_dict()
+    for key in ("games", "start", "feature_files", "engine_dir"):
+        identity.pop(key, None)
+    identity |= {
+        "opponents": list(map(_describe, study.opponents, opponents)),
+        "search": study.search,
+        "sampler": identity.get("sampler", study.sampler and type(study.sampler).__name__),
+    }
+    if isinstance(study.openings, str):
+        identity["openings"] = _digest(read_text(Path(study.openings), MAX_MEGABYTES))
+    start: Weights | Numbers
+    if study.engine:
+        start, families = knobs_of(study).origin, tuple[str, ...]()
+        identity.setdefault("engine", getattr(study.engine, "__name__", "a function"))
+        identity["order of parameters"] = list(start)
+    else:
+        sources = [read_text(Path(file), megabytes=1) for file in study.feature_files]
+        start, families = _weights_to_tune(study, games, sources)
+        identity |= {
+            "families": families,
+            "feature files": [_digest(source) for source in sources],
+            "custom families": start.custom.digest,
+            "starting weights": _digest(start.nonzero()),
+        }
+    return Plan(study, games, limit, start, families, opponents, json.loads(json.dumps(identity)))
+
+
+def _weights_to_tune(
+    study: Study, games: tuple[Game, ...], sources: list[str]
+) -> tuple[Weights, tuple[str, ...]]:
+    """The starting weights, and the families or prefixes that may be other than zero."""
     custom = [tabulate(family, game) for family in study.custom for game in games]
     for file, source in zip(study.feature_files, sources, strict=True):
         custom += load_families(Path(file), source, games)
     with located("start"):
         start = _starting_weights(study.start, games, custom)
-    families = study.families or tuple(dict.fromkeys(map(family_of, start.names)))
+    if study.families == ():
+        raise InputError("families: the list is empty")
+    families: tuple[str, ...] = ()
+    for name in study.families or (ALL,):
+        families += tuple(dict.fromkeys(map(family_of, start.names))) if name == ALL else (name,)
     for key, names in (("families", families), ("frozen", study.frozen), ("bounds", study.bounds)):
         with located(key):
             select(start.names, names)
+    used = set(select(start.names, families))
     for name in study.frozen:
-        if not set(select(start.names, [name])) & set(select(start.names, families)):
+        if used.isdisjoint(select(start.names, [name])):
             raise InputError(f"frozen: {name!r} would be zero, since it is not among the families")
-    if study.families == ():
-        raise InputError("families: the list is empty")
-    start = start.without(*set(start.nonzero()) - set(select(start.names, families)))
-    with located("opponents"):
-        opponents = tuple(
-            text if text in (SELF, EARLIER, START) else make_player(text, games[0], study.limit)
-            for text in study.opponents
-        )
-
-    identity = {
-        key: value
-        for key, value in study.to_dict().items()
-        if key not in ("games", "start", "feature_files")
-    }
-    identity |= {
-        "families": list(families),
-        "feature files": [_digest(source) for source in sources],
-        "custom families": start.custom.digest,
-        "starting weights": _digest(start.nonzero()),
-        "opponents": [_describe(opponent) for opponent in opponents],
-        "sampler": study.sampler and type(study.sampler).__name__,
-    }
-    if isinstance(study.openings, str):
-        identity["openings"] = _digest(read_text(Path(study.openings), MAX_MEGABYTES))
-    return Plan(study, start, families, opponents, json.loads(json.dumps(identity)))
+    unused = set(start.nonzero()) - used
+    # Whole families go by their name, since a family of tuples has very many weights.
+    whole = set(map(family_of, unused)) - set(map(family_of, used))
+    return start.without(*whole, *(it for it in unused if family_of(it) not in whole)), families
 
 
 def load_families(path: Path, source: str, games: Iterable[Game]) -> list[FamilyTable]:
@@ -115,7 +165,9 @@ def _starting_weights(
     )
 
 
-def _describe(opponent: str | Player) -> str:
+def _describe(text: str, opponent: str | Player) -> str:
+    if FORM.fullmatch(text):
+        return text
     if isinstance(opponent, SearchPlayer):
         switches = str(opponent.switches).replace(", selective=True", "")  # as older runs have it
         return f"{_digest(opponent.weights.nonzero())} {opponent.limit} {switches}"

@@ -12,7 +12,8 @@ from filelock import FileLock, Timeout
 
 from ck_engine import InputError
 
-FORMAT = 1
+# A run of weights without snapshots is still format 1, which the first release can read.
+FORMATS = (1, 2)
 FILE_NAME = "record.jsonl"
 LOCK_NAME = ".lock"
 
@@ -22,7 +23,7 @@ Event = dict[str, Any]
 _KEYS = {
     "study": {"format", "study", "identity", "start", "names"},
     "leg": {"budget"},
-    "step": {"stage", "games", "seconds", "outcomes", "weights", "defense"},
+    "step": {"stage", "games", "seconds", "outcomes", "weights"},
     "tuned": {"games", "weights"},
     "match": {"purpose", "label", "games", "match"},
     "done": {"games"},
@@ -30,26 +31,30 @@ _KEYS = {
 }
 
 
-class Record:
+class RunRecord:
     """The events of a run. A last line without its line end was cut off, and does not count."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
+        self.folder, self.path = folder, folder / FILE_NAME
         self.events: list[Event] = []
         self._length = 0
-        if self.path.exists():
-            self._read()
+        self._read()
+
+    @property
+    def games(self) -> int:
+        """The tuning games played."""
+        return max((step["games"] for step in self.of_kind("step")), default=0)
 
     def of_kind(self, kind: str) -> list[Event]:
         return [event for event in self.events if event["event"] == kind]
 
-    def until(self, count: int) -> "Record":
+    def until(self, count: int) -> "RunRecord":
         """The record as it was when it had that many events, for reading."""
         earlier = copy.copy(self)
         earlier.events = self.events[:count]
         return earlier
 
-    def append(self, kind: str, **fields: Any) -> None:
+    def append(self, kind: str, **fields: Any) -> Event:
         """Returns only when the event is on disk. The caller holds the lock."""
         line = json.dumps({"event": kind, **fields}, separators=(",", ":")).encode() + b"\n"
         try:
@@ -62,21 +67,37 @@ class Record:
             raise OSError(error.errno, error.strerror, str(self.path)) from None
         self._length += len(line)
         self.events.append(json.loads(line))
+        return self.events[-1]
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """For this process alone. The system frees the lock if the process is killed."""
+        with _lock(self.folder):
+            known = len(self.events)
+            self._read()
+            if len(self.events) > known:
+                raise InputError(f"another process is working on {self.folder}")
+            yield
 
     def _read(self) -> None:
+        """Take in the lines that are new."""
+        if not self.path.exists():
+            return
         with self.path.open("rb") as file:
-            for number, line in enumerate(file, start=1):
+            file.seek(self._length)
+            for number, line in enumerate(file, start=len(self.events) + 1):
                 if line.endswith(b"\n"):
-                    self.events.append(self._parse(number, line))
+                    if line.strip():
+                        self.events.append(self._parse(number, line))
                     self._length += len(line)
 
     def _parse(self, number: int, line: bytes) -> Event:
+        is_first = not self.events
         try:
             event = json.loads(line)
-            version = event["format"] if number == 1 else FORMAT
-            whole = version != FORMAT or (
-                _KEYS[event["event"]] <= event.keys()
-                and (event["event"] == "study") == (number == 1)
+            known = not is_first or event["format"] in FORMATS
+            whole = not known or (
+                _KEYS[event["event"]] <= event.keys() and (event["event"] == "study") == is_first
             )
         except (ValueError, KeyError, TypeError, RecursionError):
             whole = False
@@ -85,23 +106,29 @@ class Record:
                 f"{self.path}, line {number}: damaged; delete it and the lines after it to resume "
                 "from there"
             )
-        if version != FORMAT:
+        if not known:
             raise InputError(
-                f"{self.path}: format {version} is not known to this release, which reads format "
-                f"{FORMAT}"
+                f"{self.path}: format {event['format']} is not known to this release, which reads "
+                f"up to format {FORMATS[-1]}"
             )
         return event
 
 
 @contextmanager
-def writing(folder: Path) -> Iterator[Record]:
-    """The record, for this process alone. The system frees the lock if the process is killed."""
+def writing(folder: Path) -> Iterator[RunRecord]:
+    """The record, for this process alone."""
+    with _lock(folder):
+        yield RunRecord(folder)
+
+
+@contextmanager
+def _lock(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / LOCK_NAME, timeout=0)
     try:
         lock.acquire()
     except Timeout:
         raise InputError(f"another process is working on {folder}") from None
     try:
-        yield Record(folder)
+        yield
     finally:
         lock.release()

@@ -1,51 +1,38 @@
 """Plays what optimizers ask for, on a study's games and openings."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
-from ck_engine import Game, Limit, Weights
 from ck_engine.game import NO_MOVE
-from ck_engine.players import Player, SearchPlayer
+from ck_engine.players import Player
 from tuning.arena.duel import Duel, Played
 from tuning.arena.openings import MAX_OPENINGS, SELECTION, TUNING, book
 from tuning.arena.workers import Workers
 from tuning.optimizers.base import Outcome, Request
+from tuning.optimizers.tunable import Tunable
 from tuning.progress import Progress
+from tuning.study.plan import Plan
 
 # At least this many, so that even a small study leaves the shortest openings unseen.
 _FEWEST_OPENINGS = 1000
 
 
 class Venue:
-    """The games, openings and search limit that every request of a study is played with."""
+    """The games and openings that every request of a leg is played on."""
 
-    def __init__(
-        self,
-        games: tuple[Game, ...],
-        limit: Limit,
-        budget: int,
-        seed: int,
-        openings: int | str | None,
-    ) -> None:
-        self.games, self.limit, self.seed = games, limit, seed
-        self.books = {
-            part: [
-                book(
-                    game,
-                    part,
-                    min(max(count // len(games), _FEWEST_OPENINGS), MAX_OPENINGS),
-                    seed,
-                    openings,
-                )
-                for game in games
+    def __init__(self, plan: Plan, tunable: Tunable[Any], budget: int, seed: int) -> None:
+        self.games, self.tunable, self.seed = plan.games, tunable, seed
+        self.books = {}
+        for part, wanted in ((TUNING, budget // 2), (SELECTION, budget // 50)):
+            count = min(max(wanted // len(self.games), _FEWEST_OPENINGS), MAX_OPENINGS)
+            self.books[part] = [
+                book(game, part, count, seed, plan.study.openings) for game in self.games
             ]
-            for part, count in ((TUNING, budget // 2), (SELECTION, budget // 50))
-        }
-
-    def player(self, weights: Weights | Player, name: str = "candidate") -> Player:
-        return weights if isinstance(weights, Player) else SearchPlayer(name, self.limit, weights)
 
     def play(
-        self, requests: list[Request], workers: Workers, bar: Progress | None
+        self, requests: Sequence[Request], workers: Workers, bar: Progress | None
     ) -> tuple[list[Outcome], list[Played]]:
         """The outcome of each request, and the duels' own results."""
         duels = [self._duels(request) for request in requests]
@@ -74,7 +61,7 @@ class Venue:
 
     def _duels(self, request: Request) -> dict[int, Duel]:
         """A duel for each game, by the place of its first opening in the request."""
-        a, b, duels = self.player(request.weights), self.player(request.opponent), {}
+        a, b, duels = self._player(request.candidate), self._player(request.opponent), {}
         for offset in range(min(len(self.games), request.openings)):
             numbers = np.arange(
                 request.first + offset, request.first + request.openings, len(self.games)
@@ -91,3 +78,6 @@ class Venue:
                 request.paired,
             )
         return duels
+
+    def _player(self, side: Any) -> Player:
+        return side if isinstance(side, Player) else self.tunable.player(side)

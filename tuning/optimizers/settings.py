@@ -1,0 +1,34 @@
+"""What an optimizer's settings are declared with."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from ck_engine import InputError
+from ck_engine.text import parse_count
+
+
+class Settings(BaseModel):
+    """An optimizer's keys in a study file. Each optimizer declares its own in a subclass."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True)
+
+
+def as_count(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise InputError("must be a number, not true or false")
+    return parse_count(value, "it") if isinstance(value, str) else value
+
+
+def as_word(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Count = Annotated[int, BeforeValidator(as_count)]
+
+
+class Perturbing(Settings):
+    """Of the optimizers that try random steps around a mean."""
+
+    step: float | None = Field(None, gt=0, le=100)
+    population: Count | None = Field(None, ge=4, le=10_000)

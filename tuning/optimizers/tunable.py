@@ -1,0 +1,125 @@
+"""What optimizers tune: anything that turns a point, a vector of numbers, into a player."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from ck_engine.evaluation import Floats
+from ck_engine.players import Player
+
+# What a point stands for, such as `Weights`. Optimizers pass it on without looking inside.
+Values = TypeVar("Values")
+Numbers = dict[str, float]
+
+_STEPS_IN_RANGE = 6
+# Opposite steps of this size always round to different integers.
+_LEAST_INTEGER_STEP = 0.6
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One number to tune, and its coordinate: zero at `start`, and one at two steps above it.
+
+    `step` is a change that is worth trying, and `rate` the share of a step that one net win moves
+    the parameter. They are fishtest's c_end and r_end.
+    """
+
+    name: str
+    start: float
+    min: float = -math.inf
+    max: float = math.inf
+    integer: bool = False
+    log: bool = False
+    step: float | None = None
+    rate: float | None = None
+
+    def value(self, coordinate: float) -> float:
+        value = self.start
+        if coordinate and self.log:
+            value *= math.exp(min(coordinate * self._unit, 700))
+        elif coordinate:
+            value += coordinate * self._unit
+        value = min(max(value, self.min), self.max)
+        return math.floor(value + 0.5) if self.integer else float(value)
+
+    def coordinate(self, value: float) -> float:
+        distance = math.log(value / self.start) if self.log else value - self.start
+        return distance / self._unit if distance else 0.0
+
+    @property
+    def _unit(self) -> float:
+        least = _LEAST_INTEGER_STEP if self.integer else 0.0
+        if self.log and self.step:
+            return 2 * math.log1p(max(self.step, least) / self.start)
+        if self.log:
+            return 2 * math.log(self.max / self.min) / _STEPS_IN_RANGE
+        return 2 * max(self.step or (self.max - self.min) / _STEPS_IN_RANGE, least)
+
+
+class Tunable(ABC, Generic[Values]):
+    """A point has a coordinate for each parameter, and lies between `low` and `high`.
+
+    The zero point stands for `origin`, the values that tuning starts from.
+    """
+
+    origin: Values
+
+    def __init__(self, parameters: Iterable[Parameter]) -> None:
+        self.parameters = tuple(parameters)
+        self.size = len(self.parameters)
+        self.low = np.array([it.coordinate(it.min) for it in self.parameters])
+        self.high = np.array([it.coordinate(it.max) for it in self.parameters])
+
+    @abstractmethod
+    def at(self, point: Floats, scale: float | None = None) -> Values:
+        """The values at `point`. Nearby points can share a `scale`, which is slow to compute."""
+
+    @abstractmethod
+    def player(self, values: Values) -> Player: ...
+
+    def scale_at(self, point: Floats) -> float:
+        """How much longer steps must be at `point` to have the effect that they have at zero."""
+        return 1.0
+
+    def coarse(self) -> "Tunable[Values]":
+        """The same thing with few parameters, each of them bounded."""
+        return self
+
+    def clip(self, point: Floats) -> Floats:
+        return np.clip(point, self.low, self.high)
+
+    def numbers(self, point: Floats) -> Numbers:
+        pairs = zip(self.parameters, point.tolist(), strict=True)
+        return {it.name: it.value(coordinate) for it, coordinate in pairs}
+
+    def point(self, numbers: Mapping[str, float]) -> Floats:
+        return np.array([it.coordinate(numbers[it.name]) for it in self.parameters])
+
+
+class Knobs(Tunable[Numbers]):
+    """Named numbers and a function from them to a player, such as a user's own engine.
+
+    A parameter whose range is one value has no coordinate.
+    """
+
+    def __init__(self, parameters: Iterable[Parameter], make: Callable[[Numbers], Player]) -> None:
+        self._all, self._make = tuple(parameters), make
+        super().__init__(it for it in self._all if it.min < it.max)
+        self.origin = {it.name: it.value(0) for it in self._all}
+
+    def at(self, point: Floats, scale: float | None = None) -> Numbers:
+        return self.origin | self.numbers(point)
+
+    def player(self, values: Numbers) -> Player:
+        return self._make(values)
+
+    def around(self, origin: Numbers) -> "Knobs":
+        return Knobs([replace(it, start=origin[it.name]) for it in self._all], self._make)
+
+    def toward(self, values: Numbers, share: float) -> Numbers:
+        """That share of the way from the origin to `values`."""
+        return self.at(share * self.point(values))

@@ -1,0 +1,114 @@
+"""An engine's parameters as users declare them: in tables, or in an SPSA list."""
+
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ck_engine import InputError
+from ck_engine.errors import located, quoted, unknown
+from ck_engine.text import lowercase_keys, read_text
+
+MAX_PARAMETERS = 1000
+NAME = r"[A-Za-z_][A-Za-z0-9_.\[\]-]{0,99}"
+_NUMBERS = ("start", "min", "max", "step", "rate")
+_SWITCHES = ("integer", "log")
+_LARGEST = 1e15
+
+Tables = dict[str, dict[str, Any]]
+
+
+def checked_tables(given: Any) -> Tables | str | None:
+    """A study's `parameters`. A path is left to be read later."""
+    if given is None or isinstance(given, str | Path):
+        return None if given is None else str(given).strip()
+    if not isinstance(given, Mapping):
+        raise InputError("must be a table of parameters, or the path of an SPSA list")
+    if len(given) > MAX_PARAMETERS:
+        raise InputError(f"more than the limit of {MAX_PARAMETERS:,}")
+    tables = {str(name).strip(): _checked(str(name).strip(), it) for name, it in given.items()}
+    lowercase_keys([(name, None) for name in given])  # the environment ignores letter case
+    return tables
+
+
+def read_spsa_list(path: Path) -> Tables:
+    """Read fishtest's `name,start,min,max,c_end,r_end`, or OpenBench's, which adds a type."""
+    tables: Tables = {}
+    for number, line in enumerate(read_text(path, megabytes=1).splitlines(), start=1):
+        fields = re.findall(r"""[^\s,;"']+""", line.partition("#")[0])
+        is_title = not tables and not any(map(_is_number, fields))
+        if not fields or is_title:
+            continue
+        with located(f"{path}, line {number}"):
+            name, table = _spsa_line(fields)
+            if name in tables:
+                raise InputError(f"{quoted(name)} is given twice")
+            tables[name] = _checked(name, table)
+    if not tables:
+        raise InputError(f"{path}: lists no parameters")
+    return tables
+
+
+def _spsa_line(fields: list[str]) -> tuple[str, dict[str, Any]]:
+    name, *rest = fields
+    kind = rest.pop(0).lower() if rest and rest[0].lower() in ("int", "float") else None
+    if len(rest) != len(_NUMBERS) or not all(map(_is_number, rest)):
+        raise InputError("expected name, optionally int or float, start, min, max, c_end, r_end")
+    table: dict[str, Any] = dict(zip(_NUMBERS, map(float, rest), strict=True))
+    # fishtest sends integers, even where a list from an earlier tune has fractions.
+    table["integer"] = kind != "float"
+    if kind is None and table["start"] % 1 and table["max"] - table["min"] < 2:
+        raise InputError(f"fishtest's parameters are integers; write float after {quoted(name)}")
+    if table["integer"] and all(map(math.isfinite, table.values())):
+        table["min"], table["max"] = math.ceil(table["min"]), math.floor(table["max"])
+        table["start"] = math.floor(table["start"] + 0.5)
+    return name, table
+
+
+def _checked(name: str, given: Any) -> dict[str, Any]:
+    with located(quoted(name)):
+        if not re.fullmatch(NAME, name):
+            raise InputError("a name begins with a letter, and has letters, digits and _ . - [ ]")
+        if not isinstance(given, Mapping):
+            raise InputError("must be a table, like { start = 1, min = 0, max = 10 }")
+        table = lowercase_keys(list(given.items()))
+        for key, value in table.items():
+            if key in _NUMBERS:
+                table[key] = _number(key, value)
+            elif key not in _SWITCHES:
+                raise unknown("key", key, (*_NUMBERS, *_SWITCHES))
+            elif not isinstance(value, bool):
+                raise InputError(f"{key} must be true or false, not {quoted(value)}")
+        _check_range(table)
+    return table
+
+
+def _check_range(table: dict[str, Any]) -> None:
+    for key in ("start", "min", "max"):
+        if key not in table:
+            raise InputError(f"needs a {key}")
+        if table.get("integer") and table[key] % 1:
+            raise InputError(f"is an integer, but its {key} is {table[key]:g}")
+    start, low, high = table["start"], table["min"], table["max"]
+    if not low <= start <= high:
+        raise InputError(f"starts at {start:g}, outside its range from {low:g} to {high:g}")
+    if table.get("log") and low <= 0:
+        raise InputError("is on a log scale, so its min must be above zero")
+    for key in ("step", "rate"):
+        if table.get(key, 1) <= 0:
+            raise InputError(f"its {key} must be above zero")
+
+
+def _number(key: str, value: Any) -> float:
+    if not (_is_number(str(value)) and abs(float(value)) <= _LARGEST):
+        raise InputError(f"{key} must be a number up to {_LARGEST:g}, not {quoted(value)}")
+    return float(value)
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
