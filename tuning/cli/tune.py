@@ -81,6 +81,8 @@ def tune(
         "confirmation": run.confirmation.to_dict() if confirmations else None,
         "confirmations": confirmations,
     }
+    if run.fit:
+        document["fit"] = run.fit
     if run.parameters is None:
         document["weights"] = str(run.result_path)
         result = f"Weights: {run.result_path}"

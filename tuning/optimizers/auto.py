@@ -28,6 +28,7 @@ class Auto(Optimizer[Values]):
 
     name = "auto"
     settings_class = _Settings
+    fits_data = True
 
     def steps(self) -> Steps[None]:
         tunable: Any = self.tunable

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from ck_engine import InputError
 from ck_engine.evaluation import Floats
 from ck_engine.players import Player
-from ck_engine.search import Stop
 from tuning.arena.openings import TUNING, Moves
+from tuning.arena.pools import Job
+from tuning.data.examples import Examples
 from tuning.optimizers.settings import Settings
 from tuning.optimizers.tunable import Tunable, Values
 
@@ -54,18 +55,8 @@ class Outcome(NamedTuple):
         return int(self.points.sum()) - len(self.points)
 
 
-class Job(Protocol):
-    """Any other work for a worker, which may be on another machine.
-
-    Its result is not recorded, so an optimizer that asks for jobs must keep a snapshot.
-    """
-
-    @property
-    def games(self) -> int: ...
-
-    def run(self, stop: Stop) -> Any: ...
-
-
+# Games, or any other jobs for the workers. The results of those are not recorded, so an optimizer
+# that asks for them must keep a snapshot.
 Work = Sequence[Request] | Sequence[Job]
 Result = TypeVar("Result")
 Steps = Generator[Work, list[Any], Result]
@@ -79,6 +70,7 @@ class Task:
     budget: int  # in games
     seed: int
     opponents: tuple[str | Player, ...] = ()  # SELF, EARLIER or a fixed player
+    examples: Examples | None = None  # the study's data
     snapshot: Snapshot | None = None  # to go on from
 
 
@@ -95,6 +87,7 @@ class Optimizer(ABC, Generic[Values]):
     needs_features: ClassVar[bool] = False  # so it tunes weights only
     tunes_tuples: ClassVar[bool] = False  # which have no coordinates
     meets_opponents: ClassVar[bool] = True
+    fits_data: ClassVar[bool] = False
     keeps_snapshot: ClassVar[bool] = False
 
     def __init__(self, tunable: Tunable[Values], task: Task, settings: Any = None) -> None:

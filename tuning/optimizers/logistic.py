@@ -1,6 +1,7 @@
 """Ridge logistic regression of results on features, within a study's frozen weights and bounds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -9,10 +10,9 @@ from scipy.special import expit
 
 from ck_engine import Weights
 from ck_engine.evaluation import Floats
+from tuning.data.examples import Examples
 from tuning.optimizers.space import Space
 
-# The features of some positions, and the first player's points in the games that they came from.
-Sample = tuple[sparse.csr_array, Floats]
 Loss = Callable[[Floats], tuple[float, Floats]]
 
 _HESSIAN_ROWS = 5000
@@ -20,25 +20,32 @@ _HESSIAN_ROWS = 5000
 _LEAST_FROZEN_SHARE = 0.05
 
 
-def fit(space: Space, samples: list[Sample], penalty: float) -> Weights:
-    """The weights that best predict the results, on the scale of the study's start."""
+class Fit(NamedTuple):
+    weights: Weights  # on the scale of the study's start
+    log_odds: Floats  # the base weights on the scale on which they predict results
+
+
+def fit(space: Space, examples: Sequence[Examples], penalty: float) -> Fit:
+    """The weights that best predict the labels. Examples may come in parts, to spare a copy."""
     held = space.origin.array[: len(space.magnitudes)].copy()
-    squares = sum(np.bincount(rows.indices, rows.data**2, len(held)) for rows, _ in samples)
+    squares = sum(
+        np.bincount(it.features.indices, it.features.data**2, len(held)) for it in examples
+    )
     # A weight whose feature never showed keeps its value: the games say nothing about it.
     free = space.free[np.take(squares, space.free) > 0]
     if not len(free):
-        return space.origin
+        return Fit(space.origin, np.zeros(len(held)))
     held[free] = 0
     ridge = penalty * space.magnitudes**2
-    hessian = _rough_hessian(samples, np.asarray(squares)) + np.diag(ridge)
+    hessian = _rough_hessian(examples, np.asarray(squares)) + np.diag(ridge)
     basis = np.eye(len(held))[:, free]
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         value, gradient = float(ridge @ weights**2) / 2, ridge * weights
-        for rows, results in samples:
-            logits = rows @ weights
-            value += np.logaddexp(0, logits).sum() - results @ logits
-            gradient += (expit(logits) - results) @ rows
+        for part in examples:
+            logits, points, evidence = part.features @ weights, part.points, part.evidence
+            value += (evidence * np.logaddexp(0, logits)).sum() - (evidence * points) @ logits
+            gradient += (evidence * (expit(logits) - points)) @ part.features
         return value, gradient
 
     # `worth` is log-odds per unit of weight. Frozen weights fix it, and are fitted as one feature.
@@ -50,7 +57,7 @@ def fit(space: Space, samples: list[Sample], penalty: float) -> Weights:
         logits = _fit_freely(loss, hessian, basis)
         worth = space.spread(logits) / space.unit
     if worth * space.unit < 1e-9:
-        return space.origin
+        return Fit(space.origin, np.zeros(len(held)))
     bounds = Bounds(space.least[free] * worth, space.most[free] * worth)
     if anchored or ((logits[free] < bounds.lb) | (logits[free] > bounds.ub)).any():
         scale = np.sqrt(np.diag(hessian))[free]
@@ -58,7 +65,13 @@ def fit(space: Space, samples: list[Sample], penalty: float) -> Weights:
             _along(loss, basis / scale, held * worth), logits[free], bounds, scale
         )
     held[free] = logits[free] / worth
-    return space.with_base(held)
+    return Fit(space.with_base(held), held * worth)
+
+
+def log_loss(examples: Examples, logits: Floats | float) -> float:
+    """The mean cross-entropy of these predictions, in nats. A draw is half a win."""
+    losses = np.logaddexp(0, logits) - examples.points * logits
+    return float(np.average(losses, weights=examples.evidence))
 
 
 def _along(loss: Loss, basis: Floats, offset: Floats | float = 0.0) -> Loss:
@@ -69,10 +82,10 @@ def _along(loss: Loss, basis: Floats, offset: Floats | float = 0.0) -> Loss:
     return restricted
 
 
-def _rough_hessian(samples: list[Sample], squares: Floats) -> Floats:
+def _rough_hessian(examples: Sequence[Examples], squares: Floats) -> Floats:
     """From some of the rows, with every prediction near even. It only has to precondition."""
-    stride = max(sum(len(results) for _, results in samples) // _HESSIAN_ROWS, 1)
-    some = sparse.vstack([rows[::stride] for rows, _ in samples]).toarray()
+    stride = max(sum(map(len, examples)) // _HESSIAN_ROWS, 1)
+    some = sparse.vstack([part.features[::stride] for part in examples]).toarray()
     gram = stride * (some.T @ some)
     return 0.2 * (gram + np.diag(np.maximum(squares - np.diag(gram), 0)))
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ck_engine import Game, Limit, Weights
+from ck_engine import Limit, Weights
 from ck_engine.errors import located
 from ck_engine.evaluation import (
     DEFENSE,
@@ -16,12 +16,14 @@ from ck_engine.evaluation import (
     matrix_of,
     preset,
     select,
+    tuples_of,
 )
 from ck_engine.game import NO_MOVE
 from ck_engine.players import Player, SearchPlayer
-from ck_engine.search import Stop, quiet_features
+from ck_engine.search import Stop
 from tuning.arena.duel import Duel
 from tuning.arena.openings import TUNING, Moves, book
+from tuning.data.examples import features_of_games
 from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
@@ -38,7 +40,7 @@ class Space(Tunable[Weights]):
 
     A standard normal point changes the score about as much as the score itself varies between
     positions, with each weight scaled by the spread of its feature. Only the hand-written weights
-    and their defensive copies have coordinates. Any that follow them are carried along.
+    and their defensive copies have coordinates. Tuple weights are carried along.
     """
 
     def __init__(
@@ -60,7 +62,7 @@ class Space(Tunable[Weights]):
         values = np.where(fixed, given, np.clip(given, self.least, self.most))
         self.clipped = [names[index] for index in np.flatnonzero(values != given)]
         self.least[fixed] = self.most[fixed] = values[fixed]
-        self.origin = start.with_array(np.append(values, start.array[3 * size :]))
+        self.origin = start.with_array(np.append(values, tuples_of(start)))
         self.free = np.flatnonzero((self.least < self.most)[:size])
         self.tunes_defense = bool((self.least < self.most)[size:].any())
         coordinates = [names[index] for index in self.free]
@@ -68,9 +70,7 @@ class Space(Tunable[Weights]):
             coordinates += [f"{DEFENSE}.{seat}" for seat in SEATS]
         super().__init__(Parameter(name, 0.0, step=0.5, rate=RATE) for name in coordinates)
         # Scaling all weights changes no move, so the scale is held fixed unless others set it.
-        self.is_anchored = bool(
-            np.delete(values[:size], self.free).any() or start.array[3 * size :].any()
-        )
+        self.is_anchored = bool(np.delete(values[:size], self.free).any() or tuples_of(start).any())
         typical = survey(start)
         self.covariance = np.cov(typical, rowvar=False)
         self.density = np.count_nonzero(typical) / len(typical)  # features present in a position
@@ -104,7 +104,6 @@ class Space(Tunable[Weights]):
         return moved
 
     def toward(self, values: Weights, share: float) -> Weights:
-        """That share of the way from the origin to `values`."""
         origin = self.origin.array
         return self.origin.with_array(origin + share * (values.array - origin))
 
@@ -117,11 +116,11 @@ class Space(Tunable[Weights]):
         """Other base weights within the bounds, with the origin's defensive factors applied."""
         size = len(base)
         base = np.clip(base, self.least[:size], self.most[:size])
-        old, carried = self.origin.array[: 3 * size].reshape(3, size), self.origin.array[3 * size :]
+        old = self.origin.array[: 3 * size].reshape(3, size)
         factors = np.array(self.origin.defense)[:, None] - 1
         defense = old[1:] + factors * (base - old[0]) + np.reshape(extra_defense, (-1, 1)) * base
         written = np.clip(np.append(base, defense), self.least, self.most)
-        return self.origin.with_array(np.append(written, carried))
+        return self.origin.with_array(np.append(written, tuples_of(self.origin)))
 
     def _base(self, point: Floats) -> Floats:
         base = self.origin.array[: len(self.covariance)].copy()
@@ -132,20 +131,6 @@ class Space(Tunable[Weights]):
         spreads = np.sqrt(np.diag(self.covariance))[self.free]
         steps = 1 / np.hypot(spreads, _LEAST_SPREAD * self.magnitudes[self.free])
         return steps * self.unit / (np.linalg.norm(steps * spreads) or np.sqrt(len(steps)) or 1.0)
-
-
-def features_of_games(
-    weights: Weights, game: Game, moves: Moves, wanted: np.ndarray
-) -> tuple[Floats, np.ndarray]:
-    """`quiet_features`, with columns in the order of the base features of `weights`."""
-    features = weights.feature_set(game)
-    rows, taken = quiet_features(features, moves, wanted)
-    if len(weights.games) == 1:
-        return rows, taken
-    places = {name: place for place, name in enumerate(weights.names)}
-    spread_out = np.zeros((len(rows), len(base_of(weights))))
-    spread_out[:, [places[feature.name] for feature in features.base]] = rows
-    return spread_out, taken
 
 
 def sample_plies(moves: Moves, per_game: float, random: np.random.Generator) -> np.ndarray:

@@ -89,6 +89,14 @@ class Tunable(ABC, Generic[Values]):
         """The same thing with few parameters, each of them bounded."""
         return self
 
+    def around(self, origin: Values) -> "Tunable[Values]":
+        """The same thing with another origin. Only a study that is extended needs this."""
+        raise NotImplementedError
+
+    def toward(self, values: Values, share: float) -> Values:
+        """That share of the way from the origin to `values`. Likewise for an extended study."""
+        raise NotImplementedError
+
     def clip(self, point: Floats) -> Floats:
         return np.clip(point, self.low, self.high)
 
@@ -121,5 +129,4 @@ class Knobs(Tunable[Numbers]):
         return Knobs([replace(it, start=origin[it.name]) for it in self._all], self._make)
 
     def toward(self, values: Numbers, share: float) -> Numbers:
-        """That share of the way from the origin to `values`."""
         return self.at(share * self.point(values))

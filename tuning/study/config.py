@@ -27,7 +27,7 @@ MIN_GAMES, MAX_GAMES = 100, 100_000_000
 LIMIT_KEYS = ("depth", "nodes", "time")
 START = "start"  # as an opponent
 OWN_OPPONENTS = (SELF, EARLIER, START)
-_WEIGHTS_KEYS = ("families", "feature_files", "custom", "start", "frozen", "bounds")
+_WEIGHTS_KEYS = ("families", "feature_files", "custom", "start", "frozen", "bounds", "data")
 _ENGINE_KEYS = ("engine", "engine_dir", "parameters")
 # Every study has these attributes, whatever its optimizer. These values mean "not given".
 _UNSET = dict.fromkeys(("step", "population", "regularization", "sampler")) | {"search": "families"}
@@ -137,6 +137,8 @@ class Study(BaseModel):
     opponents: Texts = ()
     openings: Annotated[int | str | None, BeforeValidator(_openings)] = None
     confirmation_games: Count = Field(2000, ge=0, le=200_000)
+    data: Texts = ()
+    data_format: Annotated[str, BeforeValidator(as_word)] | None = None
     engine: Annotated[Any, BeforeValidator(_engine)] = None
     engine_dir: Text | None = None
     parameters: Annotated[
@@ -166,6 +168,12 @@ class Study(BaseModel):
                 raise InputError(f"bounds: {quoted(name)} must be [low, high], not [{low}, {high}]")
         if self.opponents and not optimizer_class(self.optimizer).meets_opponents:
             raise InputError(f"opponents: {self.optimizer} learns from self-play only")
+        if self.data and not optimizer_class(self.optimizer).fits_data:
+            raise InputError(
+                f"data: {self.optimizer} learns from games only; use regression or auto"
+            )
+        if self.data_format and not self.data:
+            raise InputError("data_format: there is no data")
         if self.confirmation_games == 1:
             raise InputError("confirmation_games: must be 0, or at least one pair")
         if self.engine:
@@ -247,6 +255,7 @@ class Study(BaseModel):
 
         paths: dict[str, Any] = {
             "feature_files": tuple(map(path, self.feature_files)),
+            "data": tuple(map(path, self.data)),
             "opponents": tuple(map(player, self.opponents)),
         }
         for key, resolve in (("start", player), ("openings", path), ("parameters", path)):
@@ -260,6 +269,8 @@ class Study(BaseModel):
         """The settings that a file can hold. For weights, the search limit is spelled out."""
         objects = {"custom", "start", "engine", "sampler", "bounds"}
         settings = self.model_dump(mode="json", exclude=objects, exclude_none=True)
+        if not self.data:
+            del settings["data"]
         for key in ("start", "engine", "sampler"):
             if isinstance(value := getattr(self, key), str):
                 settings[key] = value

@@ -1,40 +1,38 @@
 """A user's own engine as a `Tunable`."""
 
-import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ck_engine import Game, InputError, Limit
+from ck_engine import Game, Limit
 from ck_engine.errors import located, unknown
 from ck_engine.players import Player
+from tuning.arena.outside import outside_player
 from tuning.arena.players import make_player
 from tuning.optimizers.tunable import Knobs, Numbers, Parameter
 from tuning.study.config import Study
-from tuning.study.parameters import NAME
 
 
 def knobs_of(study: Study) -> Knobs:
     assert isinstance(study.parameters, dict)
-    if isinstance(study.engine, str):
-        for name in re.findall(rf"\{{({NAME})\}}", study.engine):
-            if name not in study.parameters:
-                raise InputError(f"engine: {unknown('parameter', name, study.parameters)}")
-    game, limit = Game.parse(study.game[0]), study.limit
+    make = engine_of(study, Game.parse(study.game[0]), study.limit)
+    # Its values are a candidate's name, so that a forfeit tells them.
     return Knobs(
         [Parameter(name, **table) for name, table in study.parameters.items()],
-        lambda values: engine_player(study, values, game, limit),
+        lambda values: replace(make(values), name=describe(values)),
     )
 
 
-def engine_player(study: Study, values: Numbers, game: Game, limit: Limit) -> Player:
-    """The study's engine with these values. They are its name, so that a forfeit tells them."""
+def engine_of(study: Study, game: Game, limit: Limit) -> Callable[[Numbers], Player]:
+    """The study's engine, as a function from values to a player."""
+    if callable(study.engine):
+        return lambda values: make_player(study.engine(dict(values)), game, limit)
     with located("engine"):
-        if callable(study.engine):
-            player = make_player(study.engine(dict(values)), game, limit)
-        else:
-            folder = Path(study.engine_dir or ".")
-            player = make_player(study.engine, game, limit, values=values, folder=folder)
-    return replace(player, name=describe(values))
+        player = outside_player(study.engine, game, limit, Path(study.engine_dir or "."))
+        for name in player.placeholders:
+            if name not in (study.parameters or ()):
+                raise unknown("parameter", name, study.parameters or ())
+    return player.with_values
 
 
 def describe(values: Numbers) -> str:

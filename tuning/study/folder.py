@@ -10,11 +10,12 @@ from ck_engine import InputError, Weights, __version__
 from ck_engine.evaluation import FILE_NAME, base_names, select
 from ck_engine.text import write_text
 from tuning.arena.outside import FORM
+from tuning.arena.players import PARAMETERS_NAME
 from tuning.optimizers import optimizer_class
 from tuning.study.config import MIN_GAMES, Study, ignored_keys
 from tuning.study.plan import Plan, make_plan
-from tuning.study.record import Event, RunRecord
-from tuning.study.run import JOURNAL_NAME, PARAMETERS_NAME, Run, earlier_families
+from tuning.study.record import RunRecord
+from tuning.study.run import JOURNAL_NAME, Run, earlier_families
 from tuning.study.values import header_fields
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 STUDY_NAME, START_NAME, REPORT_NAME = "study.toml", "start.json", "report.html"
 _DERIVED = (FILE_NAME, PARAMETERS_NAME, STUDY_NAME, START_NAME, JOURNAL_NAME, REPORT_NAME)
 # A change in these is named, but too long or too cryptic to show.
-_UNSHOWN = ("opponents", "families", "openings", "parameters", "data")
+_UNSHOWN = ("opponents", "families", "openings", "parameters", "data", "engine")
 
 
 def portable_toml(study: Study) -> str:
@@ -44,7 +45,7 @@ def begin(record: RunRecord, plan: Plan) -> None:
     """Write what describes the study."""
     study = plan.study
     if not record.events:
-        is_new_kind = study.engine or optimizer_class(study.optimizer).keeps_snapshot
+        is_new_kind = study.engine or study.data or optimizer_class(study.optimizer).keeps_snapshot
         record.append(
             "study",
             format=2 if is_new_kind else 1,
@@ -89,7 +90,11 @@ def fitted_to(record: RunRecord, plan: Plan) -> Plan:
     if not plan.study.families and (kept := earlier_families(header, plan.start)):
         log.warning("%s goes on without %s.", folder, ", ".join(sorted({*plan.families} - {*kept})))
         plan = make_plan(plan.study.replace(families=kept))
-    _check_same(folder, _identity_of(header), plan.identity)
+    _check_same(
+        folder,
+        _comparable(header["identity"], header["study"]),
+        _comparable(plan.identity, plan.study.to_dict()),
+    )
     if isinstance(plan.start, Weights):
         tuned = set(select(plan.start.names, plan.families)) & set(base_names(plan.start))
         if not tuned <= set(header["names"]) <= set(base_names(plan.start)):
@@ -116,15 +121,14 @@ def _check_free(folder: Path) -> None:
             )
 
 
-def _identity_of(header: Event) -> dict[str, Any]:
-    """A run's identity as this release would give it.
-
-    The first one counted settings that had no effect, and not an outside opponent's options.
-    """
-    ignored = ignored_keys(header["study"])
-    identity = {key: value for key, value in header["identity"].items() if key not in ignored}
-    pairs = zip(header["study"]["opponents"], identity["opponents"], strict=True)
-    return identity | {"opponents": [text if FORM.fullmatch(text) else it for text, it in pairs]}
+def _comparable(identity: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """The first release counted settings without effect, and not an outside opponent's options."""
+    ignored = ignored_keys(settings)
+    pairs = zip(settings["opponents"], identity["opponents"], strict=True)
+    opponents = [text if FORM.fullmatch(text) else it for text, it in pairs]
+    return {key: it for key, it in identity.items() if key not in ignored} | {
+        "opponents": opponents
+    }
 
 
 def _check_same(folder: Path, old: dict[str, Any], new: dict[str, Any]) -> None:

@@ -13,11 +13,12 @@ import numpy as np
 
 from ck_engine.errors import located
 from tuning.arena.duel import Played
+from tuning.arena.pools import Job
 from tuning.arena.workers import Workers
 from tuning.optimizers import optimizer_class
-from tuning.optimizers.base import Job, Request, Task
+from tuning.optimizers.base import Request, Task
 from tuning.optimizers.space import Space
-from tuning.optimizers.tunable import Knobs
+from tuning.optimizers.tunable import Knobs, Tunable
 from tuning.progress import Progress
 from tuning.study import values
 from tuning.study.config import MIN_GAMES, START
@@ -40,7 +41,7 @@ class Leg:
     def __init__(
         self,
         plan: Plan,
-        tunable: Space | Knobs,
+        tunable: Tunable[Any],
         before: RunRecord,
         budget: int,
         since: Sequence[Event] = (),
@@ -48,7 +49,7 @@ class Leg:
         self.plan, self.budget, self.has_begun = plan, budget, bool(since)
         self.first = self.games = self.changed_at = before.games
         self.origin: Any = values.latest(before, tunable.origin)
-        self._tunable: Any = tunable.around(self.origin)
+        self._tunable = tunable.around(self.origin)
         self._recorded = [event for event in since if event["event"] == "step"]
         kind, snapshot = optimizer_class(plan.study.optimizer), None
         if kind.keeps_snapshot and self._recorded:
@@ -57,7 +58,8 @@ class Leg:
             self._recorded = []
         start = self._tunable.player(tunable.origin)
         opponents = tuple(start if it == START else it for it in plan.opponents)
-        task = Task(budget - self.first, plan.study.seed + self.first, opponents, snapshot)
+        data = plan.examples(cast(Space, tunable)) if plan.study.data else None
+        task = Task(budget - self.first, plan.study.seed + self.first, opponents, data, snapshot)
         self.venue = Venue(plan, tunable, task.budget, task.seed)
         self.optimizer = kind(self._tunable, task, kind.settings_class(**plan.study.settings))
         self.optimizer.ask()
@@ -146,7 +148,7 @@ class Leg:
             self.changed_at = self.games
 
 
-def next_leg(plan: Plan, tunable: Space | Knobs, record: RunRecord) -> Leg | None:
+def next_leg(plan: Plan, tunable: Tunable[Any], record: RunRecord) -> Leg | None:
     """The unfinished leg, or else a new one if the study's budget has grown."""
     budget = plan.study.games
     begun = [number for number, event in enumerate(record.events) if event["event"] == "leg"]

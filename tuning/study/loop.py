@@ -39,7 +39,7 @@ def run_study(
         tunable = plan.tunable()
         yardstick = Yardstick(plan, tunable)
         leg = next_leg(plan, tunable, record)
-        players = [tunable.player(tunable.origin), *plan.fixed_opponents]  # type: ignore[arg-type]
+        players = [tunable.player(tunable.origin), *plan.fixed_opponents]
         with Workers(workers, scheduler, players) as pool:
             if leg:
                 _try_engines(plan, leg, pool)

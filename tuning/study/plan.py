@@ -14,11 +14,13 @@ from ck_engine.errors import located
 from ck_engine.evaluation import FamilyTable, family_of, select, tabulate
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import read_text
-from tuning.arena.outside import FORM
-from tuning.arena.players import make_player
+from tuning.arena.outside import OutsidePlayer
+from tuning.arena.players import fingerprint, make_player
+from tuning.data.examples import Examples, examples
 from tuning.data.reading import MAX_MEGABYTES
+from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
-from tuning.optimizers.tunable import Knobs, Numbers
+from tuning.optimizers.tunable import Numbers, Tunable
 from tuning.study.config import OWN_OPPONENTS, Study
 from tuning.study.engine import knobs_of
 from tuning.study.parameters import read_spsa_list
@@ -42,7 +44,15 @@ class Plan:
     def fixed_opponents(self) -> list[Player]:
         return [it for it in self.opponents if isinstance(it, Player)]
 
-    def tunable(self) -> Space | Knobs:
+    def examples(self, space: Space) -> Examples:
+        """The study's data, thinned if a fit could not hold it all."""
+        study, most = self.study, int(most_positions(space))
+        with located("data"):
+            return examples(
+                study.data, weights=space.origin, input_format=study.data_format, most=most
+            )
+
+    def tunable(self) -> Tunable[Any]:
         """For weights, this plays some quick games."""
         study = self.study
         if not isinstance(self.start, Weights):
@@ -71,16 +81,20 @@ def make_plan(study: Study) -> Plan:
     for key in ("games", "start", "feature_files", "engine_dir"):
         identity.pop(key, None)
     identity |= {
-        "opponents": list(map(_describe, study.opponents, opponents)),
+        "opponents": list(map(_describe, opponents)),
         "search": study.search,
         "sampler": identity.get("sampler", study.sampler and type(study.sampler).__name__),
     }
     if isinstance(study.openings, str):
         identity["openings"] = _digest(read_text(Path(study.openings), MAX_MEGABYTES))
+    if study.data:
+        with located("data"):
+            identity["data"] = [_digest(read_text(Path(it), MAX_MEGABYTES)) for it in study.data]
     start: Weights | Numbers
     if study.engine:
-        start, families = knobs_of(study).origin, tuple[str, ...]()
-        identity.setdefault("engine", getattr(study.engine, "__name__", "a function"))
+        knobs = knobs_of(study)
+        start, families = knobs.origin, tuple[str, ...]()
+        identity["engine"] = fingerprint(knobs.player(start))
         identity["order of parameters"] = list(start)
     else:
         sources = [read_text(Path(file), megabytes=1) for file in study.feature_files]
@@ -115,10 +129,7 @@ def _weights_to_tune(
     for name in study.frozen:
         if used.isdisjoint(select(start.names, [name])):
             raise InputError(f"frozen: {name!r} would be zero, since it is not among the families")
-    unused = set(start.nonzero()) - used
-    # Whole families go by their name, since a family of tuples has very many weights.
-    whole = set(map(family_of, unused)) - set(map(family_of, used))
-    return start.without(*whole, *(it for it in unused if family_of(it) not in whole)), families
+    return start.without(*set(start.nonzero()) - used), families
 
 
 def load_families(path: Path, source: str, games: Iterable[Game]) -> list[FamilyTable]:
@@ -165,9 +176,9 @@ def _starting_weights(
     )
 
 
-def _describe(text: str, opponent: str | Player) -> str:
-    if FORM.fullmatch(text):
-        return text
+def _describe(opponent: str | Player) -> str:
+    if isinstance(opponent, OutsidePlayer):
+        return opponent.description
     if isinstance(opponent, SearchPlayer):
         switches = str(opponent.switches).replace(", selective=True", "")  # as older runs have it
         return f"{_digest(opponent.weights.nonzero())} {opponent.limit} {switches}"

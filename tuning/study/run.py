@@ -13,10 +13,11 @@ from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.evaluation import FILE_NAME as WEIGHTS_NAME, family_of
 from ck_engine.players import Player, SearchPlayer, carried_over
 from tuning.arena.match import Match, stored_match
+from tuning.arena.players import PARAMETERS_NAME
 from tuning.optimizers.tunable import Numbers
 from tuning.study import values
 from tuning.study.config import Study, ignored_keys
-from tuning.study.engine import describe, engine_player
+from tuning.study.engine import describe, engine_of
 from tuning.study.record import FILE_NAME, Event, RunRecord
 from tuning.study.values import Tuned
 from tuning.study.verdict import (
@@ -30,7 +31,7 @@ from tuning.study.verdict import (
     distinct,
 )
 
-PARAMETERS_NAME, JOURNAL_NAME = "parameters.json", "optuna.log"
+JOURNAL_NAME = "optuna.log"
 MATCH_COLUMNS = ("elo", "elo_error", "elo_low", "elo_high", "games")
 _FAILURES_SHOWN = 3
 
@@ -145,7 +146,7 @@ class Run:
             return SearchPlayer(name, limit, carried_over(self.name, weights, game))
         if self.study.time and not limit.time:
             limit = self.study.limit
-        player = engine_player(self.study, self.parameters | (changed or {}), game, limit)
+        player = engine_of(self.study, game, limit)(self.parameters | (changed or {}))
         return replace(player, name=name)
 
     @property
@@ -194,6 +195,11 @@ class Run:
         if not self.is_finished:
             return f"The run is unfinished, so its {self._verdict.noun} so far are unconfirmed."
         return str(self._verdict)
+
+    @property
+    def fit(self) -> dict[str, Any] | None:
+        """For a study with `data`: the positions and the log loss, fitted and held out."""
+        return next((it["fit"] for it in reversed(self._record.events) if "fit" in it), None)
 
     def results(self) -> pd.DataFrame:
         """A row for each confirmation match, from the tuned side."""
@@ -248,6 +254,8 @@ class Run:
             for step in steps
             if "check" in step and not step["check"]["kept"]
         ]
+        if fit := self.fit:
+            notes.append(_describe_fit(fit))
         if forfeits := sum(step.get("forfeits", 0) for step in steps):
             notes.append(f"{forfeits:,} tuning games were forfeited by an outside engine.")
             failures = [it for step in steps for it in step.get("failures", ())]
@@ -290,7 +298,7 @@ class Run:
         study = self.study
         state = "" if self.is_finished else f" of {study.games:,} (unfinished)"
         limit = f"{study.limit}, " if self.parameters is None or study.time else ""
-        games = f"{self.games:,} games{state}"
+        games = f"{self.games:,} games{state}" if self.games or not self.fit else "a fit to data"
         return f"{' and '.join(study.game)}: {study.optimizer}, {games}, {limit}seed {study.seed}"
 
     @cached_property
@@ -327,5 +335,17 @@ def earlier_families(header: Event, start: Tuned) -> list[str]:
     return recorded if added else []
 
 
+def _describe_fit(fit: dict[str, Any]) -> str:
+    fitted = f"Fitted to {fit['positions']:,} positions, with a log loss of {fit['loss']:.4f}."
+    if not fit["held_out_positions"]:
+        return f"{fitted} They are too few to hold any out."
+    return (
+        f"{fitted} On {fit['held_out_positions']:,} held out it is {fit['held_out_loss']:.4f}, "
+        f"where always guessing the mean result gives {fit['guessing_loss']:.4f}."
+    )
+
+
 def _lost_function(values: Numbers) -> Player:
-    raise InputError("was a Python function, which a run cannot store; use Run(path, engine)")
+    raise InputError(
+        "the engine was a Python function, which a run cannot store; use Run(path, engine)"
+    )

@@ -13,7 +13,7 @@ import numpy as np
 
 from ck_engine import InputError, Weights
 from ck_engine.errors import located, unknown
-from ck_engine.evaluation import base_names, base_of, from_document, to_document
+from ck_engine.evaluation import base_names, from_document, to_document, tuples_of
 from tuning.optimizers.base import Snapshot
 from tuning.optimizers.tunable import Numbers
 from tuning.study.record import Event, RunRecord
@@ -46,10 +46,7 @@ def step_fields(values: Tuned, names: list[str]) -> dict[str, Any]:
 
 def exact(values: Tuned) -> Numbers:
     """For the end of a leg."""
-    if not isinstance(values, Weights):
-        return values
-    written = values.array[: _written(values)].tolist()
-    return {name: value for name, value in zip(values, written, strict=False) if value}
+    return values.with_tuples(()).nonzero() if isinstance(values, Weights) else values
 
 
 def latest(record: RunRecord, start: Tuned) -> Tuned:
@@ -63,10 +60,10 @@ def latest(record: RunRecord, start: Tuned) -> Tuned:
         numbers = dict(zip(record.events[0]["names"], numbers, strict=True))
     if not isinstance(start, Weights):
         return numbers
-    names = start.names[: _written(start)]
+    names = start.with_tuples(()).names
     for name in numbers.keys() - set(names):
         raise unknown(f"{start.game} feature", name, names)
-    tuples = start.array[len(names) :]
+    tuples = tuples_of(start)
     if snapshots := [event for event in events if "snapshot" in event]:
         tuples = read_snapshot(record, snapshots[-1])[_TUPLES]
     weights = start.with_array(np.append([numbers.get(name, 0.0) for name in names], tuples))
@@ -81,7 +78,7 @@ def snapshot_path(record: RunRecord, games: int) -> Path:
 def write_snapshot(path: Path, snapshot: Snapshot, values: Tuned) -> None:
     arrays: dict[str, Any] = dict(snapshot)
     if isinstance(values, Weights):
-        arrays[_TUPLES] = values.array[_written(values) :]
+        arrays[_TUPLES] = tuples_of(values)
     with path.open("wb") as file:
         np.savez(file, **arrays)
         file.flush()
@@ -95,8 +92,3 @@ def read_snapshot(record: RunRecord, step: Event) -> Snapshot:
             return dict(arrays)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path}: missing or damaged, and the run needs it") from None
-
-
-def _written(weights: Weights) -> int:
-    """The number of hand-written weights, with their two defensive copies."""
-    return 3 * len(base_of(weights))
