@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+PROGRESS = re.compile(r"Compiling|(?!error)[^:]+: ([0-9]+ s$|[0-9,]+/[0-9,]+ )")
 
 
 class Output(NamedTuple):
@@ -47,7 +50,7 @@ class Command:
         """The one line that bad input gets."""
         result = self(*arguments)
         assert (result.status, result.out) == (2, "")
-        (line,) = [line for line in result.err.splitlines() if not line.startswith("Compiling")]
+        (line,) = [line for line in result.err.splitlines() if not PROGRESS.match(line)]
         return line
 
 

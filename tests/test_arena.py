@@ -9,7 +9,7 @@ from ck_engine.game.packed import replay
 from ck_engine.search.stopping import Stop
 from tuning import Sprt, play_match
 from tuning.arena.duel import Duel
-from tuning.arena.openings import SETS, book, whole_book
+from tuning.arena.openings import SETS, book, match_book
 from tuning.arena.players import make_player
 from tuning.arena.pools import cores
 from tuning.arena.workers import Workers
@@ -18,7 +18,7 @@ CONNECT4 = Game.parse("connect4")
 
 
 def test_there_are_568_openings_of_four_moves():
-    assert len(whole_book(CONNECT4, 10_000, 0, 4)) == 568
+    assert len(match_book(CONNECT4, 10_000, 0, 4)) == 568
 
 
 @pytest.mark.parametrize("game", ["7x6k4", "2c2", "9x7k5-nogravity"])

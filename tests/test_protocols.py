@@ -1,21 +1,17 @@
 import io
-import shlex
+import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-import psutil
 import pytest
 from support import CK_ENGINE, random_positions
 
 from ck_engine import Position
-from ck_engine.players import Reply
+from ck_engine.players import Reply, parse_spec
 from ck_engine.protocols import connectk, gomocup, two_connect_two
-from ck_engine.protocols.brain import Answer, quick_move
+from ck_engine.protocols.brain import FALLBACK_NOTICE, Answer, Brain, quick_move
 from tuning import play_match
-
-MOCK = shlex.join([sys.executable, str(Path(__file__).with_name("mock_engine.py"))])
 
 
 def engine(protocol, text, player="untuned@depth=2"):
@@ -128,40 +124,39 @@ def test_the_engine_imports_nothing_from_the_toolkit():
     )
 
 
-@pytest.mark.parametrize("protocol", ["connectk", "2c2"])
+def test_inverted_signs_give_the_same_position():
+    for moves in ("4", "45", "453"):
+        position = Position("connect4", moves)
+        words = connectk.format_request(position, 5).split()
+        inverted = " ".join(words[:8] + [str(-int(cell)) for cell in words[8:]])
+        assert connectk.parse_request(inverted) == (position, 5)
+
+
+def test_piskvork_gets_only_protocol_lines_on_either_stream():
+    result = engine("gomocup", "start 20 20\r\nINFO timeout_turn 60000\r\nBEGIN", "tuned@depth=2")
+    lines = result.stdout.splitlines()
+    assert result.stderr == ""
+    assert any(line.startswith("MESSAGE ") and "carry over" in line for line in lines)
+    assert re.fullmatch(r"MESSAGE depth 2, score \S+, nodes [1-9][0-9]*", lines[-2])
+    assert [line for line in lines if not line.startswith("MESSAGE ")] == ["OK", lines[-1]]
+
+
 @pytest.mark.parametrize(
-    ("how", "options", "reason"),
+    ("protocol", "request_text"),
     [
-        ("crash", "time=30", "exited with status 3"),
-        ("hang", "time=2", "move limit"),
-        ("hang", "time=30,clock=2", "game limit"),
-        ("flood", "time=30", "flooded"),
-        ("illegal", "time=30", "illegal move"),
+        ("connectk", connectk.format_request(Position("connect4"), 0.001)),
+        ("2c2", two_connect_two.format_request(Position("2c2"))),
     ],
 )
-def test_a_misbehaving_engine_forfeits_and_leaves_no_process(ck, protocol, how, options, reason):
-    found = ck.json(
-        "match", f"{protocol}:{MOCK} {how}@{options}", "random", "--pairs", 1, "--openings", 0
-    )
-    assert (found["losses"], found["forfeits"]) == (2, 2)
-    assert all(reason in text and "out of ideas" in text for _, text in found["forfeit_reasons"])
-    # A killed process takes a moment to go. Left alone, these would sleep for a minute.
-    deadline = time.monotonic() + 10
-    while any(map(is_alive, Path("pids").read_text().split())):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+def test_a_move_without_the_kernel_is_announced(protocol, request_text):
+    command = [CK_ENGINE, "--protocol", protocol, "--move-time", "1ms"]
+    result = subprocess.run(command, input=request_text, capture_output=True, text=True)
+    assert FALLBACK_NOTICE in result.stderr
+    assert (FALLBACK_NOTICE in result.stdout) == (protocol == "connectk")
 
 
-def is_alive(pid):
-    try:
-        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-def test_no_shell_is_involved(ck):
-    ck.json(
-        "match", f"connectk:{MOCK} crash ; echo > touched $(echo > touched)", "random", "--pairs", 1
-    )
-    assert not Path("touched").exists()
-    assert "not a program" in ck.refuses("match", "connectk:no-such-program", "random")
+def test_start_up_counts_only_against_the_first_answer():
+    brain = Brain([parse_spec("random")], 0, started=time.monotonic() - 100)
+    asked = time.monotonic()
+    assert brain._due(asked, 200) < asked + 150
+    assert brain._due(asked, 0.2) == asked + 0.2

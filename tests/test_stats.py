@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from tuning import Pentanomial, Sprt
+from tuning import Pentanomial, Sprt, Trinomial
 from tuning.stats.elo import SCORES, elo_of
 from tuning.stats.ratings import find_cycles, fit_ratings
 
@@ -60,6 +60,55 @@ def test_intervals_cover_95_percent(law):
         for counts in np.random.default_rng(0).multinomial(300, law, 3000)
     ]
     assert 0.93 <= np.mean([low <= truth <= high for low, high in intervals]) <= 0.97
+
+
+@pytest.mark.parametrize("pairs", [3, 10, 30])
+@pytest.mark.parametrize("law", [(0.09, 0, 0.42, 0, 0.49), (0.003, 0.08, 0.66, 0.235, 0.022)])
+def test_small_matches_seldom_miss_the_truth(law, pairs):
+    truth, draws = (
+        elo_of(np.dot(law, SCORES)),
+        np.random.default_rng(0).multinomial(pairs, law, 2000),
+    )
+    intervals = [Pentanomial(counts).interval for counts in draws]
+    assert np.mean([low <= truth <= high for low, high in intervals]) >= 0.95
+
+
+def test_four_pairs_prove_nothing(ck):
+    found = ck.json("stats", 0, 0, 0, 3, 1)
+    assert found["elo_low"] < 0 < found["elo_high"] < 2 * found["elo_error"]
+    assert found["los"] < 0.95
+
+
+def test_large_matches_have_fishtests_interval():
+    result = Pentanomial([50, 287, 610, 387, 73])
+    assert result.margin == result.elo_error
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        ["[1, 2, 3000, 4, 5]"],
+        ["Ptnml(0-2): 1, 2, 3000, 4, 5"],
+        ["Ptnml(0-2):", "[1,", "2,", "3000,", "4,", "5]"],
+        ["1,2,3000,4,5"],
+        ["1", "2", "3,000", "4", "5"],
+    ],
+)
+def test_pasted_counts(ck, pasted):
+    assert ck.json("stats", *pasted)["pentanomial"] == [1, 2, 3000, 4, 5]
+
+
+def test_wins_draws_and_losses(ck):
+    found = ck.json("stats", "--wdl", 3000, 1000, 2000, "--sprt", 0, 5, "--model", "logistic")
+    mean, variance = 3500 / 6000, 3250 / 6000 - (3500 / 6000) ** 2
+    assert (found["model"], found["games"], found["decision"]) == ("trinomial", 6000, "H1")
+    assert found["elo_high"] == pytest.approx(elo_of(mean + 1.959964 * math.sqrt(variance / 6000)))
+    assert found.keys() >= ck.json("stats", 1, 2, 3, 4, 5).keys()
+    assert "trinomial" in ck("stats", "--wdl", 3, 1, 2).out
+    # Pairs of independent games carry the same evidence as the games themselves.
+    games, test = np.array([3000, 3800, 3200]), Sprt(0, 5)
+    pairs = Pentanomial(np.convolve(games, games) // 20_000)
+    assert test.llr(Trinomial(*games[::-1])) == pytest.approx(test.llr(pairs), rel=0.01)
 
 
 def test_the_sequential_test_mostly_accepts_the_truth():

@@ -8,6 +8,7 @@ from .analysis.probes import (
 from .analysis.shapley import Shares as Shares, shapley as shapley
 from .analysis.simplification import simplify as simplify
 from .analysis.weight_tables import weight_table as weight_table
+from .arena.contest import Stopped as Stopped
 from .arena.match import Match as Match, play_match as play_match
 from .arena.tournament import Tournament as Tournament, play_tournament as play_tournament
 from .data.examples import Examples as Examples, examples as examples
@@ -19,7 +20,7 @@ from .review.accuracy import Accuracy as Accuracy, accuracy as accuracy
 from .review.games import Review as Review, review_games as review_games
 from .review.mistakes import Mistakes as Mistakes, find_mistakes as find_mistakes
 from .review.notebook import step_through as step_through
-from .stats.elo import Pentanomial as Pentanomial
+from .stats.elo import Pentanomial as Pentanomial, Trinomial as Trinomial
 from .stats.sprt import Sprt as Sprt
 from .study.config import Study as Study
 from .study.run import Run as Run

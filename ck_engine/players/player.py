@@ -13,12 +13,14 @@ from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.limits import Limit, Switches
+from ck_engine.search.results import Score
 
 
 class Reply(NamedTuple):
     move: Move
     nodes: int = 0
     depth: int = 0
+    score: Score | None = None
 
 
 # Asked for a move in a position, within the seconds given if any, or at once when the event is set.
@@ -68,7 +70,7 @@ class SearchPlayer(Player):
 
         def move(position: Position, seconds: float | None, stop: threading.Event) -> Reply:
             result = searcher.search(position, self._limit_within(seconds), seed=seed, stop=stop)
-            return Reply(result.move, result.nodes, result.depth)
+            return Reply(result.move, result.nodes, result.depth, result.score)
 
         yield move
 
@@ -113,6 +115,6 @@ class GradSpPlayer(Player):
 
         def move(position: Position, seconds: float | None, stop: threading.Event) -> Reply:
             result = choose(position, self._limit_within(seconds), stop=stop)
-            return Reply(result.move, result.nodes, result.depth)
+            return Reply(result.move, result.nodes, result.depth, result.score)
 
         yield move

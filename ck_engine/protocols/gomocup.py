@@ -210,7 +210,9 @@ def parse_effort(line: str) -> dict[str, int]:
 def _format_effort(answer: Answer) -> str:
     if answer.is_fallback:
         return f"MESSAGE {FALLBACK_LINE}"
-    return f"MESSAGE depth {answer.reply.depth}, nodes {answer.reply.nodes}"
+    _, nodes, depth, score = answer.reply
+    judgment = "" if score is None else f", score {score}"
+    return f"MESSAGE depth {depth}{judgment}, nodes {nodes}"
 
 
 def _format_move(move: Move) -> str:

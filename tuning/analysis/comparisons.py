@@ -11,7 +11,8 @@ from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.evaluation import tuples_of
 from ck_engine.players import SearchPlayer
 from tuning.analysis.subject import Subject
-from tuning.arena.match import Match, match_book
+from tuning.arena.match import Match
+from tuning.arena.openings import match_book
 from tuning.arena.workers import Workers
 from tuning.progress import Progress
 from tuning.study.measure import Measurement, measure, measurement

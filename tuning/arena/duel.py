@@ -42,6 +42,10 @@ class Played:
     forfeits: tuple[Forfeit, ...]
     seconds: float
 
+    def pair_counts(self) -> list[int]:
+        """How many pairs gave a each number of half points, from 0 to 4."""
+        return np.bincount(self.points.reshape(-1, 2).sum(axis=1), minlength=5).tolist()
+
     @classmethod
     def join(cls, parts: Sequence["Played"]) -> "Played":
         if len(parts) == 1:

@@ -1,16 +1,23 @@
 """Openings: distinct, undecided, as short as gives enough of them, and split three ways."""
 
+import logging
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine import Game, InputError
+from ck_engine.errors import quoted, unknown
+from ck_engine.game import NO_MOVE
 from ck_engine.search import screen_openings
+from ck_engine.text import parse_count
 from tuning.data.reading import read_openings
 from tuning.data.replay import position_keys
+from tuning.progress import Progress
 
 Moves = NDArray[np.uint16]
 Keys = NDArray[np.uint64]
@@ -19,10 +26,16 @@ TUNING, SELECTION, HELD_OUT = "tuning", "selection", "held-out"
 # An opening's hash, modulo 100, puts it in one set for good, whatever the seed. The held-out set
 # is the largest so that measurements can use the shortest openings.
 SETS = {HELD_OUT: (0, 55), SELECTION: (55, 70), TUNING: (70, 100)}
+ALL = "all"
 MAX_OPENINGS = 100_000
 MAX_LENGTH = 40
 # Without gravity, openings stay this close to the center: a stone in a far corner is a pass.
 _RADIUS = 3.5
+# Compiled code cannot hear Ctrl-C, so it gets this many openings at a time.
+_CHUNK = 4000
+_KEPT_BOOKS = 32
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,73 +44,177 @@ class Book:
 
     moves: Moves
     description: str
+    is_automatic: bool = False  # its length follows from how many were asked for
 
     def __len__(self) -> int:
         return len(self.moves)
 
+    def extended(self, game: Game, other: "Book") -> "Book":
+        """These openings, and then as many new ones from `other` as make it as large."""
+        is_new = ~np.isin(position_keys(game, other.moves), position_keys(game, self.moves))
+        added = other.moves[is_new][: max(len(other) - len(self), 0)]
+        if not len(added):
+            return self
+        moves = np.full((len(self) + len(added), game.area), NO_MOVE, np.uint16)
+        moves[: len(self), : self.moves.shape[1]] = self.moves
+        moves[len(self) :, : added.shape[1]] = added
+        shortest, longest = lengths_of(moves).min(), lengths_of(moves).max()
+        description = other.description
+        if self.is_automatic and shortest < longest:
+            description = f"{description.partition(',')[0]}, {shortest} to {_moves(longest)} long"
+            log.warning("The shorter openings ran out, so they are now %s.", description)
+        return Book(np.ascontiguousarray(moves[:, :longest]), description, self.is_automatic)
+
+
+@dataclass(frozen=True)
+class OpeningChoice:
+    """What a match or tournament was asked to open with."""
+
+    source: int | str | None = None  # a length, a file, or None for automatic ones
+    part: str | None = None  # by default, what suits a measurement or a decision
+    input_format: str | None = None
+    decides: bool = False
+
+    def __post_init__(self) -> None:
+        if self.part not in (None, ALL, *SETS):
+            raise unknown("opening set", str(self.part), (*SETS, ALL))
+        if self.decides and self.part in (HELD_OUT, ALL):
+            raise InputError("a sequential test decides, so it may not play held-out openings")
+        if self.input_format and not isinstance(self.source, str):
+            raise InputError("an input format is for a file of openings, and none was given")
+
+    def book(self, game: Game, count: int, seed: int, progress: bool = True) -> Book:
+        """Up to `count` openings."""
+        part = self.part or (SELECTION if self.decides else HELD_OUT)
+        if self.source is None:
+            return _automatic(game, part, count, seed, progress)
+        enough = count / _share(part)
+        moves, keys, name = _listed(game, self.source, self.input_format, enough, seed, progress)
+        if self.part is None and self.source == 0:  # nothing to choose, so nothing to hold out
+            return Book(moves, f"from all sets, {name}")
+        if self.part is None and not self.decides and isinstance(self.source, str):
+            return Book(moves[:count], name)
+        chosen, label = np.flatnonzero(_in_set(keys, part)), part
+        if self.part is None and len(chosen) < count:
+            rest = _in_set(keys, TUNING) if self.decides else ~_in_set(keys, HELD_OUT)
+            chosen = np.concatenate([chosen, np.flatnonzero(rest)])
+            label = "selection and tuning (none held-out)" if self.decides else "from all sets"
+        if not len(chosen):
+            raise InputError(f"too few openings ({name}) to set any aside for {part}")
+        return Book(moves[chosen[:count]], f"{label}, {name}")
+
+
+def parse_openings(value: object) -> int | str | None:
+    """What users give as `openings`: a length in moves, or the path of a file."""
+    if value is None:
+        return None
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    if isinstance(value, str) and value.strip().lstrip("-").isdecimal():
+        return parse_count(value, "the length of openings")
+    if isinstance(value, str | os.PathLike):
+        return os.path.expanduser(value)
+    raise InputError(f"openings are a length in moves or a file, not {quoted(value)}")
+
 
 def book(
-    game: Game, part: str, count: int, seed: int, source: int | str | Path | None = None
+    game: Game,
+    part: str,
+    count: int,
+    seed: int,
+    source: int | str | Path | None = None,
+    progress: bool = True,
 ) -> Book:
     """Up to `count` openings from one set: automatic, of a given length, or from a file."""
-    if source is None:
-        return _automatic(game, part, count, seed)
-    moves, keys, name = _listed(game, source, count / _share(part), seed)
-    moves = moves[_in_set(keys, part)][:count]
-    if not len(moves):
-        raise InputError(f"too few openings ({name}) to set any aside for {part}")
-    return Book(moves, f"{part}, {name}")
+    choice = OpeningChoice(parse_openings(source), part)
+    return choice.book(game, count, seed, progress)
 
 
-def whole_book(game: Game, count: int, seed: int, source: int | str | Path) -> Book:
-    """Up to `count` openings of a length or from a file, whichever sets they are in."""
-    moves, keys, name = _listed(game, source, count / _share(HELD_OUT), seed)
-    if isinstance(source, int):
-        held_out = _in_set(keys, HELD_OUT)
-        moves = moves[np.argsort(~held_out, kind="stable")]
-        name = f"{HELD_OUT}, {name}" if held_out.sum() >= count else f"from all sets, {name}"
-    return Book(moves[:count], name)
+def match_book(
+    game: Game, pairs: int, seed: int, source: int | str | Path | None, progress: bool = True
+) -> Book:
+    """Openings for a measurement: held-out ones first, or all of a file's."""
+    check_pairs_and_seed(pairs, seed)
+    return OpeningChoice(parse_openings(source)).book(game, pairs, seed, progress)
 
 
-@lru_cache(maxsize=32)
-def _automatic(game: Game, part: str, count: int, seed: int) -> Book:
-    generator = np.random.default_rng(seed)
-    moves = best = np.zeros((1, 0), np.uint16)
+def check_pairs_and_seed(pairs: int, seed: int) -> None:
+    if not (isinstance(pairs, Integral) and 1 <= pairs <= MAX_OPENINGS):
+        raise InputError(f"pairs must be from 1 to {MAX_OPENINGS:,}, not {pairs}")
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**63):
+        raise InputError(f"a seed is a whole number from 0 to 2**63, not {seed}")
+
+
+def lengths_of(moves: Moves) -> NDArray[np.int64]:
+    return (moves != NO_MOVE).sum(axis=1)
+
+
+_books: dict[tuple[Game, str, int, int], Book] = {}
+
+
+def _automatic(game: Game, part: str, count: int, seed: int, progress: bool) -> Book:
+    key = game, part, count, seed
+    if (found := _books.get(key)) is None:
+        with Progress(f"Making {part} openings", show=progress) as bar:
+            found = _shortest(game, part, count, np.random.default_rng(seed), bar)
+        if len(_books) >= _KEPT_BOOKS:
+            _books.clear()
+        _books[key] = found
+    return found
+
+
+def _shortest(
+    game: Game, part: str, count: int, generator: np.random.Generator, bar: Progress
+) -> Book:
+    """The first length with `count` undecided openings, or else the length with the most."""
+    moves, best = np.zeros((1, 0), np.uint16), np.zeros((0, 0), np.uint16)
     for length in range(1, min(game.area // 2, MAX_LENGTH) + 1):
-        moves, keys, decided = _extend(game, moves, count / _share(part), generator)
+        moves, keys, decided = _extend(game, moves, count / _share(part), generator, bar)
         usable = moves[_in_set(keys, part) & ~decided]
-        if len(usable) > len(best) * bool(best.size):
+        if len(usable) > len(best):
             best = usable
         if length > 1 and (len(best) >= count or not len(moves)):
             break
-    if not best.size:
+    if not len(best):
         raise InputError(f"{game} is too small to have any {part} openings; give --openings")
-    return Book(best[:count], f"{part}, {_moves(best.shape[1])} long")
+    return Book(best[:count], f"{part}, {_moves(best.shape[1])} long", is_automatic=True)
 
 
 def _listed(
-    game: Game, source: int | str | Path, enough: float, seed: int
+    game: Game,
+    source: int | str,
+    input_format: str | None,
+    enough: float,
+    seed: int,
+    progress: bool,
 ) -> tuple[Moves, Keys, str]:
-    if not isinstance(source, int):
-        moves = read_openings(source, game)
+    """Distinct openings of every set, their keys, and words for where they come from."""
+    if isinstance(source, str):
+        moves = read_openings(source, game, input_format)
         keys = position_keys(game, moves)
-        first = np.sort(np.unique(keys, return_index=True)[1])
-        repeats = f", less {len(moves) - len(first):,} repeats" * (len(first) < len(moves))
-        return moves[first], keys[first], f"from {Path(source).name}{repeats}"
+        first = _first_of_each(keys)
+        name = f"from {Path(source).name}"
+        if repeats := len(moves) - len(first):
+            name += f", less {repeats:,} repeats"
+        return moves[first], keys[first], name
     if not 0 <= source <= (longest := min(game.area - 1, MAX_LENGTH)):
         raise InputError(f"openings in {game} are 0 to {longest} moves long, not {source}")
     generator, moves = np.random.default_rng(seed), np.zeros((1, 0), np.uint16)
-    for _ in range(source):
-        moves, _, _ = _extend(game, moves, enough, generator)
+    with Progress("Making openings", show=progress) as bar:
+        for _ in range(source):
+            moves, _, _ = _extend(game, moves, enough, generator, bar)
     if not len(moves):
         raise InputError(f"found no quiet openings of {_moves(source)} in {game}")
     return moves, position_keys(game, moves), f"{_moves(source)} long"
 
 
 def _extend(
-    game: Game, moves: Moves, enough: float, generator: np.random.Generator
+    game: Game, moves: Moves, enough: float, generator: np.random.Generator, bar: Progress
 ) -> tuple[Moves, Keys, NDArray[np.bool_]]:
-    """Distinct quiet openings one move longer, shuffled: all of them, or well over `enough`."""
+    """Distinct quiet openings one move longer, shuffled: all of them, or well over `enough`.
+
+    With them come their keys, and whether each is decided.
+    """
     choices = _choices(game)
     total = len(moves) * len(choices)
     picked = generator.choice(total, min(total, int(5 * enough) + 10_000), replace=False)
@@ -108,10 +225,25 @@ def _extend(
     else:
         legal = (moves != move[:, None]).all(axis=1)
     moves = np.column_stack([moves, move])[legal].astype(np.uint16)
-    keys = position_keys(game, moves)
-    first = np.sort(np.unique(keys, return_index=True)[1])[: int(2.5 * enough) + 2500]
-    quiet, decided = screen_openings(game, moves[first])
-    return moves[first][quiet], keys[first][quiet], decided[quiet]
+    keys = np.zeros(len(moves), np.uint64)
+    for rows in _chunks(len(moves), bar):
+        keys[rows] = position_keys(game, moves[rows])
+    first = _first_of_each(keys)[: int(2.5 * enough) + 2500]
+    moves, keys = moves[first], keys[first]
+    quiet, decided = np.zeros((2, len(moves)), bool)
+    for rows in _chunks(len(moves), bar):
+        quiet[rows], decided[rows] = screen_openings(game, moves[rows])
+    return moves[quiet], keys[quiet], decided[quiet]
+
+
+def _chunks(count: int, bar: Progress) -> Iterator[slice]:
+    for start in range(0, count, _CHUNK):
+        bar.advance(0)
+        yield slice(start, start + _CHUNK)
+
+
+def _first_of_each(keys: Keys) -> NDArray[np.int64]:
+    return np.sort(np.unique(keys, return_index=True)[1])
 
 
 def _choices(game: Game) -> NDArray[np.int64]:
@@ -124,14 +256,14 @@ def _choices(game: Game) -> NDArray[np.int64]:
 
 
 def _in_set(keys: Keys, part: str) -> NDArray[np.bool_]:
-    low, high = SETS[part]
+    low, high = SETS.get(part, (0, 100))
     return (low <= keys % 100) & (keys % 100 < high)
 
 
 def _share(part: str) -> float:
-    low, high = SETS[part]
+    low, high = SETS.get(part, (0, 100))
     return (high - low) / 100
 
 
 def _moves(count: int) -> str:
-    return f"{count} move{'s' * (count != 1)}"
+    return "1 move" if count == 1 else f"{count} moves"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ck_engine import Game, InputError, Limit
 from ck_engine.errors import located, quoted, unknown
@@ -168,7 +169,8 @@ def _seconds(key: str, text: str) -> float:
 
 
 def _control(usual: TimeControl, times: dict[str, float], limit: Limit) -> TimeControl:
-    control = TimeControl(**vars(usual) | {"time": limit.time or usual.time} | times)
+    changes: dict[str, Any] = {"time": limit.time or usual.time} | times
+    control = replace(usual, **changes)
     if control.increment and control.clock is None:
         raise InputError("an increment needs a clock, like clock=60,increment=1")
     return control

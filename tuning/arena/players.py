@@ -142,8 +142,7 @@ def _read_parameters(path: Path) -> dict[str, Any]:
     try:
         stored = json.loads(read_text(path, megabytes=1))
         whole = stored["format"] == 1 and all(
-            isinstance(stored.get(key), kind)  # type: ignore[arg-type]
-            for key, kind in kinds.items()
+            isinstance(stored.get(key), kind) for key, kind in kinds.items()
         )
     except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
         whole = False

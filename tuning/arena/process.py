@@ -3,7 +3,6 @@
 import contextlib
 import os
 import queue
-import re
 import subprocess
 import threading
 import time
@@ -49,6 +48,7 @@ class Process:
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._written = [0, 0]
         self._tails = [b"", b""]
+        self._has_flooded, self._killed = False, threading.Event()
         self._deadline, self._stop = 0.0, threading.Event()
         # A thread for each pipe, because any of them can block for ever.
         self._threads = [
@@ -71,15 +71,13 @@ class Process:
 
     def answered(self) -> None:
         """End an exchange. What it writes from now on counts toward the next one."""
-        # After a flood the reader has dropped lines, so the count must stand.
-        if not self._is_flooding():
-            self._written = [0, 0]
+        self._written = [0, 0]
 
     def read_line(self) -> str:
         """The next line that is not empty. Raises TimeoutError, CrashError or FloodError."""
         exited = None
         while not self._stop.is_set():
-            if self._is_flooding():
+            if self._has_flooded:
                 raise FloodError
             now = time.monotonic()
             try:
@@ -118,12 +116,10 @@ class Process:
         kill_group(self._process.pid)
         self._watchdog.forget(self._process.pid)
         self._process.wait()
+        self._killed.set()
         self.end_input()
         while self._threads:
             self._threads.pop().join(0.5)
-
-    def _is_flooding(self) -> bool:
-        return any(self._written[stream] > most for stream, most in MAX_BYTES.items())
 
     def _write(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(OSError), pipe:
@@ -133,14 +129,17 @@ class Process:
     def _read(self, pipe: IO[bytes], stream: int) -> None:
         pending = b""
         with pipe:
-            # A flood closes the pipe, so that it costs no more time or memory.
-            while not self._is_flooding() and (chunk := pipe.read(1 << 16)):
+            while chunk := pipe.read(1 << 16):
                 self._written[stream] += len(chunk)
                 self._tails[stream] = (self._tails[stream] + chunk)[-_LAST_WORDS:]
+                if self._written[stream] > MAX_BYTES[stream]:
+                    self._has_flooded = True
+                    self._killed.wait()  # unread, it blocks, and costs no more time or memory
+                    return
                 if stream == OUTPUT:
-                    *lines, pending = re.split(rb"[\r\n]+", pending + chunk)
-                    for line in lines:
+                    *lines, pending = (pending + chunk.replace(b"\r", b"\n")).split(b"\n")
+                    for line in filter(None, lines):
                         self._lines.put(line)
-        if stream == OUTPUT and not self._is_flooding():
+        if stream == OUTPUT:
             self._lines.put(pending)
             self._lines.put(None)

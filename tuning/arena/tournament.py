@@ -1,4 +1,4 @@
-"""Round robins."""
+"""Round robins and gauntlets."""
 
 import html
 import itertools
@@ -12,13 +12,16 @@ import pandas as pd
 
 from ck_engine import Game, InputError
 from ck_engine.errors import unknown
-from tuning.arena.duel import Duel, Played
-from tuning.arena.match import Match, match_book, summarize
-from tuning.arena.openings import MAX_OPENINGS
+from ck_engine.players import Player
+from ck_engine.text import write_text
+from tuning.arena.contest import Contest, renamed, told_apart
+from tuning.arena.match import Match, caveats, forfeit_notes, saved_games, summarize
+from tuning.arena.meeting import Meeting
+from tuning.arena.openings import Book, OpeningChoice, parse_openings
+from tuning.arena.outside import OutsidePlayer
 from tuning.arena.players import PlayerLike, game_for, make_player, one_limit
-from tuning.arena.workers import Workers
-from tuning.progress import Progress
 from tuning.stats.ratings import find_cycles, fit_ratings
+from tuning.tables import described, format_table
 
 SCORINGS = {"chess": (0, 0.5, 1), "3-1-0": (0, 1, 3)}  # for a loss, a draw and a win
 MAX_PLAYERS = 64
@@ -41,46 +44,67 @@ class Tournament:
     cycles: list[list[str]]
     matches: dict[tuple[str, str], Match]
     scoring: str
+    gauntlet: bool = False
+    stopped: bool = False  # by Ctrl-C, with pairs left to play
+
+    def save_games(self, path: str | Path) -> None:
+        """Write the games of each match, as `Match.save_games` does."""
+        write_text(Path(path), "".join(map(saved_games, self.matches.values())))
+
+    def table(self) -> pd.DataFrame:
+        """The standings with their conditions, for `format_table` and `write_table`."""
+        first = next(iter(self.matches.values()))
+        games = sum(match.games for match in self.matches.values())
+        title = f"{'Gauntlet' if self.gauntlet else 'Round robin'} in {first.game}"
+        title += caveats(games, len(self._forfeit_reasons()), self.stopped)
+        conditions = {"game": first.game, "openings": first.openings, "games": games}
+        return described(self.standings.copy(), title, self.notes(), **conditions)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "standings": self.standings.to_dict("records"),
             "scoring": self.scoring,
+            "gauntlet": self.gauntlet,
+            "stopped": self.stopped,
             "cycles": self.cycles,
             "matches": [match.to_dict() for match in self.matches.values()],
         }
 
     def notes(self) -> list[str]:
         first = next(iter(self.matches.values()))
+        sizes = [match.games for match in self.matches.values()]
+        games = f"{min(sizes):,} to {max(sizes):,}" if len(set(sizes)) > 1 else f"{sizes[0]:,}"
         notes = [
-            f"{first.game}, {first.games:,} games between every two players, {self.scoring} "
-            f"scoring. Openings: {first.openings}.",
-            "Elo is a Bradley-Terry fit around a mean of zero, with its 95% error.",
+            f"{games} games in each pairing, {self.scoring} scoring. Elo is a Bradley-Terry fit "
+            "around a mean of zero, with its 95% error.",
+            *first.opening_notes(),
         ]
         for cycle in self.cycles:
             links = zip(cycle, [*cycle[1:], cycle[0]], strict=True)
             sure = all(self._clearly_beats(*link) for link in links)
             doubt = "" if sure else " (not every step is significant)"
             notes.append(f"Cycle: {' beats '.join([*cycle, cycle[0]])}{doubt}.")
-        return notes + list(
-            dict.fromkeys(it for match in self.matches.values() for it in match.notes())
-        )
+        engines = {
+            name: it for match in self.matches.values() for name, it in match.engines.items()
+        }
+        notes += [f"{name} is {description}" for name, description in engines.items()]
+        return notes + forfeit_notes(self._forfeit_reasons())
 
     def __str__(self) -> str:
-        numbers = range(1, len(self.standings) + 1)
-        shares = self.cross_table.set_axis(numbers, axis=0).set_axis(
-            [f"vs {n}" for n in numbers], axis=1
-        )
-        table = (
-            self.standings.set_axis(numbers)
-            .round(1)
-            .join(shares.map("{:.1%}".format, na_action="ignore"))
-        )
-        return "\n".join([table.to_string(na_rep="-"), *self.notes()])
+        table = self.table()
+        table.insert(0, "rank", range(1, len(table) + 1))
+        for rank, shares in enumerate(self.cross_table.to_numpy().T, start=1):
+            table[f"vs {rank}"] = ["-" if np.isnan(it) else f"{it:.1%}" for it in shares]
+        return format_table(table)
 
     def _repr_html_(self) -> str:
-        notes = "<br>".join(map(html.escape, self.notes()))
-        return f"{self.standings.round(1).to_html(index=False)}<small>{notes}</small>"
+        title = html.escape(self.table().attrs["title"])
+        openings = f"Openings: {next(iter(self.matches.values())).openings}."
+        notes = "<br>".join(map(html.escape, [openings, *self.notes()]))
+        return f"{title}{self.standings.round(1).to_html(index=False)}<small>{notes}</small>"
+
+    def _forfeit_reasons(self) -> list[list[str]]:
+        return [reason for match in self.matches.values() for reason in match.forfeit_reasons]
 
     def _clearly_beats(self, a: str, b: str) -> bool:
         if (a, b) in self.matches:
@@ -94,16 +118,22 @@ def play_tournament(
     *,
     pairs: int = 100,
     scoring: str = "chess",
+    gauntlet: bool = False,
     depth: int | None = None,
     nodes: int | None = None,
     time: float | None = None,
     openings: int | str | Path | None = None,
+    opening_set: str | None = None,
+    input_format: str | None = None,
     seed: int = 0,
+    out: str | Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
 ) -> Tournament:
     """Every two players play the same `pairs` openings from both sides. A mapping gives names.
+
+    In a `gauntlet` the first player meets each of the others. The rest is as in `play_match`.
 
     >>> len(play_tournament({"deep": "winpaths@depth=3", "shallow": "winpaths@depth=1"}).standings)
     2
@@ -111,63 +141,62 @@ def play_tournament(
     entrants = list(players.values() if isinstance(players, Mapping) else players)
     if not 2 <= len(entrants) <= MAX_PLAYERS:
         raise InputError(f"a tournament has 2 to {MAX_PLAYERS} players, not {len(entrants)}")
-    if len(entrants) * (len(entrants) - 1) * pairs > MAX_GAMES:
+    pairings = list(itertools.combinations(range(len(entrants)), 2))
+    if gauntlet:
+        pairings = [pairing for pairing in pairings if pairing[0] == 0]
+    if 2 * len(pairings) * pairs > MAX_GAMES:
         raise InputError(f"a tournament has at most {MAX_GAMES:,} games; ask for fewer pairs")
     if scoring not in SCORINGS:
         raise unknown("scoring", scoring, SCORINGS)
     game = game_for(game, *entrants)
     limit = one_limit(game, depth, nodes, time)
     made = [make_player(entrant, game, limit) for entrant in entrants]
-    labels = [
-        it if isinstance(it, str) else player.name
-        for it, player in zip(entrants, made, strict=True)
-    ]
-    names = _unique(list(players) if isinstance(players, Mapping) else labels)
-    chosen = match_book(game, pairs, seed, openings)
-    meetings = list(itertools.combinations(range(len(made)), 2))
-    duels = [Duel(game, made[i], made[j], chosen.moves, seed * MAX_OPENINGS) for i, j in meetings]
-    with (
-        Workers(workers, scheduler, made) as pool,
-        Progress("Tournament", sum(map(len, duels)), show=progress) as bar,
-    ):
-        results = pool.play(duels, bar)
-    matches = {
-        (names[i], names[j]): summarize(duel, played, chosen.description, pairs)
-        for (i, j), duel, played in zip(meetings, duels, results, strict=True)
-    }
-    return _rank(names, dict(zip(meetings, results, strict=True)), matches, scoring)
+    names = told_apart(
+        list(players if isinstance(players, Mapping) else map(_label, entrants, made))
+    )
+    choice = OpeningChoice(parse_openings(openings), opening_set, input_format)
+
+    def summary(meetings: list[Meeting], book: Book, seconds: float) -> Tournament:
+        named = {(names[a], names[b]): it for (a, b), it in zip(pairings, meetings, strict=True)}
+        return _rank(named, book, pairs, scoring, gauntlet)
+
+    seated = list(map(renamed, made, names))
+    contest = Contest(game, seated, pairings, choice, pairs, seed, is_tournament=True)
+    return contest.play(summary, out, workers, scheduler, progress)
+
+
+def _label(entrant: PlayerLike, player: Player) -> str:
+    """A player string keeps its options, but a command is too long for a table."""
+    if isinstance(entrant, str) and not isinstance(player, OutsidePlayer):
+        return entrant
+    return player.name
 
 
 def _rank(
-    names: list[str],
-    results: dict[tuple[int, int], Played],
-    matches: dict[tuple[str, str], Match],
-    scoring: str,
+    meetings: dict[tuple[str, str], Meeting], book: Book, pairs: int, scoring: str, gauntlet: bool
 ) -> Tournament:
-    pairs = len(results[0, 1].points) // 2
-    scores = np.full((len(names), len(names), pairs), 0.5)
+    stopped = not all(meeting.is_finished for meeting in meetings.values())
+    meetings = {key: meeting for key, meeting in meetings.items() if meeting.pairs}
+    names = list(dict.fromkeys(itertools.chain(*meetings)))
+    scores = np.full((len(names), len(names), len(book)), np.nan)
+    shares = np.full((len(names), len(names)), np.nan)
     tally = np.zeros((len(names), 3), int)
-    for (i, j), played in results.items():
-        scores[i, j] = played.points.reshape(-1, 2).sum(axis=1) / 4
-        scores[j, i] = 1 - scores[i, j]
+    matches = {}
+    for key, meeting in meetings.items():
+        (i, j), played, places = map(names.index, key), meeting.played(), meeting.places()
+        matches[key] = summarize(meeting, book, pairs, played.seconds)
+        taken = played.points.reshape(-1, 2).sum(axis=1) / 4
+        scores[i, j, places], scores[j, i, places] = taken, 1 - taken
+        shares[i, j], shares[j, i] = taken.mean(), 1 - taken.mean()
         tally[i] += np.bincount(played.points, minlength=3)
         tally[j] += np.bincount(2 - played.points, minlength=3)
     elo, error = fit_ratings(scores)
     columns = {"player": names, "points": tally @ SCORINGS[scoring], "elo": elo, "elo_error": error}
     columns |= {"wins": tally[:, 2], "draws": tally[:, 1], "losses": tally[:, 0]}
-    standings = pd.DataFrame(columns).sort_values(
-        ["points", "elo"], ascending=False, ignore_index=True
-    )
-    shares, order = scores.mean(axis=2), list(standings.player)
-    cross_table = pd.DataFrame(np.where(np.eye(len(names)), np.nan, shares), names, names).loc[
-        order, order
-    ]
+    # Points compare only among players who had the same opponents equally often.
+    keys = ["elo"] if gauntlet or stopped else ["points", "elo"]
+    standings = pd.DataFrame(columns).sort_values(keys, ascending=False, ignore_index=True)
+    order = list(standings.player)
+    cross_table = pd.DataFrame(shares, names, names).loc[order, order]
     cycles = [[names[i] for i in cycle] for cycle in find_cycles(shares > 0.5)]
-    return Tournament(standings, cross_table, cycles, matches, scoring)
-
-
-def _unique(names: list[str]) -> list[str]:
-    return [
-        f"{name} #{names[: i + 1].count(name)}" if names.count(name) > 1 else name
-        for i, name in enumerate(names)
-    ]
+    return Tournament(standings, cross_table, cycles, matches, scoring, gauntlet, stopped)

@@ -6,16 +6,8 @@ from pathlib import Path
 
 from ck_engine.errors import InputError
 
-# What a folder is read for, when it is a run or a match.
-_SOURCES = (
-    "weights.json",
-    "parameters.json",
-    "record.jsonl",
-    "start.json",
-    "study.toml",
-    "match.json",
-    "pairs.jsonl",
-)
+# What a folder is read for, when it is a run.
+_SOURCES = ("weights.json", "parameters.json", "record.jsonl", "start.json", "study.toml")
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object] = ()) -> None:

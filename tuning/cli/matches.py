@@ -1,17 +1,20 @@
 """Commands that compare players."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import tuning
+from ck_engine.errors import InputError
 from ck_engine.text import parse_count
-from tuning.cli.files import check_writable
+from tuning.cli.files import check_outputs
 from tuning.cli.options import (
     PLAYER_HELP,
     Depth,
     GameName,
+    InputFormat,
     Json,
     Nodes,
     Openings,
@@ -22,6 +25,7 @@ from tuning.cli.options import (
     count_option,
     show,
 )
+from tuning.cli.tables import PlotFile, TableFiles, write_plot, write_tables
 
 Bounds = Annotated[
     tuple[float, float] | None,
@@ -34,6 +38,20 @@ Model = Annotated[
 ]
 Alpha = Annotated[float, typer.Option(help="The test's rate of accepting ELO1 wrongly.")]
 Beta = Annotated[float, typer.Option(help="The test's rate of accepting ELO0 wrongly.")]
+Save = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Save the games, and why each one ended.")
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Keep each finished pair here; the same command resumes."),
+]
+OpeningSet = Annotated[
+    str | None,
+    typer.Option(
+        metavar="held-out|selection|tuning|all",
+        help="Take openings from this set only. Default: held-out, or selection with --sprt.",
+    ),
+]
 
 
 def match(
@@ -51,29 +69,33 @@ def match(
     model: Model = "normalized",
     alpha: Alpha = 0.05,
     beta: Beta = 0.05,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the games as move lists.")
-    ] = None,
+    out: Out = None,
+    save: Save = None,
+    tables: TableFiles = None,
     game: GameName = None,
     depth: Depth = None,
     nodes: Nodes = None,
     time: Time = None,
     seed: Seed = 0,
     openings: Openings = None,
+    opening_set: OpeningSet = None,
+    input_format: InputFormat = None,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Play a match, and measure the difference in Elo."""
-    check_writable(save)
+    _check_files(out, [save, *(tables or ())], [a, b, openings])
     test = _test(bounds, model, alpha, beta)
-    result = tuning.play_match(
-        a, b, game, pairs=pairs, sprt=test, depth=depth, nodes=nodes, time=time,
-        openings=openings, seed=seed, workers=workers, scheduler=scheduler,
-    )  # fmt: skip
-    show(as_json, result.to_dict(), result)
-    if save:
-        result.save_games(save)
+    try:
+        result = tuning.play_match(
+            a, b, game, pairs=pairs, sprt=test, depth=depth, nodes=nodes, time=time,
+            openings=openings, opening_set=opening_set, input_format=input_format, seed=seed,
+            out=out, workers=workers, scheduler=scheduler,
+        )  # fmt: skip
+    except tuning.Stopped as stop:
+        result = stop.result
+    _finish(result, save, tables, as_json)
 
 
 def tournament(
@@ -84,22 +106,37 @@ def tournament(
     scoring: Annotated[
         str, typer.Option(metavar="chess|3-1-0", help="Points for a win, a draw and a loss.")
     ] = "chess",
+    gauntlet: Annotated[
+        bool, typer.Option("--gauntlet", help="Only the first player meets each of the others.")
+    ] = False,
+    out: Out = None,
+    save: Save = None,
+    tables: TableFiles = None,
+    plot: PlotFile = None,
     game: GameName = None,
     depth: Depth = None,
     nodes: Nodes = None,
     time: Time = None,
     seed: Seed = 0,
     openings: Openings = None,
+    opening_set: OpeningSet = None,
+    input_format: InputFormat = None,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Play a round robin, and fit ratings to it."""
-    result = tuning.play_tournament(
-        players, game, pairs=pairs, scoring=scoring.lower(), depth=depth, nodes=nodes, time=time,
-        openings=openings, seed=seed, workers=workers, scheduler=scheduler,
-    )  # fmt: skip
-    show(as_json, result.to_dict(), result)
+    """Play a round robin or a gauntlet, and fit ratings to it."""
+    _check_files(out, [save, plot, *(tables or ())], [*players, openings])
+    try:
+        result = tuning.play_tournament(
+            players, game, pairs=pairs, scoring=scoring.lower(), gauntlet=gauntlet, depth=depth,
+            nodes=nodes, time=time, openings=openings, opening_set=opening_set,
+            input_format=input_format, seed=seed, out=out, workers=workers, scheduler=scheduler,
+        )  # fmt: skip
+    except tuning.Stopped as stop:
+        result = stop.result
+    write_plot(lambda: tuning.plots.cross_table(result), plot)
+    _finish(result, save, tables, as_json)
 
 
 def stats(
@@ -107,24 +144,73 @@ def stats(
         list[str],
         typer.Argument(
             metavar="LL LD DD WD WW",
-            help="Pairs in which a player took 0, 0.5, 1, 1.5 and 2 points.",
+            help="Pairs in which a player took 0, 0.5, 1, 1.5 and 2 points. They may be pasted "
+            "from fishtest or fastchess.",
         ),
     ],
+    wdl: Annotated[
+        bool,
+        typer.Option("--wdl", help="The counts are wins, draws and losses, not played in pairs."),
+    ] = False,
     bounds: Bounds = None,
     model: Model = "normalized",
     alpha: Alpha = 0.05,
     beta: Beta = 0.05,
     as_json: Json = False,
 ) -> None:
-    """Compute Elo and the sequential test from pair counts."""
-    result = tuning.Pentanomial(parse_count(count.rstrip(","), "a pair count") for count in counts)
+    """Compute Elo and the sequential test from pair counts, or from wins, draws and losses."""
+    numbers = _parse_counts(counts, 3 if wdl else 5)
+    if wdl and len(numbers) != 3:
+        raise InputError(f"--wdl takes three counts (wins, draws, losses), not {len(numbers)}")
+    if not wdl and len(numbers) == 3:
+        raise InputError("expected five pair counts; for wins, draws and losses, add --wdl")
+    result = tuning.Trinomial(*numbers) if wdl else tuning.Pentanomial(numbers)
     test = _test(bounds, model, alpha, beta)
     lines = [
-        f"{result.pairs:,} pairs, from the side of the player whose points were counted",
+        f"{result.samples:,} {result.sample_name}s, from the side of the player whose points were "
+        "counted",
         *result.describe(),
     ]
-    lines += [test.describe(result)] if test else []
+    if wdl:
+        lines.append("Games count as independent. If they were played in pairs, give pair counts.")
+    if test:
+        lines.append(test.describe(result))
     show(as_json, result.to_dict() | (test.to_dict(result) if test else {}), "\n".join(lines))
+
+
+def _parse_counts(words: list[str], expected: int) -> list[int]:
+    """Also `Ptnml(0-2): [1, 2, 3, 4, 5]`. A comma may group digits if the count is then right."""
+    text = re.sub(r"^\s*(ptnml|penta\w*) *(\(0-2\))? *[:|=]?", "", " ".join(words), flags=re.I)
+    text = re.sub(r"[\[\]();]", " ", text)
+    fields = [field for word in text.split() if (field := word.strip(","))]
+    if len(fields) != expected:
+        fields = text.replace(",", " ").split()
+    return [parse_count(field, "a count") for field in fields]
+
+
+def _check_files(out: Path | None, outputs: list[Path | None], inputs: list[object]) -> None:
+    from tuning.arena.folder import PAIRS_NAME, SETTINGS_NAME
+
+    if out and any(outputs):  # they may lie in it
+        out.mkdir(parents=True, exist_ok=True)
+        outputs = [*outputs, out / PAIRS_NAME, out / SETTINGS_NAME]
+    check_outputs(outputs, inputs)
+
+
+def _finish(
+    result: "tuning.Match | tuning.Tournament",
+    save: Path | None,
+    tables: list[Path] | None,
+    as_json: bool,
+) -> None:
+    """Files come first: printing fails if the reader of a pipe has left."""
+    if save:
+        result.save_games(save)
+    if tables:
+        write_tables(result.table(), tables)
+    show(as_json, result.to_dict(), result)
+    if result.stopped:
+        raise typer.Exit(130)
 
 
 def _test(

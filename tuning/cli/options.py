@@ -18,14 +18,17 @@ def time_option(name: str, help: str) -> Any:
     return typer.Option(f"--{name}", help=help, metavar="SECONDS", parser=parse_seconds)
 
 
-def _openings(text: str) -> int | str:
-    return parse_count(text, "--openings") if text.strip().lstrip("-").isdecimal() else text
+def _openings(text: str) -> int | str | None:
+    from tuning.arena.openings import parse_openings
+
+    return parse_openings(text)
 
 
 GAME_HELP = "Like 7x6k4, 9x7k5-nogravity or 8x7-2c2; or connect4, tictactoe, gomoku or 2c2."
 PLAYER_HELP = (
     "tuned, untuned, winpaths, in-a-row, minimax, random, grad-sp, a weights file, a run folder, "
-    "connectk:COMMAND or 2c2:COMMAND; with options like @depth=6,quiescence=off."
+    "connectk:COMMAND, 2c2:COMMAND, gomocup:COMMAND or kaggle:FILE.py; with options like "
+    "@depth=6,quiescence=off or @name=mine,time=2."
 )
 
 GameName = Annotated[
@@ -52,7 +55,7 @@ Scheduler = Annotated[
 Openings = Annotated[
     Any,
     typer.Option(
-        metavar="LENGTH|FILE", parser=_openings, help="A length in moves, or a positions file."
+        metavar="LENGTH|FILE", parser=_openings, help="A length in moves, or a file of positions."
     ),
 ]
 Moves = Annotated[str | None, typer.Option(help="The moves so far, like 4453, '4 4g' or 'h8 i9'.")]

@@ -1,4 +1,4 @@
-"""Ratings fitted to a round robin, and the cycles that ratings cannot show."""
+"""Ratings fitted to a tournament, and the cycles that ratings cannot show."""
 
 import math
 
@@ -7,37 +7,43 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components, shortest_path
 from scipy.special import expit
 
-from tuning.stats.elo import Z
+from tuning.stats.elo import SCORES, Z, doubt
 
 Floats = NDArray[np.float64]
 
 _ELO_PER_LOGIT = 400 / math.log(10)
 # Imaginary drawn pairs between every two players, which keep a perfect score finite.
 _PRIOR_PAIRS = 0.25
+_EXTREME_VARIANCE = 0.25  # of a pair that is won or lost by the toss of a coin
 
 
 def fit_ratings(scores: Floats) -> tuple[Floats, Floats]:
     """Bradley-Terry ratings in Elo with mean zero, and half their 95% intervals.
 
-    `scores[i, j, opening]` is i's share of the points in that pair against j, and 0.5 when i is j.
-    Everyone plays the same openings, so the errors treat an opening as one sample.
+    `scores[i, j, opening]` is i's share of the points in that pair against j, or NaN if they did
+    not play it. Everyone plays the same openings, so the errors treat an opening as one sample.
     """
-    players, _, openings = scores.shape
-    pairs = openings + _PRIOR_PAIRS
-    taken = (scores.sum(axis=2) + _PRIOR_PAIRS / 2).sum(axis=1)
+    players = len(scores)
+    counts = np.stack([(scores == score).sum(axis=2) for score in SCORES], axis=-1)
+    played = counts.sum(axis=2)
+    have_met = (played > 0) & ~np.eye(players, dtype=bool)
+    pairs = have_met * (played + _PRIOR_PAIRS)
+    taken = (have_met * (counts @ SCORES + _PRIOR_PAIRS / 2)).sum(axis=1)
     ratings = np.zeros(players)
     for _ in range(200):
         expected = expit(ratings[:, None] - ratings)
         weight = pairs * expected * (1 - expected)
         inverse = np.linalg.pinv(np.diag(weight.sum(axis=1)) - weight, rcond=1e-12)
-        step = inverse @ (taken - pairs * expected.sum(axis=1))
+        step = inverse @ (taken - (pairs * expected).sum(axis=1))
         ratings += step / max(np.abs(step).max(), 1)
         if np.abs(step).max() < 1e-10:
             break
-    per_opening = scores.sum(axis=1)
-    residuals = per_opening - per_opening.mean(axis=1, keepdims=True)
-    # The imaginary pairs vary too, so identical results do not claim certainty.
-    prior = weight * _PRIOR_PAIRS / pairs + _PRIOR_PAIRS * (expected - 0.5) ** 2
+    means = counts @ SCORES / np.maximum(played, 1)
+    residuals = np.nansum(scores - means[..., None], axis=1)
+    # The imaginary pairs vary too, so identical results do not claim certainty. And as in a match,
+    # few or alike results leave room for an extreme pair that has not been seen.
+    unseen = np.apply_along_axis(doubt, 2, counts.astype(float))
+    prior = have_met * (_PRIOR_PAIRS + unseen) * _EXTREME_VARIANCE
     spread = residuals @ residuals.T + np.diag(prior.sum(axis=1)) - prior
     errors = Z * np.sqrt(np.diag(inverse @ spread @ inverse))
     return _ELO_PER_LOGIT * ratings, _ELO_PER_LOGIT * errors

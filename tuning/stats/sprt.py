@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from ck_engine import InputError
 from ck_engine.errors import unknown
-from tuning.stats.elo import NELO_SCALE, SCORES, Pentanomial
+from tuning.stats.elo import NELO_SCALE, Results
 
 Floats = NDArray[np.float64]
 
 MODELS = ("normalized", "logistic")
 MAX_BOUND = 2000
-_SCORES = np.array(SCORES)
 
 
 @dataclass(frozen=True)
@@ -46,22 +45,24 @@ class Sprt:
     def bounds(self) -> tuple[float, float]:
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
-    def llr(self, result: Pentanomial) -> float:
+    def llr(self, result: Results) -> float:
         """The log-likelihood ratio of H1 to H0."""
         counts = np.array(result.smoothed())
         distance = _normalized_distance if self.model == "normalized" else _logistic_distance
-        shares = counts / counts.sum()
-        return float(counts.sum() * (distance(shares, self.elo0) - distance(shares, self.elo1)))
+        to_h0, to_h1 = (
+            distance(result, counts / counts.sum(), it) for it in (self.elo0, self.elo1)
+        )
+        return float(counts.sum() * (to_h0 - to_h1))
 
     def decision(self, llr: float) -> str | None:
         """The hypothesis to accept, or None if more games are needed."""
         return "H0" if llr <= self.bounds[0] else "H1" if llr >= self.bounds[1] else None
 
-    def to_dict(self, result: Pentanomial) -> dict[str, object]:
+    def to_dict(self, result: Results) -> dict[str, object]:
         llr = self.llr(result)
         return {"llr": llr, "decision": self.decision(llr), "sprt": vars(self)}
 
-    def describe(self, result: Pentanomial) -> str:
+    def describe(self, result: Results) -> str:
         llr = self.llr(result)
         decision = self.decision(llr)
         return (
@@ -71,20 +72,20 @@ class Sprt:
         )
 
 
-def _logistic_distance(shares: Floats, elo: float) -> float:
+def _logistic_distance(result: Results, shares: Floats, elo: float) -> float:
     mean = 1 / (1 + 10 ** (-elo / 400))
-    return float(_distances(shares, (_SCORES - mean)[None, :, None])[0])
+    return float(_distances(shares, (np.array(result.scores) - mean)[None, :, None])[0])
 
 
-def _normalized_distance(shares: Floats, elo: float) -> float:
+def _normalized_distance(result: Results, shares: Floats, elo: float) -> float:
     """A standard deviation fixes the mean, so search over deviations by zooming in on a grid."""
-    ratio = math.sqrt(2) * elo / NELO_SCALE
+    ratio = math.sqrt(result.games_per_sample) * elo / NELO_SCALE
     low, high, points = 0.0, 0.5 / math.hypot(1, ratio), 256
     for _ in range(5):
         grid = np.linspace(low, high, points + 2)
         deviation = grid[1:-1, None]
-        offsets = _SCORES - (0.5 + ratio * deviation)
-        # No law on the five scores has less variance than the two nearest to its mean give.
+        offsets = np.array(result.scores) - (0.5 + ratio * deviation)
+        # No law on these scores has less variance than the two nearest to its mean give.
         possible = (deviation**2 + offsets[:, :-1] * offsets[:, 1:]).min(axis=1) > 0
         distances = np.full(points, np.inf)
         constraints = np.stack([offsets, offsets**2 - deviation**2], axis=-1)

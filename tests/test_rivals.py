@@ -1,0 +1,266 @@
+"""Outside engines, Kaggle agents and functions as players."""
+
+import json
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from mocks import lines_of, living_mocks, mock, wait_until
+
+from ck_engine import Game, InputError, Limit, Move, Position
+from tuning import play_match
+from tuning.arena.clock import Clock, TimeControl
+from tuning.arena.commands import split_command
+from tuning.arena.duel import Duel
+from tuning.arena.meeting import try_out
+from tuning.arena.openings import book
+from tuning.arena.players import make_player
+from tuning.arena.workers import Workers
+
+CONNECT4, SMALL = Game.parse("connect4"), Game.parse("6x6k5-nogravity")
+
+
+def first_move(position):
+    return position.legal_moves()[0]
+
+
+def player(text, game=CONNECT4):
+    return make_player(text, game, Limit())
+
+
+def brief(a, game=None, b="random", **options):
+    return play_match(a, b, game, **{"pairs": 1, "openings": 0, "workers": 1} | options)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "quirk", "options", "reason"),
+    [
+        *(
+            (protocol, quirk, "time=30", reason)
+            for protocol in ("connectk", "2c2", "gomocup")
+            for quirk, reason in (
+                ("crash", "exited with status 3"),
+                ("flood", "flooded"),
+                ("illegal", "illegal move"),
+            )
+        ),
+        ("gomocup", "error", "time=30", "answered 'ERROR no move'"),
+        ("connectk", "hang", "time=0.1,margin=0.4,startup=20", "move limit of 0.1 s"),
+        ("connectk", "hang", "time=30,clock=0.5,margin=0,startup=20", "game limit of 0.5 s"),
+    ],
+)
+def test_a_misbehaving_engine_forfeits_and_leaves_no_process(protocol, quirk, options, reason):
+    match = brief(mock(protocol, f"{quirk} child", options))
+    assert (match.losses, len(match.forfeit_reasons)) == (2, 2)
+    assert all(reason in text and "out of ideas" in text for _, text in match.forfeit_reasons)
+    assert "2 of 2 games were decided by FORFEIT" in str(match).splitlines()[0]
+    wait_until(lambda: not living_mocks())
+
+
+@pytest.mark.parametrize(
+    ("quirks", "options", "game", "cause"),
+    [
+        ("crash at-once", "", SMALL, "status 3 before moving; its last words: out of ideas"),
+        ("mute", "startup=0.2", SMALL, "did not start within 0.2 s"),
+        ("square", "", "7x6k5-nogravity", "answered 'UNKNOWN'"),
+    ],
+)
+def test_an_engine_that_never_moves_is_an_error(ck, quirks, options, game, cause):
+    engine = mock("gomocup", quirks, options)
+    line = ck.refuses("match", engine, "winpaths", "--game", game, "--sprt", 0, 50)
+    assert "mock_engine never made a move" in line
+    assert cause in line
+    with pytest.raises(InputError, match="never made a move"):
+        try_out(player(engine, SMALL), Game.parse(game))
+
+
+@pytest.mark.parametrize(
+    ("quirks", "processes"),
+    [
+        ("", 1),
+        ("cr lower", 1),
+        ("lf chatter", 1),
+        ("suggest", 1),
+        ("immortal", 1),
+        ("no-restart", 4),
+        ("exit-on-restart", 4),
+        ("deaf-to-restart", 4),
+    ],
+)
+def test_gomocup_quirks_change_no_game(quirks, processes, monkeypatch):
+    if quirks == "deaf-to-restart":
+        monkeypatch.setattr("tuning.arena.engines._RESTART_SECONDS", 0.05)
+    match, expected = (
+        brief(it, SMALL, pairs=2, openings=3) for it in (mock("gomocup", quirks), first_move)
+    )
+    assert [it.moves for it in match.positions()] == [it.moves for it in expected.positions()]
+    assert (match.forfeit_reasons, len(lines_of("pids")), living_mocks()) == ([], processes, [])
+    assert Path("ended").exists() == (quirks != "immortal")
+
+
+def test_what_a_gomocup_brain_hears():
+    brain = player(mock("gomocup", "", "time=2,clock=60,option.Max_Depth=4,2"), SMALL)
+    with brain.start(SMALL, 0) as mover:
+        for moves in ("f6 e5 d4", "f6 e5 d4 a1 c3", ""):
+            mover(Position(SMALL, moves), None, threading.Event())
+    limits = "INFO timeout_turn 2000|INFO timeout_match 60000|INFO rule 0|INFO Max_Depth 4,2"
+    heard = lines_of("heard")
+    assert "|".join(line for line in heard if "time_left" not in line) == (
+        f"START 6|{limits}|BOARD|5,5,2|4,4,1|3,3,2|DONE|TURN 2,2|RESTART|{limits}|BEGIN|END"
+    )
+    left = [int(line.split()[2]) for line in heard if "time_left" in line]
+    assert 60_000 > left[0] >= left[1] >= left[2] > 0
+
+
+def test_clocks():
+    clock = Clock(TimeControl(time=5, clock=8, increment=1, margin=1))
+    clock.charge_move(5.5)
+    assert clock.allowance() == (3.5, 1, 3.5)
+    clock.charge(4)
+    assert clock.allowance() == (0, 0.5, -0.5)
+    bank = Clock(TimeControl(time=2, margin=60, banked=True))
+    for seconds in (1, 12, 2.5):
+        bank.charge_move(seconds)
+    assert bank.allowance()[:2] == (2, 49.5)
+
+
+def test_options():
+    Path("my engine's").mkdir()
+    Path("my engine's/pbrain-x.py").touch()
+    made = player(f"connectk:{sys.executable} pbrain-x.py 'a@time=1'@ Time=500ms, dir=my engine's")
+    assert (made.name, made.words[2], made.folder) == (
+        "x",
+        "a@time=1",
+        str(Path.cwd() / "my engine's"),
+    )
+    assert made.control == TimeControl(time=0.5, margin=1)
+    own = player("connectk:ck-engine --player tuned@time=1")
+    assert (own.words[-1], own.limit.time) == ("tuned@time=1", 5)
+    assert own.description == "connectk:ck-engine --player tuned@time=1 (5 s)"
+    assert player("connectk:ck-engine --player tuned@name=me").name == "me"
+    variants = ["clock=9", "clock=8", "clock=8,increment=1", "margin=0", "startup=1", "option.a=1"]
+    assert len({player(f"connectk:ck-engine@{it}").description for it in variants}) == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("connectk:no-such-program", "not a program"),
+        ("connectk:ck-engine@tme=1", "did you mean 'time'"),
+        ("connectk:ck-engine@time=1,clok=2", "did you mean 'clock'"),
+        ("connectk:ck-engine@time=1,time=2", "twice"),
+        ("connectk:ck-engine@increment=1", "needs a clock"),
+        ("connectk:ck-engine@dir=nowhere", "not a folder"),
+        ("connectk:ck-engine@option.a=1\nEND", "one line"),
+        ("gomocup:ck-engine", "cannot play 7x6k4"),
+        ("kaggle:nothing.py", "not a file"),
+    ],
+)
+def test_bad_player_strings(ck, text, cause):
+    assert cause in ck.refuses("match", text, "random", "--game", "connect4")
+
+
+def test_each_system_splits_by_its_own_rules():
+    windows = split_command(r"C:\O" + "'" + r'Hara\a.exe "C:\my dir\b" #1', None, windows=True)
+    assert windows == ["C:\\O'Hara\\a.exe", "C:\\my dir\\b", "#1"]
+    assert split_command(r"a\ b 'c d' #1", None, windows=False) == ["a b", "c d", "#1"]
+
+
+def test_values_stay_single_words_and_no_shell_runs():
+    engine = player(mock("gomocup", "--x={x} {other} ; $(touch touched)", "option.Y={y[0]}"), SMALL)
+    launch = engine.with_values({"x": "1 ; {y[0]}", "y[0]": 2}).launch()
+    assert launch.command[4:7] == ("--x=1 ; {y[0]}", "{other}", ";")
+    assert launch.options == (("Y", "2"),)
+    assert dict(launch.variables)["CK_PARAM_Y_0"] == "2"
+    assert engine.placeholders == ["x", "other", "y[0]"]
+    assert try_out(engine, SMALL) is None
+    assert not Path("touched").exists()
+
+
+def test_the_processes_of_many_candidates_do_not_pile_up():
+    engine, openings = player(mock("gomocup"), SMALL), book(SMALL, "tuning", 1, 0).moves
+    duels = [Duel(SMALL, engine.with_values({"x": x}), engine, openings, 0) for x in range(6)]
+    with Workers(1) as workers:
+        workers.play(duels)
+        assert len(living_mocks()) == 2
+    assert (len(lines_of("pids")), living_mocks()) == (7, [])
+
+
+def test_a_kaggle_agent_is_loaded_and_called_as_on_kaggle():
+    Path("agents").mkdir()
+    Path("agents/helper.py").write_text("def free(board): return board.index(0)")
+    Path("agents/mine.py").write_text(
+        "import json, sys\n"
+        "from helper import free\n"
+        "calls = []\n"
+        "def decoy(): pass\n"
+        "def agent(obs, config):\n"
+        "    calls.append(print('thinking'))\n"
+        "    facts = [len(calls), '__file__' in globals(), any('agents' in p for p in sys.path)]\n"
+        "    print(json.dumps([obs, config, facts]), file=open('seen', 'a'))\n"
+        "    return free(obs.board[:config['columns']])\n"
+        "def decoy(): pass\n"
+        "if __name__ == '__main__': sys.exit()\n"
+    )
+    match, expected = (brief(it, "5x4k4") for it in ("kaggle:agents/mine.py", first_move))
+    assert (match.a, match.positions()) == ("mine (2 s)", expected.positions())
+    seen = [json.loads(line) for line in lines_of("seen")]
+    firsts = [it for it in seen if it[2] == [1, False, False]]
+    assert [(it[0]["step"], it[0]["mark"]) for it in firsts] == [(0, 1), (1, 2)]
+    observation, configuration, _ = firsts[1]
+    assert (observation["board"].index(1) >= 15, observation["remainingOverageTime"]) == (True, 60)
+    assert [configuration[key] for key in ("rows", "inarow", "actTimeout")] == [4, 4, 2]
+
+
+@pytest.mark.parametrize(
+    ("action", "reason"),
+    [
+        ("1 / 0", "raised ZeroDivisionError; its last words: "),
+        ("True", "'True', not a plain int"),
+        ("7", "off the 7x6 board"),
+        ("__import__('time').sleep(60)", "its bank of 0.4 s"),
+    ],
+)
+def test_a_kaggle_agent_forfeits(action, reason):
+    Path("a.py").write_text(f"def agent(obs): return 3 if obs.step < 2 else {action}")
+    assert reason in try_out(player("kaggle:a.py@time=0.1,margin=0.4"), CONNECT4).reason
+
+
+def test_tuned_parameters_are_a_player():
+    Path("run").mkdir()
+    Path("run/a.py").write_text("import os\nagent = lambda: int(os.environ['CK_PARAM_COLUMN'])")
+    stored = {"format": 1, "game": "5x4k4", "engine": "kaggle:a.py", "dir": "run", "time": None}
+    Path("run/parameters.json").write_text(json.dumps(stored | {"parameters": {"column": 2}}))
+    match = brief("run")
+    assert (match.game, match.positions()[0].history[1].moves) == ("5x4k4", "3")
+
+
+def _spin(position):
+    while True:
+        pass
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (lambda position: {}["x"], "raised KeyError; its last words: "),
+        (lambda position: sys.exit(), "raised SystemExit"),
+        (lambda position: 3, "returned 3, not a Move or its text"),
+        (lambda position: Move("a"), "not a Move"),
+        (lambda position: "9", "off the 7x6 board"),
+        (_spin, "move limit"),
+    ],
+)
+def test_a_function_forfeits(fault, reason):
+    threads = threading.active_count()
+    rival = make_player(lambda it: fault(it) if it.count else "4", CONNECT4, Limit(time=0.01))
+    assert reason in try_out(rival, CONNECT4).reason
+    wait_until(lambda: threading.active_count() <= threads)
+
+
+def test_rivals_play_at_the_table_and_are_scored(ck):
+    Path("a.py").write_text("def agent(obs): return obs.board.index(0)")
+    assert "wins" in ck("play", "kaggle:a.py", "winpaths", "--depth", 2).out
+    Path("endings.txt").write_text("121212")
+    assert ck.json("accuracy", "endings.txt", "--player", "kaggle:a.py")["perfect"] == 1
