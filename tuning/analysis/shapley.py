@@ -38,7 +38,7 @@ from tuning.analysis.saved import save_table
 from tuning.analysis.subject import Source, Subject, subject_of
 from tuning.analysis.submodels import Submodels
 from tuning.arena.duel import Duel
-from tuning.arena.match import match_book, pair_counts
+from tuning.arena.openings import match_book
 from tuning.arena.workers import Workers
 from tuning.progress import Progress
 from tuning.stats.elo import Pentanomial
@@ -264,7 +264,7 @@ def _one_seed(
         Progress(f"Sharing out (seed {seed})", games, show=conditions.progress) as bar,
     ):
         while batch := list(itertools.islice(duels, _MODELS_AT_ONCE)):
-            elos += [Pentanomial(pair_counts(it.points)).elo for it in pool.play(batch, bar)]
+            elos += [Pentanomial(it.pair_counts()).elo for it in pool.play(batch, bar)]
     result = {
         "shares": (to_shares @ elos).tolist(),
         "interactions": (to_interactions @ elos).tolist(),
