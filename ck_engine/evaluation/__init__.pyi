@@ -9,6 +9,7 @@ from .feature_set import (
     family_of as family_of,
     matrix_of as matrix_of,
     select as select,
+    tuple_terms as tuple_terms,
 )
 from .presets import preset as preset
 from .states import States as States, states_of as states_of

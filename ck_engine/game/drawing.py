@@ -50,7 +50,7 @@ def draw_text(scene: Scene, color: bool) -> str:
 
 
 def draw_svg(scene: Scene, hot_squares: list[set[int]], title: str) -> str:
-    """The board with move numbers, outlines on each seat's hot squares and the winning line struck."""
+    """The board with move numbers, each seat's hot squares outlined and winning lines struck."""
     game = scene.game
 
     def center(square: int) -> tuple[int, int]:

@@ -10,5 +10,18 @@ from .games import (
     screen_openings as screen_openings,
 )
 from .gravity.geometry import Codes as Codes
+from .learning import (
+    LARGEST as LARGEST,
+    RATE as RATE,
+    SQUARES as SQUARES,
+    WEIGHT as WEIGHT,
+    descend as descend,
+)
 from .limits import MAX_DEPTH as MAX_DEPTH, SELECTED_MOVES as SELECTED_MOVES
+from .self_play import (
+    Rows as Rows,
+    SelfPlayed as SelfPlayed,
+    play_itself as play_itself,
+    quiet_rows as quiet_rows,
+)
 from .stopping import Stop as Stop

@@ -7,7 +7,7 @@ from ck_engine.search.jit import helper, inlined, int64, kernel, uint16, uint32
 from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, Record
 
 # The fields of evaluation.feature_set.Matrix.
-_MATRIX = types.Tuple((int32[:, ::1], int32[::1], int32[::1], float64[::1]))
+MATRIX = types.Tuple((int32[:, ::1], int32[::1], int32[::1], float64[::1]))
 
 
 @inlined
@@ -26,7 +26,7 @@ def _entry(state: int, row_of: Record, terms: Record, seat: int) -> int:
     return packed
 
 
-@kernel(float64(ENGINE_TYPE, _MATRIX, float64[:, ::1], float64, float64[:, ::1]))
+@kernel(float64(ENGINE_TYPE, MATRIX, float64[:, ::1], float64, float64[:, ::1]))
 def fold(
     engine: Record, matrix: Record, weights: Record, tuple_bound: float, terms: Record
 ) -> float:
@@ -60,7 +60,7 @@ def fold(
 
 
 @helper
-def _add_terms(engine: Record, matrix: Record, first: Record, second: Record, sign: float) -> None:
+def add_terms(engine: Record, matrix: Record, first: Record, second: Record, sign: float) -> None:
     """Add the root's terms: the first player's to `first`, the other's by `sign` to `second`."""
     row_of, starts, features, values = matrix
     count = list_entries(engine)
@@ -73,13 +73,13 @@ def _add_terms(engine: Record, matrix: Record, first: Record, second: Record, si
                 total[features[at]] += factor * values[at]
 
 
-@kernel(void(ENGINE_TYPE, _MATRIX, float64[:, ::1]))
+@kernel(void(ENGINE_TYPE, MATRIX, float64[:, ::1]))
 def read_terms(engine: Record, matrix: Record, terms: Record) -> None:
     """Add each seat's terms in the root position to `terms[seat]`."""
-    _add_terms(engine, matrix, terms[0], terms[1], 1.0)
+    add_terms(engine, matrix, terms[0], terms[1], 1.0)
 
 
-@kernel(int64(ENGINE_TYPE, _MATRIX, uint16[:, ::1], types.boolean[:, ::1], float64[:, ::1]))
+@kernel(int64(ENGINE_TYPE, MATRIX, uint16[:, ::1], types.boolean[:, ::1], float64[:, ::1]))
 def read_games(engine: Record, matrix: Record, moves: Record, wanted: Record, rows: Record) -> int:
     """Write the first player's base features of chosen quiet positions into `rows`.
 
@@ -97,6 +97,6 @@ def read_games(engine: Record, matrix: Record, moves: Record, wanted: Record, ro
             if root.wins:
                 wanted[game, played] = False
                 continue
-            _add_terms(engine, matrix, rows[count], rows[count], -1.0)
+            add_terms(engine, matrix, rows[count], rows[count], -1.0)
             count += 1
     return count

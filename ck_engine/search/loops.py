@@ -1,6 +1,6 @@
 """Loops over whole games that stay in compiled code."""
 
-from numba import boolean, int8, void
+from numba import boolean, float64, int8, void
 
 from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import advance, clear, list_moves, play
@@ -52,6 +52,35 @@ def play_games(
                 break
             advance(a, move)
             advance(b, move)
+
+
+@kernel(void(ENGINE_TYPE, uint16[:, ::1], float64[:, ::1], float64[:, ::1]))
+def play_exploring(engine: Record, moves: Record, lots: Record, scores: Record) -> None:
+    """Finish the games whose openings are the rows of `moves`, and note each search's score.
+
+    All three are [game, ply]. Where a lot is below 1 and the position is quiet, the lot picks a
+    move that does not lose at once. Every other lot becomes 1.
+    """
+    root = engine.frames[0]
+    for game in range(len(moves)):
+        clear(engine)
+        for ply in range(moves.shape[1]):
+            if moves[game, ply] == NO_MOVE:
+                think(engine)
+                if flag_at(engine.stop_address):
+                    return
+                scores[game, ply] = engine.iterations[engine.iteration_count - 1].score
+                count = 0
+                if lots[game, ply] < 1 and not root.wins:
+                    count = list_moves(engine, root, True, engine.near_only)
+                moves[game, ply] = engine.best_move
+                if count:
+                    moves[game, ply] = move_of(root.moves[int64(lots[game, ply] * count)])
+                if moves[game, ply] == engine.best_move:
+                    lots[game, ply] = 1
+            if final_score(engine, root, int64(moves[game, ply])) != UNSETTLED:
+                break
+            advance(engine, int64(moves[game, ply]))
 
 
 @kernel(void(ENGINE_TYPE, uint16[:, ::1], boolean[::1], boolean[::1]))

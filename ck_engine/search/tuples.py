@@ -81,12 +81,3 @@ def place(engine: Record, frame: Record, child: Record, square: int, piece: int)
         second += scores[before + step, 1] - scores[before, 1]
         at += ONE
     child.scores += tuples.unit * (first + (second << 32))
-
-
-@inlined
-def list_tuples(engine: Record, entries: Record) -> int:
-    """Put the entries of the root's tuples in `entries`, and return their number."""
-    tuples, numbers = engine.tuples, engine.frames[0].arrangements.numbers
-    for number in range(tuples.count):
-        entries[number] = tuples.firsts[number] + numbers[number]
-    return int64(tuples.count)

@@ -30,7 +30,9 @@ def tune(
     ] = None,
     optimizer: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="auto (the default), cma, optuna, spsa or regression."),
+        typer.Option(
+            metavar="NAME", help="auto (the default), cma, optuna, spsa, regression or td."
+        ),
     ] = None,
     games: Annotated[
         int | None,

@@ -13,6 +13,7 @@ OPTIMIZERS = {
     "optuna": ("trials", "Optuna"),
     "spsa": ("spsa", "Spsa"),
     "regression": ("regression", "Regression"),
+    "td": ("td", "Td"),
 }
 
 

@@ -72,6 +72,7 @@ class Task:
     opponents: tuple[str | Player, ...] = ()  # SELF, EARLIER or a fixed player
     examples: Examples | None = None  # the study's data
     snapshot: Snapshot | None = None  # to go on from
+    openings: int | str | None = None  # the study's, for jobs that play games of their own
 
 
 class Optimizer(ABC, Generic[Values]):

@@ -57,7 +57,11 @@ class Space(Tunable[Weights]):
         used = set(select(start.names, families))
         kept = np.array([name in used and base_name(name) in used for name in names])
         self.least, self.most = _limits(names, bounds)
-        fixed = ~kept | np.isin(names, select(start.names, frozen))
+        held = set(select(start.names, frozen))
+        fixed = ~kept | np.array([name in held for name in names])
+        self.free_tuples = np.array(
+            [it in used and it not in held for it in start.names[3 * size :]], bool
+        )
         given = start.array[: 3 * size] * kept
         values = np.where(fixed, given, np.clip(given, self.least, self.most))
         self.clipped = [names[index] for index in np.flatnonzero(values != given)]
@@ -161,9 +165,11 @@ def magnitudes(weights: Weights) -> Floats:
         features = weights.feature_set(game)
         matrix = matrix_of(features)
         count = len(features.base)
-        mean = np.bincount(matrix.features, np.abs(matrix.values), count) / np.bincount(
-            matrix.features, minlength=count
-        )
+        totals = np.bincount(matrix.features, np.abs(matrix.values), count)
+        states = np.bincount(matrix.features, minlength=count)
+        for feature, _, values in features.over_tuples:  # which are not in the matrix
+            totals[feature], states[feature] = np.abs(values).sum(), np.count_nonzero(values)
+        mean = totals / states
         sizes[[places[feature.name] for feature in features.base]] = mean
     return sizes
 

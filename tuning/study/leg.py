@@ -59,7 +59,8 @@ class Leg:
         start = self._tunable.player(tunable.origin)
         opponents = tuple(start if it == START else it for it in plan.opponents)
         data = plan.examples(cast(Space, tunable)) if plan.study.data else None
-        task = Task(budget - self.first, plan.study.seed + self.first, opponents, data, snapshot)
+        seed = plan.study.seed + self.first
+        task = Task(budget - self.first, seed, opponents, data, snapshot, plan.study.openings)
         self.venue = Venue(plan, tunable, task.budget, task.seed)
         self.optimizer = kind(self._tunable, task, kind.settings_class(**plan.study.settings))
         self.optimizer.ask()

@@ -11,13 +11,14 @@ from typing import Any
 
 from ck_engine import Family, Game, InputError, Limit, Weights, weights_for
 from ck_engine.errors import located
-from ck_engine.evaluation import FamilyTable, family_of, select, tabulate
+from ck_engine.evaluation import TUPLES, FamilyTable, family_of, select, tabulate
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import read_text
 from tuning.arena.outside import OutsidePlayer
 from tuning.arena.players import fingerprint, make_player
 from tuning.data.examples import Examples, examples
 from tuning.data.reading import MAX_MEGABYTES
+from tuning.optimizers import optimizer_class
 from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Numbers, Tunable
@@ -117,11 +118,14 @@ def _weights_to_tune(
         custom += load_families(Path(file), source, games)
     with located("start"):
         start = _starting_weights(study.start, games, custom)
+    start = _with_tuples(study, start)
     if study.families == ():
         raise InputError("families: the list is empty")
     families: tuple[str, ...] = ()
     for name in study.families or (ALL,):
         families += tuple(dict.fromkeys(map(family_of, start.names))) if name == ALL else (name,)
+    if start.tuples:  # which `all` may have named too
+        families = tuple(dict.fromkeys(families))
     for key, names in (("families", families), ("frozen", study.frozen), ("bounds", study.bounds)):
         with located(key):
             select(start.names, names)
@@ -130,6 +134,24 @@ def _weights_to_tune(
         if used.isdisjoint(select(start.names, [name])):
             raise InputError(f"frozen: {name!r} would be zero, since it is not among the families")
     return start.without(*set(start.nonzero()) - used), families
+
+
+def _with_tuples(study: Study, start: Weights) -> Weights:
+    """A study has the tuples that it asks for, or else those of its start."""
+    shapes = study.settings.get("tuple_shapes")
+    is_custom = any(table.name == TUPLES for table in start.custom)
+    is_listed = TUPLES in map(family_of, study.families or ()) and not is_custom
+    if shapes and not is_listed:
+        raise InputError(f'tuple_shapes: needs families = ["{ALL}", "{TUPLES}"]')
+    if not is_listed or (start.tuples and not shapes):
+        return start
+    if not optimizer_class(study.optimizer).tunes_tuples:
+        raise InputError(f"families: {study.optimizer} cannot learn {TUPLES}; choose optimizer td")
+    with located("tuple_shapes" if shapes else "families"):
+        start = start.with_tuples(shapes or True)
+        for tiling in start.feature_set().tuple_family.tilings:
+            tiling.check_fits()
+    return start
 
 
 def load_families(path: Path, source: str, games: Iterable[Game]) -> list[FamilyTable]:
@@ -165,7 +187,8 @@ def _starting_weights(
     carried = [
         table for table in given[0].custom if table.game in games and table.name not in redefined
     ]
-    blank = Weights(games, custom=[*carried, *custom])
+    tuples = given[0].tuples if given[0].tuples_fit(games[0]) else ()
+    blank = Weights(games, custom=[*carried, *custom], tuples=tuples)
     return blank.replace(
         {
             name: value

@@ -135,6 +135,10 @@ class Tiling:
         # By tuple: the entry where its table starts.
         self.firsts = np.repeat(self.starts, [len(table.tuples) for table in self.tables])
 
+    def check_fits(self) -> None:
+        if not len(self.firsts):
+            raise InputError(f"tuple {quoted(self.shape)} does not fit on the board of {self.game}")
+
     @cached_property
     def steps(self) -> NDArray[np.uint16]:
         """[square, piece - 1, tuple]: what a piece adds to a tuple's entry."""
@@ -172,8 +176,7 @@ class Tuples(Group):
 
     def __init__(self, tiling: Tiling, seat: int, view: int) -> None:
         game = tiling.game
-        if not len(tiling.firsts):
-            raise InputError(f"tuple {quoted(tiling.shape)} does not fit on the board of {game}")
+        tiling.check_fits()
         width, height = np.vstack(figures(game, tiling.shape)).max(axis=0) + 1
         pictures, entries, rows = [], [], []
         for table, start in zip(tiling.tables, tiling.starts, strict=True):

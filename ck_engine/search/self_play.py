@@ -1,0 +1,103 @@
+"""Games of one player against itself, and their positions as sparse rows of features."""
+
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ck_engine.evaluation.feature_set import FeatureSet, matrix_of
+from ck_engine.evaluation.weights import Floats, Weights
+from ck_engine.game.packed import NO_MOVE
+from ck_engine.game.rules import NEUTRAL
+from ck_engine.search.engine import borrowed
+from ck_engine.search.jit import build_if_earned, program_of
+from ck_engine.search.learning import read_rows
+from ck_engine.search.limits import Limit, Switches
+from ck_engine.search.loops import play_exploring
+from ck_engine.search.records import MAX_EVALUATION
+from ck_engine.search.stopping import Stop
+
+
+class SelfPlayed(NamedTuple):
+    """All are [game, ply], about the position before that ply's move."""
+
+    moves: NDArray[np.uint16]
+    scores: Floats  # the search's, for the first player: infinite if decided, NaN if not searched
+    explored: NDArray[np.bool_]  # the move was a random one, and not the search's
+
+
+class Rows(NamedTuple):
+    """Compressed sparse rows."""
+
+    starts: NDArray[np.int64]
+    columns: NDArray[np.int32]
+    values: NDArray[np.float32]
+
+
+def play_itself(
+    weights: Weights,
+    limit: Limit,
+    openings: NDArray[np.uint16],
+    exploration: float,
+    seed: int,
+    stop: Stop,
+) -> SelfPlayed:
+    """Finish legal openings. In that share of quiet positions, the move is a random one."""
+    game, random = weights.game, np.random.default_rng(seed)
+    moves = np.full((len(openings), game.area), NO_MOVE, np.uint16)
+    moves[:, : openings.shape[1]] = openings
+    lots = np.where(random.random(moves.shape) < exploration, random.random(moves.shape), 1.0)
+    scores = np.full(moves.shape, np.nan)
+    with suppress(CancelledError), borrowed(game) as engine:
+        # Compiling here lets `stop` end it.
+        program_of(read_rows.__module__).build(stop=stop)
+        build_if_earned(engine.record, stop)
+        engine.set_weights(weights)
+        engine.set_search(limit, Switches())
+        engine.record["seat"], engine.record["seed"] = 0, seed
+        engine.record["stop_address"] = stop.address
+        play_exploring(engine.record, moves, lots, scores)
+        scores[np.abs(scores) > MAX_EVALUATION] *= np.inf
+        scores /= engine.scale
+    scores[:, 1::2] *= -1
+    return SelfPlayed(moves, scores, (lots < 1) & ~np.isnan(scores))
+
+
+def quiet_rows(
+    of: FeatureSet, moves: NDArray[np.uint16], wanted: NDArray[np.bool_]
+) -> tuple[Rows, NDArray[np.bool_]]:
+    """Like `quiet_features`, with a column for each base feature and then each of the tuples'.
+
+    Custom features over tuples are left at zero.
+    """
+    taken, tuples = wanted & (moves != NO_MOVE), _tuples(of)
+    count, base, tuple_count = int(taken.sum()), len(of.base), len(tuples[0])
+    room = count * (base + tuple_count) + 1
+    rows = Rows(np.zeros(count + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
+    scratch = np.empty(tuple_count, np.uint32), np.zeros(base + of.tuple_family.size)
+    with borrowed(of.game) as engine:
+        matrix = tuple(matrix_of(of))
+        read_rows(engine.record, matrix, base, tuples, moves, taken, *scratch, tuple(rows))
+    starts = rows.starts[: taken.sum() + 1]
+    return Rows(starts, rows.columns[: starts[-1]], rows.values[: starts[-1]]), taken
+
+
+@lru_cache(maxsize=8)
+def _tuples(of: FeatureSet) -> tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.int32]]:
+    family, entry_count = of.tuple_family, 0
+    firsts, column_of = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+    steps = [np.zeros((of.game.area, NEUTRAL, 0), np.uint16)]
+    for tiling in family.tilings:
+        firsts.append(entry_count + tiling.firsts)
+        steps.append(tiling.steps)
+        first_column = len(of.base) + family.spans[tiling.shape].start
+        column_of.append(first_column + 2 * tiling.arrangement_of)
+        entry_count += tiling.size
+    return (
+        np.concatenate(firsts).astype(np.int32),
+        np.concatenate(steps, axis=2),
+        np.concatenate(column_of).astype(np.int32),
+    )
