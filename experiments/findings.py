@@ -2,9 +2,11 @@
 
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib import pyplot
+from scipy.stats import sem, t
 from tables import elo, show
 
 import tuning
@@ -13,6 +15,7 @@ from tuning import plots
 
 STUDIES = Path(__file__).with_name("studies")
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
+SEEDS = range(5)
 
 
 def match(a, b, game="connect4", **options):
@@ -42,21 +45,63 @@ def depth_or_knowledge():
     show("2-Connect-2", ["`winpaths` at depth", *map(str, depths)], rows)
 
 
+def tuned_with_each_seed(study):
+    return [tuning.tune(study.replace(seed=seed), progress=False) for seed in SEEDS]
+
+
+def over_seeds(players, opponents, pairs):
+    """Each seed's player meets its own opponent, on its own draw of the openings."""
+    pairings = zip(SEEDS, players, opponents, strict=True)
+    elos = [match(a, b, pairs=pairs, seed=seed).elo for seed, a, b in pairings]
+    return SimpleNamespace(elo=np.mean(elos), elo_error=t.ppf(0.975, len(elos) - 1) * sem(elos))
+
+
+def classic_ideas():
+    ideas = ["paths", "gap", "odd_even", "double_threats", "defense"]
+    for game, options in (("connect4", {}), ("2c2", {"games": 6000, "pairs": 600})):
+        result = tuning.shapley("untuned", ideas, game=game, progress=False, **options)
+        for table in (result.shares, result.interactions):
+            print(tuning.format_table(table))
+        plain = match("winpaths", "minimax", game, pairs=500)
+        print(f"winpaths over no evaluation: {elo(plain)}")
+
+
+def default_study():
+    result = tuning.shapley(tuning.tune(progress=False), progress=False)
+    print(result)
+    save(plots.shares(result), "shares")
+    save(plots.interactions(result), "interactions")
+
+
+def few_weights():
+    table = tuning.simplify("tuned", (5, 10, 20, 50), pairs=2000, progress=False)
+    print(tuning.format_table(table.drop(columns="weights")))
+    ten = table.weights[1]
+    meanings = {it.name: it.meaning for it in ten.feature_set().base}
+    rows = [(f"`{name}`", f"{value:.0f}", meanings[name]) for name, value in ten.nonzero().items()]
+    show("The best ten", ["Feature", "Weight", "Counts"], rows)
+    for other in ("winpaths", "untuned"):
+        print(f"Ten weights over {other}: {elo(match(ten, other, pairs=1000))}")
+    for size, weights in zip(table["size"], table.weights, strict=True):
+        result = match(weights, "tuned", pairs=568, openings=4)
+        print(f"{size} weights over all four-move openings: {elo(result)}")
+    save(plots.size_curve(table), "sizes")
+
+
 def hot_squares():
     study = tuning.Study.load(STUDIES / "classic.toml")
-    full = tuning.tune(study, progress=False)
-    groups, depths = ["odd_even", "double_threats", "odd_even+double_threats"], (6, 8, 10, 12)
-    retuned = tuning.ablate(full, groups, retune=True, repeats=3, progress=False)
-    rows = []
-    for group, row in zip(groups, retuned.itertuples(), strict=True):
+    fulls, depths, rows = tuned_with_each_seed(study), {4: 500, 6: 200, 8: 100, 10: 60, 12: 60}, []
+    for group in ("odd_even", "double_threats", "odd_even+double_threats"):
         kept = [family for family in study.families if family not in group]
-        without = tuning.tune(study.replace(families=kept), progress=False)
-        ladder = [
-            elo(match(at_depth(without, depth), at_depth(full, 4), pairs=300)) for depth in depths
-        ]
-        rows.append((f"`{group}`", elo(row), *ladder))
-    show("Against all four families at depth 4", ["Without", "Depth 4", *map(str, depths)], rows)
-    save(plots.hot_squares(full.weights), "hot-squares")
+        runs, ladder = tuned_with_each_seed(study.replace(families=kept)), []
+        for depth, pairs in depths.items():
+            players = [at_depth(run, depth) for run in runs]
+            ladder.append(over_seeds(players, [at_depth(run, 4) for run in fulls], pairs))
+            if ladder[-1].elo > ladder[-1].elo_error:  # it has more than caught up
+                break
+        rows.append((f"`{group}`", *map(elo, ladder)))
+    show("Against all four families at depth 4", ["Without, at depth", *map(str, depths)], rows)
+    save(plots.hot_squares([run.weights for run in fulls]), "hot-squares")
 
 
 def defense():
@@ -73,9 +118,9 @@ def defense():
 
 
 def gap_curve():
-    learned = tuning.tune(STUDIES / "gap.toml", progress=False).weights
+    learned = [run.weights for run in tuned_with_each_seed(tuning.Study.load(STUDIES / "gap.toml"))]
     buckets = {
-        name: int(name.split("gap")[-1]) for name in learned if name.startswith("gap.missing")
+        name: int(name.split("gap")[-1]) for name in learned[0] if name.startswith("gap.missing")
     }
     vertical = {f"gap.vertical.missing{gap}": gap for gap in (1, 2, 3)}
     rows = []
@@ -88,10 +133,10 @@ def gap_curve():
             (
                 zoom,
                 elo(match(formula, "winpaths", pairs=2000)),
-                elo(match(formula, learned, pairs=2000)),
+                elo(over_seeds([formula] * len(SEEDS), learned, 600)),
             )
         )
-    rows.append(("Learned", elo(match(learned, "winpaths", pairs=2000)), ""))
+    rows.append(("Learned", elo(over_seeds(learned, ["winpaths"] * len(SEEDS), 600)), ""))
     show(
         "1 / (1 + zoom * (gap - 1))",
         ["Zoom", "Against `winpaths`", "Against the learned curve"],
@@ -138,6 +183,9 @@ def families():
 
 if __name__ == "__main__":
     pyplot.switch_backend("agg")
-    for question in (depth_or_knowledge, hot_squares, defense, gap_curve, switches, families):
+    for question in (
+        classic_ideas, default_study, few_weights, depth_or_knowledge, hot_squares, defense,
+        gap_curve, switches, families,
+    ):  # fmt: skip
         if question.__name__ in sys.argv[1:] or not sys.argv[1:]:
             question()

@@ -137,8 +137,8 @@ def correlations(
     values = values.loc[:, np.ptp(values.to_numpy(), axis=0) > 0]
     matrix = np.corrcoef(values.to_numpy().T) if values.shape[1] else None
     table = pd.DataFrame(matrix, values.columns, values.columns)
-    facts = {"source": subject.name, "game": subject.game, "positions": len(values)}
-    return described(table, f"Correlations by {by}, over typical positions", **facts)
+    title = f"Correlations by {by}, over typical positions"
+    return described(table, title, source=subject.name, game=subject.game, positions=len(values))
 
 
 def importances(run: Run) -> pd.Series:

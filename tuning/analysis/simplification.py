@@ -33,7 +33,7 @@ _HORIZONS = (0.55, 0.7)
 _POSITIONS_PER_GAME = 40
 _RIDGE = 1e-4
 _LARGEST_WEIGHTS = (9, 20, 50, 99, 200, 500, 999)
-_ROUNDING_LOSS = 0.002  # of the variance that is fitted
+_ROUNDING_LOSS = 0.004  # of the variance that is fitted
 
 
 def simplify(
@@ -124,19 +124,17 @@ class _Search:
     def _candidates(self) -> list[Weights]:
         count = max(round(_FITTING_SHARE * self._games / _ROUNDS), 10)
         found: dict[str, Weights] = {}
-        player, totals = self._full, None
-        for _ in range(_ROUNDS):
+        player, problems = self._full, list[LeastSquares]()
+        for number in range(_ROUNDS):
             seed = int(self._random.integers(2**31))
             (played,) = self._pool.play([self_play(player, self._limit, count, seed)], self._bar)
             latest = self._changes(played, seed)
-            if totals is None:  # the full weights' own games only start things off
-                problems, totals = latest, []
-            else:
-                totals = [a + b for a, b in zip(totals, latest, strict=True)] if totals else latest
-                problems = totals
-            for problem in self._random.permutation(np.array(problems, object)):
-                player = self._fitted(problem)
-                found[repr(player.nonzero())] = player
+            if number > 1:  # the full weights' own games, in round 0, only start things off
+                latest = [old + new for old, new in zip(problems, latest, strict=True)]
+            problems = latest
+            fitted = [self._fitted(problem) for problem in problems]
+            found |= {repr(weights.nonzero()): weights for weights in fitted}
+            player = fitted[number % len(fitted)]
         return list(found.values())
 
     def _changes(self, played: Played, seed: int) -> list[LeastSquares]:
@@ -149,7 +147,8 @@ class _Search:
         _, later, earlier = np.intersect1d(places, places + _PLIES_APART, return_indices=True)
         # An error matters as far as the game still hangs in the balance.
         chances = expit(self._worth * (scores[later] + scores[earlier]) / 2)
-        rows, changes = (it[later] - it[earlier] for it in (sample.features, scores))
+        rows = sample.features[later] - sample.features[earlier]
+        changes = scores[later] - scores[earlier]
         balance, plies = chances * (1 - chances), sample.plies[earlier]
         return [
             LeastSquares.of(rows, changes, np.where(plies < horizon * area, balance, balance / 50))
@@ -192,7 +191,7 @@ def _whole_numbers(problem: LeastSquares, columns: list[int]) -> Floats:
 
     def loss(whole: Floats) -> float:
         fitted = (problem.moments @ whole) ** 2 / (whole @ problem.gram @ whole)
-        return 1 - fitted / (problem.moments @ exact)
+        return float(1 - fitted / (problem.moments @ exact))
 
     for largest in _LARGEST_WEIGHTS:
         tops = range(largest // 2, largest + 1, largest // 100 + 1)

@@ -97,7 +97,7 @@ def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
     ax.plot(history.index, history.to_numpy(), c=GRAY, linewidth=0.4, alpha=0.35, rasterized=True)
     named = history.iloc[-1].abs().nlargest(top).index
     for name, style in zip(named, drawing.styles(), strict=False):
-        ax.plot(history.index, history[name], label=plain(name), **style | {"marker": ""})
+        ax.plot(history[name], style["linestyle"], color=style["color"], label=plain(name))
     drawing.count_ticks(ax)
     drawing.legend(ax, loc="center left", bbox_to_anchor=(1, 0.5))
     return ax
