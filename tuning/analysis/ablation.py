@@ -107,7 +107,8 @@ def ablate(
         pd.DataFrame(rows),
         title,
         [f"Logistic Elo of the changed weights. {note}", *subject.notes],
-        **conditions.of(subject, matches, seeds),
+        **subject.conditions,
+        **conditions.facts(matches, seeds),
     )
     save_table(subject, table)
     return table
@@ -116,8 +117,8 @@ def ablate(
 def _compare(
     subject: Subject, conditions: Conditions, opposed: Iterable[tuple[Weights, Weights]], count: int
 ) -> list[Match]:
-    comparisons = (Comparison(*pair, subject.game, subject.search_limit) for pair in opposed)
-    return conditions.compare(subject, "Ablating", comparisons, count)
+    comparisons = (Comparison.of(*pair, subject.game, subject.search_limit) for pair in opposed)
+    return conditions.compare(subject.run, "Ablating", comparisons, count)
 
 
 def _groups(

@@ -7,6 +7,8 @@ import numpy as np
 from ck_engine import Weights
 from ck_engine.evaluation import base_name, family_of, select
 from tuning.analysis.subject import Subject
+from tuning.study.plan import ALL
+from tuning.study.run import Run
 
 Names = frozenset[str]
 
@@ -26,10 +28,12 @@ def weighted_names(subject: Subject) -> list[str]:
 
 def tunable_names(subject: Subject) -> list[str]:
     """Every weight that tuning the subject afresh may use: a run's may have ended at zero."""
-    if not subject.run:
-        return weighted_names(subject)
-    weights = subject.weights
-    return select(weights, subject.run.study.families or families_of(weights.names))
+    return names_tuned_by(subject.run) if subject.run else weighted_names(subject)
+
+
+def names_tuned_by(run: Run) -> list[str]:
+    families = run.study.families or [ALL]
+    return list(run.weights) if ALL in families else select(run.weights, families)
 
 
 def families_of(names: Sequence[str]) -> list[str]:

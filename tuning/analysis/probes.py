@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.errors import unknown
 from ck_engine.evaluation import (
     DEFENSE,
     SEATS,
@@ -21,8 +23,8 @@ from ck_engine.evaluation import (
 )
 from tuning.analysis.comparisons import Comparison, Conditions
 from tuning.analysis.sample import typical_positions
-from tuning.analysis.subject import Source, subject_of
-from tuning.arena.players import default_limit
+from tuning.analysis.subject import Source, notes_on, run_of, subject_of
+from tuning.arena.players import default_limit, game_for
 from tuning.study.record import RunRecord
 from tuning.study.run import Run, match_row
 from tuning.tables import described
@@ -37,7 +39,7 @@ def sweep(
     depth: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Elo against the unchanged weights as one weight takes each value.
+    """Elo against the unchanged values, as one weight or an engine's parameter takes each value.
 
     For a family or prefix the values are multipliers, and for `defense.first` or `defense.second`
     factors on the opponent's score. `options` are `pairs`, `openings`, `seed`, `workers`,
@@ -46,17 +48,42 @@ def sweep(
     >>> sweep("untuned", "double_threats.stacked", [0, 120], pairs=50).value.tolist()
     [0, 120]
     """
-    subject, values = subject_of(source, game, depth), list(values)
-    comparisons = (
-        Comparison(variant, subject.weights, subject.game, subject.search_limit)
-        for variant in [_varied(subject.weights, name.strip().lower(), it) for it in values]
-    )
-    conditions = Conditions(**options)
-    matches = conditions.compare(subject, "Sweeping", comparisons, len(values))
+    values, conditions, run = list(values), Conditions(**options), run_of(source)
+    if run and run.parameters is not None:
+        board, title = game_for(game, run), name
+        comparisons = _engine_variants(run, name, values, board, depth)
+        facts = {"source": run.name, "game": board, "limit": run.player(board).limit or None}
+    else:
+        subject = subject_of(source, game, depth)
+        variants = [_varied(subject.weights, name.strip().lower(), it) for it in values]
+        where = subject.weights, subject.game, subject.search_limit
+        comparisons = [Comparison.of(variant, *where) for variant in variants]
+        facts, title = subject.conditions, name if name in subject.weights else f"factor on {name}"
+    matches = conditions.compare(run, "Sweeping", comparisons, len(values))
     rows = [{"value": value, **match_row(it)} for value, it in zip(values, matches, strict=True)]
-    title = name if name in subject.weights else f"factor on {name}"
-    notes = ["Logistic Elo against the unchanged values, with 95% intervals.", *subject.notes]
-    return described(pd.DataFrame(rows), title, notes, **conditions.of(subject, matches))
+    notes = ["Logistic Elo against the unchanged values, with 95% intervals.", *notes_on(run)]
+    if forfeits := sum(len(match.forfeit_reasons) for match in matches):
+        notes.append(f"{forfeits:,} of the games were forfeited.")
+    return described(pd.DataFrame(rows), title, notes, **facts, **conditions.facts(matches))
+
+
+def _engine_variants(
+    run: Run, name: str, values: list[float], game: Game, depth: int | None
+) -> list[Comparison]:
+    declared = run.study.parameters
+    assert isinstance(declared, dict)
+    if name not in declared:
+        raise unknown("parameter", name, declared)
+    if depth is not None:
+        raise InputError("an engine of your own sets its own depth")
+    comparisons, is_whole = [], declared[name].get("integer")
+    for value in values:
+        if is_whole and value != int(value):
+            raise InputError(f"{name} is a whole number, and cannot be {value}")
+        number = int(value) if is_whole else float(value)
+        variant = replace(run.player(game, changed={name: number}), name=f"{name}={number}")
+        comparisons.append(Comparison(variant, run.player(game), game))
+    return comparisons
 
 
 def _varied(weights: Weights, name: str, value: float) -> Weights:
@@ -98,17 +125,21 @@ def transfer(
     for game, given in itertools.product(games or [subject.game], limits):
         subject.weights.check_rules(game)
         limit = given or default_limit(game)
-        comparisons.append(Comparison(subject.weights, preset("winpaths", game), game, limit))
+        comparisons.append(Comparison.of(subject.weights, preset("winpaths", game), game, limit))
     conditions = Conditions(**options)
-    matches = conditions.compare(subject, "Transferring", comparisons, len(comparisons))
+    matches = conditions.compare(subject.run, "Transferring", comparisons, len(comparisons))
     rows = [
-        {"game": str(it.game), "depth": it.limit.depth, **match_row(match)}
+        {"game": str(it.game), "depth": it.variant.limit.depth, **match_row(match)}
         for it, match in zip(comparisons, matches, strict=True)
     ]
-    facts = conditions.of(subject, matches) | {
-        "game": " or ".join(dict.fromkeys(str(it.game) for it in comparisons)),
-        "limit": " or ".join(dict.fromkeys(str(it.limit) for it in comparisons)),
-    }
+    facts = (
+        subject.conditions
+        | conditions.facts(matches)
+        | {
+            "game": " or ".join(dict.fromkeys(str(it.game) for it in comparisons)),
+            "limit": " or ".join(dict.fromkeys(str(it.variant.limit) for it in comparisons)),
+        }
+    )
     notes = ["Logistic Elo with 95% intervals. Both sides have the same limit.", *subject.notes]
     return described(pd.DataFrame(rows), "Against winpaths", notes, **facts)
 

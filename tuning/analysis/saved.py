@@ -29,7 +29,7 @@ def rows_of(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 def save_table(subject: Subject, table: pd.DataFrame, merge: bool = True) -> None:
     """With `merge`, its rows join those of an earlier table that had the same conditions."""
-    with record_of(subject) as record:
+    with record_of(subject.run) as record:
         if not (record and subject.run):
             return
         title, attrs = full_title(table), json.loads(json.dumps(table.attrs))

@@ -74,8 +74,8 @@ def simplify(
     rows, matches, limit = [], [], subject.search_limit
     for size in sizes:
         small = _Search(subject, size, games, conditions).best()
-        comparison = Comparison(small, subject.weights, subject.game, limit)
-        (match,) = conditions.compare(subject, f"Measuring {size} weights", [comparison], 1)
+        comparison = Comparison.of(small, subject.weights, subject.game, limit)
+        (match,) = conditions.compare(subject.run, f"Measuring {size} weights", [comparison], 1)
         small.source = {
             "simplified_from": subject.name,
             "games": games,
@@ -88,7 +88,7 @@ def simplify(
         rows.append({"size": size, **match_row(match), "weights": small})
         matches.append(match)
     notes = ["Logistic Elo. Intervals (95%) are for these very weights.", *subject.notes]
-    facts = conditions.of(subject, matches) | {"games_to_find_each": games}
+    facts = subject.conditions | conditions.facts(matches) | {"games_to_find_each": games}
     return described(
         pd.DataFrame(rows), f"Few weights, against all of {subject.name}", notes, **facts
     )

@@ -38,9 +38,11 @@ class Subject:
 
     @property
     def notes(self) -> list[str]:
-        if self.run and not self.run.is_finished:
-            return ["The run is unfinished, and its weights are unconfirmed."]
-        return []
+        return notes_on(self.run)
+
+
+def notes_on(run: Run | None) -> list[str]:
+    return ["The run is unfinished, and unconfirmed."] if run and not run.is_finished else []
 
 
 def subject_of(
@@ -56,20 +58,30 @@ def subject_of(
     return replace(subject, limit=one_limit(subject.game, depth, nodes, time))
 
 
+def run_of(source: Source) -> Run | None:
+    """The run that a source is or names, if any."""
+    if not isinstance(source, str | Path):
+        return source if isinstance(source, Run) else None
+    name = parse_spec(str(source)).name
+    is_run = not built_in_name(name) and os.path.isfile(os.path.join(name, FILE_NAME))
+    return Run(name) if is_run else None
+
+
 def _opened(source: Source, game: Game | str | None) -> Subject:
-    limit = Limit()
+    limit, run = Limit(), run_of(source)
     if isinstance(source, str | Path):
         spec = parse_spec(str(source))
         if spec.switches:
             raise InputError(f"{source}: switches apply to players, not here")
         limit = spec.limit
-        if built_in_name(spec.name) or not os.path.isfile(os.path.join(spec.name, FILE_NAME)):
+        if not run:
             game = game_for(game, source)
             return Subject(Path(spec.name).stem, weights_for(spec.name, game), game, limit, None)
-        source = Run(spec.name)
-    game = game_for(game, source)
     if isinstance(source, Weights):
+        game = game_for(game, source)
         return Subject("weights", carried_over("weights", source, game), game, limit, None)
-    carried_over(source.name, source.weights, game)
-    own = source.study.limit if game in source.weights.games else Limit()
-    return Subject(source.name, source.weights, game, limit or own, source)
+    assert run
+    game = game_for(game, run)
+    carried_over(run.name, run.weights, game)
+    own = run.study.limit if game in run.weights.games else Limit()
+    return Subject(run.name, run.weights, game, limit or own, run)

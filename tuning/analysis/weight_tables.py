@@ -7,6 +7,7 @@ import pandas as pd
 
 from ck_engine import Game, InputError, Weights
 from ck_engine.evaluation import base_of, tuples_of
+from tuning.analysis.fit_errors import fit_errors
 from tuning.analysis.retuning import seed_error
 from tuning.analysis.sample import tuple_frequencies, typical_positions
 from tuning.analysis.subject import Source, subject_of
@@ -24,7 +25,7 @@ def weight_table(source: Source | Sequence[Source], game: Game | str | None = No
     """The weights that are not zero, tuples aside, from the one that moves the score most.
 
     `influence` is a weight's size times its feature's spread over typical positions. Several runs
-    of one study give their mean, and a 95% error across them.
+    of one study give their mean, and a 95% error across them. So does one run of regression.
 
     >>> weight_table("winpaths").feature.tolist()
     ['paths.missing3', 'paths.missing2', 'paths.missing1', 'paths.empty']
@@ -40,8 +41,13 @@ def weight_table(source: Source | Sequence[Source], game: Game | str | None = No
     if len(values) > 1:
         table["weight_error"] = seed_error(values)
         note = f"The mean of {len(values)} sets of weights, with Student's 95% error across them."
+    elif (
+        first.run and first.game == first.run.game and (errors := fit_errors(first.run)) is not None
+    ):
+        table["weight_error"] = errors
+        note = "Errors (95%) are how far another seed would move a weight, judged from the fit."
     else:
-        note = "One set of weights has no errors; several seeds of a study give them."
+        note = "These weights have no errors. Several seeds of a study give them."
     table["influence"] = table.weight.abs() * typical_positions(weights).features.std(axis=0)
     table["meaning"] = [it.meaning for it in base]
     table = table[values.any(axis=0)].sort_values("influence", ascending=False, kind="stable")

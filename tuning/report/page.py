@@ -19,6 +19,7 @@ from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
 from tuning.report import drawing, plots
 from tuning.study.folder import REPORT_NAME, STUDY_NAME, portable_toml
 from tuning.study.run import Run, match_row
+from tuning.study.verdict import AT_START, against
 from tuning.tables import columns_of, footnotes
 
 _WEIGHTS_SHOWN, _TUPLES_SHOWN, _ROWS_SHOWN = 25, 18, 200
@@ -37,7 +38,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
     >>> write_report(tune(Study(games=1000, confirmation_games=200), "runs/example")).name
     'report.html'
     """
-    run = Run(run.path if isinstance(run, Run) else run)
+    run = Run(run.path if isinstance(run, Run) else run)  # afresh, with any later ablations
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
@@ -54,7 +55,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
         analyses=[_analysis(table) for table in saved_tables(run)],
         command=shlex.join(again),
         study_file=portable_toml(run.study),
-        **_about_weights(run),
+        about=_about_weights(run) if run.parameters is None else _about_parameters(run),
     )
     path = Path(path or run.path / REPORT_NAME)
     write_text(path, page)
@@ -65,12 +66,12 @@ def _matches(run: Run) -> pd.DataFrame:
     rows = [
         {
             "game": match.game,
-            "match": f"{match.a} against {match.b}",
+            "match": f"{AT_START if label.startswith(AT_START) else ''}{against(match)}",
             **match_row(match),
             "distinct": match.distinct_games,
             "openings": match.openings,
         }
-        for match in run.confirmations.values()
+        for label, match in run.distinct_confirmations.items()
     ]
     return pd.DataFrame(rows)
 
@@ -97,8 +98,21 @@ def _about_weights(run: Run) -> dict[str, Any]:
     }
 
 
+def _about_parameters(run: Run) -> dict[str, Any]:
+    declared, tuned = run.study.parameters, run.parameters or {}
+    assert isinstance(declared, dict)
+    rows = [(name, it["start"], tuned[name], it["min"], it["max"]) for name, it in declared.items()]
+    table = pd.DataFrame(rows, columns=["parameter", "start", "tuned", "min", "max"])
+    table = table.set_index("parameter").map("{:.4g}".format).reset_index()
+    caption = "Each parameter's path during tuning, across its range."
+    return {
+        "pictures": [_picture(caption, plots.weight_history, run, _WIDE)],
+        "parameters": table,
+    }
+
+
 def _weight_pictures(run: Run, table: pd.DataFrame) -> Iterator[Picture]:
-    if run.weight_history().any(axis=None):
+    if len(history := run.weight_history()) > 1 and history.any(axis=None):
         caption = "Weights during tuning, with the largest named."
         yield _picture(caption, plots.weight_history, run, _WIDE)
     if "gap" in run.weights.families:

@@ -46,7 +46,7 @@ def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Ax
     band covers the luck of the tuning. One run's band covers its matches only.
     """
     groups = _by_label(run)
-    baselines = {"winpaths" for runs in groups.values() for it in runs}
+    baselines = {it.baseline for runs in groups.values() for it in runs}
     if len(baselines) != 1:
         raise InputError("learning curves need one or more runs, measured against one opponent")
     ax = axes(ax, "Tuning games", f"Elo over {baselines.pop()}, with 95% band")
@@ -90,12 +90,25 @@ def _mean_curve(runs: list[Run]) -> pd.DataFrame:
 
 
 def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
-    """Every weight over a run, with the `top` largest final ones named."""
-    ax = axes(ax, "Tuning games", "Weight", size=(8.5, 3.8))
-    history = run.weight_history()
-    history = history.loc[:, history.any()]
+    """Every weight over a run, with the `top` largest final ones named.
+
+    An engine's parameters are drawn across their ranges, and those that moved most are named.
+    """
+    history = run.weight_history().astype(float)
+    if run.parameters is None:
+        ax = axes(ax, "Tuning games", "Weight", size=(8.5, 3.8))
+        history = history.loc[:, history.any()]
+        named = history.iloc[-1].abs().nlargest(top).index
+    else:
+        ax = axes(ax, "Tuning games", "Place in its range (%)", size=(8.5, 3.8))
+        assert isinstance(run.study.parameters, dict)
+        for name, it in run.study.parameters.items():
+            values = np.array([it["min"], it["max"], *history[name]], float)
+            low, high, *path = np.log(values) if it.get("log") else values
+            history[name] = 100 * (np.array(path) - low) / ((high - low) or 1)
+        named = (history.iloc[-1] - history.iloc[0]).abs().nlargest(top).index
+        ax.set_ylim(-3, 103)
     ax.plot(history.index, history.to_numpy(), c=GRAY, linewidth=0.4, alpha=0.35, rasterized=True)
-    named = history.iloc[-1].abs().nlargest(top).index
     for name, style in zip(named, drawing.styles(), strict=False):
         ax.plot(history[name], style["linestyle"], color=style["color"], label=plain(name))
     drawing.count_ticks(ax)

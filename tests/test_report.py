@@ -1,0 +1,80 @@
+import random
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tuning
+from ck_engine import InputError, Weights
+from ck_engine.evaluation import tuples_of
+from tuning import Study
+from tuning.study.loop import run_study
+
+
+def text_of(run):
+    return re.sub('src="[^"]*"', "", tuning.write_report(run).read_text(encoding="utf-8"))
+
+
+def engine(values):
+    def move(position):
+        noise = random.Random(position.moves)
+        return min(
+            position.legal_moves(),
+            key=lambda it: values["center"] * abs(it.column - 3) + noise.random(),
+        )
+
+    return move
+
+
+def test_a_match_is_shown_once_and_says_who_searched_how_deep(small_run):
+    text = (small_run.path / "report.html").read_text(encoding="utf-8")
+    assert text.count("<td>against winpaths, both at depth 4</td>") == 1
+    assert "<td>against winpaths, both at depth 6</td>" in text
+    assert "<td>against the starting weights" not in text
+
+
+def test_an_engines_parameters_are_reported_and_swept():
+    parameters = {"center": {"start": 0, "min": -2, "max": 2, "integer": True}}
+    study = Study(engine=engine, parameters=parameters, games=100, confirmation_games=10)
+    run = tuning.tune(study, "mine")
+    assert "<td>center</td>" in Path("mine/report.html").read_text(encoding="utf-8")
+    table = tuning.sweep(run, "center", [run.parameters["center"], -2], pairs=30)
+    assert table.elo[0] == 0 > table.elo[1]
+    with pytest.raises(InputError, match="did you mean 'center'"):
+        tuning.sweep(run, "centre", [1])
+    with pytest.raises(InputError, match="not weights"):
+        tuning.ablate(run)
+
+
+def test_an_unfinished_run_is_analyzed_as_unconfirmed(small_run):
+    record = Path(shutil.copytree(small_run.path, "run"), "record.jsonl")
+    record.write_text(before := "".join(record.read_text().splitlines(True)[:8]))
+    assert "unconfirmed" in tuning.format_table(tuning.ablate("run", ["gap"], pairs=5))
+    assert "unconfirmed" in text_of("run")
+    assert record.read_text() == before
+
+
+def test_one_runs_errors_foretell_the_spread_between_seeds():
+    families = ["paths", "gap", "double_threats"]
+    study = Study(
+        optimizer="regression", families=families, games=1500, depth=1, confirmation_games=0
+    )
+    runs = [run_study(study.replace(seed=it), None, 1, None, False) for it in range(4)]
+    tables = [tuning.weight_table(run).set_index("feature") for run in runs]
+    names = tables[0].index[:30]
+    spread = np.std([it.weight[names] for it in tables], axis=0, ddof=1)
+    ratios = spread / (tables[0].weight_error[names] / 1.96)
+    assert 0.6 < np.sqrt(np.mean(ratios**2)) < 1.5
+
+
+def test_tuples_are_one_family_to_every_analysis():
+    blank = Weights("connect4", {"paths.missing2": 1}, tuples=["2x2"])
+    noise = np.random.default_rng(0).normal(size=len(tuples_of(blank)))
+    weights = blank.with_array(np.append(blank.array[: -len(noise)], 5 * noise))
+    options = {"pairs": 60, "depth": 1}
+    assert tuning.ablate(weights, **options).set_index("family").elo_low["tuples"] > 0
+    assert tuning.sweep(weights, "tuples", [1, 0], **options).elo.tolist()[0] == 0
+    assert list(tuning.correlations(weights)) == ["paths", "tuples"]
+    assert list(tuning.ablate(weights, by="feature", **options).family) == ["paths.missing2"]
