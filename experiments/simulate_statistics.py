@@ -1,46 +1,80 @@
-"""The coverage of the Elo intervals and the error rates of the sequential test, by simulation."""
+"""How often intervals miss the true Elo, and the sequential test's error rates, by simulation."""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
 
-from tuning import Pentanomial, Sprt
+from tuning import Pentanomial, Sprt, Trinomial
 
 SCORES = np.arange(5) / 4
-RUNS = 400
+SIZES = (3, 10, 30, 100, 1000)
+MATCHES = 10_000
+TESTS = 400
 generator = np.random.default_rng(0)
 
 
-def law(tilt):
-    shares = np.array([0.1, 0.15, 0.5, 0.15, 0.1]) * np.exp(tilt * SCORES)
-    return shares / shares.sum()
+def game_law(draws, share):
+    """Loss, draw and win, when `share` of the decided games are won."""
+    return np.array([(1 - draws) * (1 - share), draws, (1 - draws) * share])
 
 
-def exact(tilt):
-    return Pentanomial(np.rint(law(tilt) * 1e10))
+def pair_law(draws, share, bias):
+    """With a `bias`, an opening favors one side by that many logits, so pairs tend to split."""
+    shares = 1 / (1 + (1 - share) / share * np.exp([-bias, bias]))
+    return np.convolve(*(game_law(draws, it) for it in shares))
 
 
-for tilt in (0, 2, 5):
-    for pairs in (100, 1000):
-        intervals = [
-            Pentanomial(counts).interval
-            for counts in generator.multinomial(pairs, law(tilt), 10_000)
-        ]
-        covered = np.mean([low <= exact(tilt).elo <= high for low, high in intervals])
-        print(f"{exact(tilt).elo:+.0f} Elo, {pairs} pairs: {covered:.1%} covered")
+@cache
+def measured(counts):
+    """Our interval, and the Elo with fishtest's error either side."""
+    result = Pentanomial(counts) if len(counts) == 5 else Trinomial(*counts[::-1])
+    return *result.interval, result.elo - result.elo_error, result.elo + result.elo_error
+
+
+def misses(law, size):
+    score = law @ np.linspace(0, 1, len(law))
+    truth = 400 * math.log10(score / (1 - score))
+    samples = generator.multinomial(size, law, MATCHES).tolist()
+    ends = np.array([measured(tuple(counts)) for counts in samples])
+    return ((truth < ends[:, ::2]) | (truth > ends[:, 1::2])).mean(axis=0)
+
+
+def print_misses(title, laws):
+    """The worst of the laws; in brackets, that of `elo` plus or minus `elo_error`."""
+    worst = [np.max([misses(law, size) for law in laws], axis=0) for size in SIZES]
+    print(f"| {title} |", " | ".join(f"{ours:.1%} ({plain:.1%})" for ours, plain in worst), "|")
+
+
+print("| Matches |", " | ".join(map(str, SIZES)), "|")
+shares = (0.5, 0.6, 0.7, 0.8)
+for draws in (0.02, 0.3, 0.8):
+    laws = [pair_law(draws, share, bias) for share in shares for bias in (0, 2)]
+    print_misses(f"Pairs, {draws:.0%} draws", laws)
+print_misses("Single games", [game_law(draws, it) for draws in (0.02, 0.8) for it in shares])
+
+
+def tilted(tilt):
+    law = np.array([0.1, 0.15, 0.5, 0.15, 0.1]) * np.exp(tilt * SCORES)
+    return law / law.sum()
+
+
+def law_of(nelo):
+    return tilted(brentq(lambda tilt: Pentanomial(np.rint(tilted(tilt) * 1e10)).nelo - nelo, -1, 5))
+
 
 test = Sprt(0, 80)
 for truth, wrong in ((test.elo0, "H1"), (test.elo1, "H0")):
-    shares, errors = law(brentq(lambda tilt, truth=truth: exact(tilt).nelo - truth, -1, 5)), 0
-    for _ in range(RUNS):
+    law, errors = law_of(truth), 0
+    for _ in range(TESTS):
         counts, decision = np.zeros(5, int), None
         while decision is None:
-            counts += generator.multinomial(10, shares)  # as `ck match` checks it
+            counts += generator.multinomial(10, law)  # as `ck match` checks it
             decision = test.decision(test.llr(Pentanomial(counts)))
         errors += decision == wrong
-    rate = errors / RUNS
+    rate = errors / TESTS
     print(
         f"True normalized Elo {truth}: {wrong} accepted in {rate:.1%} ± "
-        f"{1.96 * math.sqrt(rate * (1 - rate) / RUNS):.1%}"
+        f"{1.96 * math.sqrt(rate * (1 - rate) / TESTS):.1%}"
     )
