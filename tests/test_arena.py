@@ -8,6 +8,7 @@ from ck_engine import Game, Limit, Position
 from ck_engine.game.packed import replay
 from ck_engine.search.stopping import Stop
 from tuning import Sprt, play_match
+from tuning.arena import openings
 from tuning.arena.duel import Duel
 from tuning.arena.openings import SETS, book, match_book
 from tuning.arena.players import make_player
@@ -47,6 +48,20 @@ def test_compiled_games_are_the_games_that_the_referee_sees(game, limit, monkeyp
     assert np.array_equal(compiled.moves, refereed.moves)
     assert np.array_equal(compiled.points, refereed.points)
     assert np.array_equal(compiled.work, refereed.work)
+
+
+def test_making_openings_shows_progress_between_short_steps(monkeypatch, capsys):
+    sizes, screen = [], openings.screen_openings
+
+    def noting(game, moves):
+        sizes.append(len(moves))
+        return screen(game, moves)
+
+    monkeypatch.setattr(openings, "screen_openings", noting)
+    monkeypatch.setattr("tuning.progress._FIRST_PLAIN_SECONDS", 0)
+    assert len(book(CONNECT4, "tuning", 3001, 0)) == 3001
+    assert max(sizes) == 4000
+    assert "Making tuning openings" in capsys.readouterr().err
 
 
 def test_results_do_not_depend_on_the_workers():

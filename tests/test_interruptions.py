@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from mocks import wait_until
 from support import CK
 
 from ck_engine import InputError
@@ -82,6 +83,67 @@ def test_other_commands_on_a_cluster(ck, cluster):
             ck.json(*arguments, "--scheduler", cluster.scheduler_address)[key]
             == ck.json(*arguments)[key]
         )
+
+
+class _Endless:
+    """A job that ends only when it is told to."""
+
+    games = 1
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, stop):
+        (self.folder / "began").touch()
+        if stop.wait(60):
+            (self.folder / "stopped").touch()
+
+
+class _Bar:
+    def __init__(self, each_tick):
+        self.advance = lambda games: Path("began").exists() and each_tick()
+
+
+@pytest.fixture
+def small_cluster(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    options |= {"n_workers": 1, "threads_per_worker": 1, "local_directory": str(tmp_path)}
+    with distributed.LocalCluster(processes=False, **options) as cluster:
+        yield cluster
+        for flag in list(pools._flags.values()):  # a worker that was lost could not be told
+            if not flag.is_set():
+                flag.set()
+
+
+def test_ctrl_c_ends_remote_games_and_the_client(small_cluster, tmp_path):
+    def ctrl_c():
+        raise KeyboardInterrupt
+
+    with (
+        pytest.raises(KeyboardInterrupt),
+        workers.Workers(scheduler=small_cluster.scheduler_address) as pool,
+    ):
+        pool.run([_Endless(tmp_path)], _Bar(ctrl_c))
+    wait_until(Path("stopped").exists)
+    wait_until(lambda: small_cluster.scheduler.clients.keys() <= {"fire-and-forget"})
+
+
+def test_lost_workers_and_a_lost_scheduler_are_told(small_cluster, tmp_path, caplog):
+    scheduler = small_cluster.scheduler
+
+    def lose_them():
+        if scheduler.workers:
+            (address,) = scheduler.workers
+            small_cluster.sync(scheduler.remove_worker, address, stimulus_id="test")
+        elif "has no workers; waiting" in caplog.text:
+            small_cluster.sync(scheduler.close)
+
+    with (
+        pytest.raises(ConnectionError, match="lost the Dask scheduler"),
+        workers.Workers(scheduler=small_cluster.scheduler_address) as pool,
+    ):
+        pool.run([_Endless(tmp_path)], _Bar(lose_them))
 
 
 def test_workers_with_other_code_are_refused(cluster, monkeypatch):

@@ -123,16 +123,21 @@ def test_the_sequential_test_mostly_accepts_the_truth():
     assert wrong <= 9
 
 
-def test_ratings_recover_the_truth_within_their_intervals():
+@pytest.mark.parametrize(("pairs", "gauntlet"), [(3, False), (10, True), (100, False), (100, True)])
+def test_ratings_recover_the_truth_within_their_intervals(pairs, gauntlet):
     generator, truth, covered = np.random.default_rng(0), np.array([-150, 0, 30, 120]), []
     expected = 1 / (1 + 10 ** ((truth - truth[:, None]) / 400))
-    for _ in range(300):
-        upper = (generator.binomial(2, expected[..., None], (4, 4, 100)) / 2 - 0.5) * np.triu(
-            np.ones((4, 4)), 1
-        )[..., None]
-        elo, error = fit_ratings(0.5 + upper - upper.transpose(1, 0, 2))
+    have_met = np.triu(np.ones((4, 4)), 1)
+    if gauntlet:
+        have_met[1:] = 0
+    for _ in range(200):
+        upper = generator.binomial(2, expected[..., None], (4, 4, pairs)) / 2 - 0.5
+        upper *= have_met[..., None]
+        scores = 0.5 + upper - upper.transpose(1, 0, 2)
+        scores[have_met + have_met.T == 0] = np.nan
+        elo, error = fit_ratings(scores)
         covered.append(abs(elo - truth) <= error)
-    assert 0.93 <= np.mean(covered) <= 0.97
+    assert 0.93 <= np.mean(covered) <= (0.97 if pairs == 100 else 1)
 
 
 def test_cycles():

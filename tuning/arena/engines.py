@@ -85,7 +85,10 @@ class Engines:
         """Nobody else reads an engine's output, and those moves say nothing about its weights."""
         if not self._warned and driver.process.has_just_said(FALLBACK_NOTICE):
             self._warned = True
-            log.warning("ck-engine %s; give it more time.", FALLBACK_NOTICE)
+            log.warning(
+                "ck-engine %s. Give it more time, or run `ck bench` once so that it is compiled.",
+                FALLBACK_NOTICE,
+            )
 
 
 class _EngineRival:

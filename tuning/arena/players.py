@@ -30,17 +30,6 @@ PARAMETERS_NAME = "parameters.json"
 
 
 @runtime_checkable
-class HasWeights(Protocol):
-    """A run, which this layer cannot import."""
-
-    @property
-    def weights(self) -> Weights: ...
-
-    @property
-    def name(self) -> str: ...
-
-
-@runtime_checkable
 class Playable(Protocol):
     """A run, which this layer cannot import."""
 
@@ -50,7 +39,7 @@ class Playable(Protocol):
     def player(self, game: Game, limit: Limit) -> Player: ...
 
 
-PlayerLike: TypeAlias = str | Path | Weights | HasWeights | Playable | Player | MoveFunction
+PlayerLike: TypeAlias = str | Path | Weights | Playable | Player | MoveFunction
 
 
 def default_limit(game: Game) -> Limit:
@@ -70,7 +59,9 @@ def one_limit(
 
 def game_for(game: Game | str | None, *players: PlayerLike) -> Game:
     """The game given; or else that of the first player that has one; or else Connect Four."""
-    return Game.parse(game or next(filter(None, map(_own_game, players)), DEFAULT_GAME))
+    if game is None:
+        game = next(filter(None, map(_own_game, players)), DEFAULT_GAME)
+    return Game.parse(game)
 
 
 def make_player(player: PlayerLike, game: Game, limit: Limit, folder: Path | None = None) -> Player:
@@ -90,8 +81,6 @@ def make_player(player: PlayerLike, game: Game, limit: Limit, folder: Path | Non
         return function_player(player, limit)
     if isinstance(player, Playable):
         return player.player(game, limit)
-    if isinstance(player, HasWeights):
-        return SearchPlayer(player.name, limit, carried_over(player.name, player.weights, game))
     raise InputError(f"{quoted(player)} is not a player string, weights, a run or a function")
 
 
@@ -120,9 +109,7 @@ def _own_game(player: PlayerLike) -> Game | str | None:
         if path := _parameters_file(str(player)):
             return _read_parameters(path)["game"]
         return own_game(parse_spec(str(player)))
-    if isinstance(player, Weights | Playable):
-        return player.game
-    return player.weights.game if isinstance(player, HasWeights) else None
+    return player.game if isinstance(player, Weights | Playable) else None
 
 
 def _parameters_file(text: str) -> Path | None:

@@ -1,5 +1,6 @@
 """The two places where jobs run, with the same methods: threads, and a Dask cluster."""
 
+import asyncio
 import logging
 import os
 import threading
@@ -176,12 +177,18 @@ def _connect(address: str) -> Any:
         raise InputError(
             "a scheduler needs the cluster extra: pip install 'ck-tuning[cluster]'"
         ) from None
+    logging.getLogger("distributed.client").addFilter(_is_worth_logging)
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"cannot reach a Dask scheduler at {address}: {str(error).splitlines()[0]}"
         ) from None
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Closing a client that is trying to reconnect makes Dask log a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 # On a worker: the flag of each batch. A halted one is kept for jobs that were still on their way.

@@ -5,7 +5,17 @@ from typing import Annotated
 import typer
 
 from ck_engine.errors import InputError
-from tuning.cli.options import PLAYER_HELP, Board, Depth, GameName, Moves, Nodes, Time, count_option
+from tuning.cli.options import (
+    DEFAULT_PLAYER,
+    PLAYER_HELP,
+    Board,
+    Depth,
+    GameName,
+    Moves,
+    Nodes,
+    Time,
+    count_option,
+)
 
 HUMAN = "human"
 
@@ -17,7 +27,7 @@ def play(
             metavar="[PLAYERS]...",
             help=(
                 f"In order of play: human, or {PLAYER_HELP} Three humans can play Connect-K. "
-                "Default: human tuned."
+                f"Default: human {DEFAULT_PLAYER}."
             ),
         ),
     ] = None,
@@ -47,21 +57,19 @@ def play(
     from tuning.arena.players import game_for, one_limit
     from tuning.cli.table import Table, level_limit
 
-    names = list(players or [HUMAN])
-    seats = [None if name.strip().lower() == HUMAN else name for name in names]
-    seats += [] if len(seats) > 1 else [None] if seats[0] else ["tuned"]
+    seats = [None if name.strip().lower() == HUMAN else name for name in players or [HUMAN]]
+    if len(seats) == 1:  # a human gets the computer, and the computer a human
+        seats.append(None if seats[0] else DEFAULT_PLAYER)
     if len(seats) > 3 or (len(seats) == 3 and any(seats)):
         raise InputError("a game has two players, or three humans")
     rules = game_for(game, *filter(None, seats))
-    if level is not None and (depth, nodes, time) != (None,) * 3:
-        raise InputError("give only one of level, depth, nodes and time")
-    limit = (
-        level_limit(level)
-        if level is not None
-        else one_limit(rules, depth, nodes, time)
-        if (depth, nodes, time) != (None,) * 3
-        else None
-    )
+    limit = None
+    if (depth, nodes, time) != (None, None, None):
+        if level is not None:
+            raise InputError("give only one of level, depth, nodes and time")
+        limit = one_limit(rules, depth, nodes, time)
+    elif level is not None:
+        limit = level_limit(level)
     position = Position(rules, moves or "", board=board, players=len(seats))
     table = Table(position, seats, limit, random.randrange(2**31) if seed is None else seed)
     table.play(opening)

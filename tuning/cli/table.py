@@ -1,6 +1,5 @@
 """A game at the terminal: the board, the prompt and its commands."""
 
-import os
 import random
 import sys
 import threading
@@ -8,6 +7,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import replace
+
+from rich.console import Console
 
 from ck_engine import InputError, Limit, Move, Position
 from ck_engine.game import PIECE_LETTERS, PIECE_OF_SEAT, as_text, describe_result
@@ -17,6 +18,7 @@ from tuning.arena.outside import OutsidePlayer
 from tuning.arena.players import make_player
 from tuning.arena.referee import ForfeitError
 from tuning.arena.safe_moves import safe_opening
+from tuning.cli.options import DEFAULT_PLAYER
 
 LEVELS = 10
 _USUAL_LIMIT = Limit(time=1.0)
@@ -48,7 +50,8 @@ class Table:
         self._retracted: list[Position] = []
         self._paused = self._pause_next = False
         self._session = ExitStack()
-        self._color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        console = Console()  # old Windows consoles would show the color codes as text
+        self._color = console.is_terminal and not (console.no_color or console.legacy_windows)
         self._set_limit(limit)
 
     def play(self, opening: int) -> None:
@@ -62,12 +65,11 @@ class Table:
                     pass
         finally:
             start = self.position.history[0]
-            board = f" --board {start.board}" * bool(start.count)
+            board = f" --board {start.board}" if start.count else ""
             print(f"\nMoves: {self.position.moves}")
             if self.position.players == 2:
-                print(
-                    f'ck analyze --game {self.position.game}{board} --moves "{self.position.moves}"'
-                )
+                command = "review" if self.position.moves else "analyze"
+                print(f'ck {command} --game {start.game}{board} --moves "{self.position.moves}"')
 
     def _turn(self) -> bool:
         """Returns False when the session is over."""
@@ -76,13 +78,12 @@ class Table:
             return False
         if self._players[position.turn] and not (position.is_over or self._paused):
             return self._computer_moves()
-        prompt = (
-            "undo or quit"
-            if position.is_over
-            else "go, undo or redo"
-            if self._seats[position.turn]
-            else f"{self._letter()} to move"
-        )
+        if position.is_over:
+            prompt = "undo or quit"
+        elif self._seats[position.turn]:
+            prompt = "go, undo or redo"
+        else:
+            prompt = f"{self._letter()} to move"
         try:
             line = input(f"{prompt}> ")
             if not sys.stdin.isatty():
@@ -170,9 +171,8 @@ class Table:
     def _hint(self) -> None:
         if self.position.players > 2:
             raise InputError("the engine plays only games of two players")
-        with make_player("tuned", self.position.game, self._limit).start(
-            self.position.game, self._seed
-        ) as mover:
+        game = self.position.game
+        with make_player(DEFAULT_PLAYER, game, self._limit).start(game, self._seed) as mover:
             print(f"Try {self._think(mover)}")
 
     def _advance(self, after: Position) -> None:
@@ -186,10 +186,12 @@ class Table:
         ahead = list(reversed(range(here))) if back else list(range(here + 1, len(line)))
         if not ahead or count == 0:
             raise InputError(f"there is nothing to {'undo' if back else 'redo'}")
-        humans = (place for place in ahead if self._seats[line[place].turn] is None)
-        place = (
-            ahead[:count][-1] if count else next(humans, ahead[-1 if None in self._seats else 0])
-        )
+        if count:
+            place = ahead[:count][-1]
+        elif None in self._seats:
+            place = next((it for it in ahead if self._seats[line[it].turn] is None), ahead[-1])
+        else:
+            place = ahead[0]
         self.position, self._retracted, self._paused = line[place], line[:place:-1], True
         self._show()
 
