@@ -26,6 +26,7 @@ OPENING_OF_A_GAME = 4
 # These may count columns from 0. Their names with a 0 added say so.
 _EITHER_BASE = ("positions", "pons", "csv")
 FORMAT_NAMES = (*FORMATS, *(f"{name}0" for name in _EITHER_BASE))
+_COLUMNS = re.compile(r"[0-9gG\s,;]*")
 _ONE_HIGHER = str.maketrans("0123456789", "1234567890")
 
 log = logging.getLogger(__name__)
@@ -130,9 +131,7 @@ class _Reading(NamedTuple):
 
 def _read_named(text: str, game: Game, name: str) -> _Reading:
     records = _read(text, game, name.removesuffix("0"))
-    if name.endswith("0"):
-        _count_from_one(records)
-    check(records)
+    _check_from(records, 0 if name.endswith("0") else 1)
     return _Reading(records)
 
 
@@ -169,11 +168,10 @@ def _read_with_either_base(text: str, game: Game, name: str, trust_scores: bool)
             f"line {zero.line}: has a column 0, but line {last.line} has a column {game.width}; "
             "count every line from 0, or from 1"
         )
+    _check_from(records, 0 if zero else 1)
     if zero:
-        _count_from_one(records)
         notice = f"its columns are counted from 0, since line {zero.line} has a 0"
-    check(records)
-    if not (zero or last) and name != "positions" and any(listed.moves for listed in records):
+    elif not last and name != "positions" and any(listed.moves for listed in records):
         doubt = f"its columns could count from 1 or from 0, since none is 0 or {game.width}"
         choice = f"--input-format {name} (from 1) or --input-format {name}0 (from 0)"
         if trust_scores:
@@ -185,7 +183,19 @@ def _read_with_either_base(text: str, game: Game, name: str, trust_scores: bool)
 def _first_with(records: list[Listed], column: int) -> Listed | None:
     is_packed = records[0].game.width < 10
     search = re.compile(str(column) if is_packed else rf"(?<![0-9]){column}(?![0-9])").search
-    return next((listed for listed in records if search(listed.moves)), None)
+    found = (it for it in records if search(it.moves) and _COLUMNS.fullmatch(it.moves))
+    return next(found, None)
+
+
+def _check_from(records: list[Listed], first_column: int) -> None:
+    if first_column == 1:
+        check(records)
+        return
+    _count_from_one(records)
+    try:
+        check(records)
+    except InputError as error:
+        raise InputError(f"{error} (the file counts columns from 0, and we from 1)") from None
 
 
 def _count_from_one(records: list[Listed]) -> None:
@@ -193,6 +203,8 @@ def _count_from_one(records: list[Listed]) -> None:
     if not game.gravity:
         raise InputError(f"{game} has no column numbers to count from 0")
     for listed in records:
+        if not _COLUMNS.fullmatch(listed.moves):
+            continue  # the check will quote it as it was written
         if game.width < 10:
             listed.moves = listed.moves.translate(_ONE_HIGHER)
         else:

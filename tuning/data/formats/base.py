@@ -89,7 +89,8 @@ def _is_title(line: str) -> bool:
     """It starts with a word, and has neither a row of cells nor a run of moves."""
     starts_with_word = re.match(r'"?(?![xog.]+\s*/)[^\W\d_]{3}', line, re.IGNORECASE)
     has_cells = len(re.findall("[,;\t]", line.rstrip(",;"))) >= _MOST_TITLE_FIELDS
-    return bool(starts_with_word) and not has_cells and not re.search(r"\d{5}|(\d ){4}", line)
+    has_moves = re.search(r"\d{5}|(\b[a-z]?\d\d? ){4}", line)
+    return bool(starts_with_word) and not has_cells and not has_moves
 
 
 def whole_number(text: str, what: str) -> int:

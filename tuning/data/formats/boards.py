@@ -57,7 +57,7 @@ def _flat_likeness(text: str, game: Game) -> Likeness:
     if lines and lines[0].startswith("["):
         return Likeness.YES
     for cells in map(cells_of, lines):
-        if all(re.fullmatch(r"(-?1|0|2)(\.0+)?", cell) for cell in cells):
+        if all(re.fullmatch(r"(-?1|0|2)(\.0+)?([eE]\+0+)?", cell) for cell in cells):
             if len(cells) > 3 * game.height:  # more moves than three columns hold
                 return Likeness.YES
             if len(cells) == game.area:

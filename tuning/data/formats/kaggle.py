@@ -1,5 +1,7 @@
 """Kaggle ConnectX: the replay of an episode, and solved boards as JSON lines."""
 
+import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -66,7 +68,10 @@ def _statuses(step: list[dict[str, Any]]) -> list[str]:
 
 def _result(rewards: list[float | None]) -> str:
     """Old and new replays use different scales, and an agent that failed has no reward."""
-    first, second = (-2 if it is None else _whole(2 * it, "twice a reward") for it in rewards[:2])
+    try:
+        first, second = (-math.inf if reward is None else float(reward) for reward in rewards)
+    except (ValueError, OverflowError):
+        raise InputError(f"the rewards must be two numbers, not {quoted(rewards)}") from None
     if first == second:
         return DRAW
     return FIRST_WINS if first > second else SECOND_WINS
@@ -75,6 +80,8 @@ def _result(rewards: list[float | None]) -> str:
 def _read_lines(text: str, game: Game) -> Iterator[Listed]:
     if not game.gravity or game.neutral:
         raise InputError(f"Kaggle's format is for Connect-K with gravity, not {game}")
+    if re.match(r"\s*\[", text):
+        raise InputError("is one JSON array; write each board's object on a line of its own")
     for number, line in numbered_lines(text):
         if line.strip() and not line.lstrip().startswith(("#", "```")):
             with located(f"line {number}"):
@@ -101,5 +108,9 @@ def _solved_board(entry: object, listed: Listed) -> Listed:
 
 
 # An episode has boards too, but only deep inside.
-LINES = Format("Kaggle's JSON lines", starts_like(r'^[ \t]*\{[^{\n]*"board *"'), _read_lines)
+LINES = Format(
+    "Kaggle's JSON lines",
+    starts_like(r'\A(?:[ \t]*[#/`].*\n|[\s\[])*\{[^{]*"board *"'),
+    _read_lines,
+)
 EPISODE = Format("a Kaggle episode", starts_like(r"^[ \t]*\{"), _read_episode)

@@ -10,9 +10,12 @@ from tuning.data.formats.base import Format, Likeness, data_lines
 from tuning.data.formats.boards import checked_board
 from tuning.data.listed import DRAW, WIN_OF_SEAT, Listed
 
+_HEADING = re.compile(r'(?:```.*)?\s*"?# *([0-9]+x[0-9]+[\w-]*) *(?:[:,;"\t]|$)', re.I | re.M)
 _RESULTS = (*WIN_OF_SEAT, DRAW)
 # What a match saves after the result: the players, how the game ended, and the opening's length.
 _SAVED_GAME = re.compile(r"\t[AB] moved first\t([^\t]*)\t([^\t]*)\t[^\t]*\t([0-9]{1,3})\b")
+# A spreadsheet may have saved the file with another separator, which then follows the moves.
+_BEFORE_RESULT = re.compile(r"[,;](?= *(1-0|0-1|1/2-1/2|score ))")
 _NUMBER = r"-?[0-9]{1,9}(?:\.[0-9]{1,17})?"
 _NOTE = re.compile(
     rf"score (?P<score>-?[0-9]{{1,9}})|opening (?P<opening>[0-9]{{1,3}})"
@@ -22,7 +25,7 @@ _NOTE = re.compile(
 
 def game_in_heading(text: str) -> Game | None:
     """The game that a first line like `# 7x6k4: anything` names."""
-    if found := re.match(r"\s*# *([0-9]+x[0-9]+[\w-]*) *(?::|$)", text[:200], re.MULTILINE | re.I):
+    if found := _HEADING.match(text[:200]):
         with suppress(InputError):
             return Game.parse(found[1])
     return None
@@ -30,6 +33,9 @@ def game_in_heading(text: str) -> Game | None:
 
 def read(text: str, game: Game) -> Iterator[Listed]:
     for number, line in data_lines(text):
+        line = line.replace('"', "")
+        if "\t" not in line and (found := _BEFORE_RESULT.search(line)):
+            line = line[: found.start()] + line[found.start() :].replace(found[0], "\t")
         position, *notes = line.split("\t")
         if re.match(r"\t\s*[a-zA-Z]?[0-9]", line) and notes[0] not in _RESULTS:
             raise InputError(

@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ck_engine import Game, InputError
-from ck_engine.errors import located, quoted
+from ck_engine.errors import located
 from tuning.data.formats.base import Format, move_at, numbered_lines, starts_like
 from tuning.data.listed import WIN_OF_SEAT, Listed
 from tuning.data.replay import check
 
-_PREFIX = re.compile(r"\S+ \S+ \[(?P<thread>[^\]]*)\] +\w+ +\S+ - ")
+_THREAD = re.compile(r"[0-9]\S* \S+ \[([^\]]*)\]")
+# On a console, an engine's own output may stand before or after an event.
 _EVENT = re.compile(
-    r"player (?P<player>[12]) +(?:\[(?P<team>.*?)\] +)?"
-    r"(?:returns move (?P<x>-?[0-9]{1,9}), *(?P<y>-?[0-9]{1,9})\.?"
-    r"|returned a bad move.*|(?:\(.*\) )?(?P<wins>wins)[!.]?)",
+    r"player (?P<player>[12]) (?:\[(?P<team>.{0,100}?)\] )?(?:(?P<says>says:)"
+    r"|(?P<move>returns move)(?: (?P<x>-?[0-9]{1,9}), ?(?P<y>-?[0-9]{1,9}))?"
+    r"|returned a bad move|(?:\(.{0,100}\) )?(?P<wins>wins))",
     re.IGNORECASE,
 )
-_BROKEN_MOVE = re.compile(r"player [12] (?!.*says:).*returns move", re.IGNORECASE)
+_DRAW = re.compile(r"(^| )draw!?$", re.IGNORECASE)
 
 
 @dataclass
@@ -29,9 +30,15 @@ class _Thread:
     records: list[Listed] = field(default_factory=list)
     moves: list[tuple[int, str]] = field(default_factory=list)  # with their lines
     teams: dict[int, str] = field(default_factory=dict)
-    last_message: str = ""
+    last_event: str = ""
 
     def hear(self, number: int, event: re.Match[str]) -> None:
+        is_repeat = event[0] == self.last_event  # ALL.log has every event twice
+        self.last_event = event[0]
+        if is_repeat or event["says"]:
+            return
+        if event["move"] and not event["x"]:
+            raise InputError(f"line {number}: cannot read the move")
         seat = int(event["player"]) - 1
         if event["wins"]:
             listed = self.end_game(number, WIN_OF_SEAT[seat])
@@ -69,18 +76,11 @@ def _read(text: str, game: Game) -> Iterator[Listed]:
     try:
         for number, line in numbered_lines(text):
             message = " ".join(line[:1000].split())
-            prefix = _PREFIX.match(message)
-            if prefix:
-                message = message[prefix.end() :]
-            thread = threads[prefix["thread"] if prefix else ""]
-            event = _EVENT.fullmatch(message)
-            is_repeat = message == thread.last_message  # ALL.log has every event twice
-            thread.last_message = message
-            if event and not is_repeat:
+            prefix = _THREAD.match(message)
+            thread = threads[prefix[1] if prefix else ""]
+            if event := _EVENT.search(message):
                 thread.hear(number, event)
-            elif not event and _BROKEN_MOVE.match(message):
-                raise InputError(f"line {number}: cannot read the move in {quoted(message)}")
-            elif message.lower() in ("draw", "draw!") and len(thread.moves) == game.area:
+            elif _DRAW.search(message) and len(thread.moves) == game.area:
                 thread.end_game(number)
         for thread in threads.values():
             if thread.moves:

@@ -1,0 +1,63 @@
+"""Seconds and memory that `ck convert` needs for large files of each kind of line."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from itertools import cycle, islice
+from pathlib import Path
+
+from ck_engine import Position
+
+
+def random_position(game, pieces, generator):
+    position = Position(game)
+    while position.count < pieces:
+        position = position.play(generator.choice(position.legal_moves()))
+        if position.is_over:
+            position = Position(game)
+    return position
+
+
+def cells(position):
+    return [".xo".index(letter) for letter in position.board.replace("/", "")]
+
+
+KINDS = {
+    "Pons's lines": ("7x6k4", lambda it: f"{it.moves.replace(' ', '')} 3"),
+    "Positions file, Gomoku": ("gomoku", lambda it: it.moves),
+    "Flat boards as CSV": ("7x6k4", lambda it: ",".join(map(str, cells(it)))),
+    "Kaggle's JSON lines": (
+        "7x6k4",
+        lambda it: json.dumps({"board": cells(it), "score": 3, "move score": [3] * 7}),
+    ),
+}
+
+
+def measure(path, game):
+    command = [sys.executable, "-m", "tuning.cli.main", "convert", path, "--game", game]
+    process = subprocess.Popen([*command, "--out", f"{path}.txt"], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss // 1024} MB"
+
+
+def main(sizes):
+    generator = random.Random(0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "positions"
+        for kind, (game, as_line) in KINDS.items():
+            # Nothing is cached between lines, so repeats cost as much as new ones.
+            positions = (
+                random_position(game, generator.randint(8, 30), generator) for _ in range(200)
+            )
+            lines = [f"{as_line(position)}\n" for position in positions]
+            for size in sizes:
+                with path.open("w") as file:
+                    file.writelines(islice(cycle(lines), size))
+                print(f"{kind}, {size:,}: {measure(path, game)}", flush=True)
+
+
+main([int(size) for size in sys.argv[1:]] or [100_000, 1_000_000])
