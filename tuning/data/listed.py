@@ -49,10 +49,9 @@ class Listed:
         """The moves, one by one, as Position writes them."""
         game = self.game
         if game.gravity and game.width < 10 and self.moves.isdecimal():
-            words = list(self.moves)
-        else:
-            words = self.moves.lower().replace(",", " ").split()
-        if empty_board_numbers(game).keys() >= set(words):
+            return list(self.moves)
+        words = self.moves.lower().replace(",", " ").split()
+        if _move_texts(game).issuperset(words):  # many times faster than parsing
             return words
         return [str(move) for move in parse_moves(game, self.moves)]
 
@@ -74,6 +73,11 @@ def empty_board_numbers(game: Game) -> dict[str, int]:
     """The text of every move, and the number that it would have as the first of a game."""
     start = Position(game)
     return {str(move): 2 * start.square_of(move) + move.neutral for move in start.legal_moves()}
+
+
+@lru_cache(maxsize=16)
+def _move_texts(game: Game) -> frozenset[str]:
+    return frozenset(empty_board_numbers(game))
 
 
 def result_of(position: Position) -> str | None:

@@ -3,7 +3,6 @@
 Arrays only screen: whatever they find wrong is played again by `Position`, which words the error.
 """
 
-from array import array
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -27,7 +26,7 @@ Cells = NDArray[np.uint8]
 Keys = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 
-_BATCH_SQUARES = 200_000
+_BATCH_SQUARES = 400_000
 # The search for a board's move order gives up after this many dead ends.
 _MAX_DEAD_ENDS = 200_000
 _PIECE_OF_LETTER = bytes.maketrans(PIECE_LETTERS.encode(), bytes(range(len(PIECE_LETTERS))))
@@ -137,7 +136,8 @@ def _pack(records: Sequence[Listed]) -> tuple[Moves, Flags]:
     """Rows of move numbers, and which rows fit on the board."""
     game = records[0].game
     number_of = empty_board_numbers(game).__getitem__
-    numbers, lengths = array("H"), []
+    numbers: list[int] = []
+    lengths = []
     fits = np.ones(len(records), bool)
     for row, listed in enumerate(records):
         try:
@@ -146,11 +146,11 @@ def _pack(records: Sequence[Listed]) -> tuple[Moves, Flags]:
             found, fits[row] = [], False
         if len(found) > game.area:
             found, fits[row] = [], False
-        numbers.extend(found)
+        numbers += found
         lengths.append(len(found))
     moves = np.full((len(records), game.area), NO_MOVE, np.uint16)
-    played = np.arange(game.area) < np.array(lengths)[:, None]
-    moves[played] = numbers
+    played = np.arange(max(lengths)) < np.array(lengths)[:, None]
+    moves[:, : max(lengths)][played] = np.fromiter(numbers, np.uint16, len(numbers))
     if game.gravity:
         heights = np.zeros((len(records), game.width), np.uint16)
         for ply in range(max(lengths)):
@@ -212,16 +212,24 @@ def _cells(records: Sequence[Listed]) -> Cells:
 
 def _has_line(game: Game, cells: Cells) -> tuple[Flags, Flags]:
     """On which boards the first player has a complete line, and on which the second."""
-    pieces = np.ascontiguousarray(cells.T)[np.array(lines(game))]  # [line, place, board]
+    squares = np.array(lines(game))
 
-    def holds(piece: int, count: int) -> Flags:
-        return (pieces == piece).sum(axis=1, dtype=np.uint8) == count
+    def holds(piece: int) -> Cells:
+        """[line, place, board], with a bit for each board."""
+        return np.packbits(piece == cells.T, axis=1)[squares]
 
-    if game.neutral:
-        complete = [holds(piece, 2) & holds(NEUTRAL, 2) for piece in PIECE_OF_SEAT[:2]]
-    else:
-        complete = [holds(piece, game.k) for piece in PIECE_OF_SEAT[:2]]
-    return complete[0].any(axis=0), complete[1].any(axis=0)
+    def complete(piece: int) -> Flags:
+        held = holds(piece)
+        if not game.neutral:
+            found = np.bitwise_and.reduce(held, axis=1)
+        else:  # four places filled by the two kinds, with an even number of each, and both there
+            neutral = holds(NEUTRAL)
+            found = np.bitwise_and.reduce(held | neutral, axis=1)
+            found &= ~np.bitwise_xor.reduce(held, axis=1)
+            found &= np.bitwise_or.reduce(held, axis=1) & np.bitwise_or.reduce(neutral, axis=1)
+        return np.unpackbits(np.bitwise_or.reduce(found), count=len(cells)).astype(bool)
+
+    return complete(PIECE_OF_SEAT[0]), complete(PIECE_OF_SEAT[1])
 
 
 def _replay(listed: Listed) -> None:

@@ -2,9 +2,10 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ck_engine import Game, InputError, Move
@@ -14,6 +15,7 @@ from tuning.data.listed import Listed
 
 HEAD_LINES = 20
 _HEAD_CHARACTERS = 50_000
+_BLOCK_CHARACTERS = 1_000_000
 _LONGEST_LINE = 20_000
 _MOST_TITLE_FIELDS = 8
 # After a tab, a # may be part of a name. A spreadsheet's #N/A or #REF! is a broken value.
@@ -52,9 +54,28 @@ def starts_like(pattern: str) -> Callable[[str, Game], Likeness]:
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """One at a time, since a list of them all would double the memory."""
-    for number, found in enumerate(re.finditer(r"^.*", text, re.MULTILINE), start=1):
-        yield number, found[0]
+    """Split a block at a time, since a list of all the lines would double the memory."""
+
+    def blocks() -> Iterator[list[str]]:
+        start = 0
+        while (end := text.find("\n", start + _BLOCK_CHARACTERS)) >= 0:
+            yield text[start:end].split("\n")
+            start = end + 1
+        yield text[start:].split("\n")
+
+    return enumerate(chain.from_iterable(blocks()), start=1)
+
+
+def one_record_a_line(
+    lines: Iterable[tuple[int, str]], game: Game, fill_in: Callable[[Listed, str], None]
+) -> Iterator[Listed]:
+    for number, line in lines:
+        listed = Listed(game, number)
+        try:
+            fill_in(listed, line)
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from None
+        yield listed
 
 
 def content_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -64,8 +85,9 @@ def content_lines(text: str) -> Iterator[tuple[int, str]]:
             line = line[: comment.end() - 1]
         if len(line) > _LONGEST_LINE:
             raise InputError(f"line {number}: is too long to be a position or a game")
-        if line.strip().strip(',;" \t') and not line.startswith("```"):
-            yield number, line.rstrip().lstrip(" ")
+        line = line.rstrip().lstrip(" ")
+        if line.lstrip(',;" \t') and not line.startswith("```"):
+            yield number, line
 
 
 def data_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -73,10 +95,9 @@ def data_lines(text: str) -> Iterator[tuple[int, str]]:
     lines = content_lines(text)
     for number, line in lines:
         if number > HEAD_LINES or not _is_title(line):
-            yield number, line
-            break
+            return chain([(number, line)], lines)
         log.warning("line %d is taken for a title, and skipped: %s", number, quoted(line))
-    yield from lines
+    return lines
 
 
 def head(text: str) -> list[str]:
@@ -108,7 +129,12 @@ def move_at(game: Game, column: int, row: int | None) -> str:
     """The text of the move to a square, counted from 0 at the bottom left."""
     if not (0 <= column < game.width and 0 <= (row or 0) < game.height):
         raise InputError(f"the move is off the {game.width}x{game.height} board")
-    return str(Move(column, None if game.gravity else row))
+    return _move_text(column, None if game.gravity else row)
+
+
+@cache
+def _move_text(column: int, row: int | None) -> str:
+    return str(Move(column, row))
 
 
 def gomoku_on(width: int, height: int, assumed: Game) -> Game:

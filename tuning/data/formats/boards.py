@@ -3,13 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, islice
+from typing import Any
 
 from ck_engine import Game, InputError, Position
-from ck_engine.errors import located, quoted
-from tuning.data.formats.base import Format, Likeness, data_lines, head, whole_number, yes_if
+from ck_engine.errors import quoted
+from tuning.data.formats.base import (
+    Format,
+    Likeness,
+    data_lines,
+    head,
+    one_record_a_line,
+    whole_number,
+    yes_if,
+)
 from tuning.data.listed import DRAW, FIRST_WINS, SECOND_WINS, Listed
 
-_LETTER_OF_NUMBER = {"0": ".", "1": "x", "2": "o", "-1": "o"}
+_LETTER_OF_NUMBER = {0: ".", 1: "x", 2: "o", -1: "o"}
+_PIECE_OF_DIGIT = str.maketrans("012", "\0\1\2")
+_LETTER_OF_PIECE = bytes.maketrans(b"\0\1\2", b".xo")
 _RESULT_OF_WINNER = {0: DRAW, 1: FIRST_WINS, 2: SECOND_WINS, -1: SECOND_WINS}
 _LETTER_OF_UCI = {"b": ".", "x": "x", "o": "o"}
 _RESULT_OF_UCI = {"win": FIRST_WINS, "loss": SECOND_WINS, "draw": DRAW}
@@ -34,19 +46,30 @@ def cells_of(line: str) -> list[str]:
     return list(cells[0]) if len(cells) == 1 and cells[0].isdecimal() else cells
 
 
-def flat_board(cells: Sequence[str], game: Game) -> str:
+def flat_board(cells: Sequence[object], game: Game) -> str:
     """The board whose cells are listed row by row from the top."""
     if len(cells) != game.area:
         raise InputError(f"has {len(cells)} cells, but a {game} board has {game.area}")
-    try:
-        letters = "".join(map(_LETTER_OF_NUMBER.__getitem__, cells))
-    except KeyError:
-        letters = "".join(map(_letter, cells))
+    letters = _plain_letters(cells) or "".join(map(_letter, cells))
     return "/".join([letters[at : at + game.width] for at in range(0, game.area, game.width)])
 
 
-def _letter(cell: str) -> str:
-    number = str(whole_number(cell, "a cell"))
+def _plain_letters(cells: Sequence[Any]) -> str | None:
+    """A short cut for cells that are all 0, 1 or 2, as text or as numbers."""
+    try:
+        if isinstance(cells[0], str):
+            pieces = "".join(cells).translate(_PIECE_OF_DIGIT).encode()
+        else:
+            pieces = bytes(cells)
+    except (TypeError, ValueError):
+        return None
+    if len(pieces) != len(cells) or pieces.translate(None, b"\0\1\2"):
+        return None
+    return pieces.translate(_LETTER_OF_PIECE).decode()
+
+
+def _letter(cell: object) -> str:
+    number = whole_number(str(cell), "a cell")
     if number not in _LETTER_OF_NUMBER:
         raise InputError(f"a cell is 0 (empty), 1 (first player) or 2, not {quoted(cell)}")
     return _LETTER_OF_NUMBER[number]
@@ -66,20 +89,29 @@ def _flat_likeness(text: str, game: Game) -> Likeness:
 
 
 def _read_flat(text: str, game: Game) -> Iterator[Listed]:
-    has_winner = False
-    rows = _json_lists(text) if re.match(r"\s*\[", text) else data_lines(text)
-    for index, (number, line) in enumerate(rows):
-        cells, result = cells_of(line), None
-        if index == 0 and _is_header(cells):
-            has_winner = cells[-1].lower() == "winner"
-            continue
-        with located(f"line {number}"):
-            if has_winner and len(cells) > game.area:
-                result = _RESULT_OF_WINNER.get(whole_number(cells.pop(), "the winner"))
-                if result is None:
-                    raise InputError("the winner is 1, 2 or -1, or 0 for a draw")
-            board = flat_board(cells, game)
-        yield Listed(game, number, board=board, result=result)
+    header, rows = _split_header(
+        _json_lists(text) if re.match(r"\s*\[", text) else data_lines(text)
+    )
+    has_winner = header[-1:] == ["winner"]
+
+    def fill_in(listed: Listed, line: str) -> None:
+        cells = cells_of(line)
+        if has_winner and len(cells) > game.area:
+            listed.result = _RESULT_OF_WINNER.get(whole_number(cells.pop(), "the winner"))
+            if listed.result is None:
+                raise InputError("the winner is 1, 2 or -1, or 0 for a draw")
+        listed.board = flat_board(cells, game)
+
+    return one_record_a_line(rows, game, fill_in)
+
+
+def _split_header(rows: Iterator[tuple[int, str]]) -> tuple[list[str], Iterator[tuple[int, str]]]:
+    """The columns' names, if the first row has them, and the other rows."""
+    first = list(islice(rows, 1))
+    cells = cells_of(first[0][1].lower()) if first else []
+    if len(cells) > 1 and _is_header(cells):
+        return cells, rows
+    return [], chain(first, rows)
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -102,21 +134,21 @@ def _uci_likeness(text: str, game: Game) -> Likeness:
 
 
 def _read_uci(text: str, game: Game) -> Iterator[Listed]:
-    for index, (number, line) in enumerate(data_lines(text)):
-        *cells, outcome = cells_of(line.lower()) or [""]
-        if index == 0 and cells and _is_header(cells):
-            continue
-        if len(cells) != game.area or outcome not in _RESULT_OF_UCI:
-            raise InputError(f"line {number}: must be {game.area} cells, then win, loss or draw")
-        try:
-            letters = "".join(map(_LETTER_OF_UCI.__getitem__, cells))
-        except KeyError as error:
-            raise InputError(
-                f"line {number}: a cell is x, o or b, not {quoted(error.args[0])}"
-            ) from None
-        # Cells run up each column in turn.
-        board = "/".join([letters[row :: game.height] for row in reversed(range(game.height))])
-        yield Listed(game, number, board=board, result=_RESULT_OF_UCI[outcome])
+    _, rows = _split_header(data_lines(text))
+    return one_record_a_line(rows, game, _fill_in_uci)
+
+
+def _fill_in_uci(listed: Listed, line: str) -> None:
+    game, cells = listed.game, cells_of(line.lower())
+    if len(cells) != game.area + 1 or cells[-1] not in _RESULT_OF_UCI:
+        raise InputError(f"must be {game.area} cells, then win, loss or draw")
+    listed.result = _RESULT_OF_UCI[cells.pop()]
+    try:
+        letters = "".join(map(_LETTER_OF_UCI.__getitem__, cells))
+    except KeyError as error:
+        raise InputError(f"a cell is x, o or b, not {quoted(error.args[0])}") from None
+    # Cells run up each column in turn.
+    listed.board = "/".join([letters[row :: game.height] for row in reversed(range(game.height))])
 
 
 FLAT = Format("flat boards", _flat_likeness, _read_flat)

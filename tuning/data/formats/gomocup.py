@@ -13,6 +13,7 @@ from tuning.data.formats.base import (
     head,
     move_at,
     numbered_lines,
+    one_record_a_line,
     place_stones,
     starts_like,
     yes_if,
@@ -107,16 +108,16 @@ def _offset_likeness(text: str, game: Game) -> Likeness:
 
 
 def _read_offsets(text: str, assumed: Game) -> Iterator[Listed]:
-    game = _book_game(assumed)
-    for number, line in data_lines(text):
-        with located(f"line {number}"):
-            if not _OFFSETS.fullmatch(line):
-                raise InputError("an opening is pairs of offsets from the center, like 0,0, 1,-1")
-            words = [
-                move_at(game, game.width // 2 + int(x), game.height - 1 - game.height // 2 - int(y))
-                for x, y in _OFFSET.findall(line)
-            ]
-        yield Listed(game, number, " ".join(words))
+    return one_record_a_line(data_lines(text), _book_game(assumed), _fill_in_offsets)
+
+
+def _fill_in_offsets(listed: Listed, line: str) -> None:
+    if not _OFFSETS.fullmatch(line):
+        raise InputError("an opening is pairs of offsets from the center, like 0,0, 1,-1")
+    game = listed.game
+    column, row = game.width // 2, game.height - 1 - game.height // 2
+    offsets = _OFFSET.findall(line)
+    listed.moves = " ".join([move_at(game, column + int(x), row - int(y)) for x, y in offsets])
 
 
 def _pos_likeness(text: str, game: Game) -> Likeness:
@@ -127,16 +128,16 @@ def _pos_likeness(text: str, game: Game) -> Likeness:
 
 
 def _read_pos(text: str, assumed: Game) -> Iterator[Listed]:
-    game = _book_game(assumed)
-    for number, line in data_lines(text):
-        with located(f"line {number}"):
-            if not _POSES.fullmatch(line.lower()):
-                raise InputError("an opening is squares with nothing between them, like h8i7f11")
-            words = [
-                move_at(game, ord(letter) - ord("a"), game.height - int(row))
-                for letter, row in _POS.findall(line.lower())
-            ]
-        yield Listed(game, number, " ".join(words))
+    return one_record_a_line(data_lines(text), _book_game(assumed), _fill_in_pos)
+
+
+def _fill_in_pos(listed: Listed, line: str) -> None:
+    if not _POSES.fullmatch(line.lower()):
+        raise InputError("an opening is squares with nothing between them, like h8i7f11")
+    game, squares = listed.game, _POS.findall(line.lower())
+    listed.moves = " ".join(
+        [move_at(game, ord(letter) - ord("a"), game.height - int(row)) for letter, row in squares]
+    )
 
 
 PSQ = Format("a Piskvork game", starts_like(_PSQ_HEADER), _read_psq)

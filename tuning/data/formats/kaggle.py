@@ -12,12 +12,14 @@ from tuning.data.formats.base import (
     Format,
     move_at,
     numbered_lines,
+    one_record_a_line,
     starts_like,
     whole_number,
 )
 from tuning.data.formats.boards import flat_board
 from tuning.data.listed import DRAW, FIRST_WINS, SECOND_WINS, WIN_OF_SEAT, Listed
 
+_NO_OBJECT = re.compile(r"\s*(#|```|$)")
 _FAILURES = ("INVALID", "TIMEOUT", "ERROR")
 _STATUSES = ("ACTIVE", "INACTIVE", "DONE", *_FAILURES)
 
@@ -82,29 +84,22 @@ def _read_lines(text: str, game: Game) -> Iterator[Listed]:
         raise InputError(f"Kaggle's format is for Connect-K with gravity, not {game}")
     if re.match(r"\s*\[", text):
         raise InputError("is one JSON array; write each board's object on a line of its own")
-    for number, line in numbered_lines(text):
-        if line.strip() and not line.lstrip().startswith(("#", "```")):
-            with located(f"line {number}"):
-                listed = _solved_board(parse_json(line), Listed(game, number))
-            yield listed
+    lines = (pair for pair in numbered_lines(text) if not _NO_OBJECT.match(pair[1]))
+    return one_record_a_line(lines, game, _fill_in_board)
 
 
-def _solved_board(entry: object, listed: Listed) -> Listed:
-    game = listed.game
+def _fill_in_board(listed: Listed, line: str) -> None:
+    game, entry = listed.game, parse_json(line)
     if not isinstance(entry, dict) or not isinstance(entry.get("board"), list):
         raise InputError(f'"board" must list {game.area} cells, each 0, 1 or 2')
-    listed.board = flat_board(list(map(str, entry["board"])), game)
+    listed.board = flat_board(entry["board"], game)
     if entry.get("score") is not None:
         listed.score = _whole(entry["score"], '"score"')
     if (scores := entry.get("move score")) is not None:
-        if not (
-            isinstance(scores, list)
-            and len(scores) == game.width
-            and all(type(score) in (int, float) and abs(score) < 1e9 for score in scores)
-        ):
+        is_row = isinstance(scores, list) and len(scores) == game.width
+        if not (is_row and {int, float} >= set(map(type, scores)) and sum(map(abs, scores)) < 1e9):
             raise InputError(f'"move score" must list {game.width} numbers')
         listed.move_scores = tuple(scores)
-    return listed
 
 
 # An episode has boards too, but only deep inside.

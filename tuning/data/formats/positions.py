@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ck_engine import Game, InputError
-from ck_engine.errors import located
-from tuning.data.formats.base import Format, Likeness, data_lines
+from tuning.data.formats.base import Format, Likeness, data_lines, one_record_a_line
 from tuning.data.formats.boards import checked_board
 from tuning.data.listed import DRAW, WIN_OF_SEAT, Listed
 
@@ -31,29 +30,26 @@ def game_in_heading(text: str) -> Game | None:
     return None
 
 
-def read(text: str, game: Game) -> Iterator[Listed]:
-    for number, line in data_lines(text):
-        line = line.replace('"', "")
-        if "\t" not in line and (found := _BEFORE_RESULT.search(line)):
-            line = line[: found.start()] + line[found.start() :].replace(found[0], "\t")
-        position, *notes = line.split("\t")
-        if re.match(r"\t\s*[a-zA-Z]?[0-9]", line) and notes[0] not in _RESULTS:
-            raise InputError(
-                f"line {number}: starts with a tab, so it could be moves or a note on the "
-                "empty board"
-            )
-        listed = Listed(game, number)
-        if "/" in position:
-            with located(f"line {number}"):
-                listed.board = checked_board(position, game)
-        else:
-            listed.moves = position.strip()
-        if saved := _SAVED_GAME.search(line):
-            listed.players, listed.opening = (saved[1], saved[2]), int(saved[3])
-            notes = notes[:1]
-        for note in notes:
-            _read_note(note.strip(), listed)
-        yield listed
+def _read(text: str, game: Game) -> Iterator[Listed]:
+    return one_record_a_line(data_lines(text), game, _fill_in)
+
+
+def _fill_in(listed: Listed, line: str) -> None:
+    line = line.replace('"', "")
+    if "\t" not in line and (found := _BEFORE_RESULT.search(line)):
+        line = line[: found.start()] + line[found.start() :].replace(found[0], "\t")
+    position, *notes = line.split("\t")
+    if not position and re.match(r"\s*[a-zA-Z]?[0-9]", line) and notes[0] not in _RESULTS:
+        raise InputError("starts with a tab, so it could be moves or a note on the empty board")
+    if "/" in position:
+        listed.board = checked_board(position, listed.game)
+    else:
+        listed.moves = position.strip()
+    if notes and (saved := _SAVED_GAME.search(line)):
+        listed.players, listed.opening = (saved[1], saved[2]), int(saved[3])
+        notes = notes[:1]
+    for note in notes:
+        _read_note(note.strip(), listed)
 
 
 def _read_note(note: str, listed: Listed) -> None:
@@ -91,4 +87,4 @@ def line_of(listed: Listed) -> str:
     return "\t".join(fields)
 
 
-POSITIONS = Format("a positions file", lambda text, game: Likeness.YES, read)
+POSITIONS = Format("a positions file", lambda text, game: Likeness.YES, _read)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ck_engine import Game, InputError
-from ck_engine.errors import located, quoted
+from ck_engine.errors import quoted
 from tuning.data.formats.base import (
     HEAD_LINES,
     Format,
@@ -14,6 +14,7 @@ from tuning.data.formats.base import (
     content_lines,
     data_lines,
     head,
+    one_record_a_line,
     whole_number,
     yes_if,
 )
@@ -42,14 +43,14 @@ def _pons_likeness(text: str, game: Game) -> Likeness:
 
 
 def _read_pons(text: str, game: Game) -> Iterator[Listed]:
-    for number, line in data_lines(text):
-        found = _PONS_LINE.fullmatch(line)
-        if not found:
-            raise InputError(
-                f"line {number}: is not moves and a score, as other lines are; "
-                "write every line in one form"
-            )
-        yield Listed(game, number, found[1], score=int(found[2]))
+    return one_record_a_line(data_lines(text), game, _fill_in_pons)
+
+
+def _fill_in_pons(listed: Listed, line: str) -> None:
+    found = _PONS_LINE.fullmatch(line)
+    if not found:
+        raise InputError("is not moves and a score, as other lines are; write them all in one form")
+    listed.moves, listed.score = found[1], int(found[2])
 
 
 def _csv_likeness(text: str, game: Game) -> Likeness:
@@ -66,38 +67,42 @@ def _csv_likeness(text: str, game: Game) -> Likeness:
     return Likeness.YES if longest > 2 else Likeness.OR_MOVES
 
 
-def _header(line: str) -> tuple[str, list[str | None]] | None:
+def _header(line: str) -> tuple[str, list[str]] | None:
     """The separator, and what each column holds, if this line names the columns."""
-    separator = max(",;\t", key=line.count)
+    separator = _separator(line)
     names = [name.strip(' "').lower() for name in line.split(separator)]
-    columns = [_COLUMN_OF_NAME.get(name) for name in names]
+    columns = [_COLUMN_OF_NAME.get(name, "") for name in names]
     if separator == "\t" and re.search(r"[0-9/]", names[0]):
         return None  # a position, with a note that happens to be such a word
     return (separator, columns) if {"moves", "board"} & set(columns) else None
 
 
 def _read_csv(text: str, game: Game) -> Iterator[Listed]:
-    lines = content_lines(text)
+    lines, header = content_lines(text), None
     for _, line in islice(lines, HEAD_LINES):
         if header := _header(line):
             break
     else:
         lines = data_lines(text)
-    for number, line in lines:
-        header = header or (max(",;\t", key=line.count), ["moves", "score or result"])
-        separator, columns = header
-        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        with located(f"line {number}"):
-            if any(fields[len(columns) :]):
-                raise InputError(f"has more than {len(columns)} fields; put the moves in quotes")
-            row = {
-                name: field.strip() for name, field in zip(columns, fields, strict=False) if name
-            }
-            listed = _listed(row, Listed(game, number))
-        yield listed
+
+    def fill_in(listed: Listed, line: str) -> None:
+        separator, columns = header or (_separator(line), ["moves", "score or result"])
+        if '"' in line:
+            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        else:
+            fields = line.split(separator)
+        if any(fields[len(columns) :]):
+            raise InputError(f"has more than {len(columns)} fields; put the moves in quotes")
+        _fill_in_row(listed, dict(zip(columns, map(str.strip, fields), strict=False)))
+
+    return one_record_a_line(lines, game, fill_in)
 
 
-def _listed(row: dict[str, str], listed: Listed) -> Listed:
+def _separator(line: str) -> str:
+    return max(",;\t", key=line.count)
+
+
+def _fill_in_row(listed: Listed, row: dict[str, str]) -> None:
     game = listed.game
     if moves := row.get("moves"):
         listed.moves = _undo_number_format(moves)
@@ -116,7 +121,6 @@ def _listed(row: dict[str, str], listed: Listed) -> Listed:
         if result.lower() not in _RESULTS:
             raise InputError(f"a result is 1-0, 0-1 or 1/2-1/2, not {quoted(result)}")
         listed.result = _RESULTS[result.lower()]
-    return listed
 
 
 def _undo_number_format(moves: str) -> str:
