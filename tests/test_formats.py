@@ -194,7 +194,7 @@ def test_logs_of_parallel_games_with_a_draw_and_a_forfeit():
 def test_saved_games_old_and_new():
     released = "# 5x4k4: A is a, B is b\n1 2 1 2 1 2 1\t1-0\tA moved first\n"
     assert read(released) == [{"moves": "1 2 1 2 1 2 1", "result": "1-0"}]
-    newer = "1 2 1\t1-0\tB moved first\tbot#2\tb\tforfeit: time\t2\t\n\t0-1\tA moved first\n"
+    newer = "1 2 1\t1-0\tB moved first\tforfeit: time\topening 2\tbot#2 against b\n\t0-1\tA moved first\n"
     first, second = read_positions(saved(newer))
     assert (first.players, first.opening) == (("bot#2", "b"), 2)
     assert (second.moves, second.result) == ("", "0-1")

@@ -11,8 +11,6 @@ from tuning.data.listed import DRAW, WIN_OF_SEAT, Listed
 
 _HEADING = re.compile(r'(?:```.*)?\s*"?# *([0-9]+x[0-9]+[\w-]*) *(?:[:,;"\t]|$)', re.I | re.M)
 _RESULTS = (*WIN_OF_SEAT, DRAW)
-# What a match saves after the result: the players, how the game ended, and the opening's length.
-_SAVED_GAME = re.compile(r"\t[AB] moved first\t([^\t]*)\t([^\t]*)\t[^\t]*\t([0-9]{1,3})\b")
 # A spreadsheet may have saved the file with another separator, which then follows the moves.
 _BEFORE_RESULT = re.compile(r"[,;](?= *(1-0|0-1|1/2-1/2|score ))")
 _NUMBER = r"-?[0-9]{1,9}(?:\.[0-9]{1,17})?"
@@ -45,9 +43,6 @@ def _fill_in(listed: Listed, line: str) -> None:
         listed.board = checked_board(position, listed.game)
     else:
         listed.moves = position.strip()
-    if notes and (saved := _SAVED_GAME.search(line)):
-        listed.players, listed.opening = (saved[1], saved[2]), int(saved[3])
-        notes = notes[:1]
     for note in notes:
         _read_note(note.strip(), listed)
 
@@ -57,7 +52,7 @@ def _read_note(note: str, listed: Listed) -> None:
     first, against, second = note.partition(" against ")
     if note in _RESULTS:
         listed.result = note
-    elif against and listed.result:
+    elif against and listed.result and not listed.players:
         listed.players = first, second
     elif found := _NOTE.fullmatch(note.lower()):
         if found["score"]:
