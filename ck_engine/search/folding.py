@@ -11,7 +11,7 @@ MATRIX = types.Tuple((int32[:, ::1], int32[::1], int32[::1], float64[::1]))
 
 
 @inlined
-def _view(seat: int, turn: int) -> int:
+def view_of(seat: int, turn: int) -> int:
     return 2 * seat + (seat == turn)
 
 
@@ -20,8 +20,8 @@ def _entry(state: int, row_of: Record, terms: Record, seat: int) -> int:
     """A state's score for a searcher in `seat`, with each side to move, packed."""
     packed = 0
     for turn in range(2):
-        own = terms[0, uint32(row_of[_view(seat, turn), state])]
-        other = terms[1 + seat, uint32(row_of[_view(1 - seat, turn), state])]
+        own = terms[0, uint32(row_of[view_of(seat, turn), state])]
+        other = terms[1 + seat, uint32(row_of[view_of(1 - seat, turn), state])]
         packed += int64(own - other) << 32 * turn
     return packed
 
@@ -60,12 +60,12 @@ def fold(
 
 
 @helper
-def add_terms(engine: Record, matrix: Record, first: Record, second: Record, sign: float) -> None:
+def _add_terms(engine: Record, matrix: Record, first: Record, second: Record, sign: float) -> None:
     """Add the root's terms: the first player's to `first`, the other's by `sign` to `second`."""
     row_of, starts, features, values = matrix
     count = list_entries(engine)
     for seat in range(2):
-        rows = row_of[_view(seat, int64(engine.frames[0].turn))]
+        rows = row_of[view_of(seat, int64(engine.frames[0].turn))]
         total, factor = (second, sign) if seat else (first, 1.0)
         for index in range(count):
             row = rows[engine.state_of[engine.listed[index]]]
@@ -76,7 +76,7 @@ def add_terms(engine: Record, matrix: Record, first: Record, second: Record, sig
 @kernel(void(ENGINE_TYPE, MATRIX, float64[:, ::1]))
 def read_terms(engine: Record, matrix: Record, terms: Record) -> None:
     """Add each seat's terms in the root position to `terms[seat]`."""
-    add_terms(engine, matrix, terms[0], terms[1], 1.0)
+    _add_terms(engine, matrix, terms[0], terms[1], 1.0)
 
 
 @kernel(int64(ENGINE_TYPE, MATRIX, uint16[:, ::1], types.boolean[:, ::1], float64[:, ::1]))
@@ -97,6 +97,6 @@ def read_games(engine: Record, matrix: Record, moves: Record, wanted: Record, ro
             if root.wins:
                 wanted[game, played] = False
                 continue
-            add_terms(engine, matrix, rows[count], rows[count], -1.0)
+            _add_terms(engine, matrix, rows[count], rows[count], -1.0)
             count += 1
     return count

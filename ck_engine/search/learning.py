@@ -5,8 +5,8 @@ import math
 from numba import boolean, float32, float64, int32, types, void
 
 from ck_engine.game.rules import NEUTRAL
-from ck_engine.search.board import advance, clear
-from ck_engine.search.folding import MATRIX, add_terms
+from ck_engine.search.board import advance, clear, list_entries
+from ck_engine.search.folding import MATRIX, view_of
 from ck_engine.search.jit import helper, inlined, int64, kernel, uint16, uint32
 from ck_engine.search.records import ENGINE_TYPE, Record
 
@@ -14,6 +14,8 @@ from ck_engine.search.records import ENGINE_TYPE, Record
 _ROWS = types.Tuple((int64[::1], int32[::1], float32[::1]))
 # The tuples' first entries, their steps by [square, piece - 1], and each entry's first column.
 _TUPLES = types.Tuple((int32[::1], uint16[:, :, ::1], int32[::1]))
+# Each tuple's entry; zeros by column; zeros by row of the matrix; room to list a position's rows.
+_SCRATCH = types.Tuple((uint32[::1], float64[::1], int32[::1], uint32[::1]))
 # What `descend` keeps of each feature.
 WEIGHT, RATE, SQUARES, LARGEST = range(4)
 
@@ -22,27 +24,42 @@ WEIGHT, RATE, SQUARES, LARGEST = range(4)
 def _take(totals: Record, column: int, rows: Record, size: int) -> int:
     """Move a total to the end of the rows, which grow by it unless it is zero."""
     _, columns, values = rows
-    value = totals[column]
-    columns[size], values[size], totals[column] = column, value, 0.0
+    value, at = totals[column], uint32(size)
+    columns[at], values[at], totals[column] = column, value, 0.0
     return size + (value != 0)  # a branch here would be unpredictable
 
 
 @helper
+def _add_base(engine: Record, matrix: Record, scratch: Record) -> None:
+    """Add the root's base features to `totals`.
+
+    Many states share a row of the matrix, and many rows cancel between the seats. So rows are
+    counted first, which is several times faster than adding each state's features.
+    """
+    row_of, starts, features, values = matrix
+    _, totals, counts, listed = scratch
+    states, size = list_entries(engine), 0
+    for seat in range(2):
+        rows = row_of[view_of(seat, int64(engine.frames[0].turn))]
+        for index in range(states):
+            row = listed[size] = uint32(rows[uint32(engine.state_of[engine.listed[index]])])
+            size += counts[row] == 0
+            counts[row] += -1 if seat else 1
+    for index in range(size):
+        row = listed[index]
+        count, counts[row] = counts[row], 0
+        for at in range(uint32(starts[row]), uint32(starts[row + 1])):
+            totals[uint32(features[at])] += count * values[at]
+
+
+@helper
 def _add_row(
-    engine: Record,
-    matrix: Record,
-    column_of: Record,
-    entries: Record,
-    totals: Record,
-    rows: Record,
-    size: int,
-    base: int,
+    base: int, column_of: Record, turn: int, scratch: Record, rows: Record, size: int
 ) -> int:
-    """Append the root's features to rows that hold `size` values. Returns their new size."""
-    add_terms(engine, matrix, totals, totals, -1.0)
+    """Move `totals` and the tuples to rows that hold `size` values. Returns their new size."""
+    entries, totals, _, _ = scratch
     for column in range(base):
         size = _take(totals, uint32(column), rows, size)
-    turn = int64(engine.frames[0].turn)
     for entry in entries:
         totals[uint32(column_of[entry] + turn)] += -1.0 if turn else 1.0
     for entry in entries:
@@ -50,19 +67,7 @@ def _add_row(
     return size
 
 
-@kernel(
-    void(
-        ENGINE_TYPE,
-        MATRIX,
-        int64,
-        _TUPLES,
-        uint16[:, ::1],
-        boolean[:, ::1],
-        uint32[::1],
-        float64[::1],
-        _ROWS,
-    )
-)
+@kernel(void(ENGINE_TYPE, MATRIX, int64, _TUPLES, uint16[:, ::1], boolean[:, ::1], _SCRATCH, _ROWS))
 def read_rows(
     engine: Record,
     matrix: Record,
@@ -70,17 +75,16 @@ def read_rows(
     tuples: Record,
     moves: Record,
     wanted: Record,
-    entries: Record,
-    totals: Record,
+    scratch: Record,
     rows: Record,
 ) -> None:
     """Write the first player's `base` and tuple features of chosen quiet positions into `rows`.
 
     `wanted[game, n]` asks for the position after n moves. It is cleared where a player has a win
-    in one. `entries` is scratch space by tuple, and `totals` is zeros by column.
+    in one.
     """
     firsts, steps, column_of = tuples
-    root, starts, count = engine.frames[0], rows[0], 0
+    root, entries, starts, count = engine.frames[0], scratch[0], rows[0], 0
     for game in range(len(moves)):
         clear(engine)
         for number in range(len(firsts)):
@@ -97,10 +101,8 @@ def read_rows(
             if root.wins:
                 wanted[game, ply] = False
                 continue
-            size = starts[count]
-            starts[count + 1] = _add_row(
-                engine, matrix, column_of, entries, totals, rows, size, base
-            )
+            _add_base(engine, matrix, scratch)
+            starts[count + 1] = _add_row(base, column_of, ply % 2, scratch, rows, starts[count])
             count += 1
 
 

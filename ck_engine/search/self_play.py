@@ -17,7 +17,7 @@ from ck_engine.search.jit import build_if_earned, program_of
 from ck_engine.search.learning import read_rows
 from ck_engine.search.limits import Limit, Switches
 from ck_engine.search.loops import play_exploring
-from ck_engine.search.records import MAX_EVALUATION
+from ck_engine.search.records import MAX_EVALUATION, MAX_STATES
 from ck_engine.search.stopping import Stop
 
 
@@ -77,10 +77,15 @@ def quiet_rows(
     count, base, tuple_count = int(taken.sum()), len(of.base), len(tuples[0])
     room = count * (base + tuple_count) + 1
     rows = Rows(np.zeros(count + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
-    scratch = np.empty(tuple_count, np.uint32), np.zeros(base + of.tuple_family.size)
+    matrix = matrix_of(of)
+    scratch = (
+        np.empty(tuple_count, np.uint32),
+        np.zeros(base + of.tuple_family.size),
+        np.zeros(len(matrix.starts), np.int32),
+        np.empty(2 * MAX_STATES + 1, np.uint32),
+    )
     with borrowed(of.game) as engine:
-        matrix = tuple(matrix_of(of))
-        read_rows(engine.record, matrix, base, tuples, moves, taken, *scratch, tuple(rows))
+        read_rows(engine.record, tuple(matrix), base, tuples, moves, taken, scratch, tuple(rows))
     starts = rows.starts[: taken.sum() + 1]
     return Rows(starts, rows.columns[: starts[-1]], rows.values[: starts[-1]]), taken
 
