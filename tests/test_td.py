@@ -1,0 +1,126 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from test_tuples import random_tuples, traps
+
+from ck_engine import Limit, features, weights_for
+from ck_engine.evaluation import tuples_of
+from ck_engine.game import replay
+from ck_engine.search import LARGEST, RATE, SQUARES, WEIGHT, SelfPlayed, Stop, descend
+from tuning import Run, Study, tune
+from tuning.arena.openings import TUNING, book
+from tuning.optimizers.td import Learning, Practice, _matrix, returns
+from tuning.study.record import RunRecord
+
+STUDY = Study(
+    game="5x4k4",
+    optimizer="td",
+    families=["paths", "tuples"],
+    tuple_shapes=["lines", "2x2"],
+    games=4000,
+    depth=1,
+    confirmation_games=400,
+)
+
+
+@pytest.mark.parametrize("game", ["7x6k4", "5x4-2c2", "6x5k4-nogravity"])
+def test_a_lesson_holds_the_features_of_its_games(game, monkeypatch):
+    from tuning.optimizers import td
+
+    weights, seen = random_tuples(game, True, [traps]).with_defense(1, 1), {}
+    quiet_rows = td.quiet_rows
+
+    def spy(of, moves, wanted):
+        rows, taken = quiet_rows(of, moves, wanted)
+        seen["positions"] = [replay(of.game, moves[row, :ply]) for row, ply in np.argwhere(taken)]
+        return rows, taken
+
+    monkeypatch.setattr(td, "quiet_rows", spy)
+    openings = book(weights.game, TUNING, 4, 0).moves
+    lesson = Practice(weights, 50.0, Learning(exploration=0.5), openings, 0).run(Stop())
+    of = weights.feature_set()
+    expected = np.asarray(features(seen["positions"], 0, of))
+    expected = np.delete(expected, np.s_[len(of.base) : 3 * len(of.base)], axis=1)
+    assert len(expected) == len(lesson.targets) > 4
+    assert np.allclose(_matrix(lesson.rows, expected.shape[1]).toarray(), expected, atol=1e-4)
+    assert np.abs(lesson.targets).max() <= 1
+
+
+def test_the_trace_ends_at_a_random_move():
+    scores = np.array([[np.nan, 0, 0, 0, np.inf, np.nan]])
+    explored = np.array([[False, True, False, False, False, False]])
+    targets = returns(SelfPlayed(None, scores, explored), 1.0, 0.5)
+    assert targets[0, 1:5].tolist() == [0, 0.25, 0.5, 1]
+
+
+def test_descend_is_adagrad():
+    random = np.random.default_rng(0)
+    dense, targets = random.integers(-3, 4, (50, 6)).astype("f4"), random.uniform(-1, 1, 50)
+    weights, squares, largest = np.zeros(6), np.ones(6), np.full(6, 1e-20)
+    for row, target in zip(dense, targets, strict=True):
+        largest = np.maximum(largest, abs(row))
+        gradient = (target - np.tanh(row @ weights)) * row / largest
+        squares += gradient**2
+        weights += 0.1 * gradient / (largest * np.sqrt(squares))
+    state = np.zeros((6, 4), "f4")
+    state[:, RATE], state[:, SQUARES], state[:, LARGEST] = 0.1, 1, 1e-20
+    descend(
+        (np.arange(51) * 6, np.tile(np.arange(6, dtype="i4"), 50), dense.ravel()), targets, state
+    )
+    assert state[:, WEIGHT] == pytest.approx(weights, abs=1e-4)
+
+
+def test_td_gains_and_is_the_same_stopped_or_on_any_number_of_workers(monkeypatch):
+    whole = tune(STUDY, "whole", workers=2)
+    assert whole.gain_confirmed
+    assert whole.weights.families == ["paths", "tuples"]
+    assert Path("whole/record.jsonl").stat().st_size < 100_000
+    append = RunRecord.append
+
+    def stopping(record, kind, **fields):
+        if kind == "step" and len(record.of_kind("step")) == 2:
+            raise KeyboardInterrupt
+        return append(record, kind, **fields)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(RunRecord, "append", stopping)
+        tune(STUDY, "stopped", workers=1)
+    assert tuples_of(Run("stopped").weights).any()
+    resumed = tune("stopped/study.toml", "stopped", workers=1)
+    assert np.array_equal(resumed.weights.array, whole.weights.array)
+
+
+def test_frozen_weights_stay_and_other_optimizers_carry_tuples_along():
+    study = STUDY.replace(games=1500, confirmation_games=0, frozen=["paths", "tuples.lines"])
+    learned = tune(study, "td").weights
+    assert learned.without("tuples.2x2").nonzero() == weights_for("winpaths", "5x4k4").nonzero()
+    assert tuples_of(learned).any()
+    study = Study(game="5x4k4", optimizer="spsa", start=learned, games=100, confirmation_games=0)
+    assert np.array_equal(tuples_of(tune(study, "spsa").weights), tuples_of(learned))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('families = ["all", "tuples"]', "choose optimizer td"),
+        ('optimizer = "td"\ntuple_shapes = ["2x2"]', "needs families"),
+        ('optimizer = "td"\nfamilies = ["tuples"]\ntuple_shapes = ["8x1"]', "does not fit"),
+        ('optimizer = "td"\ngame = ["7x6", "6x5"]', "one game at a time"),
+    ],
+)
+def test_bad_studies_of_tuples(ck, text, cause):
+    Path("study.toml").write_text(text)
+    assert cause in ck.refuses("tune", "study.toml")
+    assert not Path("runs").exists()
+
+
+def test_a_search_without_tuple_weights_has_no_tuples():
+    from ck_engine import Position, Searcher
+
+    plain, position = weights_for("tuned"), Position("connect4", "44")
+    results = [
+        Searcher("connect4", it).search(position, Limit(depth=4))
+        for it in (plain, plain.with_tuples())
+    ]
+    assert (results[0].nodes, results[0].score) == (results[1].nodes, results[1].score)
