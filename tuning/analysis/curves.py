@@ -12,7 +12,8 @@ from ck_engine import InputError, Weights
 from ck_engine.evaluation import GAP_BUCKETS, SEATS, base_names, states_of
 from tuning.analysis.sample import for_game, typical_positions
 
-_RAREST = 0.003  # the share of the positions that a thing must be seen in
+# The share of the positions that a thing must be seen in for its effect to be shown.
+_RAREST_GAP, _RAREST_HOT_SQUARE = 0.03, 0.003
 
 
 def gap_values(weights: Weights) -> pd.DataFrame:
@@ -20,7 +21,7 @@ def gap_values(weights: Weights) -> pd.DataFrame:
     if not weights.game.gravity:
         raise InputError("there is no space gap without gravity")
     lines = [f"paths.missing{missing}" for missing in range(5, weights.game.k)]  # too far for gaps
-    effects = _total_effects(weights, ("gap.", *lines))
+    effects = _total_effects(weights, ("gap.", *lines), _RAREST_GAP)
     table = {
         missing: {gap: effects.get(f"gap.missing{missing}.gap{gap}") for gap, _ in GAP_BUCKETS[1:]}
         for missing in range(1, min(weights.game.k, 4))
@@ -37,7 +38,7 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
     if states_of(game).closer == 0:
         prefixes.reverse()
     lines = [f"paths.missing{missing}" for missing in range(2, game.k)]
-    effects = _total_effects(weights, (*prefixes, *lines))
+    effects = _total_effects(weights, (*prefixes, *lines), _RAREST_HOT_SQUARE)
     table = {
         seat: {row: effects.get(f"{prefix}{row}") for row in range(2, game.height + 1)}
         for seat, prefix in zip(SEATS, prefixes, strict=True)
@@ -45,12 +46,12 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
     return pd.DataFrame(table, dtype=float).dropna(how="all").rename_axis("row")
 
 
-def _total_effects(weights: Weights, prefixes: tuple[str, ...]) -> dict[str, float]:
+def _total_effects(weights: Weights, prefixes: tuple[str, ...], rarest: float) -> dict[str, float]:
     """The slope of the score on each feature that starts with a prefix, the others held fixed."""
     sample = typical_positions(for_game(weights, weights.game))
     names = base_names(sample.weights)
     chosen = [at for at, name in enumerate(names) if name.startswith(prefixes)]
     counts, turns = sample.features[:, chosen].astype(float), np.eye(2)[sample.plies % 2]
     slopes = np.linalg.lstsq(np.hstack([counts, turns]), sample.scores)[0]
-    is_seen = (counts != 0).mean(axis=0) >= _RAREST
+    is_seen = (counts != 0).mean(axis=0) >= rarest
     return {names[chosen[at]]: float(slopes[at]) for at in np.flatnonzero(is_seen)}

@@ -17,7 +17,7 @@ from tuning.study.outcomes import decode_outcome
 from tuning.study.record import RunRecord
 from tuning.study.run import Run
 
-_MOST_GAMES = 2000  # the latest ones stand for all
+_MOST_GAMES = 1500  # the latest ones stand for all
 
 
 def fit_errors(run: Run) -> Floats | None:

@@ -9,7 +9,7 @@ from ck_engine import Game, InputError, Weights
 from ck_engine.evaluation import base_of, tuples_of
 from tuning.analysis.fit_errors import fit_errors
 from tuning.analysis.retuning import seed_error
-from tuning.analysis.sample import tuple_frequencies, typical_positions
+from tuning.analysis.sample import typical_positions
 from tuning.analysis.subject import Source, subject_of
 from tuning.tables import described
 
@@ -57,7 +57,7 @@ def weight_table(source: Source | Sequence[Source], game: Game | str | None = No
 
 def tuple_table(weights: Weights, count: int) -> pd.DataFrame:
     """The tuples whose presence or absence moves the score most."""
-    shares = np.minimum(tuple_frequencies(weights), 1)
+    shares = np.minimum(typical_positions(weights).tuple_frequencies(), 1)
     values, names = tuples_of(weights), weights.feature_set().tuple_family.names
     # Each tuple is for one side to move, which it is in half of the positions.
     influence = np.abs(values) * np.sqrt(np.maximum(shares * (1 - 2 * shares), 0))

@@ -69,11 +69,18 @@ def forest(
 
 
 def heat_map(
-    ax: Axes, table: pd.DataFrame, limits: tuple[float, float], form: str, meaning: str
+    ax: Axes,
+    table: pd.DataFrame,
+    limits: tuple[float, float],
+    form: str,
+    meaning: str,
+    is_doubtful: ArrayLike = False,
 ) -> None:
+    """Cells that are doubtful get a gray number and no color."""
     ax.grid(False)
     values = table.to_numpy(float)
-    image = ax.imshow(values, cmap="PuOr", vmin=limits[0], vmax=limits[1])
+    colored = np.where(np.asarray(is_doubtful), np.nan, values)
+    image = ax.imshow(colored, cmap="PuOr", vmin=limits[0], vmax=limits[1])
     ax.figure.colorbar(image, ax=ax, label=meaning, shrink=0.85)
     ticks = range(0, len(table), len(table) // MOST_ROWS + 1)
     labels = [plain(table.index[tick]) for tick in ticks]
@@ -86,6 +93,8 @@ def heat_map(
         value = values[row, column]
         is_dark = abs(value - sum(limits) / 2) > 0.3 * (limits[1] - limits[0])
         color = "white" if is_dark else "black"
+        if np.isnan(colored[row, column]):
+            color = GRAY
         ax.text(column, row, form.format(value), ha="center", va="center", size="small", c=color)
 
 

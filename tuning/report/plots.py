@@ -152,21 +152,19 @@ def _elo_forest(table: pd.DataFrame, ax: Axes | None, ascending: bool) -> Axes:
 
 
 def interactions(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Which pairs of families overlap and which need each other, from `shapley`.
-
-    Pairs whose interval includes zero are left blank.
-    """
+    """Which pairs of families overlap and which need each other, from `shapley`."""
     table = result.interactions if isinstance(result, Shares) else result
     names = table.attrs["families"]
-    matrix = pd.DataFrame(np.nan, names, names)
-    clear = table[~((table.elo_low <= 0) & (table.elo_high >= 0))].set_index("family").elo
+    pairs = table.set_index("family")
+    matrix, is_doubtful = pd.DataFrame(np.nan, names, names), np.zeros((len(names),) * 2, bool)
     for row, column in zip(*np.triu_indices(len(names), 1), strict=True):
-        elo = clear.get(f"{names[row]}{PAIR_JOINER}{names[column]}", np.nan)
-        matrix.iloc[row, column] = matrix.iloc[column, row] = elo
-    ax = axes(ax, "Blank where the 95% interval includes zero", "", drawing.HEAT_MAP_SIZE)
-    largest = max(clear.abs(), default=1.0) or 1.0
+        pair = pairs.loc[f"{names[row]}{PAIR_JOINER}{names[column]}"]
+        matrix.iloc[column, row] = pair.elo
+        is_doubtful[column, row] = pair.elo_low <= 0 <= pair.elo_high
+    ax = axes(ax, "Gray where the 95% interval includes zero", "", drawing.HEAT_MAP_SIZE)
+    largest = max(table.elo.abs(), default=1.0) or 1.0
     meaning = "Elo: overlap (below 0), or need each other"
-    drawing.heat_map(ax, matrix, (-largest, largest), "{:+.0f}", meaning)
+    drawing.heat_map(ax, matrix, (-largest, largest), "{:+z.0f}", meaning, is_doubtful)
     drawing.title(ax, table)
     return ax
 
