@@ -1,6 +1,7 @@
 """Groups of weights, as users name them: a family, feature or prefix, or several joined by +."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -47,7 +48,16 @@ def keeping(weights: Weights, kept: Names) -> Weights:
 
 
 def as_prefixes(weights: Weights, kept: Names) -> list[str]:
-    """The names in `kept`, with whole families shortened to their name."""
-    partial = {family_of(name) for name in weights if name not in kept}
-    names = (name for name in weights if name in kept)
-    return list(dict.fromkeys(it if family_of(it) in partial else family_of(it) for it in names))
+    """The names in `kept`, each cut to the shortest prefix that stands for kept ones only."""
+    unusable = {it for name in weights if name not in kept for it in _prefixes(name)}
+    unusable.update(weights)  # a feature's name stands for that feature alone
+    shortest = (
+        next((it for it in _prefixes(name) if it not in unusable), name)
+        for name in weights
+        if name in kept
+    )
+    return list(dict.fromkeys(shortest))
+
+
+def _prefixes(name: str) -> Iterator[str]:
+    return itertools.accumulate(name.split("."), "{}.{}".format)
