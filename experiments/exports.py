@@ -1,6 +1,6 @@
 """The exported C++ and Java engines against ck-engine, with the same weights.
 
-    exports.py speed WEIGHTS GAME...          nodes and searches a second of CPU time
+    exports.py speed WEIGHTS GAME...          nodes a second of CPU time
     exports.py start WEIGHTS GAME...          first moves of new processes, at a 300 ms deadline
     exports.py match WEIGHTS GAME --pairs N   Elo at 100 ms a move
 
@@ -16,6 +16,8 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+
+import psutil
 
 import tuning
 from ck_engine import Game, Limit, Position, Searcher, weights_for
@@ -61,30 +63,25 @@ def openings(game: Game, count: int) -> list[Position]:
 
 
 def speed(command: list[str], weights: str, game: Game) -> None:
-    """The difference between two runs leaves out starting up and the JVM's compiler."""
-    depth = 11 if game.width == 7 else 9 if game.gravity and not game.neutral else 7
-    positions = openings(game, 30)
+    """The two take turns. The first positions only warm them up."""
+    depth = 12 if game.width == 7 else 9 if game.gravity and not game.neutral else 8
     rules = f"{game.width} {game.height} {game.k} {game.gravity:d} {game.neutral:d}"
-    requests = [f"analyze {depth} {rules} {' '.join(map(str, it.cells))}\n" for it in positions]
-    totals = []
-    for count in (15, 30):
-        started = children_seconds()
-        replies = subprocess.check_output(command, input="".join(requests[:count]), text=True)
-        totals.append((sum(map(int, replies.split()[1::2])), children_seconds() - started))
-    nodes, seconds = totals[1][0] - totals[0][0], totals[1][1] - totals[0][1]
-
     searcher = Searcher(game, weights_for(weights, game))
-    for position in positions[:15]:
-        searcher.search(position, Limit(depth=depth))
-    started = time.process_time()
     # A node limit makes it search every depth, as it does on a clock.
-    limit = Limit(depth=depth, nodes=10**12)
-    own_nodes = sum(searcher.search(position, limit).nodes for position in positions[15:])
-    own_seconds = time.process_time() - started
+    limit, rows = Limit(depth=depth, nodes=10**12), []
+    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for position in openings(game, 30):
+            before = sum(process.cpu_times()[:2])
+            print("analyze", depth, rules, *position.cells, file=process.stdin, flush=True)
+            nodes = int(process.stdout.readline().split()[1])
+            seconds, started = sum(process.cpu_times()[:2]) - before, time.process_time()
+            own_nodes = searcher.search(position, limit).nodes
+            rows.append((nodes, seconds, own_nodes, time.process_time() - started))
+    nodes, seconds, own_nodes, own_seconds = map(sum, zip(*rows[12:], strict=True))
+    rate, own_rate = nodes / seconds / 1e6, own_nodes / own_seconds / 1e6
     print(
-        f"  {game}: {nodes / seconds / 1e6:.2f} million nodes/s against "
-        f"{own_nodes / own_seconds / 1e6:.2f}; depth {depth} takes {seconds / own_seconds:.2f} "
-        f"times as long, with {nodes / own_nodes:.2f} times the nodes"
+        f"  {game}: {rate:.2f} million nodes/s against {own_rate:.2f} ({rate / own_rate:.2f}); "
+        f"depth {depth} takes {seconds / own_seconds:.2f} times as long"
     )
 
 

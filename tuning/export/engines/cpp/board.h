@@ -3,7 +3,8 @@
 // ================================================================================================
 //
 // A move changes only the lines, crossings and tuples that it touches, and adds the differences of
-// their entries to a running sum. Each change is noted on a trail, from which undo() restores it.
+// their entries to a running sum. To undo it, tuples take their steps back, and all else is
+// restored from a trail of changes.
 
 const int URGENT = 9;  // one line that misses two pieces, or three lines that miss three
 
@@ -19,7 +20,7 @@ public:
           live((game.area() + 1) * given.words), trail(longestTrail()) {
         now = &frames[0];
         trailEnd = &trail[0];
-        now->key = seat;
+        now->key = tables.keys[moveOf(seat, EMPTY)];
         std::memset(filled, 0, sizeof filled);
         std::memset(hot, 0, sizeof hot);
         std::memset(urgent, 0, sizeof urgent);
@@ -42,8 +43,14 @@ public:
 
     int count() const { return now->count; }  // of pieces
     int turn() const { return now->turn; }
-    uint64_t key() const { return now->key + 2 * now->turn; }
-    void setTurn(int seat) { now->turn = seat; }
+    uint64_t key() const { return now->key; }
+    uint64_t keyAfter(int move) const { return now->key ^ tables.keys[move]; }
+
+    // For a position that was set up with more pieces of one player than a game could give.
+    void pass() {
+        now->turn ^= 1;
+        now->key = ~now->key;
+    }
 
     unsigned filledRows(int column) const { return filled[column]; }
     int topOf(int column) const { return squareAt(column, lowestBit(~filled[column])); }
@@ -104,18 +111,23 @@ public:
     bool hasCompleteLine() const {
         for (size_t line = 0; line < patterns.size(); line++) {
             const Pattern& pattern = tables.patterns[patterns[line]];
-            if (!pattern.empty && (pattern.live[0] || pattern.live[1])) return true;
+            if (!pattern.empty && !pattern.dead) return true;
         }
         return false;
     }
 
     void play(int move) {
         int square = squareOf(move), column = columnOf(square);
-        catchUpTuples();
+        if (!now->tuplesKnow) {
+            now->sum += tupleGain();
+            stepTuples(+1);
+        }
+        now->tuplesKnow = true;
         now[1] = now[0];
         now++;
         now->trailStart = trailEnd;
-        now->pendingMove = move;
+        now->move = move;
+        now->tuplesKnow = false;
         now->count++;
         now->turn ^= 1;
         now->key ^= tables.keys[move];
@@ -123,24 +135,22 @@ public:
         setBit(filled[column], rowOf(square));
         updateLiveSets(move);
         const std::vector<Step>& steps = tables.lineSteps[move];
-        for (size_t at = 0, end = steps.size(); at < end; at++) updateLine(steps[at]);
+        for (size_t at = 0, end = steps.size(); at < end; at++) {
+            if (!tables.patterns[patterns[steps[at].target]].dead) updateLine(steps[at]);
+        }
         readColumn(column);
     }
 
     void undo() {
         for (Change* change = trailEnd; change-- != now->trailStart;) *change->place = change->old;
         trailEnd = now->trailStart;
+        if (now->tuplesKnow) stepTuples(-1);
         now--;
     }
 
     // The score for the side to move, in a position where neither side can win at once.
     int evaluate() const {
-        Scores sum = now->sum;
-        const std::vector<Step>& steps = tables.tupleSteps[now->pendingMove];
-        for (size_t at = 0, end = steps.size(); at < end; at++) {
-            int entry = tuples[steps[at].target];
-            sum += scores[entry + steps[at].change] - scores[entry];
-        }
+        Scores sum = now->tuplesKnow ? now->sum : now->sum + tupleGain();
         int once = 0, twice = 0;  // the traits that one column has, and that two have
         for (unsigned columns = now->hotColumns; columns; columns &= columns - 1) {
             int index = columnIndex(lowestBit(columns));
@@ -169,7 +179,8 @@ private:
         uint64_t key;
         Change* trailStart;
         int count, turn;
-        int pendingMove;  // the last move, if the tuples have yet to hear of it
+        int move;         // the last one
+        bool tuplesKnow;  // whether they have taken its steps
         unsigned hotColumns, winningColumns[2];
     };
 
@@ -188,9 +199,7 @@ private:
 
     size_t longestTrail() const {
         size_t length = game.area();
-        for (int move = 0; move < MOVES; move++) {
-            length += tables.tupleSteps[move].size() + 10 * tables.lineSteps[move].size();
-        }
+        for (int move = 0; move < MOVES; move++) length += 10 * tables.lineSteps[move].size();
         return length;
     }
 
@@ -208,14 +217,23 @@ private:
         set(entry, entry + change);
     }
 
-    // Most positions are scored and then left at once. So tuples hear of a move only when another
-    // follows it, and evaluate() looks one step ahead of them.
-    void catchUpTuples() {
-        const std::vector<Step>& steps = tables.tupleSteps[now->pendingMove];
+    // Most positions are scored and then left at once. So tuples take a move's steps only when
+    // another move follows it. This is what the steps would add to the sum.
+    Scores tupleGain() const {
+        Scores gain = 0;
+        const std::vector<Step>& steps = tables.tupleSteps[now->move];
         for (size_t at = 0, end = steps.size(); at < end; at++) {
-            moveEntry(tuples[steps[at].target], steps[at].change);
+            const Scores* entry = &scores[tuples[steps[at].target]];
+            gain += entry[steps[at].change] - entry[0];
         }
-        now->pendingMove = NO_MOVE;
+        return gain;
+    }
+
+    void stepTuples(int sign) {
+        const std::vector<Step>& steps = tables.tupleSteps[now->move];
+        for (size_t at = 0, end = steps.size(); at < end; at++) {
+            tuples[steps[at].target] += sign * steps[at].change;
+        }
     }
 
     void updateLine(const Step& step) {
@@ -241,7 +259,7 @@ private:
             readColumn(columnOf(square));
         }
         // In 2-Connect-2, a third piece of one kind also kills a line.
-        if (game.neutral && tables.words && !after.live[0] && !after.live[1]) {
+        if (game.neutral && tables.words && after.dead) {
             LineSets& sets = live[now->count * tables.words + step.target / 64];
             sets.of[0] &= ~(uint64_t(1) << step.target % 64);
             sets.of[1] &= ~(uint64_t(1) << step.target % 64);

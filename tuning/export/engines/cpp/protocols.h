@@ -8,7 +8,7 @@ const double FOREVER = 1e15;
 // move also has to pay for starting the program, which no clock in here can see.
 inline double thinkingTime(double deadline, bool isFirstMove) {
     if (isFirstMove) return std::max(deadline - 300, deadline / 3);
-    return std::max(0.95 * deadline - 25, deadline / 3);
+    return std::max(0.97 * deadline - 20, deadline / 3);
 }
 
 // Reads up to `end`, in capitals and without surrounding space. Empty lines are skipped.

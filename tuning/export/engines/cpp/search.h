@@ -49,6 +49,13 @@ public:
 
     Entry& at(uint64_t key) { return entries[key % SIZE]; }
 
+    // The table is too large for the processor's cache, so it pays to ask for an entry early.
+#ifdef __GNUC__
+    void expect(uint64_t key) { __builtin_prefetch(&at(key)); }
+#else
+    void expect(uint64_t) {}
+#endif
+
 private:
     enum { SIZE = 1 << 20 };
     Entry* entries;
@@ -128,6 +135,7 @@ private:
         if (wins || loses || board.count() + 1 == board.game.area()) {
             return (wins - loses) * (WIN - board.count() - 1);
         }
+        if (depth > 2) memory.expect(board.keyAfter(move));
         board.play(move);
         int score;
         if (depth <= 1 && !board.canWin(0) && !board.canWin(1)) {
@@ -247,7 +255,7 @@ private:
             }
             board.play(moveOf(square, position.cells[cell]));
         }
-        board.setTurn(position.turn);
+        if (board.turn() != position.turn) board.pass();
         if (board.hasCompleteLine() || board.count() == game.area()) {
             throw std::runtime_error("the game is already over");
         }

@@ -29,6 +29,7 @@ const int MISSING_TWO = 64, MISSING_THREE = 1;  // what a line adds to a crossin
 // bit for each filled square, then a bit for each neutral piece.
 struct Pattern {
     bool live[2];     // whether each seat can still complete the line
+    bool dead;        // whether neither can
     int empty;        // a bit for each empty square
     int crossing[2];  // what the line adds to each seat's crossing, on each empty square
     int hotSeat;      // the seat that needs only one more piece, or -1
@@ -137,6 +138,7 @@ private:
                 if (missing == 2) pattern.crossing[seat] = MISSING_TWO;
                 if (missing == 3 && !game.gravity) pattern.crossing[seat] = MISSING_THREE;
             }
+            pattern.dead = !pattern.live[0] && !pattern.live[1];
         }
     }
 

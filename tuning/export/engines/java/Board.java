@@ -2,7 +2,8 @@
  * Makes moves, takes them back, and scores the position.
  *
  * A move changes only the lines, crossings and tuples that it touches, and adds the differences of
- * their entries to a running sum. Each change is noted on a trail, from which undo() restores it.
+ * their entries to a running sum. To undo it, tuples take their steps back, and all else is
+ * restored from a trail of changes.
  */
 final class Board {
     static final int URGENT = 9; // one line that misses two pieces, or three lines that miss three
@@ -13,14 +14,14 @@ final class Board {
     private static final int URGENT_ROWS = HOT + 64; // likewise
     private static final int CROSSING = URGENT_ROWS + 64; // an entry, by [2 * square + seat]
     private static final int PATTERN = CROSSING + 2 * Game.SQUARES; // of each line
-    private final int firstTuple; // the entry of each
 
     /** The part of a position that is copied for each move, rather than noted on the trail. */
     private static final class Frame {
         long sum; // of the lines, crossings and tuples
         long key;
         int trailStart;
-        int pendingMove; // the last move, if the tuples have yet to hear of it
+        int move; // the last one
+        boolean tuplesKnow; // whether they have taken its steps
         int hotColumns;
         long winningColumns; // the first seat's in the low 32 bits, the second's in the high
     }
@@ -31,6 +32,7 @@ final class Board {
 
     private final long[] scores;
     private final int[] state;
+    private final int[] tuples; // the entry of each
     private final int[] trail; // pairs of a place in `state` and its old value
     private int trailEnd;
     private final Frame[] frames; // by the count of pieces
@@ -42,23 +44,21 @@ final class Board {
         this.tables = tables;
         game = tables.game;
         scores = tables.scores[seat];
-        firstTuple = PATTERN + tables.lineCount;
-        state = new int[firstTuple + tables.emptyTuples.length];
+        state = new int[PATTERN + tables.lineCount];
+        tuples = tables.emptyTuples.clone();
         trail = new int[longestTrail()];
         live = new long[2][(game.area + 1) * tables.words];
         frames = new Frame[game.area + 1];
         for (int at = 0; at < frames.length; at++) frames[at] = new Frame();
         now = frames[0];
-        now.key = seat;
+        now.key = tables.keys[Game.moveOf(seat, 0)];
         for (int square = 0; square < Game.SQUARES; square++) {
             if (!game.contains(Game.columnOf(square), Game.rowOf(square))) continue;
             int odd = game.isOdd(Game.rowOf(square)) ? 1 : 0;
             start(CROSSING + 2 * square, Tables.CROSSINGS + (odd << 12));
             start(CROSSING + 2 * square + 1, Tables.CROSSINGS + (1 << 13 | odd << 12));
         }
-        for (int tuple = 0; tuple < tables.emptyTuples.length; tuple++) {
-            start(firstTuple + tuple, tables.emptyTuples[tuple]);
-        }
+        for (int entry : tuples) now.sum += scores[entry];
         for (int line = 0; line < tables.lineCount; line++) {
             now.sum += scores[tables.lineEntry[line]];
             for (int side = 0; tables.words > 0 && side < 2; side++) {
@@ -127,14 +127,19 @@ final class Board {
 
     void play(int move) {
         int square = Game.squareOf(move), column = Game.columnOf(square);
-        catchUpTuples();
+        if (!now.tuplesKnow) {
+            now.sum += tupleGain();
+            stepTuples(+1);
+        }
+        now.tuplesKnow = true;
         Frame before = now;
         now = frames[++count];
         now.sum = before.sum - scores[state[CROSSING + 2 * square]]
                 - scores[state[CROSSING + 2 * square + 1]];
         now.key = before.key ^ tables.keys[move];
         now.trailStart = trailEnd;
-        now.pendingMove = move;
+        now.move = move;
+        now.tuplesKnow = false;
         now.hotColumns = before.hotColumns;
         now.winningColumns = before.winningColumns;
         setBit(FILLED + column, Game.rowOf(square));
@@ -147,17 +152,13 @@ final class Board {
     void undo() {
         for (int at = trailEnd - 2; at >= now.trailStart; at -= 2) state[trail[at]] = trail[at + 1];
         trailEnd = now.trailStart;
+        if (now.tuplesKnow) stepTuples(-1);
         now = frames[--count];
     }
 
     /** The score for the side to move, in a position where neither side can win at once. */
     int evaluate() {
-        long sum = now.sum;
-        int[] steps = tables.tupleSteps[now.pendingMove];
-        for (int at = 0; at < steps.length; at += 2) {
-            int entry = state[firstTuple + steps[at]];
-            sum += scores[entry + steps[at + 1]] - scores[entry];
-        }
+        long sum = now.tuplesKnow ? now.sum : now.sum + tupleGain();
         int once = 0, twice = 0; // the traits that one column has, and that two have
         for (int columns = now.hotColumns; columns != 0; columns &= columns - 1) {
             int index = columnIndex(Integer.numberOfTrailingZeros(columns));
@@ -177,9 +178,7 @@ final class Board {
 
     private int longestTrail() {
         int length = 2 * game.area;
-        for (int move = 0; move < Game.MOVES; move++) {
-            length += tables.tupleSteps[move].length + 7 * tables.lineSteps[move].length;
-        }
+        for (int[] steps : tables.lineSteps) length += 7 * steps.length;
         return length;
     }
 
@@ -205,18 +204,26 @@ final class Board {
         set(place, entry + change);
     }
 
-    // Most positions are scored and then left at once. So tuples hear of a move only when another
-    // follows it, and evaluate() looks one step ahead of them.
-    private void catchUpTuples() {
-        int[] steps = tables.tupleSteps[now.pendingMove];
+    // Most positions are scored and then left at once. So tuples take a move's steps only when
+    // another move follows it. This is what the steps would add to the sum.
+    private long tupleGain() {
+        long gain = 0;
+        int[] steps = tables.tupleSteps[now.move];
         for (int at = 0; at < steps.length; at += 2) {
-            moveEntry(firstTuple + steps[at], steps[at + 1]);
+            int entry = tuples[steps[at]];
+            gain += scores[entry + steps[at + 1]] - scores[entry];
         }
-        now.pendingMove = Game.NO_MOVE;
+        return gain;
+    }
+
+    private void stepTuples(int sign) {
+        int[] steps = tables.tupleSteps[now.move];
+        for (int at = 0; at < steps.length; at += 2) tuples[steps[at]] += sign * steps[at + 1];
     }
 
     private void updateLine(int line, int bits) {
         int before = state[PATTERN + line], after = before | bits, entry = tables.lineEntry[line];
+        if ((before & 3) == 3) return; // it holds both players' pieces, and never scores again
         now.sum += scores[entry + after] - scores[entry + before];
         set(PATTERN + line, after);
         int change = tables.crossing[after] - tables.crossing[before];

@@ -15,6 +15,7 @@ public class TeamAI extends CKPlayer {
 
     private Tables tables;
     private Memory memory;
+    private boolean hasMoved;
 
     // The shell does not time this, so it reads the tables and lets the JVM compile the search.
     public TeamAI(byte player, BoardModel state) {
@@ -36,9 +37,9 @@ public class TeamAI extends CKPlayer {
         long asked = System.nanoTime();
         if (!gameOf(state).isSupported()) return anyMove(state);
         Board board = boardOf(state);
-        // The rest of the deadline is for the garbage collector and for a busy machine.
-        double allowed = deadline < 0 ? 5000 : Math.max(0.95 * deadline - 120, 0.6 * deadline - 5);
-        double left = Math.min(allowed, 1000 * MAX_SECONDS) - (System.nanoTime() - asked) / 1e6;
+        double allowed = Math.min(thinkingTime(deadline), 1000 * MAX_SECONDS);
+        double left = allowed - (System.nanoTime() - asked) / 1e6;
+        hasMoved = true;
         Search search = new Search(board, memory, MAX_DEPTH, MAX_NODES, left);
         int square = Game.squareOf(search.run());
         return new Point(Game.columnOf(square), Game.rowOf(square));
@@ -50,6 +51,13 @@ public class TeamAI extends CKPlayer {
         Search search = new Search(board, memory, depth, 1e15, 1e12);
         search.run();
         return new long[] {search.score, search.nodes};
+    }
+
+    // The rest of the deadline is for a busy machine. During the first move, the JVM's compiler and
+    // garbage collector keep it busier still.
+    private double thinkingTime(int deadline) {
+        if (deadline < 0) return 5000;
+        return Math.max(hasMoved ? 0.97 * deadline - 20 : deadline - 300, deadline / 3.0);
     }
 
     private static Game gameOf(BoardModel state) {
