@@ -143,6 +143,9 @@ def test_export_warns_of_no_gain_and_overwrites_nothing(ck, caplog, small_run):
     Weights("connect4", weights_for("winpaths"), source={"gain_confirmed": False}).save("flat.json")
     ck.json("export", "flat.json", "--format", "csv", "--out", "flat.csv")
     assert "no gain" in caplog.text
+    Weights("connect4", weights_for("winpaths"), source={"unconfirmed": True}).save("early.json")
+    ck.json("export", "early.json", "--format", "csv", "--out", "early.csv")
+    assert "unfinished" in caplog.text
     assert "not an exported engine" in ck.refuses("export", "tuned", "--out", small_run.path)
     assert "with gravity" in ck.refuses(
         "export", "tuned", "--game", "gomoku", "--format", "kaggle", "--out", "a.py"

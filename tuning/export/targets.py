@@ -71,9 +71,8 @@ def export(
     is_one = isinstance(source, str) or not isinstance(source, Sequence)
     sources = cast("list[Source]", [source] if is_one else source)
     boards = _boards(sources, game)
-    for verdict in dict.fromkeys(map(_failed_verdict, boards)):
-        if verdict is not None:
-            log.warning("Warning: the run's confirmation found no gain. %s", verdict)
+    for doubt in dict.fromkeys(filter(None, map(_doubt, boards))):
+        log.warning("Warning: %s", doubt)
     entry = Entry(boards, name, limit or _named_limit(sources), check)
     return importlib.import_module(f"tuning.export.{FORMATS[format]}").export(entry, Path(out))
 
@@ -117,6 +116,10 @@ def _named_limit(sources: list[Source]) -> Limit:
     return limits.pop() if limits else Limit()
 
 
-def _failed_verdict(board: Subject) -> str | None:
+def _doubt(board: Subject) -> str | None:
     origin = board.weights.source
-    return str(origin.get("verdict", "")) if origin.get("gain_confirmed") is False else None
+    if origin.get("unconfirmed"):
+        return "the run is unfinished, so no match has confirmed its weights."
+    if origin.get("gain_confirmed") is False:
+        return f"the run's confirmation found no gain. {origin.get('verdict', '')}"
+    return None
