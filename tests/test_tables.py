@@ -35,6 +35,7 @@ def test_every_format_has_the_conditions_and_each_seed(table, format):
 def test_digits_follow_the_errors(table):
     assert "-153 +- 32  6,000" in format_table(table)
     assert "-153.0 +- 3.2" in format_table(table.assign(elo_error=table.elo_error / 10))
+    assert "518.5" in format_table(pd.DataFrame({"points": [518.5, 481.0]}))
 
 
 def test_csv_has_a_row_for_each_seed_and_no_formula(table):

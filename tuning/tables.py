@@ -182,6 +182,9 @@ def _decimals(table: pd.DataFrame, name: Any) -> int:
     if not is_float_dtype(table[name]):
         return 0
     has_errors = f"{name}_error" in table
+    values = table[name].dropna()
+    if not has_errors and (values % 0.5 == 0).all() and (values % 1).any():
+        return 1  # points
     sizes = table[f"{name}_error" if has_errors else name].astype(float).abs()
     typical = sizes[sizes.between(0, math.inf, inclusive="neither")].median()
     if pd.isna(typical):

@@ -172,6 +172,6 @@ def _retune(
 
 def _pooled(matches: list[Match]) -> dict[str, Any]:
     """Seeds share their openings, so the spread between seeds adds to one match's own error."""
-    error = float(np.mean([match.elo_error for match in matches]))
+    error = float(np.mean([match.stats.margin for match in matches]))
     figures = over_seeds([match.elo for match in matches], error)
     return figures | {"games": sum(match.games for match in matches)}

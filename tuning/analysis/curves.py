@@ -22,8 +22,9 @@ def gap_values(weights: Weights) -> pd.DataFrame:
         raise InputError("there is no space gap without gravity")
     lines = [f"paths.missing{missing}" for missing in range(5, weights.game.k)]  # too far for gaps
     effects = _total_effects(weights, ("gap.", *lines), _RAREST_GAP)
+    gaps = GAP_BUCKETS[1:-1]  # the search sees a gap of 1, and the last bucket has no end
     table = {
-        missing: {gap: effects.get(f"gap.missing{missing}.gap{gap}") for gap, _ in GAP_BUCKETS[1:]}
+        missing: {gap: effects.get(f"gap.missing{missing}.gap{gap}") for gap, _ in gaps}
         for missing in range(1, min(weights.game.k, 4))
     }
     return pd.DataFrame(table, dtype=float).dropna(how="all").rename_axis("gap")
