@@ -120,7 +120,7 @@ def test_columns_from_zero(caplog):
         ("games.sgf", "GM[4]", "GM[1]", "line 1: GM is '1'"),
         ("games.sgf", "388ms])", "388ms]", "line 7: not valid SGF"),
         ("AlderAI.log", "move 6, 0", "move 7, 0", "line 16: the move is off the 7x6 board"),
-        ("AlderAI.log", "move 4, 0", "move 0, 0", "line 27: player 1 has no line in 7x6k4"),
+        ("AlderAI.log", "move 4, 0", "move 0, 0", "line 27: the winner has no line in 7x6k4"),
         ("pons_from0.txt", "5605654", "5607654", "line 1: has a column 0, but line 3 has"),
         ("scores.csv", "414414744361232775556", "4.14415E+20", "line 2: a spreadsheet has rounded"),
         ("scores.csv", "414414744361232775556", "#N/A", "line 2: cannot read move '#n/a'"),
@@ -194,8 +194,8 @@ def test_logs_of_parallel_games_with_a_draw_and_a_forfeit():
 def test_saved_games_old_and_new():
     released = "# 5x4k4: A is a, B is b\n1 2 1 2 1 2 1\t1-0\tA moved first\n"
     assert read(released) == [{"moves": "1 2 1 2 1 2 1", "result": "1-0"}]
-    newer = "1 2 1\t1-0\tB moved first\tforfeit: time\topening 2\tbot#2 against b\n\t0-1\tA moved first\n"
-    first, second = read_positions(saved(newer))
+    newer = "1 2 1\t1-0\tB moved first\tforfeit: time\topening 2\tbot#2 against b\n"
+    first, second = read_positions(saved(f"{newer}\t0-1\tA moved first\n"))
     assert (first.players, first.opening) == (("bot#2", "b"), 2)
     assert (second.moves, second.result) == ("", "0-1")
     match = play_match("winpaths", "random", "2c2", pairs=3)

@@ -132,6 +132,9 @@ def test_a_score_that_disagrees_is_reported(ck, caplog):
     (row,) = ck.json(*command, "--input-format", "pons0")
     assert (row["outcome"], row["score"], row["agrees"]) == ("loss", -7, True)
     assert ck.json("accuracy", "line", "--game", SMALL)["disagreements"] == 1
+    caplog.clear()
+    assert ck("review", "line", "--game", SMALL, "--input-format", "pons").status == 0
+    assert "the file says -7, but the solver finds 0" in caplog.text
 
 
 def test_the_samples_scores_agree_and_so_do_outcomes(ck):

@@ -1,5 +1,6 @@
 """Commands about files of games and positions."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -52,8 +53,9 @@ def convert(
         for path, text in texts.items():
             write_text(path, text)
     if as_json:
-        listed = [record.to_dict() for record in records]
-        show(True, {"game": str(records[0].game), "records": listed}, None)
+        # A record a line, since indenting a million of them would take gigabytes.
+        lines = ",\n".join(json.dumps(record.to_dict()) for record in records)
+        print(f'{{"game": "{records[0].game}", "records": [', lines, "]}", sep="\n")
     elif out:
         first, *others = texts
         print(f"Wrote {first}" + (f" to {others[-1]}" if others else ""))

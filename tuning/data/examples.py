@@ -61,8 +61,13 @@ class Examples:
         return self._rows(~held_out), self._rows(held_out)
 
     def _rows(self, chosen: Flags) -> "Examples":
-        columns = self.features, self.labels, self.evidence, self.groups
-        return Examples(self.names, *(column[chosen] for column in columns))
+        return Examples(
+            self.names,
+            self.features[chosen],
+            self.labels[chosen],
+            self.evidence[chosen],
+            self.groups[chosen],
+        )
 
 
 def join(parts: Sequence[Examples]) -> Examples:
@@ -110,7 +115,8 @@ def examples(
     share = 1.0
     if most is not None:
         share = most / sum(_size(listed) for records in listings for listed in records)
-    parts, random = [], np.random.default_rng(0)
+    parts: list[Examples] = []
+    random = np.random.default_rng(0)
     for path in paths:
         records = listings.pop(0)  # so that their memory is free for the features
         try:

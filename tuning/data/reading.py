@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -72,26 +73,36 @@ def read_positions(
 def read_openings(file: str | Path, game: Game, input_format: str | None = None) -> Moves:
     """A padded row of move numbers for each position in a file, and for each game's opening."""
     records = read_positions(file, game, input_format, trust_scores=False)
-    lengths, cut = [], 0
-    for listed in records:
-        if listed.ending and (listed.board or not listed.result):
-            raise InputError(f"{file}, line {listed.line}: the game is already over")
-        count = listed.count if listed.ending else game.area + 1
-        if 0 < listed.opening < count:
-            lengths.append(listed.opening)
-        elif listed.ending:
-            lengths.append(OPENING_OF_A_GAME if count > OPENING_OF_A_GAME else 0)
-            cut += 1
-        else:
-            lengths.append(game.area)
-    if cut:
-        log.warning("%s: a finished game's opening is its first %d moves", file, OPENING_OF_A_GAME)
     try:
-        moves = np.concatenate([move_numbers(batch) for batch in batches(records)])
+        parts = [_openings(batch) for batch in batches(records)]
     except InputError as error:
         raise InputError(f"{file}, {error}") from None
-    moves[np.arange(game.area) >= np.array(lengths)[:, None]] = NO_MOVE
-    return np.ascontiguousarray(moves[:, : (moves != NO_MOVE).sum(axis=1).max()])
+    if any(listed.ending and not listed.opening for listed in records):
+        log.warning("%s: a finished game's opening is its first %d moves", file, OPENING_OF_A_GAME)
+    longest = max(part.shape[1] for part in parts)
+    padding = (((0, 0), (0, longest - part.shape[1])) for part in parts)
+    return np.concatenate(
+        [
+            np.pad(part, pad, constant_values=NO_MOVE)
+            for part, pad in zip(parts, padding, strict=True)
+        ]
+    )
+
+
+def _openings(records: Sequence[Listed]) -> Moves:
+    lengths = np.array([_opening_length(listed) for listed in records])
+    moves = move_numbers(records)
+    moves[np.arange(moves.shape[1]) >= lengths[:, None]] = NO_MOVE
+    return moves[:, : (moves != NO_MOVE).sum(axis=1).max()].copy()
+
+
+def _opening_length(listed: Listed) -> int:
+    """At most, and never so long that the game would be over."""
+    if not listed.ending:
+        return listed.opening or listed.game.area
+    if listed.board or not listed.result:
+        raise InputError(f"line {listed.line}: the game is already over")
+    return min(listed.opening or OPENING_OF_A_GAME, listed.count - 1)
 
 
 def _format_name(input_format: str | None) -> str | None:

@@ -27,6 +27,7 @@ Keys = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 
 _BATCH_SQUARES = 400_000
+_BATCH_KEYS = 20_000
 # The search for a board's move order gives up after this many dead ends.
 _MAX_DEAD_ENDS = 200_000
 _PIECE_OF_LETTER = bytes.maketrans(PIECE_LETTERS.encode(), bytes(range(len(PIECE_LETTERS))))
@@ -34,7 +35,7 @@ _PIECE_OF_LETTER = bytes.maketrans(PIECE_LETTERS.encode(), bytes(range(len(PIECE
 
 def batches(records: Sequence[Listed]) -> Iterator[Sequence[Listed]]:
     """Pieces whose arrays stay small."""
-    size = _BATCH_SQUARES // records[0].game.area
+    size = _BATCH_SQUARES // records[0].game.area if records else 1
     for start in range(0, len(records), size):
         yield records[start : start + size]
 
@@ -67,11 +68,15 @@ def position_keys(game: Game, moves: Moves) -> Keys:
         images += [image.T for image in images if game.width == game.height]
     # PCG64's raw output is fixed across NumPy versions, so the sets of openings never change.
     random = np.random.PCG64(1).random_raw(3 * game.area).reshape(game.area, 3)
-    played = moves != NO_MOVE
-    squares = np.where(played, moves // 2, 0)
-    pieces = np.where(moves % 2, 2, np.arange(moves.shape[1]) % 2)
-    hashes = [random[image.ravel()[squares], pieces].sum(axis=1, where=played) for image in images]
-    return np.min(hashes, axis=0)
+    keys = np.empty(len(moves), np.uint64)
+    for start in range(0, len(moves), _BATCH_KEYS):
+        rows = moves[start : start + _BATCH_KEYS]
+        played = rows != NO_MOVE
+        squares = np.where(played, rows // 2, 0)
+        pieces = np.where(rows % 2, 2, np.arange(rows.shape[1]) % 2)
+        hashes = [random[it.ravel()[squares], pieces].sum(axis=1, where=played) for it in images]
+        keys[start : start + _BATCH_KEYS] = np.min(hashes, axis=0)
+    return keys
 
 
 def squares_played(listed: Listed) -> list[tuple[int, int]]:
@@ -178,9 +183,9 @@ def _check_moves(records: Sequence[Listed]) -> None:
     before = cells[over]
     before[np.arange(len(over)), moves[over, lengths[over] - 1] // 2] = EMPTY
     legal[over] &= ~np.logical_or(*_has_line(game, before))  # or else play went on after a win
-    for row in np.flatnonzero(~legal):
+    for row in np.flatnonzero(~legal).tolist():
         _replay(records[row])
-    for row in over:
+    for row in over.tolist():
         if first[row] == second[row]:
             records[row].ending = DRAW
         else:
@@ -197,7 +202,7 @@ def _check_boards(records: Sequence[Listed]) -> None:
     if game.gravity:
         filled = cells.reshape(-1, game.width, game.height) != EMPTY
         doubtful |= (filled[..., 1:] & ~filled[..., :-1]).any(axis=(1, 2))
-    for row in np.flatnonzero(doubtful):
+    for row in np.flatnonzero(doubtful).tolist():
         with located(f"line {records[row].line}"):
             records[row].ending = result_of(records[row].position)
 

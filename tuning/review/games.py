@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ck_engine import Game, InputError, Position, Solver
+from ck_engine import Game, InputError, Position
 from ck_engine.game import describe_result
 from ck_engine.players import SearchPlayer
 from ck_engine.text import write_text
 from tuning.arena.players import PlayerLike, game_for, make_player
-from tuning.data.listed import result_of
+from tuning.data.listed import Listed, result_of
 from tuning.data.reading import read_positions
 from tuning.progress import Progress
+from tuning.review.claims import Claims
 from tuning.review.explain import analysis_limit
 from tuning.review.judging import Judge, JudgedMove
 from tuning.review.shares import as_words
@@ -163,8 +164,12 @@ def review_games(
     >>> print(review_games(Position("tictactoe", "b2 a2 a1")).games[0].verdict)
     Move 2 decided the game, by perfect play: o played a2 (loss in 6) instead of a1 (draw).
     """
+    records: list[Listed] = []
     if isinstance(games, str | Path):
-        unjudged = _games_in(games, game, input_format, game_for(game, player))
+        records = _games_in(games, game, input_format, game_for(game, player))
+        unjudged = [
+            ReviewedGame(it.position, (), it.result or it.ending, it.players) for it in records
+        ]
     else:
         ends = [games] if isinstance(games, Position) else list(games)
         if not ends or not all(isinstance(end, Position) for end in ends):
@@ -174,20 +179,25 @@ def review_games(
     made = make_player(player, rules, analysis_limit(rules, depth, nodes, time))
     if not isinstance(made, SearchPlayer):
         raise InputError(f"{made.name} has no weights to explain a game with")
-    judge, reviewed = Judge(made, Solver(rules), solve_time), []
+    judge, reviewed = Judge(made, rules, solve_time), []
     with Progress("Reviewing", len(unjudged), show=progress) as bar:
         for one in unjudged:
             reviewed.append(replace(one, moves=tuple(judge.moves(one.position))))
             bar.advance()
+    claims = Claims(games if isinstance(games, str | Path) else "")
+    for listed, one in zip(records, reviewed, strict=False):
+        if listed.score is not None:
+            claims.compare(listed, one.position, judge.solve(one.position, is_patient=True))
+    claims.warn()
     return Review(str(made), tuple(reviewed))
 
 
 def _games_in(
     file: str | Path, game: Game | str | None, input_format: str | None, default: Game
-) -> list[ReviewedGame]:
+) -> list[Listed]:
     records = read_positions(file, game, input_format, default_game=default)
     if len(records) > MAX_GAMES:
         raise InputError(f"{file}: holds more than the {MAX_GAMES:,} games that a review takes")
     if board := next((listed for listed in records if listed.board), None):
         raise InputError(f"{file}, line {board.line}: is a board, which has no moves to review")
-    return [ReviewedGame(it.position, (), it.result or it.ending, it.players) for it in records]
+    return records

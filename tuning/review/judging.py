@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ck_engine import Limit, Move, Position, Score, Searcher, Solution, Solver
+from ck_engine import Game, Limit, Move, Position, Score, Searcher, Solution, Solver
 from ck_engine.players import SearchPlayer
 from tuning.review.shares import difference
 
@@ -98,14 +98,14 @@ class JudgedMove:
 
 
 class Judge:
-    def __init__(self, player: SearchPlayer, solver: Solver, solve_time: float | None) -> None:
-        self._player, self._solver, self._solve_time = player, solver, solve_time
-        self._searcher = Searcher(solver.game, player.weights, player.switches)
+    def __init__(self, player: SearchPlayer, game: Game, solve_time: float | None) -> None:
+        self._player, self._solver, self._solve_time = player, Solver(game), solve_time
+        self._searcher = Searcher(game, player.weights, player.switches)
 
     def moves(self, end: Position) -> list[JudgedMove]:
         """Backward, so that each position profits from what is known of the next."""
         judged: list[JudgedMove] = []
-        solution = self._solve(end, is_patient=True)
+        solution = self.solve(end, is_patient=True)
         is_solving = solution.outcome != "unknown"
         later = Value.of(solution) if is_solving else None  # the next position's value, if proven
         for after in reversed(end.history[1:]):
@@ -114,7 +114,7 @@ class Judge:
             assert move is not None
             known = later.one_move_earlier() if later else None
             if is_solving:
-                solution = self._solve(position, is_patient=not any(it.worsens for it in judged))
+                solution = self.solve(position, is_patient=not any(it.worsens for it in judged))
             if is_solving and known and solution.move:
                 later = Value.of(solution)
                 worsens = known.rank < later.rank
@@ -125,7 +125,7 @@ class Judge:
             judged.append(self._explained(one))
         return judged[::-1]
 
-    def _solve(self, position: Position, is_patient: bool) -> Solution:
+    def solve(self, position: Position, is_patient: bool) -> Solution:
         game, seconds = position.game, QUICK_SECONDS
         is_small = game.area - position.count <= PATIENT_SQUARES
         if is_patient and is_small and game.gravity and not game.neutral:

@@ -37,7 +37,8 @@ def _read_episode(text: str, assumed: Game) -> Iterator[Listed]:
 def _episode(episode: dict[str, Any]) -> Listed:
     settings, steps = episode["configuration"], episode["steps"]
     width, height, k = (_whole(settings[key], key) for key in ("columns", "rows", "inarow"))
-    game, moves, result = Game(width, height, k), [], None
+    game, result = Game(width, height, k), None
+    moves: list[str] = []
     for number in range(1, len(steps)):
         with located(f"step {number}"):
             before, after = _statuses(steps[number - 1]), _statuses(steps[number])

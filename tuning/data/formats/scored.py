@@ -27,10 +27,7 @@ _PACKED_PONS_LINE = re.compile(r"^ *[0-9]{2,} +[-+]?[0-9]{1,3} *(?:[\t#]|$)", re
 _CSV_ROW = re.compile(
     r'"?([0-9]+)"? *([,;\t]) *"?(?:[-+]?[0-9]{1,3}(?:\.0+)?|(1-0|0-1|1/2-1/2))"?[,;]*'
 )
-_COLUMN_OF_NAME = {
-    **dict.fromkeys(("moves", "sequence", "position"), "moves"),
-    **{name: name for name in ("board", "score", "result")},
-}
+_OTHER_NAMES_FOR_MOVES = ("sequence", "position")
 _RESULTS = {"1-0": FIRST_WINS, "0-1": SECOND_WINS, "1/2-1/2": DRAW, "draw": DRAW}
 
 
@@ -71,7 +68,9 @@ def _header(line: str) -> tuple[str, list[str]] | None:
     """The separator, and what each column holds, if this line names the columns."""
     separator = _separator(line)
     names = [name.strip(' "').lower() for name in line.split(separator)]
-    columns = [_COLUMN_OF_NAME.get(name, "") for name in names]
+    columns = names
+    if not {"moves", "board"} & set(names):
+        columns = ["moves" if name in _OTHER_NAMES_FOR_MOVES else name for name in names]
     if separator == "\t" and re.search(r"[0-9/]", names[0]):
         return None  # a position, with a note that happens to be such a word
     return (separator, columns) if {"moves", "board"} & set(columns) else None

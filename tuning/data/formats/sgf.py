@@ -39,7 +39,8 @@ class _Cursor:
 
 
 def _read(text: str, assumed: Game) -> Iterator[Listed]:
-    data, end, other_rules = text.encode(), 0, set()
+    data, end = text.encode(), 0
+    other_rules: set[str] = set()
     cursor = _Cursor(data)
     while found := re.compile(rb"\(\s*;").search(data, end):
         line = cursor.seek(found.start())

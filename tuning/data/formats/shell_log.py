@@ -19,7 +19,6 @@ _EVENT = re.compile(
     r"|returned a bad move|(?:\(.{0,100}\) )?(?P<wins>wins))",
     re.IGNORECASE,
 )
-_DRAW = re.compile(r"(^| )draw!?$", re.IGNORECASE)
 
 
 @dataclass
@@ -28,6 +27,7 @@ class _Thread:
 
     game: Game
     records: list[Listed] = field(default_factory=list)
+    wins: list[tuple[int, Listed]] = field(default_factory=list)  # with the lines that claim them
     moves: list[tuple[int, str]] = field(default_factory=list)  # with their lines
     teams: dict[int, str] = field(default_factory=dict)
     last_event: str = ""
@@ -41,11 +41,10 @@ class _Thread:
             raise InputError(f"line {number}: cannot read the move")
         seat = int(event["player"]) - 1
         if event["wins"]:
-            listed = self.end_game(number, WIN_OF_SEAT[seat])
-            if listed.ending != listed.result:
-                raise InputError(f"line {number}: player {seat + 1} has no line in {self.game}")
+            self.end_game(number, WIN_OF_SEAT[seat])
+            self.wins.append((number, self.records[-1]))
             return
-        if len(self.moves) == self.game.area:  # a team's own log has no line for a draw
+        if len(self.moves) == self.game.area:  # a draw, which only ALL.log announces
             self.end_game(number)
         if seat != len(self.moves) % 2:
             raise InputError(f"line {number}: player {seat + 1} moves out of turn")
@@ -58,37 +57,44 @@ class _Thread:
         else:
             self.end_game(number, WIN_OF_SEAT[1 - seat])
 
-    def end_game(self, number: int, result: str | None = None) -> Listed:
+    def end_game(self, number: int, result: str | None = None) -> None:
         lines = tuple(line for line, _ in self.moves)
         moves = " ".join(move for _, move in self.moves)
         listed = Listed(self.game, lines[0] if lines else number, moves, move_lines=lines)
-        check([listed])
-        listed.result = result or listed.ending
+        listed.result = result
         if len(self.teams) == 2:
             listed.players = self.teams[0], self.teams[1]
         self.records.append(listed)
         self.moves, self.teams = [], {}
-        return listed
 
 
 def _read(text: str, game: Game) -> Iterator[Listed]:
-    threads: dict[str, _Thread] = defaultdict(lambda: _Thread(game))
     try:
-        for number, line in numbered_lines(text):
-            message = " ".join(line[:1000].split())
-            prefix = _THREAD.match(message)
-            thread = threads[prefix[1] if prefix else ""]
-            if event := _EVENT.search(message):
-                thread.hear(number, event)
-            elif _DRAW.search(message) and len(thread.moves) == game.area:
-                thread.end_game(number)
-        for thread in threads.values():
-            if thread.moves:
-                thread.end_game(number)
+        threads = _threads(text, game)
+        records = sorted((it for one in threads for it in one.records), key=lambda it: it.line)
+        check(records)
+        for number, listed in (win for thread in threads for win in thread.wins):
+            if listed.ending != listed.result:
+                raise InputError(f"line {number}: the winner has no line in {game}")
     except InputError as error:
         raise InputError(f"{error}; a log does not name its game, so check --game") from None
-    records = (listed for thread in threads.values() for listed in thread.records)
-    yield from sorted(records, key=lambda listed: listed.line)
+    for listed in records:
+        listed.result = listed.result or listed.ending
+        yield listed
+
+
+def _threads(text: str, game: Game) -> list[_Thread]:
+    threads: dict[str, _Thread] = defaultdict(lambda: _Thread(game))
+    for number, line in numbered_lines(text):
+        message = " ".join(line[:1000].split())
+        prefix = _THREAD.match(message)
+        thread = threads[prefix[1] if prefix else ""]
+        if event := _EVENT.search(message):
+            thread.hear(number, event)
+    for thread in threads.values():
+        if thread.moves:
+            thread.end_game(number)
+    return list(threads.values())
 
 
 LOG = Format(
