@@ -159,4 +159,4 @@ def test_start_up_counts_only_against_the_first_answer():
     brain = Brain([parse_spec("random")], 0, started=time.monotonic() - 100)
     asked = time.monotonic()
     assert brain._due(asked, 200) < asked + 150
-    assert brain._due(asked, 0.2) == asked + 0.2
+    assert asked + 0.18 < brain._due(asked, 0.2) < asked + 0.2

@@ -11,7 +11,7 @@ from rich import progress
 from rich.console import Console
 
 _DRAWN_SECONDS = 0.2
-_FIRST_PLAIN_SECONDS = 1.0
+_FIRST_PLAIN_SECONDS = 0.5
 _PLAIN_SECONDS = 10.0
 
 

@@ -19,8 +19,9 @@ from ck_engine.search.limits import Limit
 FALLBACK_NOTICE = "had to move before its search was loaded, and looked only one move ahead"
 FALLBACK_LINE = f"ck-engine {FALLBACK_NOTICE}"
 
-# The search keeps a margin of its own. These are for a new process, whose age is known only
-# roughly, and for a thread that holds the GIL while it loads.
+# The search keeps a margin of its own. These are for the pipe, for a new process, whose age is
+# known only roughly, and for a thread that holds the GIL while it loads.
+_ANSWER_MARGIN = 0.01
 _FIRST_ANSWER_MARGIN = 0.05
 _LOADING_MARGIN = 0.25
 _UNLIMITED_SECONDS = 5.0
@@ -74,7 +75,7 @@ class Brain:
 
     def _due(self, asked: float, seconds: float) -> float:
         if self._has_answered:
-            return asked + seconds
+            return asked + seconds - _ANSWER_MARGIN
         self._has_answered = True
         # A first request that was already waiting may be as old as the process. Time spent
         # waiting for one shows that it was not.

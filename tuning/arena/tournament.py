@@ -79,6 +79,10 @@ class Tournament:
             "around a mean of zero, with its 95% error.",
             *first.opening_notes(),
         ]
+        for row in self.standings.itertuples():
+            if not row.draws and not (row.wins and row.losses):
+                outcome = "won" if row.wins else "lost"
+                notes.append(f"{row.player} {outcome} every game, which widens every error.")
         for cycle in self.cycles:
             links = zip(cycle, [*cycle[1:], cycle[0]], strict=True)
             sure = all(self._clearly_beats(*link) for link in links)
@@ -94,7 +98,7 @@ class Tournament:
         table = self.table()
         table.insert(0, "rank", range(1, len(table) + 1))
         for rank, shares in enumerate(self.cross_table.to_numpy().T, start=1):
-            table[f"vs {rank}"] = ["-" if np.isnan(it) else f"{it:.1%}" for it in shares]
+            table[f"% vs {rank}"] = 100 * shares
         return format_table(table)
 
     def _repr_html_(self) -> str:

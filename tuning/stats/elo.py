@@ -23,7 +23,7 @@ def elo_of(score: float) -> float:
     return 400 * math.log10(score / (1 - score))
 
 
-def doubt(counts: Sequence[float]) -> float:
+def _doubt(counts: Sequence[float]) -> float:
     """From 1 down to 0: how much of a further, extreme sample an interval must allow for."""
     return max(1 - (sum(counts) - max(counts)) / _ENOUGH_VARIETY, 0.0)
 
@@ -159,10 +159,10 @@ class Results:
         return f"{self.elo:+.1f} Elo (95% interval {low:+.1f} to {high:+.1f})"
 
     def _if_worse(self) -> Sequence[float]:
-        return self.counts[0] + doubt(self.counts), *self.counts[1:]
+        return self.counts[0] + _doubt(self.counts), *self.counts[1:]
 
     def _if_better(self) -> Sequence[float]:
-        return *self.counts[:-1], self.counts[-1] + doubt(self.counts)
+        return *self.counts[:-1], self.counts[-1] + _doubt(self.counts)
 
     def _bound(self, counts: Sequence[float], z: float) -> float:
         """The score that lies `z` standard errors from the mean."""

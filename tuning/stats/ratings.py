@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components, shortest_path
 from scipy.special import expit
 
-from tuning.stats.elo import SCORES, Z, doubt
+from tuning.stats.elo import Z
 
 Floats = NDArray[np.float64]
 
 _ELO_PER_LOGIT = 400 / math.log(10)
 # Imaginary drawn pairs between every two players, which keep a perfect score finite.
 _PRIOR_PAIRS = 0.25
+_ENOUGH_PAIRS = 100
 _EXTREME_VARIANCE = 0.25  # of a pair that is won or lost by the toss of a coin
 
 
@@ -24,11 +25,10 @@ def fit_ratings(scores: Floats) -> tuple[Floats, Floats]:
     not play it. Everyone plays the same openings, so the errors treat an opening as one sample.
     """
     players = len(scores)
-    counts = np.stack([(scores == score).sum(axis=2) for score in SCORES], axis=-1)
-    played = counts.sum(axis=2)
+    played, totals = np.isfinite(scores).sum(axis=2), np.nansum(scores, axis=2)
     have_met = (played > 0) & ~np.eye(players, dtype=bool)
     pairs = have_met * (played + _PRIOR_PAIRS)
-    taken = (have_met * (counts @ SCORES + _PRIOR_PAIRS / 2)).sum(axis=1)
+    taken = (have_met * (totals + _PRIOR_PAIRS / 2)).sum(axis=1)
     ratings = np.zeros(players)
     for _ in range(200):
         expected = expit(ratings[:, None] - ratings)
@@ -38,11 +38,11 @@ def fit_ratings(scores: Floats) -> tuple[Floats, Floats]:
         ratings += step / max(np.abs(step).max(), 1)
         if np.abs(step).max() < 1e-10:
             break
-    means = counts @ SCORES / np.maximum(played, 1)
+    means = totals / np.maximum(played, 1)
     residuals = np.nansum(scores - means[..., None], axis=1)
     # The imaginary pairs vary too, so identical results do not claim certainty. And as in a match,
-    # few or alike results leave room for an extreme pair that has not been seen.
-    unseen = np.apply_along_axis(doubt, 2, counts.astype(float))
+    # few results leave room for an extreme pair that has not been seen.
+    unseen = np.maximum(1 - played / _ENOUGH_PAIRS, 0)
     prior = have_met * (_PRIOR_PAIRS + unseen) * _EXTREME_VARIANCE
     spread = residuals @ residuals.T + np.diag(prior.sum(axis=1)) - prior
     errors = Z * np.sqrt(np.diag(inverse @ spread @ inverse))
