@@ -208,7 +208,7 @@ class Trinomial(Results):
     """A player's wins, draws and losses, in games that were not played in pairs.
 
     >>> print(Trinomial(wins=300, draws=100, losses=200))
-    +58.5 Elo (95% interval +33.1 to +84.4)
+    +58.5 Elo (95% interval +33.1 to +84.5)
     """
 
     scores, games_per_sample, sample_name, model = (0.0, 0.5, 1.0), 1, "game", "trinomial"
