@@ -1,5 +1,7 @@
 """The exported agent against Kaggle's negamax, in the real environment, ten games from each seat.
 
+It is held to 0.1 s a move.
+
 uv pip install --no-deps kaggle-environments && uv pip install jsonschema requests
 uv run --no-sync experiments/kaggle_match.py
 """
@@ -10,7 +12,7 @@ import kaggle_environments
 
 import tuning
 
-agent = str(tuning.export_weights("tuned", "kaggle", "runs/kaggle_agent.py"))
+agent = str(tuning.export_weights("tuned@time=0.1", "kaggle", "runs/kaggle_agent.py"))
 results = Counter()
 for seat in (0, 1) * 10:
     environment = kaggle_environments.make("connectx")

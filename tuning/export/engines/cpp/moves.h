@@ -75,13 +75,13 @@ private:
             return;
         }
         for (int column = 0; column < game.width; column++) {
-            unsigned near = game.isSelective() ? rowsNearPieces(column) : ~0u;
-            unsigned rows = near | board.urgentRows(column, 0) | board.urgentRows(column, 1);
+            unsigned touching = game.isSelective() ? rowsNearPieces(column) : ~0u;
+            unsigned rows = touching | board.urgentRows(column, 0) | board.urgentRows(column, 1);
             rows &= ~board.filledRows(column) & ((1u << game.height) - 1);
             for (; rows; rows &= rows - 1) {
                 int square = squareAt(column, lowestBit(rows));
                 int mine = board.urgency(square, me), theirs = board.urgency(square, other);
-                if ((near >> rowOf(square) & 1) || std::max(mine, theirs) >= URGENT) {
+                if ((touching >> rowOf(square) & 1) || std::max(mine, theirs) >= URGENT) {
                     add(square, FIRST + me, 5 * mine + 4 * theirs);
                 }
             }

@@ -73,13 +73,13 @@ final class MoveList {
             return;
         }
         for (int column = 0; column < game.width; column++) {
-            int near = game.isSelective() ? rowsNearPieces(column) : -1;
-            int rows = near | board.urgentRows(column, 0) | board.urgentRows(column, 1);
+            int touching = game.isSelective() ? rowsNearPieces(column) : -1;
+            int rows = touching | board.urgentRows(column, 0) | board.urgentRows(column, 1);
             rows &= ~board.filledRows(column) & (1 << game.height) - 1;
             for (; rows != 0; rows &= rows - 1) {
                 int row = Integer.numberOfTrailingZeros(rows), square = Game.squareAt(column, row);
                 int mine = board.urgency(square, me), theirs = board.urgency(square, other);
-                if ((near >> row & 1) != 0 || Math.max(mine, theirs) >= Board.URGENT) {
+                if ((touching >> row & 1) != 0 || Math.max(mine, theirs) >= Board.URGENT) {
                     add(square, 5 * mine + 4 * theirs);
                 }
             }
