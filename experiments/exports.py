@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 
 import tuning
-from ck_engine import Game, Limit, Position, Searcher, weights_for
+from ck_engine import Game, Limit, Move, Position, Searcher, weights_for
 
 FOLDER = Path("runs/exports").resolve()
 STAND_INS = Path(tuning.__file__).parent / "export" / "engines" / "shell"
@@ -85,13 +85,19 @@ def speed(command: list[str], weights: str, game: Game) -> None:
     )
 
 
+def request(position: Position, deadline: int) -> str:
+    game, own = position.game, 1 + position.turn
+    signs = [{0: 0, own: 1}.get(piece, -1) for piece in position.cells]
+    numbers = [int(game.gravity), game.width, game.height, -1, -1, deadline, game.k, *signs]
+    return " ".join(map(str, ["makeMoveWithState:", *numbers]))
+
+
 def first_move(command: list[str], game: Game) -> float:
     """Milliseconds. The shell times a program from its launch, and a class from getMove."""
-    rules = f"{game.gravity:d} {game.width} {game.height} -1 -1 {DEADLINE} {game.k}"
     started = time.monotonic()
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
-        print(f"makeMoveWithState: {rules}{' 0' * game.area}", file=process.stdin, flush=True)
+        print(request(Position(game), DEADLINE), file=process.stdin, flush=True)
         word, number, *_ = process.stdout.readline().split()
         taken = 1000 * (time.monotonic() - started)
         process.communicate()
@@ -112,10 +118,20 @@ def start(command: list[str], games: list[Game], loops: int) -> None:
 
 
 def match(command: list[str], weights: str, game: Game, pairs: int) -> None:
-    """Both get the shell's margin of a second, and time to start."""
-    players = [" ".join(command), f"ck-engine --protocol connectk --player {weights}"]
-    players = [f"connectk:{it} @time=100ms,startup=30" for it in players]
-    print(tuning.play_match(*players, game=game, pairs=pairs, workers=1))
+    """The opponent is ck-engine's search in this process, which spares it starting up."""
+    tuning.export_weights(weights, "engine", FOLDER / "engine", game=game)  # compiles for the board
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
+
+        def java(position: Position) -> Move:
+            """As in the tournament, one JVM serves all games, and constructors are not timed."""
+            print(request(position, 100), file=jvm.stdin, flush=True)
+            jvm.stdout.readline()
+            column, row = map(int, jvm.stdout.readline().split()[1:])
+            return Move(column, None if game.gravity else row)
+
+        entry = java if command[0] == "java" else f"connectk:{command[0]}@time=100ms"
+        print(tuning.play_match(entry, f"{weights}@time=100ms", game, pairs=pairs, workers=1))
+    print(f"  at load {os.getloadavg()[1]:.1f}", flush=True)
 
 
 parser = argparse.ArgumentParser(usage=__doc__)

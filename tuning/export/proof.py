@@ -123,7 +123,7 @@ def _prove(entry: Entry, program: Program) -> str:
             raise OSError(f"the export failed its check, and was not written: {wrong[0]}")
         player = program.quick_player(board.game)
         match = play_match(
-            player, "winpaths@depth=1", game=board.game, pairs=1, openings=0, workers=1
+            player, "winpaths@depth=1", board.game, pairs=1, openings=0, workers=1, progress=False
         )
         if match.forfeit_reasons:
             raise OSError(

@@ -11,10 +11,12 @@ import java.util.Arrays;
  *
  * It answers the Connect-K shell's requests, and the `analyze` requests of the C++ engine.
  * MILLISECONDS replaces each request's deadline. A line before each move gives the time it took.
+ * As in a tournament, one JVM may serve many games, each with a new player.
  */
 public final class Shell {
     private final Class<? extends CKPlayer> entry;
     private CKPlayer player;
+    private long pieces;
 
     private Shell(String name) throws ReflectiveOperationException {
         entry = Class.forName(name).asSubclass(CKPlayer.class);
@@ -65,6 +67,9 @@ public final class Shell {
         for (int at = 0; at < cells.length; at++) {
             if (cells[at] != 0) cells[at] = cells[at] == 1 ? own : 3 - own;
         }
+        long before = pieces;
+        pieces = Arrays.stream(cells).filter(cell -> cell != 0).count();
+        if (pieces <= before) player = null;
         Point last = numbers[3] < 0 ? null : new Point(numbers[3], numbers[4]);
         BoardModel state =
                 new BoardModel(numbers[1], numbers[2], numbers[6], numbers[0] == 1, cells, last);
