@@ -46,8 +46,7 @@ def misbehave(pieces):
         say("ERROR no move")
     while "flood" in quirks:
         sys.stdout.write("x" * 10_000)
-    while {"hang", "illegal", "error"} & set(quirks) or os.path.exists("freeze"):
-        open("frozen", "w").close()
+    while {"hang", "illegal", "error"} & set(quirks):
         time.sleep(60)
 
 
@@ -65,6 +64,7 @@ def two_connect_two():
 
 
 def gomocup():
+    restarts = 0
     while True:
         command, _, rest = read().partition(" ")
         if command == "END" and "immortal" not in quirks:
@@ -75,7 +75,7 @@ def gomocup():
             board, taken = [f"{x},{y}" for x in range(sides[0]) for y in range(sides[-1])], set()
             say("UNKNOWN" if command == "RECTSTART" and "square" in quirks else "OK")
         elif command == "RESTART":
-            taken = set()
+            taken, restarts = set(), restarts + 1
             if "exit-on-restart" in quirks:
                 return
             if "deaf-to-restart" not in quirks:
@@ -85,6 +85,9 @@ def gomocup():
             while command == "BOARD" and (line := read()) != "DONE":
                 taken.add(line.rpartition(",")[0])
             misbehave(len(taken))
+            if restarts == 5 and os.path.exists("freeze"):  # in the middle of its third pair
+                open("frozen", "w").close()
+                time.sleep(60)
             move = next(square for square in board if square not in taken)
             if "suggest" in quirks:
                 say(f"SUGGEST {move}")

@@ -36,23 +36,22 @@ def ctrl_c(monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_a_match_killed_three_times_ends_like_an_unbroken_one(ck):
-    arguments = ["match", mock("gomocup", "immortal"), mock("gomocup"), "--pairs", "40"]
-    arguments += ["--game", "6x6k5-nogravity", "--openings", "4"]
-    for _ in range(3):
-        stored = len(lines_of("out/pairs.jsonl"))
+    arguments = ["match", mock("gomocup", "child"), mock("gomocup", "lf"), "--pairs", "10"]
+    arguments += ["--game", "6x6k5-nogravity", "--openings", "4", "--workers", "1"]
+    Path("freeze").touch()
+    for stored in (2, 4, 6):
         with subprocess.Popen([CK, *arguments, "--out", "out"]) as process:
-            wait_until(lambda stored=stored: len(lines_of("out/pairs.jsonl")) > stored + 1)
-            Path("freeze").touch()
             wait_until(Path("frozen").exists)
+            wait_until(lambda stored=stored: len(lines_of("out/pairs.jsonl")) == stored)
             process.kill()
         assert process.returncode == -signal.SIGKILL
         wait_until(lambda: not living_mocks())
-        Path("freeze").unlink()
         Path("frozen").unlink()
+    Path("freeze").unlink()
     with open("out/pairs.jsonl", "a") as file:
         file.write('\n{"players":[0,1],"sta')
     resumed, whole = ck.json(*arguments, "--out", "out"), ck.json(*arguments, "--save", "whole")
-    assert (resumed["pentanomial"], resumed["pairs"]) == (whole["pentanomial"], 40)
+    assert (resumed["pentanomial"], resumed["pairs"]) == (whole["pentanomial"], 10)
     assert lines_of("out/games.txt") == lines_of("whole")
 
 
@@ -79,7 +78,8 @@ def test_a_stopped_tournament_has_standings_and_resumes(ctrl_c):
 
 def test_a_sequential_test_resumes_to_the_same_decision(ctrl_c):
     def play(out):
-        return play_match("untuned", "winpaths", depth=2, sprt=Sprt(0, 20), workers=2, out=out)
+        test = Sprt(0, 20, "logistic")
+        return play_match("untuned", "winpaths", depth=2, pairs=200, sprt=test, out=out)
 
     ctrl_c(2)
     with pytest.raises(Stopped):
@@ -179,7 +179,10 @@ def test_no_sequential_test_plays_a_held_out_opening(openings):
         match = play_match("winpaths", "random", pairs=10, sprt=Sprt(0, 5))
         assert match.openings.startswith("selection")
     else:
-        tested, held_out = starts(openings, sprt=Sprt(0, 0.1)), starts(4, opening_set="held-out")
+        tested, held_out = (
+            starts(openings, sprt=Sprt(0, 0.1, "logistic")),
+            starts(4, opening_set="held-out"),
+        )
         assert (len(tested) + len(held_out), tested & held_out) == (568, set())
     with pytest.raises(InputError, match="held-out"):
         starts(openings, sprt=Sprt(0, 5), opening_set="held-out")

@@ -68,7 +68,7 @@ def test_a_misbehaving_engine_forfeits_and_leaves_no_process(protocol, quirk, op
 )
 def test_an_engine_that_never_moves_is_an_error(ck, quirks, options, game, cause):
     engine = mock("gomocup", quirks, options)
-    line = ck.refuses("match", engine, "winpaths", "--game", game, "--sprt", 0, 50)
+    line = ck.refuses("match", engine, "winpaths", "--game", game, "--sprt", 0, 50, "--pairs", 20)
     assert "mock_engine never made a move" in line
     assert cause in line
     with pytest.raises(InputError, match="never made a move"):
@@ -97,6 +97,13 @@ def test_gomocup_quirks_change_no_game(quirks, processes, monkeypatch):
     assert [it.moves for it in match.positions()] == [it.moves for it in expected.positions()]
     assert (match.forfeit_reasons, len(lines_of("pids")), living_mocks()) == ([], processes, [])
     assert Path("ended").exists() == (quirks != "immortal")
+
+
+def test_a_match_passes_on_that_ck_engine_moved_without_its_search(caplog):
+    rival = player("connectk:ck-engine --protocol connectk@time=1ms,margin=60")
+    with rival.start(CONNECT4, 0) as mover:
+        mover(Position(CONNECT4), None, threading.Event())
+    assert f"{rival.name} had to move before its search was loaded" in caplog.text
 
 
 def test_what_a_gomocup_brain_hears():
