@@ -29,7 +29,7 @@ def new_process(monkeypatch, capsys):
 def test_damaged_files_are_compiled_again(new_process, tmp_path):
     assert new_process(tmp_path).startswith("Compiling")
     assert new_process(tmp_path) == ""
-    files = list(tmp_path.iterdir())
+    files = [*tmp_path.glob("*.bc"), *tmp_path.glob("*.o")]
     assert len(files) == 2
     for file in files:
         file.write_bytes(file.read_bytes()[:100])
@@ -52,7 +52,7 @@ def test_compiling_can_be_stopped(monkeypatch, tmp_path):
     threading.Timer(0.1, stop.set).start()
     with pytest.raises(CancelledError):
         builds.Program(*jit.SEARCH.modules).build(stop=stop)
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.glob("*.bc"))
 
 
 @pytest.mark.parametrize("game", ["7x6k4", "8x7-2c2", "9x7k5-nogravity"])

@@ -1,4 +1,5 @@
 import copy
+import ctypes
 import itertools
 import os
 import pickle
@@ -26,6 +27,7 @@ from ck_engine import (
     weights_for,
 )
 from ck_engine.evaluation import Tables
+from ck_engine.search import Stop
 
 SMALL = [game for game in KINDS if game != "9x7k5-nogravity"]
 
@@ -176,6 +178,14 @@ def test_moves_stand_for_a_position_and_numpy_integers_for_integers():
 def test_an_argument_of_the_wrong_kind_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_stop_keeps_its_flag_however_often_it_is_set():
+    stop = Stop()
+    stop.set()
+    stop.set()
+    assert stop.is_set()
+    assert ctypes.c_int64.from_address(stop.address).value == 1
 
 
 def test_a_stopped_search_still_blocks():

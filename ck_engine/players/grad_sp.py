@@ -157,7 +157,9 @@ def _set_up(position: Position, sorting: bool) -> Record:
     board["room"][: game.width] = (cells == EMPTY).sum(axis=0)
     board["empty"] = board["room"].sum()
     crossed = (board["group_counts"][area].astype(int) * (cells == EMPTY)).sum(axis=0)
-    board["order"][: game.width] = np.argsort(-crossed * sorting, kind="stable")
+    board["order"][: game.width] = (
+        np.argsort(-crossed, kind="stable") if sorting else np.arange(game.width)
+    )
     return board
 
 

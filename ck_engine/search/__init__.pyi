@@ -1,7 +1,7 @@
 # What `tuning` may use. These names are not public API.
 from .benchmark import run_benchmark as run_benchmark
 from .builds import hash_of as hash_of
-from .engine import Engine as Engine, compile_for as compile_for
+from .engine import compile_for as compile_for
 from .features import quiet_features as quiet_features
 from .games import (
     Games as Games,
@@ -9,7 +9,6 @@ from .games import (
     finish_games as finish_games,
     screen_openings as screen_openings,
 )
-from .gravity.geometry import Codes as Codes
 from .learning import (
     LARGEST as LARGEST,
     RATE as RATE,

@@ -1,14 +1,14 @@
 """The compiled board, as the search sees it. gravity/ and free/ hold the two kinds.
 
 No feature is known here. A board only keeps state numbers and adds up their entries in the score
-table; evaluation/states.py defines the states.
+table; evaluation/states/ defines the states.
 """
 
-import numpy as np
 from numba import void
 
 import ck_engine.search.tuples as tuples
 from ck_engine.game.rules import NEUTRAL
+from ck_engine.search.frames import for_turn, is_neutral
 from ck_engine.search.free import board as free, moves as free_moves
 from ck_engine.search.gravity import (
     board as gravity,
@@ -24,16 +24,13 @@ _FRAME_BYTES = FRAME.itemsize
 
 @inlined
 def score_of(engine: Record, frame: Record) -> int:
-    """The evaluation for the side to move.
-
-    One 64-bit sum carries two scores, so the table can depend on the turn at no cost: the low
-    half applies when the first player is to move, and the high half when the second is.
-    """
-    both = gravity_score.scores(engine, frame) if engine.gravity else free.scores(engine, frame)
-    low = int64(np.int32(both))
-    score = (both - low) >> 32 if frame.turn else low
-    if engine.gravity and engine.tuples.count:
-        score += tuples.score_for_turn(engine, frame)
+    """The evaluation for the side to move."""
+    if engine.gravity:
+        score = gravity_score.score(engine, frame)
+        if engine.tuples.count:
+            score += tuples.score_for_turn(engine, frame)
+    else:
+        score = for_turn(free.scores(engine, frame), frame.turn)
     return score if frame.turn == engine.seat else -score
 
 
@@ -51,7 +48,7 @@ def list_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) 
 
 @inlined
 def _place(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
-    child.key = frame.key ^ engine.zobrist[uint64(4) * square + piece]
+    child.key = frame.key ^ engine.zobrist[square, piece]
     child.count, child.turn = frame.count + ONE, frame.turn ^ ONE
     if engine.gravity:
         gravity.place(engine, frame, child, square, piece)
@@ -64,19 +61,19 @@ def _place(engine: Record, frame: Record, child: Record, square: int, piece: int
 
 
 @inlined
-def _piece_of(frame: Record, move: int) -> int:
-    return uint64(NEUTRAL) if move & 1 else frame.turn + ONE
+def _piece_of(engine: Record, frame: Record, move: int) -> int:
+    return uint64(NEUTRAL) if is_neutral(engine, move) else frame.turn + ONE
 
 
 @inlined
 def key_after(engine: Record, frame: Record, move: int) -> int:
-    return frame.key ^ engine.zobrist[uint64(4) * (uint64(move) >> ONE) + _piece_of(frame, move)]
+    return frame.key ^ engine.zobrist[uint64(move) >> ONE, _piece_of(engine, frame, move)]
 
 
 @inlined
 def play(engine: Record, frame: Record, child: Record, move: int) -> None:
     """Make `child` the position after a legal move."""
-    _place(engine, frame, child, uint64(move) >> ONE, _piece_of(frame, move))
+    _place(engine, frame, child, uint64(move) >> ONE, _piece_of(engine, frame, move))
 
 
 @helper
@@ -89,7 +86,7 @@ def _place_at_root(engine: Record, square: int, piece: int) -> None:
 @inlined
 def advance(engine: Record, move: int) -> None:
     """Make a legal move at the root."""
-    _place_at_root(engine, uint64(move) >> ONE, _piece_of(engine.frames[0], move))
+    _place_at_root(engine, uint64(move) >> ONE, _piece_of(engine, engine.frames[0], move))
 
 
 @inlined

@@ -22,6 +22,7 @@ import numba
 import platformdirs
 from numba.core.registry import cpu_target
 
+from ck_engine.search.cache import read
 from ck_engine.search.compiler import target_machine
 from ck_engine.search.records import FIXED, NOT_FIXED
 
@@ -39,7 +40,6 @@ _SOURCES = (
     "evaluation/tables.py",
 )
 _POLL_SECONDS = 0.05
-_DIGEST_BYTES = 32
 
 
 class Program:
@@ -55,7 +55,7 @@ class Program:
     def find(self, board: str) -> Any:
         """A build from memory or the cache, or None. This never compiles."""
         if board not in self._builds:
-            code = _read(f"{self._name}-{board}.o")
+            code = read(self._file(f"{board}.o"))
             self._builds.setdefault(board, code and _load(code))
         return self._builds[board]
 
@@ -75,18 +75,19 @@ class Program:
                     _say(f"Compiling the engine for {board}, which takes a few seconds.")
                 constants = fields or dict.fromkeys(FIXED, NOT_FIXED)
                 words = [f"{name}={value}" for name, value in constants.items()]
-                code = _run_compiler(["optimize", *words], bitcode, stop)
-                _write(f"{self._name}-{board}.o", code)
+                code = _compile("optimize", self._file(f"{board}.o"), words, bitcode, stop)
                 self._builds[board] = _load(code)
         return self.find(board)
 
     def _lowered(self, stop: threading.Event | None) -> bytes:
-        self._bitcode = self._bitcode or _read(f"{self._name}.bc")
+        self._bitcode = self._bitcode or read(self._file("any.bc"))
         if not self._bitcode:
             _say("Compiling the engine, which takes up to half a minute; later runs skip this.")
-            self._bitcode = _run_compiler(["lower", *self.modules], b"", stop)
-            _write(f"{self._name}.bc", self._bitcode)
+            self._bitcode = _compile("lower", self._file("any.bc"), self.modules, b"", stop)
         return self._bitcode
+
+    def _file(self, ending: str) -> Path:
+        return cache_folder() / f"{self._name}-{ending}"
 
 
 def hash_of(paths: Iterable[Path], *more: object) -> str:
@@ -105,38 +106,16 @@ def cache_folder() -> Path:
     return Path(parent) / name
 
 
-def _read(name: str) -> bytes | None:
-    """A cached file's content, unless it is missing or damaged."""
-    try:
-        stored = (cache_folder() / name).read_bytes()
-    except OSError:
-        return None
-    digest, content = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-    return content if hashlib.sha256(content).digest() == digest else None
-
-
-def _write(name: str, content: bytes) -> None:
-    folder = cache_folder()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f"{name}.{os.getpid()}"
-        draft.write_bytes(hashlib.sha256(content).digest() + content)
-        draft.replace(folder / name)
-    except OSError as error:
-        _say(
-            f"Compiling will be repeated next time: cannot write {folder} ({error.strerror}). "
-            "Set NUMBA_CACHE_DIR to a writable folder."
-        )
-
-
 @cache
 def _say(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def _run_compiler(arguments: list[str], source: bytes, stop: threading.Event | None) -> bytes:
+def _compile(
+    step: str, file: Path, words: Iterable[str], source: bytes, stop: threading.Event | None
+) -> bytes:
     """In another process, which holds no lock of this one and can be ended at any moment."""
-    command = [sys.executable, "-P", "-m", "ck_engine.search.compiler", *arguments]
+    command = [sys.executable, "-P", "-m", "ck_engine.search.compiler", step, str(file), *words]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(_PACKAGE.parent), *sys.path])}
     with tempfile.TemporaryFile() as given:
         given.write(source)
@@ -152,6 +131,11 @@ def _run_compiler(arguments: list[str], source: bytes, stop: threading.Event | N
             process.kill()
     if process.returncode:
         raise OSError(f"the engine did not compile: {errors.decode(errors='replace').strip()}")
+    if read(file) is None:
+        _say(
+            f"Compiling will be repeated next time, since {file.parent} cannot be written. "
+            "Set NUMBA_CACHE_DIR to a writable folder."
+        )
     return output
 
 

@@ -1,17 +1,22 @@
-"""The compiler: two filters, which builds.py runs as processes of their own.
+"""The compiler: two steps, which builds.py runs as processes of their own.
 
-    compiler.py lower MODULE...          Numba turns those modules' kernels into LLVM bitcode
-    compiler.py optimize NAME=VALUE...   LLVM turns that into machine code, with fields as constants
+    compiler.py lower FILE MODULE...         Numba turns the modules' kernels into LLVM bitcode
+    compiler.py optimize FILE NAME=VALUE...  LLVM turns that, read from standard input, into machine
+                                             code, with those fields as constants
 
-Numba's step is the slow one, and serves every board.
+Numba's step is the slow one, and serves every board. Each step prints its result, and stores it in
+FILE itself, so that the cache fills even if the engine that asked has answered and gone.
 """
 
 import gc
 import importlib
 import sys
+from pathlib import Path
 from typing import Any
 
 from llvmlite import binding as llvm
+
+from ck_engine.search.cache import read_or_make
 
 
 def target_machine() -> Any:
@@ -19,14 +24,18 @@ def target_machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    features = llvm.get_host_cpu_features().flatten()
-    return target.create_target_machine(llvm.get_host_cpu_name(), features, opt=3, jit=True)
+    features = llvm.get_host_cpu_features()
+    # 512-bit vectors lower the clock rate of some processors by a fifth, and save far less.
+    features.update({name: False for name in features if name.startswith("avx512")})
+    return target.create_target_machine(
+        llvm.get_host_cpu_name(), features.flatten(), opt=3, jit=True
+    )
 
 
 def lower(module_names: list[str]) -> bytes:
     from ck_engine.search.jit import KERNELS
 
-    gc.disable()  # a tenth of the time, in a process that is about to end
+    _hurry_numba()
     for name in module_names:
         importlib.import_module(name)
     functions = _divert_numba()
@@ -49,18 +58,32 @@ def _divert_numba() -> list[Any]:
     Left alone, it would optimize and assemble each helper again within each caller, which takes
     more than half of its time. No option turns that off.
     """
-    from numba.core import codegen, cpu, registry, types
+    from numba.core import codegen, cpu, registry
 
     registry.cpu_target.target_context.refresh()  # Numba's own runtime needs the real thing
     functions: list[Any] = []
     library: Any = codegen.JITCodeLibrary
     context: Any = cpu.CPUContext
-    record: Any = types.Record
     library.add_ir_module = lambda _, function: functions.append(function)
     library.finalize = context.create_cpython_wrapper = lambda *_, **__: None
     context.get_executable = lambda *_: [].clear  # any built-in function that is new will do
-    record.__repr__ = lambda self: f"Record{self._code}"  # spelled out for every overload tried
     return functions
+
+
+def _hurry_numba() -> None:
+    """Spare Numba work that changes no result."""
+    from numba.core import dispatcher, types
+
+    record: Any = types.Record
+    function: Any = dispatcher.Dispatcher
+    resolve = function.get_call_template
+    # It spells out a record's fields for each overload that does not fit.
+    record.__repr__ = lambda self: f"Record{self._code}"
+    # It translates a helper again for each constant argument, which LLVM will fold anyway.
+    function.get_call_template = lambda self, given, named: resolve(
+        self, [types.unliteral(kind) for kind in given], named
+    )
+    gc.disable()  # this process is about to end
 
 
 def optimize(bitcode: bytes, constants: dict[str, str]) -> bytes:
@@ -69,16 +92,22 @@ def optimize(bitcode: bytes, constants: dict[str, str]) -> bytes:
     lines = [f"@fixed.{name} = constant i64 {value}" for name, value in constants.items()]
     program.link_in(llvm.parse_assembly("\n".join(lines)))
     program.data_layout = str(machine.target_data)
+    # Loops of unknown length are so short here that unrolling only adds branches.
+    llvm.set_option("", "-unroll-runtime=false")
     options = llvm.create_pipeline_tuning_options(speed_level=3)
     passes = llvm.create_pass_builder(machine, options)
     passes.getModulePassManager().run(program, passes)
     return bytes(machine.emit_object(program))
 
 
+def main(step: str, file: str, *words: str) -> None:
+    def make() -> bytes:
+        if step == "lower":
+            return lower(list(words))
+        return optimize(sys.stdin.buffer.read(), dict(word.split("=") for word in words))
+
+    sys.stdout.buffer.write(read_or_make(Path(file), make))
+
+
 if __name__ == "__main__":
-    step, *words = sys.argv[1:]
-    if step == "lower":
-        sys.stdout.buffer.write(lower(words))
-    else:
-        pairs = dict(word.split("=") for word in words)
-        sys.stdout.buffer.write(optimize(sys.stdin.buffer.read(), pairs))
+    main(*sys.argv[1:])

@@ -5,7 +5,7 @@ from numba import void
 from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import list_moves, score_of
 from ck_engine.search.frames import (
-    FIRST,
+    TOP_PRIORITY,
     UNSETTLED,
     count_node,
     final_score,
@@ -51,9 +51,9 @@ def _list_root_moves(engine: Record) -> None:
         move = move_of(root.moves[index])
         score = final_score(engine, root, move)
         if move == block:
-            root.moves[index] = ranked(move, FIRST // 2)
+            root.moves[index] = ranked(move, TOP_PRIORITY // 2)
         if score != UNSETTLED and score != 0:
-            root.moves[index] = ranked(move, FIRST if score > 0 else 0)
+            root.moves[index] = ranked(move, TOP_PRIORITY if score > 0 else 0)
     for index in range(count):
         engine.root_moves[index] = pick_move(root, index)
     engine.root_count = count
@@ -69,10 +69,10 @@ def _search_root(engine: Record, depth: int) -> int:
         if not count_node(engine):
             break
         move = int64(engine.root_moves[index])
-        # To choose among equals, the window must open just below the best score.
-        alpha = (
-            best - engine.vary if engine.pruning and not engine.every_move and index else -INFINITE
-        )
+        alpha = -INFINITE
+        if engine.pruning and not engine.every_move and index > 0:
+            # To choose among equals, the window must open just below the best score.
+            alpha = best - 1 if engine.vary else best
         score = enter(engine, uint64(0), move, depth, alpha)
         if score == UNSETTLED:
             narrow = alpha > -INFINITE and depth >= NULL_WINDOW_DEPTH

@@ -20,10 +20,10 @@ from ck_engine.search.folding import fold
 from ck_engine.search.geometry import set_game
 from ck_engine.search.jit import SEARCH, build_for
 from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches
-from ck_engine.search.records import CHUNK_BYTES, ENGINE, ENTRY, Record
+from ck_engine.search.records import CHUNK_BYTES, ENGINE, MEMO, Record
 from ck_engine.search.tuples import set_tuples
 
-# Without gravity, boards with more squares than this are searched near the pieces only.
+# Without gravity, on boards with more squares than this, a search does not try every move.
 SMALL_BOARD = 36
 _TABLE_BITS = 20
 
@@ -35,7 +35,7 @@ class Engine:
         self.game = game
         self.lock = threading.RLock()  # for an owner that threads may share
         self.record: Record = _aligned_record()
-        self.table = np.zeros(0, ENTRY)
+        self.table = np.zeros(0, MEMO)
         self.weights: Weights | None = None
         self.scale = 1.0
         self._states: States = states_of(game)
@@ -70,16 +70,18 @@ class Engine:
         record["depth_only"] = bool(limit and limit == Limit(depth=limit.depth))
         record["max_nodes"] = nodes = (limit and limit.nodes) or MAX_NODES
         # A table that fits the search stays in the processor's cache.
-        moves = game.width * (1 + game.neutral) if game.gravity else min(game.area, 64)
+        moves = game.width if game.gravity else min(game.area, 64)
+        if game.neutral:
+            moves *= 2
         bits = min(
             math.log2(nodes), 4 + int(record["max_depth"]) * math.log2(moves) / 3, _TABLE_BITS
         )
         self.set_table(math.ceil(bits))
 
     def set_table(self, bits: int) -> None:
-        """Use 2**bits entries of the transposition table, which only ever grows."""
+        """Use 2**bits memos of the transposition table, which only ever grows."""
         if len(self.table) < 1 << bits:
-            self.table = np.zeros(1 << bits, ENTRY)
+            self.table = np.zeros(1 << bits, MEMO)
         self.record["table_address"] = self.table.ctypes.data
         self.record["table_mask"] = (1 << bits) - 1
 

@@ -23,7 +23,7 @@ def set_game(engine: Record, states: States) -> None:
     priorities = 2 * np.bincount(states.lines.ravel(), minlength=game.area)
     # As frames.ranked makes them.
     engine["square_moves"][: game.area] = (priorities << MOVE_BITS) + MOVE_MASK - 2 * squares
-    engine["zobrist"] = np.random.PCG64(0).random_raw(len(engine["zobrist"]))
+    engine["zobrist"] = np.random.PCG64(0).random_raw(engine["zobrist"].shape)
     if game.gravity:
         codes = gravity.Codes(states)
         gravity.set_game(engine, states, codes, _lay_out(engine, states, codes.entries()))

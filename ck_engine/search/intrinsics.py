@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from ck_engine.search.records import CHUNK_LANES, ENGINE_TYPE, ENTRY, ENTRY_TYPE, FIXED, NOT_FIXED
+from ck_engine.search.records import CHUNK_LANES, ENGINE_TYPE, FIXED, MEMO, MEMO_TYPE, NOT_FIXED
 
 _intrinsic: Any = extending.intrinsic
 _CHUNK = ir.VectorType(ir.IntType(16), CHUNK_LANES)
@@ -50,16 +50,16 @@ def flag_at(context: Any, address: Any) -> Any:
 
 
 @_intrinsic
-def entry_at(context: Any, address: Any, index: Any) -> Any:
-    """An entry of the transposition table, which as an array would add seven arguments a call."""
+def memo_at(context: Any, address: Any, index: Any) -> Any:
+    """A memo of the transposition table, which as an array would add seven arguments a call."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        offset = builder.mul(arguments[1], arguments[1].type(ENTRY.itemsize))
+        offset = builder.mul(arguments[1], arguments[1].type(MEMO.itemsize))
         return builder.inttoptr(
-            builder.add(arguments[0], offset), context.get_value_type(ENTRY_TYPE)
+            builder.add(arguments[0], offset), context.get_value_type(MEMO_TYPE)
         )
 
-    return ENTRY_TYPE(types.uint64, types.uint64), generate
+    return MEMO_TYPE(types.uint64, types.uint64), generate
 
 
 @_intrinsic
@@ -166,7 +166,7 @@ def _spread(builder: Any, value: Any) -> Any:
 
 @_intrinsic
 def copy_chunks(context: Any, target: Any, source: Any, count: Any) -> Any:
-    """Like `copy_bytes`, for one chunk or more, where a library call would cost more."""
+    """Like `copy_bytes`, for a few chunks, where a library call would cost more."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _sum_chunks(builder, arguments[0], arguments[1:2], arguments[2])
@@ -176,7 +176,7 @@ def copy_chunks(context: Any, target: Any, source: Any, count: Any) -> Any:
 
 @_intrinsic
 def add_chunks(context: Any, target: Any, source: Any, step: Any, count: Any) -> Any:
-    """`target = source + step`, over the 16-bit lanes of the records' first `count` > 0 chunks."""
+    """`target = source + step`, over the 16-bit lanes of the records' first `count` chunks."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _sum_chunks(builder, arguments[0], arguments[1:3], arguments[3])
@@ -188,20 +188,6 @@ def _sum_chunks(builder: Any, target: Any, sources: Any, count: Any) -> None:
     def chunk(record: Any, index: Any) -> Any:
         return builder.gep(builder.bitcast(record, _CHUNK.as_pointer()), [index])
 
-    before, loop = builder.block, builder.append_basic_block()
-    builder.branch(loop)
-    builder.position_at_end(loop)
-    index = builder.phi(count.type)
-    lanes = [builder.load(chunk(source, index), align=2) for source in sources]
-    builder.store(reduce(builder.add, lanes), chunk(target, index), align=2)
-    following = builder.add(index, count.type(1))
-    index.add_incoming(count.type(0), before)
-    index.add_incoming(following, loop)
-    after = builder.append_basic_block()
-    branch = builder.cbranch(builder.icmp_unsigned("!=", following, count), loop, after)
-    # Unrolling a loop this short only adds branches. LLVM wants the hint to begin with itself.
-    hint = builder.module.add_metadata(["llvm.loop.unroll.disable"])
-    hints = builder.module.add_metadata([hint, hint])
-    hints.operands = hints, hint
-    branch.set_metadata("llvm.loop", hints)
-    builder.position_at_end(after)
+    with cgutils.for_range(builder, count) as loop:
+        lanes = [builder.load(chunk(source, loop.index), align=2) for source in sources]
+        builder.store(reduce(builder.add, lanes), chunk(target, loop.index), align=2)

@@ -53,19 +53,26 @@ def helper(function: Function) -> Function:
 def kernel(signature: Any) -> Callable[[Function], Function]:
     """A function that Python can call too, without the GIL.
 
-    It takes records, numbers, C-contiguous arrays and tuples of those, and may return a number.
+    It takes records, C-contiguous arrays, integers, float64 and tuples of those, and returns
+    nothing, an int64 or a float64. If an engine comes first, that board's own build is used.
     """
-    return lambda function: cast(Function, Kernel(function, signature))
+
+    def declare(function: Function) -> Function:
+        return cast(Function, Kernel(function, signature))
+
+    return declare
 
 
 class Kernel:
+    """To Python, a call into a build. To Numba, a helper with one signature."""
+
     def __init__(self, function: Callable[..., Any], signature: Any) -> None:
         update_wrapper(self, function)
         module = function.__module__
         self.symbol = f"{module}.{function.__name__}"
         self.program = program_of(module)
         self._signature = signature
-        self._dispatcher: Any = helper(function)
+        self._dispatcher = _njit(forceinline=False, **_OPTIONS)(function)
         self._numba_type_ = types.Dispatcher(self._dispatcher)  # so that kernels can call it
         KERNELS.append(self)
 

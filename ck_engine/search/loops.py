@@ -1,5 +1,6 @@
 """Loops over whole games that stay in compiled code."""
 
+import numpy as np
 from numba import boolean, float64, int8, void
 
 from ck_engine.game.packed import NO_MOVE
@@ -48,7 +49,7 @@ def play_games(
             move = int64(moves[game, ply])
             score = final_score(mover, mover.frames[0], move)
             if score != UNSETTLED:
-                points[game] = 1 if score == 0 else 2 * ((score > 0) != (side == 1))
+                points[game] = 1 + np.sign(-score if side else score)
                 break
             advance(a, move)
             advance(b, move)

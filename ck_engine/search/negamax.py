@@ -3,7 +3,7 @@
 from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import key_after, list_moves, play, score_of
 from ck_engine.search.frames import (
-    FIRST,
+    TOP_PRIORITY,
     UNSETTLED,
     count_node,
     favor,
@@ -13,7 +13,8 @@ from ck_engine.search.frames import (
     winning_move,
 )
 from ck_engine.search.free.threats import forced_win
-from ck_engine.search.intrinsics import entry_at, flag_at, prefetch
+from ck_engine.search.gravity.zugzwang import ceiling
+from ck_engine.search.intrinsics import flag_at, memo_at, prefetch
 from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint64
 from ck_engine.search.limits import SELECTED_MOVES
 from ck_engine.search.records import (
@@ -29,6 +30,7 @@ from ck_engine.search.records import (
 # Nearer the leaves, a look in the table, or a search with a null window, costs more than it saves.
 _TABLE_DEPTH = 2
 NULL_WINDOW_DEPTH = 5
+_DEEPEST = 255  # that a memo can hold
 # Among this many moves, it pays to nudge the one that last refuted a sibling.
 _KILLER_MOVES, _KILLER_PRIORITY = 10, 20
 
@@ -46,8 +48,8 @@ def _is_selective(engine: Record) -> bool:
 
 
 @inlined
-def _entry(engine: Record, key: int) -> Record:
-    return entry_at(engine.table_address, key & engine.table_mask)
+def _memo(engine: Record, key: int) -> Record:
+    return memo_at(engine.table_address, key & engine.table_mask)
 
 
 @inlined
@@ -62,11 +64,12 @@ def enter(engine: Record, ply: int, move: int, depth: int, alpha: int) -> int:
     if score != UNSETTLED:
         return score
     key = key_after(engine, frame, move)
-    leaf = engine.leaves[key % uint64(LEAVES)]
+    # A shallow search has a small table, and so keeps its leaves in the processor's cache too.
+    leaf = engine.leaves[key & engine.table_mask & uint64(LEAVES - 1)]
     # The opponent's threats can only lower the score of a leaf, so they matter only above alpha.
     final_up_to = alpha if _is_selective(engine) and engine.quiescence else INFINITE
     if depth > 1:
-        prefetch(_entry(engine, key))
+        prefetch(_memo(engine, key))
     elif leaf.check == key + engine.leaf_salt and leaf.score <= final_up_to:
         return leaf.score
     play(engine, frame, child, move)
@@ -76,7 +79,8 @@ def enter(engine: Record, ply: int, move: int, depth: int, alpha: int) -> int:
     leaf.check, leaf.score = key + engine.leaf_salt, score
     if score <= final_up_to:
         return score
-    return -forced_win(engine, ply + ONE) or score
+    win = forced_win(engine, ply + ONE)
+    return -win if win else score
 
 
 @helper
@@ -93,10 +97,10 @@ def _is_principal(engine: Record, alpha: int, beta: int) -> bool:
 
 
 @inlined
-def _settles(entry: Record, alpha: int, beta: int) -> bool:
-    above = entry.bounds & LOWER_BOUND and entry.score >= beta
-    below = entry.bounds & UPPER_BOUND and entry.score <= alpha
-    return bool(above or below or entry.bounds == LOWER_BOUND + UPPER_BOUND)
+def _settles(memo: Record, alpha: int, beta: int) -> bool:
+    above = memo.bounds & LOWER_BOUND and memo.score >= beta
+    below = memo.bounds & UPPER_BOUND and memo.score <= alpha
+    return bool(above or below or memo.bounds == LOWER_BOUND + UPPER_BOUND)
 
 
 @kernel(int64(ENGINE_TYPE, uint64, int64, int64, int64))
@@ -116,25 +120,34 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
         return soonest_win
     if alpha >= soonest_win - 2 and engine.pruning:
         return soonest_win - 2
+    # With gravity, the solver can often tell from zugzwang that the mover has no win at all.
+    if engine.solving and engine.gravity and alpha >= int64(engine.area) - WIN:
+        most = ceiling(engine, frame)
+        if most <= alpha:
+            return most
 
     # 2. Ask the table. Only the same depth may settle a node, so it never changes a score.
     # Replies to the root's moves are always kept: the next iteration gains most from those.
     stored = depth >= (_TABLE_DEPTH if ply > 1 else 1) and engine.use_table
     table_move = NO_MOVE
     if stored:
-        entry = _entry(engine, frame.key)
-        if entry.check == frame.key + engine.salt:
-            table_move = int64(entry.move)
+        memo = _memo(engine, frame.key)
+        if memo.check == frame.key + engine.salt:
+            table_move = int64(memo.move)
             needs_line = _is_principal(engine, alpha, beta)
-            if entry.depth == min(depth, 255) and not needs_line and _settles(entry, alpha, beta):
-                return int64(entry.score)
+            if (
+                memo.depth == min(depth, _DEEPEST)
+                and not needs_line
+                and _settles(memo, alpha, beta)
+            ):
+                return int64(memo.score)
 
     # 3. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
     count = list_moves(engine, frame, safe_only, engine.near_only)
     best = -(soonest_win - 1) if safe_only else -INFINITE  # what the unlisted moves score
     if table_move != NO_MOVE and engine.sorting:
-        favor(frame, table_move, FIRST)
+        favor(frame, table_move, TOP_PRIORITY)
     if _is_selective(engine) and not frame.wins:
         count = min(count, SELECTED_MOVES)  # the table's move was one of these too
     elif count >= _KILLER_MOVES and engine.sorting:
@@ -158,13 +171,14 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
                 engine.killers[frame.count] = move
                 break
             extend_line(frame, child, move)
-            alpha = score if engine.pruning else alpha
+            if engine.pruning:
+                alpha = score
         best, index = max(best, score), index + 1
 
     # 5. Remember the result.
     if stored and not engine.aborted:
-        entry = _entry(engine, frame.key)
-        entry.check, entry.score, entry.depth = frame.key + engine.salt, best, min(depth, 255)
-        entry.move = best_move
-        entry.bounds = (LOWER_BOUND if best > floor else 0) + (UPPER_BOUND if best < beta else 0)
+        memo = _memo(engine, frame.key)
+        memo.check, memo.depth = frame.key + engine.salt, min(depth, _DEEPEST)
+        memo.score, memo.move = best, best_move
+        memo.bounds = (LOWER_BOUND if best > floor else 0) + (UPPER_BOUND if best < beta else 0)
     return best

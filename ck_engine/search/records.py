@@ -12,18 +12,22 @@ from numba import from_dtype
 
 from ck_engine.evaluation import tables
 from ck_engine.evaluation.states import tuples
+from ck_engine.evaluation.states.board import COUNTERS
+from ck_engine.evaluation.states.columns import DROPS, WINDOWS
 from ck_engine.game.rules import MAX_K, MAX_SIDE
 
 Record: TypeAlias = Any  # a NumPy structured record, which type checkers cannot see into
 
-CHUNK_BYTES = 64  # what vector instructions take at a time: a cache line
+CHUNK_BYTES = 64  # vectors are handled a cache line at a time
 CHUNK_LANES = CHUNK_BYTES // 2
 MAX_AREA = MAX_SIDE * MAX_SIDE
 _MAX_LINES = 4 * MAX_AREA
-_MAX_WORDS = _MAX_LINES // 64
+WORD_BITS = 64
+_MAX_WORDS = _MAX_LINES // WORD_BITS
 _MAX_PATTERNS = 2 << MAX_K
 _MAX_SLOTS = 2 * _MAX_LINES + 3 * MAX_AREA
 _MAX_ENTRIES = 1 << 19
+_MAX_CROSSINGS = 256  # with gravity
 MAX_STATES = _MAX_SLOTS + MAX_SIDE + 2  # in one position
 
 # Scores are from the side to move's view. A won game scores WIN minus the pieces on the final
@@ -31,16 +35,15 @@ MAX_STATES = _MAX_SLOTS + MAX_SIDE + 2  # in one position
 MAX_EVALUATION = tables.MAX_EVALUATION
 WIN = 1 << 30
 INFINITE = WIN + 1
-# A move is 2 * square, plus 1 for a neutral piece.
+OWN, NEUTRAL_PIECE = 0, 1  # a move is 2 * its square, plus one of these
 MOVE_BITS = 10
 MOVE_MASK = (1 << MOVE_BITS) - 1
 
 LOWER_BOUND, UPPER_BOUND = 1, 2  # what a score in the transposition table is
-LEAVES = 1024  # how many evaluations are remembered
+LEAVES = 1 << 13  # the most evaluations that are remembered
 SALT_STEP = np.uint64(0x9E3779B97F4A7C15)
 
-# Lists that kernels walk end with this. A counted loop would be unrolled, and these are so short
-# that the extra branches cost more than they save.
+# Closes a list of slots or squares.
 END = 0xFFFF
 
 
@@ -51,18 +54,22 @@ def _record(alignment: int = 1, /, **fields: Any) -> np.dtype[np.void]:
     bare = np.dtype(specs, align=True)
     end = max(offset + kind.itemsize for kind, offset, *_ in (bare.fields or {}).values())
     # Padding is a field: left implicit, NumPy spells out each byte of it on every call of a kernel.
-    padding = -end % max(alignment, bare.alignment)
-    return np.dtype(specs + [("padding", "u1", padding)] * bool(padding), align=True)
+    if padding := -end % max(alignment, bare.alignment):
+        specs.append(("padding", "u1", padding))
+    return np.dtype(specs, align=True)
 
 
-# ---- With gravity
+CHUNK = _record(lanes=("u2", CHUNK_LANES))
 
+# ---- With gravity. The docstring of gravity/ draws these.
+
+MISSING_DIGITS = 4  # enough for MAX_K
 # One word of each set of lines: a bit for each of 64 lines.
 LINE_SETS = _record(
     live=("u8", 2),  # by seat
-    started="u8",
+    started="u8",  # the lines that hold a piece
     missing2="u8",
-    missing=("u8", 4),  # the binary digits of each line's number of empty squares
+    missing=("u8", MISSING_DIGITS),  # the binary digits of each line's number of empty squares
 )
 
 # Numbers to which a move just adds. The codes of a line that is not live mean nothing.
@@ -75,35 +82,44 @@ PATTERN, GAP = 0, 1
 
 SHAPE = _record(  # what a pattern code says
     hot="u8",  # the seats, as the lowest bit of each half, whose line misses one piece
-    hot_kind="u1",  # 1 if that piece is a neutral one
+    needs="u1",  # which piece that is: OWN or NEUTRAL_PIECE
     empty=("u1", 2),  # the line's first two empty squares
 )
 
 # For each square and seat, the state of its crossing lines.
 CROSSINGS = _record(CHUNK_BYTES, states=("u1", (MAX_AREA, 2)))
 
+# The score table as one searching seat sees it with one seat to move, and score.py's shortcuts.
+VIEW = _record(
+    CHUNK_BYTES,
+    blank_score="i8",  # of a line with no piece
+    counted_blanks="u8",  # all ones if such lines all score that, and else 0
+    crossing_gains=("i4", _MAX_CROSSINGS),  # by crossing state: what one more line adds
+    scores=("i4", _MAX_ENTRIES),
+)
+
 GRAVITY = _record(
     CHUNK_BYTES,
-    no_crossings=CROSSINGS,
+    crossings=CROSSINGS,  # scratch space
+    no_crossings=CROSSINGS,  # what that starts from
     line_squares=("u2", (_MAX_LINES, 16)),  # a power of two above MAX_K indexes fastest
-    first_entries=("u4", _MAX_LINES),
-    steps=(_record(lanes=("u2", CHUNK_LANES)), 3 * MAX_AREA * LANES.itemsize // CHUNK_BYTES),
+    first_entries=("u4", _MAX_LINES),  # by line: the entry of pattern code 0
+    # [square, piece - 1, chunk], as close together as the chunks in use allow.
+    steps=(CHUNK, 3 * MAX_AREA * LANES.itemsize // CHUNK_BYTES),
+    views=(VIEW, (2, 2)),  # [seat, turn]
     words="u8",  # of sets, up to the last with a live line at the root
-    blank_pattern="u8",
-    blank_gaps=("u8", 2),  # the range of the gap codes of lines with no piece
-    # By the searching player's seat. score.py derives these from the score table.
-    blank_score=("i8", 2),
-    skipped_blanks=("u8", 2),
-    crossing_gains=("i8", (2, 256)),  # by crossing state: what one more line adds
-    piece_scores=("i8", (2, MAX_AREA, 4)),
+    blank_pattern="u8",  # the pattern code of a line with no piece
+    blank_gaps=("u8", 2),  # the range of such lines' gap codes
+    piece_scores=("i8", (2, MAX_AREA, 4)),  # [seat, square, piece]: what it adds to `scores`
     through=("u8", (_MAX_WORDS, MAX_AREA)),  # the set of lines through each square
-    # [word, square, seat]: the lines that hold a square, from there up, that suits the seat.
-    suited_from=("u8", (_MAX_WORDS, MAX_AREA + 1, 2)),
-    suited_rows="u8",  # by seat
-    shapes=(SHAPE, _MAX_PATTERNS),
-    column_counters=("u1", MAX_SIDE * 3 * 256),  # by column state: a bit for each counter
-    counter_states=("u2", 256),  # what those bits add to the board state
-    root_pieces=("u1", MAX_AREA),
+    # [word, square + 2 * its column, seat]: see columns.suited_from.
+    suited_from=("u8", (_MAX_WORDS, MAX_AREA + 2 * MAX_SIDE, 2)),
+    # By seat. Rows with an even number above them suit the seat that fills the last square.
+    suited_rows="u8",
+    shapes=(SHAPE, _MAX_PATTERNS),  # by pattern code
+    column_counters=("u1", MAX_SIDE * DROPS * WINDOWS),  # by column state: a bit for each counter
+    counter_states=("u2", 1 << len(COUNTERS)),  # what those bits add to the board state
+    root_pieces=("u1", MAX_AREA),  # of the filled squares only
 )
 
 # ---- Without gravity
@@ -142,7 +158,7 @@ TUPLE_LINK = _record(number="u2", steps=("u2", 3), first="u4")  # steps are by p
 TUPLES = _record(
     CHUNK_BYTES,
     # With gravity. [square, piece - 1, chunk], as close together as the chunks in use allow.
-    steps=(_record(lanes=("u2", CHUNK_LANES)), 3 * MAX_AREA * tuples.MAX_TUPLES // CHUNK_LANES),
+    steps=(CHUNK, 3 * MAX_AREA * tuples.MAX_TUPLES // CHUNK_LANES),
     firsts=("u4", tuples.MAX_TUPLES),
     count="u8",  # 0 if no tuple has any weight
     chunks="u8",
@@ -166,26 +182,29 @@ FRAME = _record(
     turn="u8",
     wins="u8",  # by seat: the columns where one piece wins now
     cold="u8",  # by seat: the columns where a drop lets that seat win with its own piece
-    open_columns="u4",
-    hot_columns="u4",
+    open_columns="u4",  # those that are not full
+    hot_columns="u4",  # those with an empty hot square
     ties="u4",  # the columns where a neutral piece completes a line for both
     line_length="u4",
-    hot=(HOT, 2),  # squares that need an own piece, then a neutral one. Filled ones stay set.
+    hot=(HOT, 2),  # [OWN or NEUTRAL_PIECE]: the squares where that piece completes a line
     sets=(LINE_SETS, _MAX_WORDS),
     lanes=LANES,
     slots=SLOTS,
     arrangements=ARRANGEMENTS,
     # Scratch space of the node that stands at this frame.
-    crossings=CROSSINGS,
     line=("u2", MAX_AREA),
-    moves=("i4", MAX_AREA + 1),  # priority << MOVE_BITS | move
+    moves=("i4", MAX_AREA + 1),  # as frames.ranked makes them, closed by LAST
+    # A load waits for a store whose address has the same last 12 bits. This keeps the vectors of a
+    # parent and its child from lining up so.
+    stagger=("u1", 1024),
 )
 
 LEAF = _record(check="u8", score="i4")
 
 ITERATION = _record(depth="i8", score="i8", nodes="i8", line_length="u2", line=("u2", MAX_AREA))
 
-ENTRY = _record(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
+# What the transposition table remembers of a position.
+MEMO = _record(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
 
 # The fields of an engine that depend on its game alone. In a board's own build they are constants.
 FIXED = {
@@ -201,6 +220,7 @@ FIXED = {
     "first_prospect": "u8",
     # With gravity.
     "line_count": "u8",
+    "word_count": "u8",  # how many words make a set of lines
     "pieces": "u8",  # how many kinds there are
     "lane_chunks": "u8",  # how many chunks of a frame's lanes are in use
     "hot_chunks": "u8",
@@ -230,15 +250,16 @@ ENGINE = _record(
     seat="u8",
     weighs_crossings="?",
     weighs_prospects="?",
-    near_only="?",
-    selective="?",
+    near_only="?",  # try only the squares near pieces
+    selective="?",  # see the package's docstring
     pruning="?",
     quiescence="?",
     sorting="?",
     use_table="?",
     vary="?",
     every_move="?",  # give every root move its exact value
-    depth_only="?",
+    depth_only="?",  # the search has no other limit
+    solving="?",  # every line is followed to the end of the game
     max_depth="i8",  # 0 plays at random
     max_nodes="i8",
     stop_address="i8",
@@ -264,14 +285,14 @@ ENGINE = _record(
     row_of=("u1", MAX_AREA),
     square_moves=("i4", MAX_AREA),  # the move to each square, ranked by the lines through it
     board_entries=("u4", MAX_AREA + 1),  # by piece count: where that phase's board states begin
-    zobrist=("u8", 4 * MAX_AREA),
+    zobrist=("u8", (MAX_AREA, 4)),  # [square, piece]
     listed=("u4", MAX_STATES),  # scratch space for a position's entries
     iterations=(ITERATION, MAX_AREA + 1),
     empty_scores=("i8", 2),  # by seat: `scores` of the empty board
     # [the searching player's seat, entry]: the score with each seat to move, packed.
     scores=("i8", (2, _MAX_ENTRIES)),
-    state_of=("i4", _MAX_ENTRIES),  # by entry: the number that evaluation/states.py gives it
+    state_of=("i4", _MAX_ENTRIES),  # by entry: the number that evaluation/states/ gives it
 )
 
 ENGINE_TYPE = from_dtype(ENGINE)
-ENTRY_TYPE = from_dtype(ENTRY)
+MEMO_TYPE = from_dtype(MEMO)

@@ -1,6 +1,6 @@
 """Exact results: the same search, run to the end of the game with null windows."""
 
-from numbers import Real
+import numpy as np
 
 from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
@@ -11,7 +11,7 @@ from ck_engine.search.engine import Engine
 from ck_engine.search.jit import build_if_earned
 from ck_engine.search.limits import MAX_NODES, MAX_TABLE_MEGABYTES, Limit
 from ck_engine.search.negamax import negamax
-from ck_engine.search.records import ENTRY, WIN
+from ck_engine.search.records import MEMO, WIN
 from ck_engine.search.results import Solution
 from ck_engine.search.stopping import Stop, deadline_for, run_until
 
@@ -28,18 +28,17 @@ class Solver:
     """
 
     def __init__(self, game: Game | str, table_megabytes: int = 64) -> None:
-        if not (
-            isinstance(table_megabytes, Real) and 1 <= int(table_megabytes) <= MAX_TABLE_MEGABYTES
-        ):
+        is_number = isinstance(table_megabytes, int | float | np.number)
+        if not (is_number and 1 <= table_megabytes <= MAX_TABLE_MEGABYTES):
             raise InputError(
                 f"the table takes 1 to {MAX_TABLE_MEGABYTES} MB, not {table_megabytes}"
             )
         self.game = Game.parse(game)
-        entries = (int(table_megabytes) << 20) // ENTRY.itemsize
+        memos = (int(table_megabytes) << 20) // MEMO.itemsize
         self._engine = Engine(self.game)
-        self._engine.set_table(entries.bit_length() - 1)
+        self._engine.set_table(memos.bit_length() - 1)
         # No evaluation is needed, since every line is followed to its end.
-        for switch in ("pruning", "quiescence", "sorting", "use_table"):
+        for switch in ("pruning", "quiescence", "sorting", "use_table", "solving"):
             self._engine.record[switch] = True
         self._engine.record["salt"] = 1
 
@@ -109,8 +108,12 @@ class Solver:
         return negamax(record, 0, self.game.area - int(record["frames"][0]["count"]), alpha, beta)
 
     def _score(self, margin: int) -> int:
-        return margin and margin + (WIN - self.game.area - 1) * (1 if margin > 0 else -1)
+        if margin == 0:
+            return 0
+        score = WIN - self.game.area - 1 + abs(margin)
+        return score if margin > 0 else -score
 
     def _margin(self, score: int) -> int:
         # A bound may name an ending later than the board allows, which only a draw can satisfy.
-        return max(abs(score) - (WIN - self.game.area - 1), 0) * (1 if score > 0 else -1)
+        margin = max(abs(score) - (WIN - self.game.area - 1), 0)
+        return margin if score > 0 else -margin

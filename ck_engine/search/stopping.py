@@ -14,11 +14,11 @@ class Stop(threading.Event):
 
     def __init__(self) -> None:
         super().__init__()
-        self._flag = np.zeros(1, np.int64)
-        self.address = self._flag.ctypes.data
+        self._word = np.zeros(1, np.int64)
+        self.address = self._word.ctypes.data
 
     def set(self) -> None:
-        self._flag[0] = 1
+        self._word[0] = 1
         super().set()
 
     def __reduce__(self) -> tuple[type["Stop"], tuple[()]]:

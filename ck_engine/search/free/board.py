@@ -3,7 +3,7 @@
 from ck_engine.search.frames import BOTH_SEATS, HALF, of_seat
 from ck_engine.search.intrinsics import copy_bytes, lowest_bit
 from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint16, uint64
-from ck_engine.search.records import END, Record
+from ck_engine.search.records import END, OWN, Record
 
 NEIGHBOR_LEVELS = uint64(9)  # a square's state counts its occupied neighbors
 
@@ -69,7 +69,7 @@ def _update_crossings(engine: Record, frame: Record, table: Record, events: int)
         if transition.hot:
             square = board.line_squares[at + transition.hot_index]
             column = engine.column_of[square]
-            frame.hot[0].rows[column] |= ONE << HALF * seat + engine.row_of[square]
+            frame.hot[OWN].rows[column] |= ONE << HALF * seat + engine.row_of[square]
             columns |= ONE << column
         while board.line_squares[at] != END:
             slot = crossing_slot(engine, uint64(board.line_squares[at]), uint64(seat))
@@ -86,7 +86,7 @@ def _up_to_two(bits: int) -> int:
 
 @inlined
 def _column_entry(engine: Record, frame: Record, column: int) -> int:
-    hot = frame.hot[0].rows[column]
+    hot = frame.hot[OWN].rows[column]
     return (
         engine.first_column + uint64(3) * _up_to_two(of_seat(hot, 0)) + _up_to_two(of_seat(hot, 1))
     )
@@ -100,8 +100,8 @@ def _sum_columns(engine: Record, frame: Record) -> tuple[int, int]:
     while columns:
         column = lowest_bit(columns)
         total += engine.scores[engine.seat, _column_entry(engine, frame, column)]
-        first += _up_to_two(of_seat(frame.hot[0].rows[column], 0))
-        second += _up_to_two(of_seat(frame.hot[0].rows[column], 1))
+        first += _up_to_two(of_seat(frame.hot[OWN].rows[column], 0))
+        second += _up_to_two(of_seat(frame.hot[OWN].rows[column], 1))
         columns &= columns - ONE
     return total, engine.board_entries[frame.count] + uint64(3) * min(first, TWO) + min(second, TWO)
 
@@ -117,16 +117,16 @@ def place(engine: Record, frame: Record, child: Record, square: int, piece: int)
     """Make `child`, which may be `frame`, the board with `piece` on an empty square."""
     table, column = engine.scores[engine.seat], engine.column_of[square]
     copy_bytes(child.slots, frame.slots, int64(TWO * engine.slot_count))
-    copy_bytes(child.hot[0], frame.hot[0], int64(uint64(8) * engine.width))
+    copy_bytes(child.hot[OWN], frame.hot[OWN], int64(uint64(8) * engine.width))
     child.scores, child.wins = frame.scores, frame.wins
     # Without gravity every hot square is playable, so filled ones have to go.
-    child.hot[0].rows[column] &= ~(BOTH_SEATS << engine.row_of[square])
+    child.hot[OWN].rows[column] &= ~(BOTH_SEATS << engine.row_of[square])
     _update_squares(engine, child, table, square, piece)
     events = _update_lines(engine, child, table, square, piece)
     changed = _update_crossings(engine, child, table, events) | ONE << column
     while changed:
         column = lowest_bit(changed)
-        hot = child.hot[0].rows[column]
+        hot = child.hot[OWN].rows[column]
         seats = uint64(of_seat(hot, 0) != 0) | uint64(of_seat(hot, 1) != 0) << HALF
         child.wins = child.wins & ~(BOTH_SEATS << column) | seats << column
         changed &= changed - ONE

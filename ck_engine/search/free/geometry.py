@@ -84,7 +84,8 @@ def _line_transitions(states: States) -> Record:
     patterns = states.line_patterns
     transitions = _transitions(patterns, patterns.size)
     after = transitions["after"]
-    missing = patterns.live * patterns.missing * (patterns.missing < states.game.k)
+    started = patterns.live & (patterns.missing < states.game.k)
+    missing = np.where(started, patterns.missing, 0)
     crossing = (missing == 2) * states.shapes["crossings"][3] + (missing == 3)
     first, second = (counts[after] - counts for counts in crossing)
     transitions["seat"], transitions["crossing_step"] = second != 0, first + second

@@ -33,7 +33,7 @@ def _urgency(engine: Record, frame: Record, square: int, seat: int) -> int:
 def _rate_squares(engine: Record, frame: Record, near_only: bool) -> None:
     """Set `priorities` to 0 for a square that is no candidate, and else to 1 more than its own.
 
-    The loop has no branch, so that it runs on whole vectors.
+    The tests are joined by & and |, not `and` and `or`, so that the loop runs on whole vectors.
     """
     turn, priorities = frame.turn, engine.free.priorities
     for square in range(engine.area):
@@ -42,7 +42,8 @@ def _rate_squares(engine: Record, frame: Record, near_only: bool) -> None:
         other = _urgency(engine, frame, square, ONE - turn)
         near = (neighbors != 0) | (own >= DISTANT_URGENCY) | (other >= DISTANT_URGENCY)
         candidate = (neighbors < NEIGHBOR_LEVELS) & (near | (not near_only))
-        priorities[square] = candidate * (1 + _OWN_URGENCY * own + _OTHER_URGENCY * other)
+        priority = _OWN_URGENCY * own + _OTHER_URGENCY * other
+        priorities[square] = priority + 1 if candidate else 0
 
 
 @helper

@@ -8,13 +8,15 @@ from ck_engine.search.frames import count_node, of_seat, winning_move
 from ck_engine.search.free.board import crossing_slot, place
 from ck_engine.search.intrinsics import lanes_within, lowest_bit
 from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint64
-from ck_engine.search.records import CHUNK_LANES, WIN, Record
+from ck_engine.search.records import CHUNK_LANES, OWN, WIN, Record
 
 
 @inlined
 def _next_square(engine: Record, frame: Record, seat: int, lines: int, start: int) -> int:
-    """The first empty square from `start` on that lies on `lines` or more of the seat's lines that
-    miss 2. If there is none, a number that is no square."""
+    """The first empty square from `start` on where `lines` or more of the seat's lines miss 2.
+
+    If there is none, the result is no square. Slots beyond the seat's are never in the range.
+    """
     none = engine.empty_board.slots.states[crossing_slot(engine, uint64(0), seat)]
     least, filled = none + lines * engine.missing2_step, none + engine.filled_step
     while start < engine.area:
@@ -36,11 +38,12 @@ def _try(engine: Record, ply: int, square: int, seat: int) -> bool:
 
 @helper
 def _has_double_threat(engine: Record, ply: int, seat: int) -> bool:
+    """Whether one piece gives `seat` two hot squares. Two lines may need the same one."""
     frame, after = engine.frames[ply], engine.frames[ply + ONE]
     square = _next_square(engine, frame, seat, TWO, uint64(0))
     while square < engine.area and _try(engine, ply, square, seat):
         columns = of_seat(after.wins, seat)
-        rows = of_seat(after.hot[0].rows[lowest_bit(columns)], seat)
+        rows = of_seat(after.hot[OWN].rows[lowest_bit(columns)], seat)
         if columns & (columns - ONE) or rows & (rows - ONE):
             return True
         square = _next_square(engine, frame, seat, TWO, square + ONE)

@@ -1,41 +1,61 @@
-"""The states that follow from the columns' hot squares."""
+"""The states that follow from the columns' hot squares: columns, board and prospects.
+
+The files of those names in evaluation/states/ define them. A column's state is
+
+    (row of its lowest empty hot square * DROPS + drops below that) * WINDOWS + window
+
+where the window shows the hot squares from that row upward:
+
+    bit            7   6   5   4   3   2   1   0
+    Connect-K    |    seat 1     |    seat 0     |
+    2-Connect-2  | seat 1| seat 0| seat 1| seat 0|
+                 | neutral piece |   own piece   |
+"""
 
 from ck_engine.evaluation.states.board import ZUGZWANG_COUNTERS
 from ck_engine.evaluation.states.columns import DROPS, WINDOWS
-from ck_engine.search.frames import HALF, of_seat
+from ck_engine.search.frames import HALF, of_either_seat, of_seat
+from ck_engine.search.gravity.board import NO_LINES, height_of, words_in_use
 from ck_engine.search.intrinsics import bit_count, lowest_bit
-from ck_engine.search.jit import ONE, TWO, inlined, uint32, uint64
-from ck_engine.search.records import Record
+from ck_engine.search.jit import ONE, TWO, inlined, uint64
+from ck_engine.search.records import NEUTRAL_PIECE, OWN, Record
 
-_ZUGZWANGS = uint64(3 ** len(ZUGZWANG_COUNTERS))  # these are the last digits of a board state
+_MOST = 2  # counters and prospects are clipped to this, which makes them digits in base 3
+_ZUGZWANGS = uint64((_MOST + 1) ** len(ZUGZWANG_COUNTERS))  # the last digits of a board state
 
 
 @inlined
-def _height(engine: Record, frame: Record, column: int) -> int:
-    return frame.lanes.tops[column] - column * engine.height
+def _hot_rows(engine: Record, frame: Record, column: int) -> int:
+    """By seat, the column's hot squares, whichever piece they need."""
+    if engine.neutral:
+        return frame.hot[OWN].rows[column] | frame.hot[NEUTRAL_PIECE].rows[column]
+    return frame.hot[OWN].rows[column]
+
+
+@inlined
+def _window(hot: int, row: int, rows: int) -> int:
+    """From a mask by seat, each seat's `rows` bits from `row` upward, side by side."""
+    shown = (ONE << rows) - ONE
+    return hot >> row & shown | (hot >> HALF >> row & shown) << rows
 
 
 @inlined
 def column_state(engine: Record, frame: Record, column: int) -> int:
-    height, rows = _height(engine, frame, column), engine.window_rows
-    own, neutral = frame.hot[0].rows[column], frame.hot[1].rows[column]
-    either = own | neutral
-    empty = uint64(uint32(either | either >> HALF)) >> height
-    if not empty:
-        return uint64(0)
-    drops = lowest_bit(empty)
-    row, shown = height + drops, (ONE << rows) - ONE
-    window = own >> row & shown | (own >> HALF >> row & shown) << rows
+    """The state of a column that is in `hot_columns`. Any other has state 0."""
+    height, rows = height_of(engine, frame, column), engine.window_rows
+    drops = lowest_bit(of_either_seat(_hot_rows(engine, frame, column)) >> height)
+    row = height + drops
+    window = _window(frame.hot[OWN].rows[column], row, rows)
     if engine.neutral:
-        window |= (neutral >> row & shown | (neutral >> HALF >> row & shown) << rows) << TWO * rows
+        window |= _window(frame.hot[NEUTRAL_PIECE].rows[column], row, rows) << TWO * rows
     return (row * uint64(DROPS) + min(drops, uint64(DROPS - 1))) * uint64(WINDOWS) + window
 
 
 @inlined
 def sum_columns(engine: Record, frame: Record, table: Record) -> tuple[int, int]:
-    """The score of the columns with a hot square, and their counters as digits of a state."""
-    board, columns = engine.with_gravity, uint64(frame.hot_columns)
-    total, once, twice = 0, uint64(0), uint64(0)
+    """The score of the columns with a hot square, and the board's state without its phase."""
+    board, columns, total = engine.with_gravity, uint64(frame.hot_columns), 0
+    once = twice = uint64(0)  # a bit for each counter that so many columns add to
     while columns:
         state = column_state(engine, frame, lowest_bit(columns))
         total += table[engine.first_column + state]
@@ -46,33 +66,45 @@ def sum_columns(engine: Record, frame: Record, table: Record) -> tuple[int, int]
 
 
 @inlined
-def _lid(engine: Record, frame: Record, column: int, seat: int) -> int:
-    """The column's lowest hot square of `seat` that suits it, or else one past the last square."""
-    hot = frame.hot[0].rows[column] | frame.hot[1].rows[column]
-    rows = of_seat(hot & engine.with_gravity.suited_rows, seat) >> _height(engine, frame, column)
-    return frame.lanes.tops[column] + lowest_bit(rows) if rows else engine.area
+def suited_from(engine: Record, word: int, column: int, square: int, seat: int) -> int:
+    """The lines with a square that suits `seat`, in `column` from `square` upward.
+
+    `square` may be one or two more than the column's highest, which gives no lines.
+    """
+    return engine.with_gravity.suited_from[word, square + TWO * column, seat]
+
+
+@inlined
+def lid(engine: Record, frame: Record, column: int, seat: int, skipped: int) -> int:
+    """The column's lowest square that is hot for `seat` and suits it: zugzwang ends the game there.
+
+    The lowest `skipped` empty squares do not count. If there is none, it is the column's end.
+    """
+    rows = of_seat(_hot_rows(engine, frame, column) & engine.with_gravity.suited_rows, seat)
+    height = height_of(engine, frame, column) + skipped
+    return column * engine.height + lowest_bit(rows >> height << height | ONE << engine.height)
 
 
 @inlined
 def prospects_entry(engine: Record, frame: Record, counters: int) -> int:
-    """See evaluation.views.Prospects."""
+    """The entry of the prospects state. `counters` is what `sum_columns` gave."""
     first_count = second_count = 0
-    for word in range(engine.with_gravity.words):
-        suited_from, live = engine.with_gravity.suited_from[word], frame.sets[word].live
-        first = second = uint64(0)  # the lines with an empty square that suits each seat
-        columns = uint64(frame.open_columns)
-        while columns:
-            suited = suited_from[frame.lanes.tops[lowest_bit(columns)]]
-            first, second = first | suited[0], second | suited[1]
-            columns &= columns - ONE
-        first, second = live[0] & first & ~second, live[1] & second & ~first
+    for word in range(words_in_use(engine)):
+        suits_first = suits_second = NO_LINES  # the lines with an empty square that suits each
+        for column in range(engine.width):
+            top = frame.lanes.tops[column]
+            suits_first |= suited_from(engine, word, uint64(column), top, 0)
+            suits_second |= suited_from(engine, word, uint64(column), top, 1)
+        first = frame.sets[word].live[0] & suits_first & ~suits_second
+        second = frame.sets[word].live[1] & suits_second & ~suits_first
         columns = uint64(frame.hot_columns)
         while columns:
-            first &= ~suited_from[_lid(engine, frame, lowest_bit(columns), 1), 0]
-            second &= ~suited_from[_lid(engine, frame, lowest_bit(columns), 0), 1]
+            hot = lowest_bit(columns)
+            first &= ~suited_from(engine, word, hot, lid(engine, frame, hot, 1, uint64(0)), 0)
+            second &= ~suited_from(engine, word, hot, lid(engine, frame, hot, 0, uint64(0)), 1)
             columns &= columns - ONE
         first_count, second_count = first_count + bit_count(first), second_count + bit_count(second)
-        if min(first_count, second_count) >= 2:
+        if min(first_count, second_count) >= _MOST:
             break
-    counts = uint64(3 * min(first_count, 2) + min(second_count, 2))
+    counts = uint64((_MOST + 1) * min(first_count, _MOST) + min(second_count, _MOST))
     return engine.first_prospect + counts * _ZUGZWANGS + counters % _ZUGZWANGS

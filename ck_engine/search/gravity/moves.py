@@ -1,10 +1,10 @@
 """The drops that are worth trying, and how promising each is."""
 
 from ck_engine.search.frames import LAST, move_of, of_seat, winning_move
-from ck_engine.search.gravity.board import near_lines
+from ck_engine.search.gravity.board import near_lines, words_in_use
 from ck_engine.search.intrinsics import bit_count, lowest_bit
 from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint64
-from ck_engine.search.records import MOVE_BITS, Record
+from ck_engine.search.records import MOVE_BITS, NEUTRAL_PIECE, OWN, Record
 
 # Making a hot square comes before any number of lines through the square. Putting blocks early too
 # measured worse: the opponent often cannot use the square.
@@ -14,30 +14,34 @@ _THREAT = 80 << MOVE_BITS
 @helper
 def _can_tie(engine: Record, frame: Record) -> bool:
     """Whether the mover might turn the opponent's win in one into a tie, by sharing its square."""
-    block, board = uint64(winning_move(engine, frame, ONE - frame.turn)), engine.with_gravity
+    win, board = uint64(winning_move(engine, frame, ONE - frame.turn)), engine.with_gravity
     lines = uint64(0)
     for word in range(board.words):
-        lines |= near_lines(frame, frame.turn, word) & board.through[word, block >> ONE]
-    return bool(block & ONE and lines)
+        lines |= near_lines(frame, frame.turn, word) & board.through[word, win >> ONE]
+    return bool(win & NEUTRAL_PIECE and lines)
 
 
 @inlined
-def _add_moves(engine: Record, frame: Record, count: int, columns: int, neutral: int) -> int:
+def _add_moves(engine: Record, frame: Record, count: int, columns: int, kind: int) -> int:
+    """List a drop of one kind of piece in each of `columns`, after the first `count` moves.
+
+    Returns the new count. Only the threats in the first word of lines are in the priorities.
+    """
     near = near_lines(frame, frame.turn, uint64(0))
     while columns:
         square = uint64(frame.lanes.tops[lowest_bit(columns)])
         threats = bit_count(near & engine.with_gravity.through[0, square])
-        # An entry holds its move negated, so the neutral one is 1 less.
-        frame.moves[count] = engine.square_moves[square] - neutral + _THREAT * threats
+        # A ranked move holds its move negated, so the neutral one is 1 less.
+        frame.moves[count] = engine.square_moves[square] - kind + _THREAT * threats
         count, columns = count + ONE, columns & (columns - ONE)
     return count
 
 
 @inlined
 def _add_later_threats(engine: Record, frame: Record) -> None:
-    """The first word is often the only one, so `_add_moves` takes it in passing."""
+    """Add the threats in the other words to the listed moves. There are often no such words."""
     board = engine.with_gravity
-    for word in range(ONE, board.words):
+    for word in range(ONE, words_in_use(engine)):
         near, at = near_lines(frame, frame.turn, word), uint64(0)
         while near and frame.moves[at] != LAST:
             square = uint64(move_of(frame.moves[at])) // TWO
@@ -47,15 +51,20 @@ def _add_later_threats(engine: Record, frame: Record) -> None:
 
 @inlined
 def list_moves(engine: Record, frame: Record, safe_only: bool) -> int:
+    """Fill `frame.moves`, and return their number.
+
+    With `safe_only`, a mover who has to block lists only that column, and no piece goes under a
+    square where the opponent's own piece would win, but for a neutral one that draws at once.
+    """
     other, columns = ONE - frame.turn, uint64(frame.open_columns)
     if safe_only:
         threatened = of_seat(frame.wins, other)
         if threatened and not (engine.neutral and _can_tie(engine, frame)):
-            columns = ONE << lowest_bit(threatened)
+            columns = ONE << lowest_bit(threatened)  # with two, the game is lost anyway
         columns &= ~of_seat(frame.cold, other)
-    count = _add_moves(engine, frame, uint64(0), columns, 0)
+    count = _add_moves(engine, frame, uint64(0), columns, OWN)
     if engine.neutral:
-        count = _add_moves(engine, frame, count, columns | frame.ties, 1)
+        count = _add_moves(engine, frame, count, columns | frame.ties, NEUTRAL_PIECE)
     frame.moves[count] = LAST
     _add_later_threats(engine, frame)
     return int64(count)
