@@ -5,6 +5,7 @@ from .analysis.probes import (
     sweep as sweep,
     transfer as transfer,
 )
+from .analysis.races import Race as Race, race as race
 from .analysis.shapley import Shares as Shares, shapley as shapley
 from .analysis.simplification import simplify as simplify
 from .analysis.weight_tables import weight_table as weight_table

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from tuning.report.page import write_report
+from tuning.progress import Progress
 from tuning.study.config import Study
 from tuning.study.loop import run_study
 from tuning.study.run import Run
+from tuning.study.waiting import wait_for
 
 
 def tune(
@@ -26,5 +27,12 @@ def tune(
     """
     study = Study.load(study) if isinstance(study, str | Path) else study or Study()
     run = run_study(study, None if out is None else Path(out), workers, scheduler, progress)
-    write_report(run)
+    with Progress("Writing the report", show=progress) as bar:
+        wait_for(lambda: _write_report(run), bar)
     return run
+
+
+def _write_report(run: Run) -> None:
+    from tuning.report.page import write_report  # Matplotlib would delay the first progress line
+
+    write_report(run)

@@ -1,11 +1,13 @@
 """Commands that run studies."""
 
+import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import tuning
+from tuning.cli.files import check_outputs
 from tuning.cli.options import (
     GAME_HELP,
     Depth,
@@ -18,16 +20,22 @@ from tuning.cli.options import (
     count_option,
     show,
 )
+from tuning.cli.tables import PlotFile, TableFiles, write_plot, write_tables
+
+StudyFile = Annotated[
+    Path | None, typer.Argument(metavar="[STUDY.toml]", help="Flags override its settings.")
+]
+Games = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--game", metavar="GAME", help=f"{GAME_HELP} Repeat it for several. Default: connect4."
+    ),
+]
 
 
 def tune(
-    study_file: Annotated[
-        Path | None, typer.Argument(metavar="[STUDY.toml]", help="Flags override its settings.")
-    ] = None,
-    game: Annotated[
-        list[str] | None,
-        typer.Option(metavar="GAME", help=f"{GAME_HELP} Repeat it for several. Default: connect4."),
-    ] = None,
+    study_file: StudyFile = None,
+    game: Games = None,
     optimizer: Annotated[
         str | None,
         typer.Option(
@@ -52,24 +60,16 @@ def tune(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Learn weights by self-play, and confirm them on unseen openings.
+    """Learn weights, or your own engine's parameters, and confirm them on unseen openings.
 
     The same command resumes a run that was stopped.
     """
     from tuning.study.config import from_file
 
-    flags = {
-        "game": game,
-        "optimizer": optimizer,
-        "games": games,
-        "depth": depth,
-        "nodes": nodes,
-        "time": time,
-        "seed": seed,
-        "openings": openings,
-    }
-    study = tuning.Study.load(study_file) if study_file else tuning.Study()
-    study = study.replace(**{key: value for key, value in flags.items() if value is not None})
+    study = _study(
+        study_file, game=game, optimizer=optimizer, games=games, depth=depth, nodes=nodes,
+        time=time, seed=seed, openings=openings,
+    )  # fmt: skip
     with from_file(study_file):
         run = tuning.tune(study, out, workers=workers, scheduler=scheduler)
     confirmations = {label: match.to_dict() for label, match in run.confirmations.items()}
@@ -94,4 +94,75 @@ def tune(
     show(as_json, document, f"{run}\n{result}\nReport:  {report}")
 
 
-COMMANDS = (tune,)
+def race(
+    study_file: StudyFile = None,
+    optimizer: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Repeat it for each. Default: all that can run the study."
+        ),
+    ] = None,
+    seeds: Annotated[int, count_option("seeds", "Runs of each optimizer.")] = 5,
+    games: Annotated[int | None, count_option("games", "The budget of each run.")] = None,
+    opponent: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PLAYER",
+            help="What every result is measured against. Default: winpaths, or an engine's start.",
+        ),
+    ] = None,
+    pairs: Annotated[int, count_option("pairs", "Pairs of games that measure each result.")] = 500,
+    openings: Openings = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For the runs and race.png. Default: ./runs.")
+    ] = None,
+    game: Games = None,
+    depth: Depth = None,
+    nodes: Nodes = None,
+    time: Time = None,
+    seed: Annotated[int | None, count_option("seed", "The first of the seeds.")] = None,
+    tables: TableFiles = None,
+    plot: PlotFile = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Compare optimizers on one study: equal games, several seeds, one opponent.
+
+    --openings are those of the measuring matches. The same command resumes.
+    """
+    from tuning.study.config import from_file
+
+    check_outputs([plot, *(tables or ())], inputs=[study_file, opponent, openings])
+    study = _study(
+        study_file, game=game, games=games, depth=depth, nodes=nodes, time=time, seed=seed
+    )
+    with from_file(study_file):
+        result = tuning.race(
+            study, optimizer, seeds=seeds, opponent=opponent, pairs=pairs, openings=openings,
+            out=out, workers=workers, scheduler=scheduler,
+        )  # fmt: skip
+    write_tables(result.table, tables)
+    text = str(result)
+    if study.confirmation_games:
+        plot = plot or Path(out or "runs", "race.png")
+        write_plot(lambda: tuning.plots.learning_curve(result.runs), plot)
+        text += f"\nLearning curves: {plot}"
+    elif plot:
+        text += "\nThere are no learning curves to plot, since confirmation_games is 0."
+        plot = None
+    document = {
+        "results": json.loads(result.table.to_json(orient="records")),  # NaN becomes null
+        **result.table.attrs,
+        "runs": {name: [str(run.path) for run in runs] for name, runs in result.runs.items()},
+        "plot": plot and str(plot),
+    }
+    show(as_json, document, text)
+
+
+def _study(path: Path | None, **flags: Any) -> "tuning.Study":
+    study = tuning.Study.load(path) if path else tuning.Study()
+    return study.replace(**{key: value for key, value in flags.items() if value is not None})
+
+
+COMMANDS = (tune, race)

@@ -1,22 +1,29 @@
-"""CMA-ES for noisy games: mirrored candidates play each other, and margins replace ranks.
+"""CMA-ES for noisy games: candidates play each other, and margins of wins replace ranks.
 
-These are the mean and rank-mu updates of Hansen's tutorial (arXiv:1604.00772), in the exponential
-form of Glasmachers et al. (2010). Evolution paths are left out, since noise would steer them.
+These are the mean and rank-mu updates of CMA-ES, in their exponential form. The candidates' overall
+spread stays fixed, since a narrower one would drown in the games' noise. What adapts in its place,
+by the same kind of evolution path, is the mean's learning rate.
 """
 
 import numpy as np
+from scipy.linalg import expm
 
+from ck_engine.evaluation import Floats
 from tuning.optimizers.base import Optimizer, Steps, late_average, shares
 from tuning.optimizers.settings import Perturbing
 from tuning.optimizers.tunable import Values
 
 STEP = 0.5  # the spread of the candidates, in coordinates
-# With more parameters than this, no budget can tell the covariance's shape from noise.
+PAIRS = 2  # in each match
+# With more parameters than this, no budget can tell the covariance from noise.
 FEW = 32
-TOTAL_RATE = 0.3
-LEAST_RATE, MOST_RATE = 0.007, 0.06
-SHAPE_RATE = 0.1
-_RATE_OF_STEP = 0.45
+SHAPE_RATE = 0.02  # of the covariance, shared among the parameters
+FINAL_SHARE = 0.2  # of the matches, which are between winners
+# The first learning rate: the share of a candidate's offset that one net win moves the mean.
+TOTAL_RATE, LEAST_RATE, MOST_RATE = 0.25, 0.007, 0.06
+PATH_MEMORY = 0.8
+RATE_ADAPTATION = 0.3
+_RATE_OF_GENERATION = 0.35  # the sum of its matches' rates
 _MOST_GENERATIONS = 150
 
 
@@ -25,27 +32,76 @@ class Cma(Optimizer[Values]):
     settings_class = Perturbing
 
     def steps(self) -> Steps[None]:
-        tunable = self.tunable
-        learns_shape = tunable.size <= FEW
-        rate = min(max(TOTAL_RATE / tunable.size, LEAST_RATE), MOST_RATE)
-        couples = self.task.budget // 4
-        usual = max(round(_RATE_OF_STEP / rate / 2), couples // _MOST_GENERATIONS)
-        wanted = self.settings.population // 2 if self.settings.population else usual
-        mean, path = np.zeros(tunable.size), []
-        root = np.eye(tunable.size) if learns_shape else None
-        played = 0
-        for turn, count in enumerate(shares(couples, max(couples // wanted, 1))):
-            scale = tunable.scale_at(mean)
-            width = (self.settings.step or STEP) * scale
-            normals = self.random.standard_normal((count, tunable.size))
-            offsets = width * (normals if root is None else normals @ root.T)
-            center = tunable.at(mean, scale)
-            opponent = self.opponent(turn, center)
-            rivals = [
-                (tunable.at(mean + it, scale), tunable.at(mean - it, scale)) for it in offsets
-            ]
-            margins = yield from self.compare(rivals, 2, None if opponent is center else opponent)
-            mean = tunable.clip(mean + rate / (1 + played / 20_000) ** 0.602 * (margins @ offsets))
-            played += 4 * count
-            path.append(mean)
-            self.best = tunable.at(late_average(path))
+        tunable, size = self.tunable, self.tunable.size
+        rate, means = _Rate(size), []
+        self._mean = np.zeros(size)
+        self._root = np.eye(size) if 1 < size <= FEW else None  # of the covariance
+        matches = self.task.budget // (2 * PAIRS)
+        each = max(round(_RATE_OF_GENERATION / rate.value), matches // _MOST_GENERATIONS)
+        if self.settings.population:
+            each = self.settings.population // 2
+        for turn, count in enumerate(shares(matches, max(matches // each, 1))):
+            self._scale = tunable.scale_at(self._mean)
+            first, second, margins = yield from self._generation(turn, count)
+            pull = margins @ (first - second) / 2
+            self._mean = tunable.clip(self._mean + rate.value * self._offset(pull))
+            rate.follow(pull)
+            if self._root is not None:
+                self._root = self._root @ _reshaping(first, second, margins)
+            means.append(self._mean)
+            self.best = tunable.at(late_average(means))
+
+    def _generation(self, turn: int, matches: int) -> Steps[tuple[Floats, Floats, Floats]]:
+        """The two sides of each match, as standard normal points, and the first one's margin.
+
+        Mirror images meet, which tells the most about the slope and nothing about the curvature.
+        So where the covariance is learned, some winners then meet each other.
+        """
+        finals = 0 if self._root is None else round(FINAL_SHARE * matches)
+        center = self.tunable.at(self._mean, self._scale)
+        chosen = self.opponent(turn, center)
+        opponent = None if chosen is center else chosen
+        first = self.random.standard_normal((matches - finals, self.tunable.size))
+        second = -first
+        margins = yield from self.compare(self._rivals(first, second), PAIRS, opponent)
+        if finals:
+            winners = np.where(margins[:, None] >= 0, first, second)
+            ones, others = winners[:finals], winners[finals : 2 * finals]
+            more = yield from self.compare(self._rivals(ones, others), PAIRS, opponent)
+            first, second = np.vstack([first, ones]), np.vstack([second, others])
+            margins = np.append(margins, more)
+        return first, second, margins.astype(float)
+
+    def _rivals(self, first: Floats, second: Floats) -> list[tuple[Values, Values]]:
+        def candidate(normal: Floats) -> Values:
+            return self.tunable.at(self._mean + self._offset(normal), self._scale)
+
+        return [(candidate(a), candidate(b)) for a, b in zip(first, second, strict=True)]
+
+    def _offset(self, normal: Floats) -> Floats:
+        shaped = normal if self._root is None else self._root @ normal
+        return (self.settings.step or STEP) * self._scale * shaped
+
+
+class _Rate:
+    """It grows while generations pull the same way, and falls once they undo each other."""
+
+    def __init__(self, size: int) -> None:
+        self.value = min(max(TOTAL_RATE / size, LEAST_RATE), MOST_RATE)
+        self._most = 3 * self.value
+        self._path = np.zeros(size)
+
+    def follow(self, pull: Floats) -> None:
+        if length := np.linalg.norm(pull):
+            direction = pull / length
+            growth = float(np.exp(RATE_ADAPTATION * self._path @ direction))
+            self.value = min(self.value * growth, self._most)
+            self._path = PATH_MEMORY * self._path + (1 - PATH_MEMORY**2) ** 0.5 * direction
+
+
+def _reshaping(first: Floats, second: Floats, margins: Floats) -> Floats:
+    """Stretches the covariance toward winners and away from losers, at the same volume."""
+    size = first.shape[1]
+    gradient = (margins * first.T) @ first - (margins * second.T) @ second
+    gradient -= np.trace(gradient) / size * np.eye(size)
+    return expm(SHAPE_RATE / size * gradient)

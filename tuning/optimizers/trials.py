@@ -1,7 +1,11 @@
-"""An Optuna study: TPE or any other sampler, with pruning and a play-off among the finalists."""
+"""An Optuna study whose trials play each other in couples, and are rated by a model of them all.
+
+A trial has too few games to be judged by itself. So its value is the `Surface`'s estimate, and the
+result is the surface's peak, never the luckiest trial.
+"""
 
 import copy
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -11,42 +15,32 @@ from optuna.trial import TrialState
 from pydantic import BeforeValidator, field_validator
 
 from ck_engine import InputError
-from ck_engine.players import Player
-from tuning.arena.openings import SELECTION, TUNING
-from tuning.optimizers.base import Optimizer, Request, Steps, shares
+from ck_engine.errors import unknown
+from ck_engine.evaluation import Floats
+from tuning.optimizers.base import Optimizer, Steps
 from tuning.optimizers.settings import Settings, as_word
+from tuning.optimizers.surface import Surface
 from tuning.optimizers.tunable import Parameter, Values
 
-FINALISTS = 8
-FINAL_SHARE = 0.2
-BATCH = 4
-RUNGS = 3
-_MOST_TRIALS = 200
-_FEWEST_PAIRS = 16
+SAMPLERS = {"tpe": optuna.samplers.TPESampler, "random": optuna.samplers.RandomSampler}
+# The spread of trials around the peak, in coordinates, at the start and at the end.
+FIRST_STEP, LAST_STEP = 0.7, 0.35
+COUPLES = 5  # in a batch
+_MOST_COUPLES = 300  # a fit takes their number cubed
+_GAME_ERROR = 0.45  # the standard deviation of one game's points
 _REACH = 3.0  # of a parameter without bounds, in coordinates
 
 
 class _Settings(Settings):
     search: Annotated[Literal["families", "weights"], BeforeValidator(as_word)] = "families"
-    sampler: Any = None
+    sampler: Annotated[Any, BeforeValidator(as_word)] = None
 
     @field_validator("sampler")
     @classmethod
     def _check_sampler(cls, sampler: Any) -> Any:
-        if not isinstance(sampler, optuna.samplers.BaseSampler):
-            raise InputError("must be an Optuna sampler, passed from Python")
+        if not isinstance(sampler, optuna.samplers.BaseSampler) and str(sampler) not in SAMPLERS:
+            raise unknown("sampler", str(sampler), SAMPLERS)
         return sampler
-
-
-@dataclass
-class _Candidate:
-    trial: optuna.Trial
-    values: Any
-    points: list[int] = field(default_factory=list)
-
-    @property
-    def score(self) -> float:
-        return sum(self.points) / (2 * len(self.points))
 
 
 class Optuna(Optimizer[Values]):
@@ -54,97 +48,93 @@ class Optuna(Optimizer[Values]):
     settings_class = _Settings
 
     def steps(self) -> Steps[None]:
-        settings, pairs = self.settings, self.task.budget // 2
-        self._search = self.tunable if settings.search == "weights" else self.tunable.coarse()
-        self._ranges = {it.name: _range_of(it) for it in self._search.parameters}
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        sampler = copy.deepcopy(settings.sampler) or optuna.samplers.TPESampler(
-            seed=int(self.random.integers(2**31))
+        search = self.tunable if self.settings.search == "weights" else self.tunable.coarse()
+        self._search, self._study = search, self._new_study()
+        self._ranges = {it.name: _range_of(it) for it in search.parameters}
+        low, high = (
+            search.point({name: it[end] for name, it in self._ranges.items()}) for end in (0, 1)
         )
-        pruner = optuna.pruners.MedianPruner(n_startup_trials=2 * BATCH)
-        study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
-        # Every trial plays the same openings, so trials differ by their values alone.
-        self._first = self.fresh_openings(0)
-        rung_pairs = min(
-            max(pairs // (2 * _MOST_TRIALS), _FEWEST_PAIRS), max(pairs // (4 * BATCH * RUNGS), 1)
-        )
-        finished: list[_Candidate] = []
-        left = pairs
-        while left - BATCH * RUNGS * rung_pairs >= FINAL_SHARE * pairs:
-            left -= yield from self._batch(study, rung_pairs, finished)
-            self.best = max(finished, key=lambda candidate: candidate.score).values
-        yield from self._play_off(finished, left)
+        # A couple plays two rungs of this many pairs. The number is even, for the opponent's sake.
+        pairs = 2 * max(-(-self.task.budget // (8 * _MOST_COUPLES)), 1)
+        peak, left, batches = np.zeros(search.size), self.task.budget // 2, []
+        while left >= 2:
+            pairs = min(pairs, left // 2 * 2)
+            progress = 1 - 2 * left / self.task.budget
+            step = FIRST_STEP * (LAST_STEP / FIRST_STEP) ** progress
+            trials = self._ask(min(COUPLES, max(left // (2 * pairs), 1)), peak, step)
+            points = np.array([search.point(it.params) for it in trials])
+            rungs = min(left // pairs, 2)
+            leads, errors, played = yield from self._play(points, pairs, rungs, len(batches), peak)
+            left -= int(played.sum())
+            batches.append((points[0::2], points[1::2], leads, errors))
+            surface = Surface(*map(np.concatenate, zip(*batches, strict=True)))
+            peak = surface.peak(peak, low, high)
+            self.best = search.at(peak)
+            scores = 0.5 + surface.score(points) - surface.score(np.zeros((1, search.size)))
+            self._tell(trials, scores, leads, played, rungs * pairs)
 
-    def _batch(self, study: optuna.Study, pairs: int, finished: list[_Candidate]) -> Steps[int]:
-        """Run a few trials side by side, and return the pairs that they used."""
+    def _new_study(self) -> optuna.Study:
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        sampler = self.settings.sampler or "random"
+        if isinstance(sampler, str):
+            sampler = SAMPLERS[sampler](seed=int(self.random.integers(2**31)))
+        study = optuna.create_study(direction="maximize", sampler=copy.deepcopy(sampler))
+        # A sampler that has been everywhere calls this. Games are noisy, so it goes round again.
+        study.stop = lambda: None  # type: ignore[method-assign]
+        return study
+
+    def _ask(self, couples: int, peak: Floats, step: float) -> list[optuna.Trial]:
+        """Without a sampler, a couple is two mirror images around the peak."""
+        for _ in range(0 if self.settings.sampler else couples):
+            offset = step * self.random.standard_normal(len(peak))
+            for point in (peak + offset, peak - offset):
+                self._study.enqueue_trial(_within(self._search.numbers(point), self._ranges))
         ranges = {name: distribution(*it) for name, it in self._ranges.items()}
-        trials = [study.ask(ranges) for _ in range(BATCH)]
-        running = [_Candidate(it, self._search.at(self._search.point(it.params))) for it in trials]
-        used = 0
-        for rung in range(RUNGS):
-            requests = [
-                request
-                for it in running
-                for request in self._against_pool(it.values, self._first + rung * pairs, pairs)
-            ]
-            outcomes = yield requests
-            used += pairs * len(running)
-            points = np.concatenate([outcome.points for outcome in outcomes]).reshape(
-                len(running), -1
+        try:
+            return [self._study.ask(ranges) for _ in range(2 * couples)]
+        except (ValueError, ImportError) as error:
+            name = type(self._study.sampler).__name__
+            raise InputError(
+                f"sampler: {name} cannot search {', '.join(ranges)[:200]}: {error}"
+            ) from None
+
+    def _play(
+        self, points: Floats, pairs: int, rungs: int, turn: int, peak: Floats
+    ) -> Steps[tuple[Floats, Floats, Floats]]:
+        """For each couple: the first one's lead in score, its error, and the pairs played."""
+        center = self._search.at(peak)
+        chosen = self.opponent(turn, center)
+        opponent = None if chosen is center else chosen
+        values = [self._search.at(point) for point in points]
+        rivals = list(zip(values[0::2], values[1::2], strict=True))
+        margins, played = np.zeros((2, len(rivals)))
+        for _ in range(rungs):
+            # A couple is pruned once one side leads by two standard deviations.
+            going = np.flatnonzero((played == 0) | (margins**2 < 8 * played))
+            if len(going):
+                margins[going] += yield from self.compare(
+                    [rivals[i] for i in going], pairs, opponent
+                )
+                played[going] += pairs
+        # Through an opponent, a lead shows only half as much.
+        dilution = 1 if opponent is None else 2
+        errors = _GAME_ERROR / np.sqrt(2 * played)
+        return dilution * margins / (4 * played), dilution * errors, played
+
+    def _tell(
+        self, trials: list[optuna.Trial], scores: Floats, leads: Floats, played: Floats, most: int
+    ) -> None:
+        self.notes |= {"ranges": self._ranges, "trials": []}
+        for number, (trial, score) in enumerate(zip(trials, scores.tolist(), strict=True)):
+            couple, is_second = divmod(number, 2)
+            has_lost = leads[couple] > 0 if is_second else leads[couple] < 0
+            state = TrialState.PRUNED if has_lost and played[couple] < most else TrialState.COMPLETE
+            trial.report(score, 0)
+            self._study.tell(trial, score if state == TrialState.COMPLETE else None, state)
+            games = 2 * int(played[couple])
+            self.notes["trials"].append(
+                {"params": trial.params, "score": score, "games": games, "state": state.name}
             )
-            for candidate, row in zip(list(running), points, strict=True):
-                candidate.points += row.tolist()
-                candidate.trial.report(candidate.score, rung)
-                if rung == RUNGS - 1:
-                    self._finish(study, candidate, TrialState.COMPLETE)
-                    finished.append(candidate)
-                elif candidate.trial.should_prune():
-                    self._finish(study, candidate, TrialState.PRUNED)
-                    running.remove(candidate)
-            if not running:
-                break
-        return used
-
-    def _finish(self, study: optuna.Study, candidate: _Candidate, state: TrialState) -> None:
-        study.tell(
-            candidate.trial, candidate.score if state == TrialState.COMPLETE else None, state
-        )
-        note = {
-            "params": candidate.trial.params,
-            "score": candidate.score,
-            "games": len(candidate.points),
-            "state": state.name,
-        }
-        self.notes.setdefault("trials", []).append(note)
-        self.notes["ranges"] = self._ranges
-
-    def _against_pool(
-        self, values: Values, first: int, pairs: int, part: str = TUNING
-    ) -> list[Request]:
-        """For scores to compare, all trials meet the same opponents; "self" is the start."""
-        pool = [
-            it if isinstance(it, Player) else self.tunable.origin
-            for it in self.task.opponents or (None,)
-        ]
-        counts = shares(pairs, len(pool))
-        return [
-            Request(values, opponent, first + sum(counts[:i]), counts[i], part)
-            for i, opponent in enumerate(pool)
-            if counts[i]
-        ]
-
-    def _play_off(self, finished: list[_Candidate], pairs: int) -> Steps[None]:
-        """The best trial's score is partly luck, so the winner is named on other openings."""
-        finalists = sorted(finished, key=lambda candidate: -candidate.score)[
-            : min(FINALISTS, pairs)
-        ]
-        groups = [
-            self._against_pool(it.values, 0, count, SELECTION)
-            for it, count in zip(finalists, shares(pairs, len(finalists)), strict=True)
-        ]
-        outcomes = iter((yield [request for group in groups for request in group]))
-        scores = [np.concatenate([next(outcomes).points for _ in group]).mean() for group in groups]
-        self.best = finalists[int(np.argmax(scores))].values
 
 
 def distribution(
@@ -160,3 +150,9 @@ def _range_of(it: Parameter) -> tuple[float, float, bool, bool]:
     low = it.min if np.isfinite(it.min) else it.value(-_REACH)
     high = it.max if np.isfinite(it.max) else it.value(_REACH)
     return low, high, it.integer, it.log
+
+
+def _within(
+    numbers: Mapping[str, float], ranges: Mapping[str, tuple[float, ...]]
+) -> dict[str, float]:
+    return {name: min(max(it, ranges[name][0]), ranges[name][1]) for name, it in numbers.items()}

@@ -15,7 +15,8 @@ from ck_engine.players import Player
 Values = TypeVar("Values")
 Numbers = dict[str, float]
 
-_STEPS_IN_RANGE = 6
+# Wider steps see further through the noise, but settle beside a peak whose two slopes differ.
+_STEPS_IN_RANGE = 9
 # Opposite steps of this size always round to different integers.
 _LEAST_INTEGER_STEP = 0.6
 

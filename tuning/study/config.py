@@ -15,11 +15,12 @@ from ck_engine import Family, Game, InputError, Limit, Weights
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
 from ck_engine.text import line_of, lowercase_keys, parse_seconds, read_text
+from tuning.arena.openings import parse_openings
 from tuning.arena.outside import FORM
 from tuning.arena.players import one_limit
 from tuning.optimizers import OPTIMIZERS, optimizer_class
 from tuning.optimizers.base import EARLIER, SELF
-from tuning.optimizers.settings import Count, as_count, as_word
+from tuning.optimizers.settings import Count, as_word
 from tuning.study.parameters import checked_tables
 
 FORMAT = 1
@@ -79,14 +80,6 @@ def _text(value: Any) -> Any:
     return str(value).strip() if isinstance(value, str | Path) else value
 
 
-def _openings(value: Any) -> Any:
-    return (
-        as_count(value)
-        if isinstance(value, bool) or str(value).strip().isdecimal()
-        else _text(value)
-    )
-
-
 def _flat_bounds(value: Any, prefix: str = "") -> Any:
     """TOML reads the unquoted key gap.missing1 as a table within a table."""
     if not isinstance(value, Mapping) or prefix.count(".") > 10:
@@ -135,7 +128,7 @@ class Study(BaseModel):
         dict[str, tuple[float, float]], BeforeValidator(_flat_bounds), Field(max_length=_MAX_ITEMS)
     ] = {}
     opponents: Texts = ()
-    openings: Annotated[int | str | None, BeforeValidator(_openings)] = None
+    openings: Annotated[int | str | None, BeforeValidator(parse_openings)] = None
     confirmation_games: Count = Field(2000, ge=0, le=200_000)
     data: Texts = ()
     data_format: Annotated[str, BeforeValidator(as_word)] | None = None
@@ -237,7 +230,9 @@ class Study(BaseModel):
     def replace(self, /, **settings: Any) -> "Study":
         """A copy with some settings changed. A new search limit replaces the old one."""
         cleared = dict.fromkeys(LIMIT_KEYS) if settings.keys() & set(LIMIT_KEYS) else {}
-        return Study(**{**dict(self), **cleared, **settings})
+        merged = {**dict(self), **cleared, **settings}
+        dropped = [key for key in self.settings if merged[key] is None]
+        return Study(**{key: value for key, value in merged.items() if key not in dropped})
 
     def resolved(self, folder: Path) -> "Study":
         """A copy whose paths are absolute, counted from `folder`."""

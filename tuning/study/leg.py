@@ -27,6 +27,7 @@ from tuning.study.plan import Plan
 from tuning.study.record import Event, RunRecord
 from tuning.study.values import Tuned
 from tuning.study.venue import Venue
+from tuning.study.waiting import wait_for
 
 # An optimizer's jobs are gathered into about this many steps, each of which writes a snapshot.
 _SNAPSHOTS = 40
@@ -119,7 +120,7 @@ class Leg:
     def _play(self, workers: Workers, bar: Progress) -> dict[str, Any]:
         requests = cast(Sequence[Request], self.optimizer.ask())
         outcomes, played = self.venue.play(requests, workers, bar)
-        self._tell(outcomes)
+        wait_for(lambda: self._tell(outcomes), bar)
         stored = [encode_outcome(outcome) for outcome in outcomes]
         if isinstance(self._tunable, Knobs):
             for it, request in zip(stored, requests, strict=True):

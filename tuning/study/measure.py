@@ -21,6 +21,7 @@ from tuning.study.plan import Plan
 from tuning.study.record import Event, RunRecord
 from tuning.study.values import Tuned
 from tuning.study.verdict import AT_START, BASELINE, CHECKPOINT, CONFIRMATION, FROM_START, OPPONENT
+from tuning.study.waiting import Heartbeat
 
 CHECKPOINTS = 8
 _STRANGERS = ("untuned", "in-a-row", "minimax")
@@ -86,16 +87,22 @@ class Yardstick:
         # An opening length is for tuning. A file, though, is the only source of its openings.
         source = study.openings if isinstance(study.openings, str) else None
         self._held_out = {
-            game: book(game, HELD_OUT, self._pairs, study.seed, source)
+            game: book(game, HELD_OUT, self._pairs, study.seed, source, progress=False)
             for game in plan.games
             if self._pairs
         }
+        self._selection = None
+        if self._pairs:
+            game = plan.games[0]
+            self._selection = book(
+                game, SELECTION, 1000, study.seed, study.openings, progress=False
+            )
         name = "the starting weights" if self._of_weights else "the starting values"
         self._start = self._named(name, tunable.origin)
 
     def checkpoint(self, leg: Leg, record: RunRecord, workers: Workers, bar: Progress) -> None:
         """Add a point to the learning curve, if one is due."""
-        if not self._pairs or not _is_due(leg, record.of_kind("match")):
+        if self._selection is None or not _is_due(leg, record.of_kind("match")):
             return
         study, game = self._plan.study, self._plan.games[0]
         item = measurement(
@@ -104,11 +111,11 @@ class Yardstick:
             game,
             self._named("checkpoint", leg.origin if leg.games == leg.first else leg.result),
             self._built_in(BASELINE, game) if self._of_weights else self._start,
-            book(game, SELECTION, 1000, study.seed, study.openings),
+            self._selection,
             min(max(study.games // 150, 20), 1000),
             study.seed,
         )
-        measure(item, record, leg.games, workers, None)
+        measure(item, record, leg.games, workers, Heartbeat(bar))
 
     def confirm(self, values: Tuned, record: RunRecord, workers: Workers, progress: bool) -> None:
         items = list(self._confirmations(values))

@@ -14,10 +14,11 @@ from ck_engine.evaluation import FILE_NAME as WEIGHTS_NAME, family_of
 from ck_engine.players import Player, SearchPlayer, carried_over
 from tuning.arena.match import Match, stored_match
 from tuning.arena.players import PARAMETERS_NAME
-from tuning.optimizers.tunable import Numbers
+from tuning.optimizers.tunable import Numbers, Parameter
 from tuning.study import values
 from tuning.study.config import Study, ignored_keys
 from tuning.study.engine import describe, engine_of
+from tuning.study.importance import importances
 from tuning.study.record import FILE_NAME, Event, RunRecord
 from tuning.study.values import Tuned
 from tuning.study.verdict import (
@@ -237,6 +238,14 @@ class Run:
         return pd.DataFrame(
             [{key: it[key] for key in ("score", "games", "state")} | it["params"] for it in trials]
         )
+
+    def importances(self) -> pd.Series:
+        """For an engine: each parameter's share in deciding the tuning games. They add up to 1."""
+        if not isinstance(tables := self.study.parameters, dict):
+            raise InputError(f"{self.path}: holds weights, not an engine's parameters")
+        parameters = [Parameter(name, **table) for name, table in tables.items()]
+        shares = importances(parameters, self._record.of_kind("step"))
+        return pd.Series(shares, list(tables), name="importance").sort_values(ascending=False)
 
     def ablations(self) -> dict[str, pd.DataFrame]:
         """The ablation tables made of the current weights, by title."""

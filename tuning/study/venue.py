@@ -28,7 +28,8 @@ class Venue:
         for part, wanted in ((TUNING, budget // 2), (SELECTION, budget // 50)):
             count = min(max(wanted // len(self.games), _FEWEST_OPENINGS), MAX_OPENINGS)
             self.books[part] = [
-                book(game, part, count, seed, plan.study.openings) for game in self.games
+                book(game, part, count, seed, plan.study.openings, progress=False)
+                for game in self.games
             ]
 
     def play(

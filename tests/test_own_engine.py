@@ -1,0 +1,138 @@
+"""Tuning the parameters of an engine of the user's own."""
+
+import json
+import os
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from ck_engine import InputError
+from tuning import Run, Study, play_match, tune
+from tuning.study.loop import run_study
+
+EXAMPLE = Path(__file__).parents[1] / "experiments" / "example_engine.py"
+as_function = runpy.run_path(EXAMPLE)["as_function"]
+PYTHON = f"connectk:{sys.executable} -SE"
+PARAMETERS = {
+    "block": {"start": 0.0, "min": 0, "max": 3},
+    "threes": {"start": 2, "min": 1, "max": 100, "integer": True, "log": True},
+}
+QUICK = Study(game="5x4k4", engine=as_function, parameters=PARAMETERS, games=100)
+QUICK = QUICK.replace(confirmation_games=0)
+HEAD = f'engine = "{PYTHON} mine.py --block {{block}}"\n'
+
+
+def study_run(study, folder="run", workers=None):
+    return run_study(study, Path(folder), workers, None, False)
+
+
+def test_a_command_is_tuned_like_the_same_engine_as_a_function_and_its_run_plays(ck):
+    Path("project").mkdir()
+    shutil.copy(EXAMPLE, "project/mine.py")
+    engine = f"{PYTHON} mine.py --block {{block}} --threes {{threes}}"
+    study = QUICK.replace(optimizer="spsa")
+    Path("project/study.toml").write_text(study.replace(engine=engine).to_toml())
+    found = ck.json("tune", "project/study.toml", "--out", "run")
+    assert found["parameters"] == study_run(study, "function").parameters != Run("run").start
+    assert type(found["parameters"]["threes"]) is int
+    assert json.loads(Path("run/parameters.json").read_text())["parameters"] == found["parameters"]
+    assert not Path("run/weights.json").exists()
+    assert ck.json("tune", "run/study.toml", "--out", "run") == found
+    by_name, by_run = (play_match(it, "minimax", pairs=2, depth=1) for it in ("run", Run("run")))
+    assert (by_name.pentanomial, by_name.forfeit_reasons) == (by_run.pentanomial, [])
+    Path("project/mine.py").write_text(EXAMPLE.read_text() + "\n")
+    assert "its engine changed" in ck.refuses("tune", "project/study.toml", "--out", "run")
+
+
+def test_a_badly_set_engine_gains_and_its_idle_parameter_has_little_importance():
+    parameters = {
+        "height": {"start": -10, "min": -10, "max": 15},
+        "idle": {"start": 1, "min": 0, "max": 2},
+        "fixed": {"start": 3, "min": 3, "max": 3},
+    }
+    run = tune(Study(engine=as_function, parameters=parameters, games=600, confirmation_games=200))
+    assert (run.gain_confirmed, list(run.confirmations)) == (True, ["start"])
+    assert (run.parameters["height"] > -5, run.parameters["fixed"]) == (True, 3)
+    assert run.importances()["height"] > 0.7
+    assert list(run.weight_history()) == list(parameters)
+    with pytest.raises(InputError, match="Python function"):
+        Run(run.path).player()
+
+
+@pytest.mark.parametrize("optimizer", ["cma", "optuna"])
+def test_parameters_resume_identically_and_take_more_games(optimizer):
+    study = QUICK.replace(optimizer=optimizer, opponents=["self", "start", "minimax@depth=1"])
+    whole = study_run(study, "whole")
+    Path("run").mkdir()
+    lines = Path("whole/record.jsonl").read_text().splitlines(keepends=True)
+    Path("run/record.jsonl").write_text("".join(lines[:3]))
+    assert 0 < Run("run").games < 100
+    assert study_run(study).parameters == whole.parameters
+    assert study_run(study.replace(games=200)).games == 200
+
+
+def test_a_candidate_that_crashes_loses_and_is_reported():
+    def fragile(values):
+        return as_function(values) if values["block"] <= 1 else lambda position: 1 / 0
+
+    parameters = {"block": {"start": 1, "min": 0, "max": 3}}
+    run = study_run(QUICK.replace(engine=fragile, parameters=parameters, optimizer="spsa"))
+    assert (run.games, run.parameters["block"] < 1) == (100, True)
+    assert "forfeited" in run.notes()[0]
+    assert run.notes()[1].startswith("  block = 1.3")
+    assert "ZeroDivisionError" in run.notes()[1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "KingSafety,50,0,100,5,0.002\nBonus[2],-3,-10,10,1,0.002\n",
+        "KingSafety, int, 50.0, 0.0, 100.0, 5.0, 0.002\nBonus[2], int, -3, -10, 10, 1, 0.002",
+        "\ufeffMy list\r\nname;start;min;max;c_end;r_end\r\n\r\nKingSafety;50;0;100;5;0.002\r\n"
+        '"Bonus[2]"\t-3\t-10\t10\t1\t2e-3 # last\r\n',
+    ],
+    ids=["fishtest", "OpenBench", "as people save it"],
+)
+def test_an_spsa_list_loads_as_it_is(text):
+    from tuning.study.plan import make_plan
+
+    Path("list.csv").write_bytes(text.encode())
+    common = {"rate": 0.002, "integer": True}
+    assert make_plan(QUICK.replace(parameters="list.csv")).study.parameters == {
+        "KingSafety": {"start": 50, "min": 0, "max": 100, "step": 5, **common},
+        "Bonus[2]": {"start": -3, "min": -10, "max": 10, "step": 1, **common},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("block = { start = 1, min = 0, max = 3 }", "trial game with block = 1: it exited"),
+        ("blok = { start = 1, min = 0, max = 3 }", "parameter 'block'; did you mean 'blok'"),
+        ("block = { start = 5, min = 0, max = 3 }", "starts at 5, outside its range"),
+        ("block = { start = 1, min = 0, max = 3, log = true }", "min must be above zero"),
+        ("block = { start = 1.5, min = 0, max = 3, integer = true }", "is an integer, but"),
+        ("block = { start = 1, min = 0 }", "needs a max"),
+        ("block = { start = 1, min = 0, max = inf }", "max must be a number"),
+        ("block = { start = 1, min = 1, max = 1 }", "nothing to tune"),
+        ("block = 1", "must be a table"),
+        ("", "needs [parameters]"),
+    ],
+    ids=range(10),
+)
+def test_bad_parameters_and_a_broken_engine_cost_nothing(ck, text, cause):
+    Path("mine.py").write_text("raise SystemExit('no such flag')")
+    Path("study.toml").write_text(f"{HEAD}[parameters]\n{text}")
+    assert cause in ck.refuses("tune", "study.toml")
+    assert sorted(os.listdir()) == ["mine.py", "study.toml"]
+
+
+@pytest.mark.parametrize(
+    "change", [{"optimizer": "regression"}, {"families": ["gap"]}, {"regularization": 3}]
+)
+def test_what_applies_only_to_weights_is_refused_by_name(change):
+    with pytest.raises(InputError, match=f"^{next(iter(change))}: "):
+        study_run(QUICK.replace(**change))
