@@ -1,4 +1,4 @@
-"""Seconds and memory that `ck convert` needs for large files of each kind of line."""
+"""CPU seconds and peak memory of a process that loads a large file, for each kind of line."""
 
 import json
 import os
@@ -37,8 +37,8 @@ KINDS = {
 
 
 def measure(path, game):
-    command = [sys.executable, "-m", "tuning.cli.main", "convert", path, "--game", game]
-    process = subprocess.Popen([*command, "--out", f"{path}.txt"], stdout=subprocess.DEVNULL)
+    program = "import sys, tuning; tuning.read_positions(*sys.argv[1:])"
+    process = subprocess.Popen([sys.executable, "-c", program, path, game])
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss // 1024} MB"
