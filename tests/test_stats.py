@@ -79,6 +79,11 @@ def test_four_pairs_prove_nothing(ck):
     assert found["los"] < 0.95
 
 
+def test_an_interval_that_is_cut_off_says_so(ck):
+    assert "cannot show more than 545 Elo" in ck("stats", 0, 0, 0, 1, 2).out
+    assert "cannot show" not in ck("stats", 30, 6, 18, 0, 6).out
+
+
 def test_large_matches_have_fishtests_interval():
     result = Pentanomial([50, 287, 610, 387, 73])
     assert result.margin == result.elo_error

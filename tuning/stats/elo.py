@@ -141,22 +141,30 @@ class Results:
         }
 
     def describe(self) -> list[str]:
-        headline = f"{self}, logistic scale, {self.model} model"
-        los = f"likelihood of superiority {self.los:.1%}"
-        nelo = f"normalized Elo {self.nelo:+.1f} +- {self.nelo_error:.1f}"
-        if self.is_uniform:
-            same = f"Every {self.sample_name} had the same result"
-            return [headline, f"{same}, so the interval only bounds what went unseen; {los}"]
-        if self.samples < _FEWEST_SAMPLES:
-            return [headline, f"Too few {self.sample_name}s for a normalized Elo; {los}"]
-        if self.margin > 1.1 * self.elo_error:
-            formulas = "Fishtest's formulas, which are too sure of so small a match, give"
-            return [headline, f"{formulas} +- {self.elo_error:.1f}; {nelo}; {los}"]
-        return [headline, f"N{nelo[1:]}; {los}"]
+        lines = [f"{self}, logistic scale, {self.model} model", self._describe_spread()]
+        if self._elo(0) in self.interval or self._elo(1) in self.interval:
+            lines.append(
+                f"{self.games:,} games cannot show more than {self._elo(1):.0f} Elo, so the truth "
+                "may lie beyond that end of the interval"
+            )
+        return lines
 
     def __str__(self) -> str:
         low, high = self.interval
         return f"{self.elo:+.1f} Elo (95% interval {low:+.1f} to {high:+.1f})"
+
+    def _describe_spread(self) -> str:
+        los = f"likelihood of superiority {self.los:.1%}"
+        nelo = f"Elo {self.nelo:+.1f} +- {self.nelo_error:.1f}"
+        if self.is_uniform:
+            same = f"Every {self.sample_name} had the same result"
+            return f"{same}, so the interval only bounds what went unseen; {los}"
+        if self.samples < _FEWEST_SAMPLES:
+            return f"Too few {self.sample_name}s for a normalized Elo; {los}"
+        if self.margin > 1.1 * self.elo_error:
+            formulas = "Fishtest's formulas, which are too sure of so small a match, give"
+            return f"{formulas} +- {self.elo_error:.1f}; normalized {nelo}; {los}"
+        return f"Normalized {nelo}; {los}"
 
     def _if_worse(self) -> Sequence[float]:
         return self.counts[0] + _doubt(self.counts), *self.counts[1:]
