@@ -148,11 +148,32 @@ def test_weights_files(text):
         assert Weights.load(saved(text))
 
 
-@given(near('{"event": "study", "format": 1}\n'))
+RECORD = "".join(
+    json.dumps(event) + "\n"
+    for event in (
+        {
+            "event": "study",
+            "format": 1,
+            "study": {"optimizer": "spsa", "games": 100, "seed": 0},
+            "identity": {},
+            "start": {"format": 1, "game": "7x6k4", "weights": {}},
+            "names": ["paths.empty"],
+        },
+        {"event": "leg", "budget": 100},
+        {"event": "step", "stage": "spsa", "games": 4, "seconds": 1, "outcomes": []}
+        | {"weights": [2], "defense": [1, 1]},
+    )
+)
+
+
+@given(near(RECORD))
 def test_records(text):
     Path("record.jsonl").write_bytes(text.encode())
-    with pytest.raises(InputError):
-        Run(".")
+    with contextlib.nullcontext() if text == RECORD else result_or_one_line():
+        run = Run(".")
+        assert "unconfirmed" in str(run)
+        assert run.weights["paths.empty"] == run.weight_history().iloc[-1, 0]
+        assert text != RECORD or (run.games, run.weights["paths.empty"]) == (4, 2)
 
 
 @given(

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from ck_engine import InputError
-from tuning import Run, Study, play_match, tune
+from ck_engine import InputError, Weights
+from tuning import Run, Study, play_match
 from tuning.study.loop import run_study
 
 EXAMPLE = Path(__file__).parents[1] / "experiments" / "example_engine.py"
@@ -20,7 +20,15 @@ PARAMETERS = {
     "block": {"start": 0.0, "min": 0, "max": 3},
     "threes": {"start": 2, "min": 1, "max": 100, "integer": True, "log": True},
 }
-QUICK = Study(game="5x4k4", engine=as_function, parameters=PARAMETERS, games=100)
+
+
+def as_weights(values):
+    """An engine whose games are compiled, and so cost next to nothing."""
+    weights = {"runs.length2": 1, "runs.length3": values["threes"], "paths.empty": values["block"]}
+    return Weights("5x4k4", weights)
+
+
+QUICK = Study(game="5x4k4", engine=as_weights, parameters=PARAMETERS, games=100)
 QUICK = QUICK.replace(confirmation_games=0)
 HEAD = f'engine = "{PYTHON} mine.py --block {{block}}"\n'
 
@@ -33,7 +41,7 @@ def test_a_command_is_tuned_like_the_same_engine_as_a_function_and_its_run_plays
     Path("project").mkdir()
     shutil.copy(EXAMPLE, "project/mine.py")
     engine = f"{PYTHON} mine.py --block {{block}} --threes {{threes}}"
-    study = QUICK.replace(optimizer="spsa")
+    study = QUICK.replace(optimizer="spsa", engine=as_function)
     Path("project/study.toml").write_text(study.replace(engine=engine).to_toml())
     found = ck.json("tune", "project/study.toml", "--out", "run")
     assert found["parameters"] == study_run(study, "function").parameters != Run("run").start
@@ -48,15 +56,19 @@ def test_a_command_is_tuned_like_the_same_engine_as_a_function_and_its_run_plays
 
 
 def test_a_badly_set_engine_gains_and_its_idle_parameter_has_little_importance():
+    def engine(values):
+        return Weights("connect4", {"paths.missing2": values["twos"], "paths.missing3": 1})
+
     parameters = {
-        "height": {"start": -10, "min": -10, "max": 15},
+        "twos": {"start": -1, "min": -3, "max": 6},
         "idle": {"start": 1, "min": 0, "max": 2},
         "fixed": {"start": 3, "min": 3, "max": 3},
     }
-    run = tune(Study(engine=as_function, parameters=parameters, games=600, confirmation_games=200))
+    study = Study(engine=engine, parameters=parameters, depth=1, games=600, confirmation_games=200)
+    run = study_run(study)
     assert (run.gain_confirmed, list(run.confirmations)) == (True, ["start"])
-    assert (run.parameters["height"] > -5, run.parameters["fixed"]) == (True, 3)
-    assert run.importances()["height"] > 0.7
+    assert (run.parameters["twos"] > 0, run.parameters["fixed"]) == (True, 3)
+    assert run.importances()["twos"] > 0.7
     assert list(run.weight_history()) == list(parameters)
     with pytest.raises(InputError, match="Python function"):
         Run(run.path).player()
@@ -76,7 +88,7 @@ def test_parameters_resume_identically_and_take_more_games(optimizer):
 
 def test_a_candidate_that_crashes_loses_and_is_reported():
     def fragile(values):
-        return as_function(values) if values["block"] <= 1 else lambda position: 1 / 0
+        return "winpaths" if values["block"] <= 1 else lambda position: 1 / 0
 
     parameters = {"block": {"start": 1, "min": 0, "max": 3}}
     run = study_run(QUICK.replace(engine=fragile, parameters=parameters, optimizer="spsa"))

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from ck_engine import InputError, Position, Weights, family, weights_for
 from ck_engine.players import SearchPlayer
 from tuning import Run, Study, play_match, race
 from tuning.arena.duel import Duel
+from tuning.optimizers import OPTIMIZERS
 from tuning.study.leg import Leg
 from tuning.study.loop import run_study
 
@@ -58,6 +60,24 @@ def test_no_match_is_played_or_printed_twice(duels):
     assert run.confirmations["start"].pentanomial == run.confirmation.pentanomial
     assert str(run).count(str(run.confirmation.stats)) == 1
     assert "against winpaths, both at depth 3" in str(run)
+
+
+def test_coin_flips_are_seldom_called_a_gain(monkeypatch):
+    play, coins = Duel.play, np.random.default_rng(0)
+
+    def flip(self, *rest):
+        played = play(self, *rest)
+        return replace(played, points=2 * coins.integers(2, size=len(self), dtype=np.int8))
+
+    monkeypatch.setattr(Duel, "play", flip)
+    study = QUICK.replace(game="4x4k3", families="paths", confirmation_games=40)
+    runs = [
+        run_study(study.replace(optimizer=name, seed=seed), None, 1, None, False)
+        for name in OPTIMIZERS
+        for seed in range(3)
+    ]
+    assert len({run.confirmation.elo for run in runs}) > 5
+    assert sum(run.gain_confirmed for run in runs) <= 1
 
 
 def test_an_empty_start_is_called_that():

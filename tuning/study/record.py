@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,14 +21,14 @@ LOCK_NAME = ".lock"
 Event = dict[str, Any]
 
 # The events, and the keys that each must have. docs/formats.md explains them.
-_KEYS = {
-    "study": {"format", "study", "identity", "start", "names"},
-    "leg": {"budget"},
-    "step": {"stage", "games", "seconds", "outcomes", "weights"},
-    "tuned": {"games", "weights"},
-    "match": {"purpose", "label", "games", "match"},
-    "done": {"games"},
-    "ablation": {"title", "games", "rows"},
+_KEYS: dict[str, dict[str, Any]] = {
+    "study": {"format": int, "study": dict, "identity": dict, "start": dict, "names": list},
+    "leg": {"budget": int},
+    "step": {"stage": str, "games": int, "seconds": int | float, "outcomes": list, "weights": list},
+    "tuned": {"games": int, "weights": dict},
+    "match": {"purpose": str, "label": str, "games": int, "match": dict},
+    "done": {"games": int},
+    "ablation": {"title": str, "games": int, "rows": list},
 }
 
 
@@ -92,14 +93,11 @@ class RunRecord:
                     self._length += len(line)
 
     def _parse(self, number: int, line: bytes) -> Event:
-        is_first = not self.events
         try:
             event = json.loads(line)
-            known = not is_first or event["format"] in FORMATS
-            whole = not known or (
-                _KEYS[event["event"]] <= event.keys() and (event["event"] == "study") == is_first
-            )
-        except (ValueError, KeyError, TypeError, RecursionError):
+            known = bool(self.events) or event["format"] in FORMATS
+            whole = not known or self._is_whole(event)
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             whole = False
         if not whole:
             raise InputError(
@@ -112,6 +110,18 @@ class RunRecord:
                 f"up to format {FORMATS[-1]}"
             )
         return event
+
+    def _is_whole(self, event: Event) -> bool:
+        kind = event["event"]
+        if (kind == "study") == bool(self.events):  # it comes first, and only there
+            return False
+        if kind == "step":
+            header = self.events[0]
+            defense = [1, 1] if "parameters" in header["study"] else event["defense"]
+            numbers = [*event["weights"], *defense]
+            if len(numbers) != len(header["names"]) + 2 or not all(map(math.isfinite, numbers)):
+                return False
+        return all(isinstance(event[key], wanted) for key, wanted in _KEYS[kind].items())
 
 
 @contextmanager

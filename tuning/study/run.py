@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.errors import located
 from ck_engine.evaluation import FILE_NAME as WEIGHTS_NAME, family_of
 from ck_engine.players import Player, SearchPlayer, carried_over
 from tuning.arena.match import Match, stored_match
@@ -80,7 +81,10 @@ class Run:
             settings["engine"] = self._engine or settings.get("engine", _lost_function)
         if families := earlier_families(self._header, self.start):
             settings["families"] = families
-        return Study(**settings | {"games": max(self.budgets, default=settings["games"])})
+        if self.budgets:
+            settings["games"] = self.budgets[-1]
+        with located(self._record.path):
+            return Study(**settings)
 
     @property
     def game(self) -> Game:

@@ -62,7 +62,7 @@ def latest(record: RunRecord, start: Tuned) -> Tuned:
         return numbers
     names = start.with_tuples(()).names
     for name in numbers.keys() - set(names):
-        raise unknown(f"{start.game} feature", name, names)
+        raise unknown(f"{start.game} feature", str(name), names)
     tuples = tuples_of(start)
     if snapshots := [event for event in events if "snapshot" in event]:
         tuples = read_snapshot(record, snapshots[-1])[_TUPLES]
