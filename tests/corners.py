@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from support import random_weights
 
-from ck_engine import Game, Limit, Position, Searcher, Solver, features, perft
+from ck_engine import Game, Limit, Position, Searcher, Solver, Weights, features, perft
+from ck_engine.search import jit
 from ck_engine.search.board import load
 from ck_engine.search.engine import Engine
 from tuning import play_match
 
+jit._SECONDS_TO_EARN_A_BUILD = np.inf  # a board's own build has the same indices
 with pytest.raises(IndexError):  # the checks really are on
     load(Engine(Game(3, 3, 3)).record, np.pad(np.ones(1, np.uint16), (500, 0)), 0)
 
@@ -27,4 +29,8 @@ for game in [*SIZES, *(f"{size}-nogravity" for size in SIZES), "4x4-2c2", "4x20-
         for position in end.history[:-1:40]:
             assert searcher.search(position, Limit(nodes=3000)).move in position.legal_moves()
     assert perft(Position(game), 2)[0] == len(Position(game).legal_moves())
+for game in ("20x20k5", "20x20k5-nogravity", "8x7-2c2"):
+    blank = Weights(game, tuples=["lines"])
+    weights = blank.with_array(np.random.default_rng(0).normal(size=len(blank)))
+    assert play_match(weights, "random", pairs=1, depth=2, openings=0).games == 2
 print("in bounds")

@@ -68,6 +68,13 @@ def test_endgames_agree_with_brute_force(game):
     assert tried
 
 
+def test_nodes_run_out():
+    needed = Solver("connect4", 1).solve("226744515337").nodes
+    assert Solver("connect4", 1).solve("226744515337", nodes=needed).plies == 17
+    stopped = Solver("connect4", 1).solve("226744515337", nodes=needed // 2)
+    assert (stopped.outcome, stopped.move, stopped.nodes) == ("unknown", None, needed // 2)
+
+
 def test_time_runs_out(ck):
     (found,) = ck.json("solve", "--game", "gomoku", "--moves", "h8", "--time", "50ms")
     assert (found["outcome"], found["move"]) == ("unknown", None)

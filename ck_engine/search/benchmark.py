@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ck_engine.evaluation.presets import preset
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
+from ck_engine.search.engine import compile_for
 from ck_engine.search.limits import Limit, Switches
 from ck_engine.search.searcher import Searcher
 
@@ -16,7 +17,7 @@ _WORKLOAD = (
     ("9x7k5-nogravity", 5, ("e4 d3 f4 d4",)),
     ("15x15k5-nogravity", 5, ("h8 i9 h9 h7 g8 i8 i7 g9",)),
 )
-# With this, the count compares with that of every release. Tests pin the selective search apart.
+# With this, the count compares with that of every release. Tests check the selective search.
 _SWITCHES = Switches(selective=False)
 
 
@@ -28,6 +29,7 @@ class Benchmark(NamedTuple):
 def run_benchmark() -> Benchmark:
     results = []
     for game, depth, openings in _WORKLOAD:
+        compile_for(Game.parse(game))
         searcher = Searcher(game, preset("untuned", Game.parse(game)), _SWITCHES)
         results += [
             searcher.search(Position(game, moves), Limit(depth=depth)) for moves in openings

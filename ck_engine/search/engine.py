@@ -26,6 +26,7 @@ from ck_engine.search.tuples import set_tuples
 # Without gravity, on boards with more squares than this, a search does not try every move.
 SMALL_BOARD = 36
 _TABLE_BITS = 20
+_NODES_A_SECOND = 10_000_000  # about the most
 
 
 class Engine:
@@ -70,6 +71,8 @@ class Engine:
         record["depth_only"] = bool(limit and limit == Limit(depth=limit.depth))
         record["max_nodes"] = nodes = (limit and limit.nodes) or MAX_NODES
         # A table that fits the search stays in the processor's cache.
+        if limit and limit.time:
+            nodes = min(nodes, math.ceil(limit.time * _NODES_A_SECOND))
         moves = game.width if game.gravity else min(game.area, 64)
         if game.neutral:
             moves *= 2

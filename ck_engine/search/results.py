@@ -64,7 +64,7 @@ class SearchResult:
 
 @dataclass(frozen=True)
 class Solution:
-    """`outcome` is win, draw or loss for the side to move, or unknown if time ran out.
+    """`outcome` is win, draw or loss for the side to move, or unknown at a limit.
 
     `plies` counts the single moves to the end when the winner hurries and the loser resists. For
     a draw it is the number of empty squares.

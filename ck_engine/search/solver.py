@@ -46,9 +46,15 @@ class Solver:
         """A copy gets memory of its own, since the record holds addresses."""
         return Solver, (self.game, self._engine.table.nbytes >> 20)
 
-    def solve(self, position: Position | str, time: float | None = None) -> Solution:
-        """The exact result, or "unknown" after `time` seconds."""
-        deadline = deadline_for(Limit(time=time).time)
+    def solve(
+        self, position: Position | str, time: float | None = None, *, nodes: int | None = None
+    ) -> Solution:
+        """The exact result, or "unknown" after `time` seconds or that many `nodes`.
+
+        The nodes that a position takes depend on what the table holds from earlier ones.
+        """
+        limit = Limit(nodes=nodes, time=time)
+        deadline = deadline_for(limit.time)
         position = self._engine.checked(position)
         if position.is_over:
             outcomes = {None: "draw", position.turn: "win"}
@@ -56,12 +62,12 @@ class Solver:
         if deadline is None:
             build_if_earned(self._engine.record)
         with self._engine.lock:
-            return self._solve(position, deadline)
+            return self._solve(position, deadline, limit.nodes or MAX_NODES)
 
-    def _solve(self, position: Position, deadline: float | None) -> Solution:
+    def _solve(self, position: Position, deadline: float | None, nodes: int) -> Solution:
         record = self._engine.record
         self._engine.load(position, position.turn)
-        record["nodes"], record["node_limit"], record["aborted"] = 0, MAX_NODES, False
+        record["nodes"], record["node_limit"], record["aborted"] = 0, nodes, False
         record["killers"] = NO_MOVE
         found: list[tuple[int, Move]] = []
 
