@@ -6,9 +6,9 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 
 from ck_engine import Game, InputError, Limit, Move, Position
 from ck_engine.errors import quoted
@@ -30,7 +30,8 @@ class FunctionPlayer(Player):
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
         control = TimeControl(self.limit.time or _USUAL_SECONDS, margin=_MARGIN_SECONDS)
-        yield Supervised(_FunctionRival(self.function), control)
+        with closing(_FunctionRival(self.function)) as rival:
+            yield Supervised(rival, control)
 
     def __str__(self) -> str:
         return super().__str__() if self.limit else self.name
@@ -46,41 +47,55 @@ class _FunctionRival:
 
     def __init__(self, function: MoveFunction) -> None:
         self._function = function
-        self._thread: threading.Thread | None = None
+        self._positions: SimpleQueue[Position | None] = SimpleQueue()
+        self._answers: SimpleQueue[tuple[object, BaseException | None]] = SimpleQueue()
+        self._is_overdue = False
         self._last_words = ""
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
 
     def prepare(self, position: Position, stop: threading.Event) -> float:
+        if self._is_overdue:  # its late answer would be taken for the next one
+            raise CrashError("was already interrupted in this game")
         return 0.0
 
     def ask(
         self, position: Position, allowance: Allowance, deadline: float, stop: threading.Event
     ) -> Reply:
-        answer: Future[object] = Future()
-        self._thread = threading.Thread(target=self._call, args=(position, answer), daemon=True)
-        self._thread.start()
-        while not wait([answer], _POLL_SECONDS).done:
-            if stop.is_set() or time.monotonic() > deadline:
-                raise TimeoutError
-        self._thread.join()
-        if error := answer.exception():
+        self._positions.put(position)
+        answer, error = self._wait(deadline, stop)
+        if error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             self._last_words = f"{quoted(error, 200)} in {frame.name}, line {frame.lineno}"
             raise CrashError(f"raised {type(error).__name__}")
-        return Reply(_as_move(answer.result(), position))
+        return Reply(_as_move(answer, position))
 
     def dismiss(self) -> str:
         # A thread cannot be killed, but it can be made to raise at its next line of Python.
-        if self._thread and self._thread.ident and self._thread.is_alive():
+        if self._is_overdue and self._thread.ident and self._thread.is_alive():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(self._thread.ident), ctypes.py_object(SystemExit)
             )
         return self._last_words
 
-    def _call(self, position: Position, answer: Future[object]) -> None:
-        try:
-            answer.set_result(self._function(position))
-        except BaseException as error:
-            answer.set_exception(error)
+    def close(self) -> None:
+        self._positions.put(None)
+
+    def _wait(self, deadline: float, stop: threading.Event) -> tuple[object, BaseException | None]:
+        while True:
+            with suppress(Empty):
+                return self._answers.get(timeout=_POLL_SECONDS)
+            if stop.is_set() or time.monotonic() > deadline:
+                self._is_overdue = True
+                raise TimeoutError
+
+    def _serve(self) -> None:
+        with suppress(SystemExit):  # from `dismiss`, if the function returned just before
+            while (position := self._positions.get()) is not None:
+                try:
+                    self._answers.put((self._function(position), None))
+                except BaseException as error:
+                    self._answers.put((None, error))
 
 
 def _as_move(answer: object, position: Position) -> Move:
