@@ -58,11 +58,13 @@ def over_seeds(players, opponents, pairs):
 
 def classic_ideas():
     ideas = ["paths", "gap", "odd_even", "double_threats", "defense"]
-    for game, options in (("connect4", {}), ("2c2", {"games": 6000, "pairs": 600})):
-        result = tuning.shapley("untuned", ideas, game=game, progress=False, **options)
+    for game, pairs in (("connect4", 500), ("2c2", 300)):
+        result = tuning.shapley(
+            "untuned", ideas, game=game, games=4000, pairs=pairs, progress=False
+        )
         for table in (result.shares, result.interactions):
             print(tuning.format_table(table))
-        plain = match("winpaths", "minimax", game, pairs=500)
+        plain = match("winpaths", "minimax", game, pairs=pairs)
         print(f"winpaths over no evaluation: {elo(plain)}")
 
 
@@ -74,9 +76,9 @@ def default_study():
 
 
 def few_weights():
-    table = tuning.simplify("tuned", (5, 10, 20, 50), pairs=2000, progress=False)
+    table = tuning.simplify("tuned", (10, 20, 50), pairs=2000, progress=False)
     print(tuning.format_table(table.drop(columns="weights")))
-    ten = table.weights[1]
+    ten = table.weights[0]
     meanings = {it.name: it.meaning for it in ten.feature_set().base}
     rows = [(f"`{name}`", f"{value:.0f}", meanings[name]) for name, value in ten.nonzero().items()]
     show("The best ten", ["Feature", "Weight", "Counts"], rows)
@@ -90,9 +92,9 @@ def few_weights():
 
 def hot_squares():
     study = tuning.Study.load(STUDIES / "classic.toml")
-    fulls, depths, rows = tuned_with_each_seed(study), {4: 500, 6: 200, 8: 100, 10: 60, 12: 60}, []
-    for group in ("odd_even", "double_threats", "odd_even+double_threats"):
-        kept = [family for family in study.families if family not in group]
+    fulls, depths, rows = tuned_with_each_seed(study), {4: 400, 6: 100, 8: 60, 10: 40}, []
+    for group in ("odd_even", "double_threats"):
+        kept = [family for family in study.families if family != group]
         runs, ladder = tuned_with_each_seed(study.replace(families=kept)), []
         for depth, pairs in depths.items():
             players = [at_depth(run, depth) for run in runs]
@@ -132,11 +134,11 @@ def gap_curve():
         rows.append(
             (
                 zoom,
-                elo(match(formula, "winpaths", pairs=2000)),
-                elo(over_seeds([formula] * len(SEEDS), learned, 600)),
+                elo(match(formula, "winpaths", pairs=1000)),
+                elo(over_seeds([formula] * len(SEEDS), learned, 300)),
             )
         )
-    rows.append(("Learned", elo(over_seeds(learned, ["winpaths"] * len(SEEDS), 600)), ""))
+    rows.append(("Learned", elo(over_seeds(learned, ["winpaths"] * len(SEEDS), 300)), ""))
     show(
         "1 / (1 + zoom * (gap - 1))",
         ["Zoom", "Against `winpaths`", "Against the learned curve"],

@@ -25,4 +25,4 @@ if __name__ == "__main__":
     custom = [Family("parity", parity), Family("copy", parity), Family("noise", noise)]
     families = ["gap", "parity", "copy", "noise"]
     weights = Weights("connect4", custom=custom)
-    print(tuning.shapley(weights, families, games=4000, pairs=500, progress=False))
+    print(tuning.shapley(weights, families, games=2000, pairs=400, progress=False))
