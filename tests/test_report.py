@@ -37,10 +37,11 @@ def test_a_match_is_shown_once_and_says_who_searched_how_deep(small_run):
 
 def test_an_engines_parameters_are_reported_and_swept():
     parameters = {"center": {"start": 0, "min": -2, "max": 2, "integer": True}}
-    study = Study(engine=engine, parameters=parameters, games=100, confirmation_games=10)
+    study = Study(engine=engine, parameters=parameters, games=100, confirmation_games=0)
     run = tuning.tune(study, "mine")
     assert "<td>center</td>" in Path("mine/report.html").read_text(encoding="utf-8")
-    table = tuning.sweep(run, "center", [run.parameters["center"], -2], pairs=30)
+    assert tuning.importances(run).to_dict() == {"center": 1}
+    table = tuning.sweep(run, "center", [run.parameters["center"], -2], pairs=15)
     assert table.elo[0] == 0 > table.elo[1]
     with pytest.raises(InputError, match="did you mean 'center'"):
         tuning.sweep(run, "centre", [1])

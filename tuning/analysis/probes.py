@@ -173,13 +173,16 @@ def correlations(
 
 
 def importances(run: Run) -> pd.Series:
-    """Optuna's importance of each parameter, for a run of the `optuna` optimizer.
+    """The importance of each of an engine's parameters, or Optuna's for a run of weights.
 
     >>> from tuning import Study, tune
     >>> run = tune(Study(optimizer="optuna", games=3000, depth=2), "runs/optuna")
     >>> round(float(importances(run).sum()), 6)
     1.0
     """
+    if run.parameters is not None:
+        return run.importances()
+
     import optuna
 
     from tuning.study.journal import searched_trials

@@ -104,6 +104,11 @@ def _about_parameters(run: Run) -> dict[str, Any]:
     rows = [(name, it["start"], tuned[name], it["min"], it["max"]) for name, it in declared.items()]
     table = pd.DataFrame(rows, columns=["parameter", "start", "tuned", "min", "max"])
     table = table.set_index("parameter").map("{:.4g}".format).reset_index()
+    table["importance"] = table.parameter.map(run.importances()).map("{:.0%}".format)
+    table.attrs["notes"] = [
+        "Importance is a parameter's share of what a fit to the tuning games explains. It is a "
+        "rough guide; tuning.sweep measures a parameter."
+    ]
     caption = "Each parameter's path during tuning, across its range."
     return {
         "pictures": [_picture(caption, plots.weight_history, run, _WIDE)],
