@@ -102,7 +102,7 @@ def accuracy(
     player: PlayerName = "tuned",
     solve_time: Annotated[
         float | None,
-        time_option("solve-time", "Skip positions that take longer to solve. In games: 500ms."),
+        time_option("solve-time", "Skip positions that take longer to solve."),
     ] = None,
     game: GameName = None,
     depth: Depth = None,

@@ -6,13 +6,9 @@ from typing import Any, NamedTuple
 
 from ck_engine import Game, Limit, Move, Position, Score, Searcher, Solution, Solver
 from ck_engine.players import SearchPlayer
+from tuning.review.effort import solve_in_game
 from tuning.review.shares import difference
 
-QUICK_SECONDS = 0.3
-# Until it has found the decisive move, the solver is patient with positions that it can surely
-# finish: those of Connect-K with gravity, with this few empty squares.
-PATIENT_SECONDS = 30.0
-PATIENT_SQUARES = 31
 # The number that stands for a proven win, before its distance is taken off.
 _WIN = 1e9
 _OPPOSITE = {"win": "loss", "draw": "draw", "loss": "win"}
@@ -103,7 +99,10 @@ class Judge:
         self._searcher = Searcher(game, player.weights, player.switches)
 
     def moves(self, end: Position) -> list[JudgedMove]:
-        """Backward, so that each position profits from what is known of the next."""
+        """Backward, so that each position profits from what is known of the next.
+
+        The solver is patient until it has found the decisive move.
+        """
         judged: list[JudgedMove] = []
         solution = self.solve(end, is_patient=True)
         is_solving = solution.outcome != "unknown"
@@ -126,11 +125,7 @@ class Judge:
         return judged[::-1]
 
     def solve(self, position: Position, is_patient: bool) -> Solution:
-        game, seconds = position.game, QUICK_SECONDS
-        is_small = game.area - position.count <= PATIENT_SQUARES
-        if is_patient and is_small and game.gravity and not game.neutral:
-            seconds = PATIENT_SECONDS
-        return self._solver.solve(position, self._solve_time or seconds)
+        return solve_in_game(self._solver, position, self._solve_time, is_patient)
 
     def _search(
         self, position: Position, move: Move, known: Value | None

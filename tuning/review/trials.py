@@ -1,8 +1,8 @@
 """Putting positions to a player, and judging its moves by perfect play."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,8 @@ from tuning.arena.referee import ForfeitError
 from tuning.data.listed import Listed, pons_score
 from tuning.progress import Progress
 from tuning.review.claims import Claims
+from tuning.review.effort import solve_in_game
 
-# The early positions of a game can take for ever, so they get a limit even if none is given.
-GAME_SOLVE_SECONDS = 0.5
 OUTCOME_OF_SIGN = {1: "win", 0: "draw", -1: "loss"}
 
 
@@ -75,42 +74,44 @@ class Examiner:
             scores = {move: listed.move_scores[move.column] for move in position.legal_moves()}
             played, best = _ask(mover, position), max(scores, key=scores.__getitem__)
             return Trial(position, played, best, scores[played], scores[best], listed.score)
-        solution = self._solver.solve(position, self._solve_time)
+        solve = partial(self._solver.solve, time=self._solve_time)
+        solution = solve(position)
         self.claims.compare(listed, position, solution)
-        trial = self._trial(position, solution, mover, self._solve_time)
+        trial = _trial(position, solution, mover, solve)
         if not trial:
             self.unsolved += 1
         return trial
 
     def _game(self, listed: Listed, mover: Mover, seen: set[Position]) -> Iterator[Trial]:
         """Backward, and only until one takes too long, since earlier positions are harder."""
-        seconds = self._solve_time or GAME_SOLVE_SECONDS
+        solve = partial(solve_in_game, self._solver, seconds=self._solve_time)
         positions = listed.position.history[listed.opening :]
         left = [it for it in positions if not it.is_over and it not in seen]
         seen.update(left)
         while left:
-            trial = self._trial(left[-1], self._solver.solve(left[-1], seconds), mover, seconds)
+            trial = _trial(left[-1], solve(left[-1]), mover, solve)
             if not trial:
                 break
             left.pop()
             yield trial
         self.unsolved += len(left)
 
-    def _trial(
-        self, position: Position, solution: Solution, mover: Mover, seconds: float | None
-    ) -> Trial | None:
-        if solution.move is None:
+
+def _trial(
+    position: Position, solution: Solution, mover: Mover, solve: Callable[[Position], Solution]
+) -> Trial | None:
+    if solution.move is None:
+        return None
+    played = _ask(mover, position)
+    played_margin = best_margin = _margin(position, solution)
+    if played != solution.move:
+        after = position.play(played)
+        reply = solve(after)
+        if reply.outcome == "unknown":
             return None
-        played = _ask(mover, position)
-        played_margin = best_margin = _margin(position, solution)
-        if played != solution.move:
-            after = position.play(played)
-            reply = self._solver.solve(after, seconds)
-            if reply.outcome == "unknown":
-                return None
-            played_margin = -_margin(after, reply)
-        score = pons_score(position, solution)
-        return Trial(position, played, solution.move, played_margin, best_margin, score)
+        played_margin = -_margin(after, reply)
+    score = pons_score(position, solution)
+    return Trial(position, played, solution.move, played_margin, best_margin, score)
 
 
 def sign(margin: float) -> int:
