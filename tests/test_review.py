@@ -39,7 +39,7 @@ def test_a_review_names_the_one_error(ck):
     solver = Solver(SMALL, 4)
     games = [game for seed in range(8) if (game := game_with_one_error(solver, seed))[1]]
     Path("games").write_text("\n".join(end.moves for end, _ in games))
-    found = ck.json("review", "games", "--game", SMALL, "--player", "winpaths", "--solve-time", 60)
+    found = ck.json("review", "games", "--game", SMALL, "--player", "winpaths")
     assert [game["decisive"] for game in found["games"]] == [error for _, error in games] != []
     for (end, error), game in zip(games, found["games"], strict=True):
         assert [move["move"] for move in game["moves"]] == end.moves.split()
@@ -50,7 +50,7 @@ def test_a_review_names_the_one_error(ck):
 
 
 def test_a_review_by_search(ck):
-    (game,) = ck.json("review", FILES / "game.psq", "--depth", 2, "--solve-time", "20ms")["games"]
+    (game,) = ck.json("review", FILES / "game.psq", "--depth", 2)["games"]
     wrong = game["moves"][7]
     assert (game["decisive"], wrong["best"], wrong["exact"]) == (8, "f7", False)
     assert (wrong["outcome"], wrong["plies"], wrong["tactic"]) == ("loss", 2, "allows a win in one")
