@@ -76,7 +76,7 @@ def test_stacked_hot_squares_and_zugzwang():
         Position("7x6k4", board="......./......./xxx..../xxx..../ooo...o/oxo...o"), 0
     )
     assert stacked["double_threats.stacked"] == 0  # the opponent's hot square lies below them
-    clear = features(Position("7x6k4", board="......./......./xxx..../xxx...o/oxo...o/oxo.o.o"), 0)
+    clear = features(Position("7x6k4", board="......./......./xxx..../xxx...o/oox...o/oxo.o.o"), 0)
     assert (clear["double_threats.stacked"], clear["odd_even.opener.zugzwang.phase2"]) == (1, 1)
 
 

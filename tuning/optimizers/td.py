@@ -36,7 +36,10 @@ from tuning.optimizers.space import Space
 _OPENINGS = 5000
 _JOBS = 8  # in a batch
 # Adagrad's sums start here, so that a feature's first few errors do not throw it about.
-_FIRST_SQUARES = 1.0
+_FIRST_SQUARES = 10.0
+# The latest weights lean toward the last few games, so the result is an average, mostly over this
+# share of the games so far.
+_AVERAGED = 0.2
 
 
 class Learning(Settings):
@@ -111,18 +114,19 @@ class Td(Optimizer[Weights]):
         if task.snapshot:
             self._state, self._played = task.snapshot["state"], int(task.snapshot["played"])
             self._temperature = float(task.snapshot["temperature"])
+            self._average = task.snapshot["average"]
             self.best = self._weights()
         else:
             self._played, self._temperature = 0, 1.0
             yield from self._calibrate(min(batch, task.budget // 2))
         while self._played < task.budget:
             games = min(batch, task.budget - self._played)
-            self._learn((yield self._jobs(games, self.settings)))
-            self._played += games
+            self._learn((yield self._jobs(games, self.settings)), games)
 
     def snapshot(self) -> Snapshot:
         return {
             "state": self._state,
+            "average": self._average,
             "played": np.array(self._played),
             "temperature": np.array(self._temperature),
         }
@@ -141,7 +145,7 @@ class Td(Optimizer[Weights]):
         errors = [np.square(np.tanh(scores / it) - results).sum() for it in candidates]
         self._temperature = float(candidates[np.argmin(errors)])
         self._state = np.zeros((len(start), 4), np.float32)
-        self._state[:, WEIGHT] = start / self._temperature
+        self._state[:, WEIGHT] = self._average = start / self._temperature
         self._state[:, SQUARES], self._state[:, LARGEST] = _FIRST_SQUARES, 1e-20
         self._state[self.tunable.free, RATE] = self.settings.rate
         self._state[len(base_of(self.best)) :, RATE][self.tunable.free_tuples] = self.settings.rate
@@ -158,16 +162,20 @@ class Td(Optimizer[Weights]):
             first += count
         return jobs
 
-    def _learn(self, lessons: list[Lesson]) -> None:
+    def _learn(self, lessons: list[Lesson], games: int) -> None:
         loss = sum(descend(tuple(it.rows), it.targets, self._state) for it in lessons)
         self.notes["loss"] = loss / max(sum(len(it.targets) for it in lessons), 1)
+        self._played += games
+        size, latest = len(base_of(self.best)), self._state[:, WEIGHT]
+        bounds = self.tunable.least[:size], self.tunable.most[:size]
+        latest[:size] = np.clip(latest[:size], *np.divide(bounds, self._temperature))
+        self._average += min(games / (_AVERAGED * self._played), 1) * (latest - self._average)
         self.best = self._weights()
 
     def _weights(self) -> Weights:
         origin, size = self.tunable.origin, len(base_of(self.best))
-        learned = self._state[:, WEIGHT].astype(float) * self._temperature
+        learned = self._average * self._temperature
         written = self.tunable.with_base(learned[:size]).array[: 3 * size]
-        self._state[:size, WEIGHT] = written[:size] / self._temperature  # now within its bounds
         # Three or four digits are all that a tuple weight means, and they keep its file small.
         digits = 3 - math.floor(math.log10(self._temperature))
         tuples = np.where(self.tunable.free_tuples, learned[size:].round(digits), tuples_of(origin))
