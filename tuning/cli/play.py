@@ -55,7 +55,7 @@ def play(
 
     from ck_engine import Position
     from tuning.arena.players import game_for, one_limit
-    from tuning.cli.table import Table, level_limit
+    from tuning.cli.terminal import Table, level_limit
 
     seats = [None if name.strip().lower() == HUMAN else name for name in players or [HUMAN]]
     if len(seats) == 1:  # a human gets the computer, and the computer a human

@@ -66,7 +66,7 @@ def feature_list(
         blocks.append("\n".join(f"{title(it):{width}}  {it.meaning}" for it in plain))
     elif plain:
         blocks.append(_wrapped(_LEGEND))
-        blocks += [_entry(title(it), it, examples.get(it.name)) for it in plain]
+        blocks += [_listing(title(it), it, examples.get(it.name)) for it in plain]
     if len(shown) < len(listed):
         blocks.append(_wrapped(_DEFENSE))
     if tuples:
@@ -110,7 +110,7 @@ def _without_copies(listed: Sequence[Feature]) -> list[Feature]:
     return [it for it in listed if it.family != DEFENSE or base_name(it.name) not in names]
 
 
-def _entry(title: str, feature: Feature, example: "Example | None") -> str:
+def _listing(title: str, feature: Feature, example: "Example | None") -> str:
     picture, text = [], [feature.meaning]
     if example:
         picture, position = example.picture(), example.position
