@@ -6,22 +6,44 @@ import logging
 import os
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ck_engine import __version__
 from ck_engine.errors import InputError
 from tuning.cli import analysis, export, matches, play, positions, reviews, tune
 
+JOBS = {
+    "Tune": tune.COMMANDS,
+    "Compare players": matches.COMMANDS,
+    "Understand weights": analysis.COMMANDS,
+    "Enter a tournament": export.COMMANDS,
+    "Play and review games": (*play.COMMANDS, *reviews.COMMANDS),
+    "Examine positions": positions.COMMANDS,
+}
+
+
+class _CommandsByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job, commands in JOBS.items():
+            names = [command.__name__ for command in commands]
+            rows = [(it.ljust(width), self.commands[it].get_short_help_str(200)) for it in names]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
+
 app = typer.Typer(
+    cls=_CommandsByJob,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (tune, matches, play, analysis, positions, reviews, export):
-    for command in module.COMMANDS:
+for commands in JOBS.values():
+    for command in commands:
         app.command()(command)
 
 
