@@ -31,7 +31,7 @@ class Kite(Tunable):
         )
         self.origin = self.at(np.zeros(3))
 
-    def at(self, point, scale=None):
+    def at(self, point):
         return tuple(self.numbers(point).values())
 
     def player(self, values):

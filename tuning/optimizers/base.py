@@ -133,36 +133,38 @@ class Optimizer(ABC, Generic[Values]):
         self._next_opening += count
         return self._next_opening - count
 
-    def opponent(self, turn: int, mean: Values) -> Values | Player:
-        """The pool's opponents take turns, so that all candidates of a step meet the same one."""
+    def judge(self, turn: int, mean: Values) -> Values | Player | None:
+        """The opponent through which a step's candidates are compared; None for each other.
+
+        The pool's opponents take turns.
+        """
         pool = self.task.opponents or (SELF,)
-        chosen = pool[turn % len(pool)]
-        if isinstance(chosen, Player):
-            return chosen
-        if chosen == SELF:
-            return mean
-        self._earlier.append(mean)
-        return self._earlier[self.random.integers(max(len(self._earlier) - 1, 1))]
+        chosen: Any = pool[turn % len(pool)]
+        if chosen == EARLIER:
+            self._earlier.append(mean)
+            chosen = self._earlier[self.random.integers(max(len(self._earlier) - 1, 1))]
+        return None if chosen is mean or isinstance(chosen, str) else chosen
 
     def compare(
         self,
-        rivals: Sequence[tuple[Values, Values]],
+        ones: Sequence[Values],
+        others: Sequence[Values],
         pairs: int,
-        opponent: Values | Player | None = None,
+        judge: Values | Player | None,
     ) -> Steps[NDArray[np.int64]]:
-        """How many more games the first of two rivals wins than the second, for each couple.
+        """For each of `ones`, its net wins beyond those of its rival among `others`.
 
-        They play each other; or, given an opponent, each plays half the pairs against that.
+        They play each other; or, given a judge, each plays half the pairs against that.
         """
         requests = []
-        for one, other in rivals:
+        for one, other in zip(ones, others, strict=True):
             first = self.fresh_openings(pairs)
-            if opponent is None:
+            if judge is None:
                 requests.append(Request(one, other, first, pairs))
             else:
-                requests += [Request(side, opponent, first, pairs // 2) for side in (one, other)]
+                requests += [Request(side, judge, first, pairs // 2) for side in (one, other)]
         margins = np.array([outcome.margin for outcome in (yield requests)])
-        return margins if opponent is None else margins[0::2] - margins[1::2]
+        return margins if judge is None else margins[0::2] - margins[1::2]
 
 
 def shares(total: int, parts: int) -> list[int]:

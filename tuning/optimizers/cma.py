@@ -5,7 +5,10 @@ spread stays fixed, since a narrower one would drown in the games' noise. What a
 by the same kind of evolution path, is the mean's learning rate.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import expm
 
 from ck_engine.evaluation import Floats
@@ -58,28 +61,26 @@ class Cma(Optimizer[Values]):
         So where the covariance is learned, some winners then meet each other.
         """
         finals = 0 if self._root is None else round(FINAL_SHARE * matches)
-        center = self.tunable.at(self._mean, self._scale)
-        chosen = self.opponent(turn, center)
-        opponent = None if chosen is center else chosen
+        judge = self.judge(turn, self.tunable.at(self._mean))
         first = self.random.standard_normal((matches - finals, self.tunable.size))
         second = -first
-        margins = yield from self.compare(self._rivals(first, second), PAIRS, opponent)
+        margins = yield from self._compare(first, second, judge)
         if finals:
             winners = np.where(margins[:, None] >= 0, first, second)
             ones, others = winners[:finals], winners[finals : 2 * finals]
-            more = yield from self.compare(self._rivals(ones, others), PAIRS, opponent)
+            more = yield from self._compare(ones, others, judge)
             first, second = np.vstack([first, ones]), np.vstack([second, others])
             margins = np.append(margins, more)
         return first, second, margins.astype(float)
 
-    def _rivals(self, first: Floats, second: Floats) -> list[tuple[Values, Values]]:
-        def candidate(normal: Floats) -> Values:
-            return self.tunable.at(self._mean + self._offset(normal), self._scale)
+    def _compare(self, first: Floats, second: Floats, judge: Any) -> Steps[NDArray[np.int64]]:
+        ones, others = (
+            self.tunable.each(self._mean + self._offset(it), self._scale) for it in (first, second)
+        )
+        return self.compare(ones, others, PAIRS, judge)
 
-        return [(candidate(a), candidate(b)) for a, b in zip(first, second, strict=True)]
-
-    def _offset(self, normal: Floats) -> Floats:
-        shaped = normal if self._root is None else self._root @ normal
+    def _offset(self, normals: Floats) -> Floats:
+        shaped = normals if self._root is None else normals @ self._root.T
         return (self.settings.step or STEP) * self._scale * shaped
 
 

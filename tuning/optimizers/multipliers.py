@@ -48,7 +48,7 @@ class Multipliers(Tunable[Weights]):
             ]
         super().__init__(parameters)
 
-    def at(self, point: Floats, scale: float | None = None) -> Weights:
+    def at(self, point: Floats) -> Weights:
         numbers = self.numbers(point)
         base = self._fixed + sum(numbers[name] * it for name, it in self._directions.items())
         base *= numbers.get(DECAY, 1.0) ** self._gaps

@@ -85,10 +85,12 @@ class Space(Tunable[Weights]):
         self.magnitudes = magnitudes(start)
         self._steps = self._step_sizes()
 
-    def at(self, point: Floats, scale: float | None = None) -> Weights:
-        scale = scale or self.scale_at(point)
-        extra = point[-2:] * DEFENSE_STEP if self.tunes_defense else np.zeros(2)
-        return self.with_base(self._base(point) / scale, extra / scale)
+    def at(self, point: Floats) -> Weights:
+        return self.each(point[None], self.scale_at(point))[0]
+
+    def each(self, points: Floats, scale: float) -> list[Weights]:
+        extras = points[:, -2:] * DEFENSE_STEP if self.tunes_defense else np.zeros((1, 2))
+        return self._with_bases(self._base(points) / scale, extras / scale)
 
     def player(self, values: Weights) -> Player:
         return SearchPlayer("candidate", self.limit, values)
@@ -118,17 +120,23 @@ class Space(Tunable[Weights]):
 
     def with_base(self, base: Floats, extra_defense: Floats | float = 0.0) -> Weights:
         """Other base weights within the bounds, with the origin's defensive factors applied."""
-        size = len(base)
-        base = np.clip(base, self.least[:size], self.most[:size])
-        old = self.origin.array[: 3 * size].reshape(3, size)
-        factors = np.array(self.origin.defense)[:, None] - 1
-        defense = old[1:] + factors * (base - old[0]) + np.reshape(extra_defense, (-1, 1)) * base
-        written = np.clip(np.append(base, defense), self.least, self.most)
-        return self.origin.with_array(np.append(written, tuples_of(self.origin)))
+        return self._with_bases(base[None], np.reshape(extra_defense, (1, -1)))[0]
 
-    def _base(self, point: Floats) -> Floats:
-        base = self.origin.array[: len(self.covariance)].copy()
-        base[self.free] += self._steps * point[: len(self.free)]
+    def _with_bases(self, bases: Floats, extras: Floats) -> list[Weights]:
+        """For many at once, since the workers wait meanwhile. Axes are [point, seat, weight]."""
+        count, size = bases.shape
+        bases = np.clip(bases, self.least[:size], self.most[:size])[:, None]
+        old, tuples = self.origin.array[: 3 * size].reshape(3, size), tuples_of(self.origin)
+        factors = np.array(self.origin.defense)[:, None] - 1
+        defense = old[1:] + factors * (bases - old[0]) + extras[..., None] * bases
+        written = np.concatenate([bases, defense], axis=1).reshape(count, -1)
+        written = np.clip(written, self.least, self.most)
+        return [self.origin.with_array(np.concatenate([row, tuples])) for row in written]
+
+    def _base(self, points: Floats) -> Floats:
+        """The base weights of a point, or of each of several."""
+        base = np.tile(base_of(self.origin), (*points.shape[:-1], 1))
+        base[..., self.free] += self._steps * points[..., : len(self.free)]
         return base
 
     def _step_sizes(self) -> Floats:
@@ -148,7 +156,7 @@ def survey(weights: Weights) -> Floats:
     rows = []
     for game in weights.games:
         player = SearchPlayer("winpaths", Limit(depth=2), preset("winpaths", game))
-        openings = book(game, TUNING, _SURVEY_GAMES, 0).moves
+        openings = book(game, TUNING, _SURVEY_GAMES, 0, progress=False).moves
         moves = Duel(game, player, player, openings, 0, paired=False).play(Stop()).moves
         wanted = sample_plies(
             moves, _SURVEY_POSITIONS / len(weights.games), np.random.default_rng(0)

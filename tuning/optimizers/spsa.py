@@ -32,13 +32,9 @@ class Spsa(Optimizer[Values]):
             scale = tunable.scale_at(point)
             width = (self.settings.step or STEP) * scale
             signs = self.random.choice((-1.0, 1.0), (perturbations, tunable.size))
-            mean = tunable.at(point, scale)
-            opponent = self.opponent(turn, mean)
-            rivals = [
-                (tunable.at(point + offset, scale), tunable.at(point - offset, scale))
-                for offset in width * signs
-            ]
-            margins = yield from self.compare(rivals, PAIRS, None if opponent is mean else opponent)
+            (mean,) = tunable.each(point[None], scale)
+            ups, downs = (tunable.each(point + side * width * signs, scale) for side in (1, -1))
+            margins = yield from self.compare(ups, downs, PAIRS, self.judge(turn, mean))
             # The rate falls with the games played, so any budget has room to settle.
             played = 2 * PAIRS * sum(plan[:turn])
             move = rates / (1 + played / 20_000) ** 0.602 * width * (margins @ signs)

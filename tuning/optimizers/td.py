@@ -109,7 +109,9 @@ class Td(Optimizer[Weights]):
         origin, task = self.tunable.origin, self.task
         if len(origin.games) > 1:
             raise InputError("game: td learns one game at a time")
-        self._book = book(origin.game, TUNING, _OPENINGS, task.seed, task.openings).moves
+        self._book = book(
+            origin.game, TUNING, _OPENINGS, task.seed, task.openings, progress=False
+        ).moves
         batch = _JOBS * (128 if origin.game.gravity else 16)  # the latter cost far more
         if task.snapshot:
             self._state, self._played = task.snapshot["state"], int(task.snapshot["played"])

@@ -54,7 +54,7 @@ class Optuna(Optimizer[Values]):
         low, high = (
             search.point({name: it[end] for name, it in self._ranges.items()}) for end in (0, 1)
         )
-        # A couple plays two rungs of this many pairs. The number is even, for the opponent's sake.
+        # A couple plays two rungs of this many pairs. The number is even, for a judge's sake.
         pairs = 2 * max(-(-self.task.budget // (8 * _MOST_COUPLES)), 1)
         peak, left, batches = np.zeros(search.size), self.task.budget // 2, []
         while left >= 2:
@@ -102,22 +102,18 @@ class Optuna(Optimizer[Values]):
         self, points: Floats, pairs: int, rungs: int, turn: int, peak: Floats
     ) -> Steps[tuple[Floats, Floats, Floats]]:
         """For each couple: the first one's lead in score, its error, and the pairs played."""
-        center = self._search.at(peak)
-        chosen = self.opponent(turn, center)
-        opponent = None if chosen is center else chosen
+        judge = self.judge(turn, self._search.at(peak))
         values = [self._search.at(point) for point in points]
-        rivals = list(zip(values[0::2], values[1::2], strict=True))
-        margins, played = np.zeros((2, len(rivals)))
+        margins, played = np.zeros((2, len(values) // 2))
         for _ in range(rungs):
             # A couple is pruned once one side leads by two standard deviations.
             going = np.flatnonzero((played == 0) | (margins**2 < 8 * played))
             if len(going):
-                margins[going] += yield from self.compare(
-                    [rivals[i] for i in going], pairs, opponent
-                )
+                ones, others = ([values[2 * it + side] for it in going] for side in (0, 1))
+                margins[going] += yield from self.compare(ones, others, pairs, judge)
                 played[going] += pairs
-        # Through an opponent, a lead shows only half as much.
-        dilution = 1 if opponent is None else 2
+        # Through a judge, a lead shows only half as much.
+        dilution = 1 if judge is None else 2
         errors = _GAME_ERROR / np.sqrt(2 * played)
         return dilution * margins / (4 * played), dilution * errors, played
 

@@ -76,8 +76,7 @@ class Tunable(ABC, Generic[Values]):
         self.high = np.array([it.coordinate(it.max) for it in self.parameters])
 
     @abstractmethod
-    def at(self, point: Floats, scale: float | None = None) -> Values:
-        """The values at `point`. Nearby points can share a `scale`, which is slow to compute."""
+    def at(self, point: Floats) -> Values: ...
 
     @abstractmethod
     def player(self, values: Values) -> Player: ...
@@ -85,6 +84,10 @@ class Tunable(ABC, Generic[Values]):
     def scale_at(self, point: Floats) -> float:
         """How much longer steps must be at `point` to have the effect that they have at zero."""
         return 1.0
+
+    def each(self, points: Floats, scale: float) -> list[Values]:
+        """The values at many points that are near one whose `scale_at` is known."""
+        return [self.at(point) for point in points]
 
     def coarse(self) -> "Tunable[Values]":
         """The same thing with few parameters, each of them bounded."""
@@ -120,7 +123,7 @@ class Knobs(Tunable[Numbers]):
         super().__init__(it for it in self._all if it.min < it.max)
         self.origin = {it.name: it.value(0) for it in self._all}
 
-    def at(self, point: Floats, scale: float | None = None) -> Numbers:
+    def at(self, point: Floats) -> Numbers:
         return self.origin | self.numbers(point)
 
     def player(self, values: Numbers) -> Player:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ck_engine import InputError, Weights
 from ck_engine.errors import located, unknown
-from ck_engine.evaluation import base_names, from_document, to_document, tuples_of
+from ck_engine.evaluation import base_names, base_of, from_document, to_document, tuples_of
 from tuning.optimizers.base import Snapshot
 from tuning.optimizers.tunable import Numbers
 from tuning.study.record import Event, RunRecord
@@ -41,7 +41,8 @@ def step_fields(values: Tuned, names: list[str]) -> dict[str, Any]:
     """Short, since there is one in every step."""
     if not isinstance(values, Weights):
         return {"weights": [values[name] for name in names]}
-    return {"weights": [float(f"{values[name]:.7g}") for name in names], "defense": values.defense}
+    base = dict(zip(base_names(values), base_of(values).tolist(), strict=True))
+    return {"weights": [float(f"{base[name]:.7g}") for name in names], "defense": values.defense}
 
 
 def exact(values: Tuned) -> Numbers:

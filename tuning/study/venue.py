@@ -38,46 +38,37 @@ class Venue:
         """The outcome of each request, and the duels' own results."""
         duels = [self._duels(request) for request in requests]
         # Game by game, since a thread keeps the tables of only a few.
-        queue = sorted(
-            (duel for group in duels for duel in group.values()), key=lambda duel: str(duel.game)
-        )
+        queue = sorted((duel for group in duels for duel in group), key=lambda duel: str(duel.game))
         played = workers.play(queue, bar)
-        results, outcomes = dict(zip(map(id, queue), played, strict=True)), []
-        for request, group in zip(requests, duels, strict=True):
-            points = np.zeros((request.openings, 1 + request.paired), np.int8)
-            moves = (
-                None
-                if request.paired
-                else np.full(
-                    (request.openings, max(game.area for game in self.games)), NO_MOVE, np.uint16
-                )
-            )
-            for offset, duel in group.items():
-                result = results[id(duel)]
-                points[offset :: len(self.games)] = result.points.reshape(-1, 1 + request.paired)
-                if moves is not None:
-                    moves[offset :: len(self.games), : duel.game.area] = result.moves
-            outcomes.append(Outcome(points.ravel(), moves))
+        results = dict(zip(map(id, queue), played, strict=True))
+        outcomes = [
+            self._outcome(request, [results[id(duel)] for duel in group])
+            for request, group in zip(requests, duels, strict=True)
+        ]
         return outcomes, played
 
-    def _duels(self, request: Request) -> dict[int, Duel]:
-        """A duel for each game, by the place of its first opening in the request."""
-        a, b, duels = self._player(request.candidate), self._player(request.opponent), {}
-        for offset in range(min(len(self.games), request.openings)):
-            numbers = np.arange(
-                request.first + offset, request.first + request.openings, len(self.games)
-            )
-            which = (request.first + offset) % len(self.games)
-            openings = self.books[request.part][which].moves
-            rows = openings[numbers // len(self.games) % len(openings)]
-            duels[offset] = Duel(
-                self.games[which],
-                a,
-                b,
-                rows,
-                (self.seed << 32) + request.first + offset,
-                request.paired,
-            )
+    def _outcome(self, request: Request, parts: list[Played]) -> Outcome:
+        """The games of a request's duels, put back in the order of its openings."""
+        turns = len(self.games)
+        points = np.zeros((request.openings, request.games // request.openings), np.int8)
+        for offset, part in enumerate(parts):
+            points[offset::turns] = part.points.reshape(-1, points.shape[1])
+        if request.paired:
+            return Outcome(points.ravel())
+        moves = np.full((request.openings, max(it.area for it in self.games)), NO_MOVE, np.uint16)
+        for offset, part in enumerate(parts):
+            moves[offset::turns, : part.moves.shape[1]] = part.moves
+        return Outcome(points.ravel(), moves)
+
+    def _duels(self, request: Request) -> list[Duel]:
+        """A duel for each of the study's games, which take the request's openings in turns."""
+        a, b = self._player(request.candidate), self._player(request.opponent)
+        turns, end, duels = len(self.games), request.first + request.openings, []
+        for first in range(request.first, min(request.first + turns, end)):
+            openings = self.books[request.part][first % turns].moves
+            rows = openings[np.arange(first, end, turns) // turns % len(openings)]
+            seed = (self.seed << 32) + first
+            duels.append(Duel(self.games[first % turns], a, b, rows, seed, request.paired))
         return duels
 
     def _player(self, side: Any) -> Player:
