@@ -19,6 +19,8 @@ from tuning.study.record import writing
 
 FIXTURES = Path(__file__).with_name("fixtures")
 QUICK = Study(game="6x5k4", depth=2, games=1200, confirmation_games=0)
+# tests/test_td.py covers the one that plays its own kind of games.
+BY_MATCHES = [name for name in OPTIMIZERS if name != "td"]
 
 
 def study_run(study, folder="run"):
@@ -38,7 +40,7 @@ def test_the_command_learns_and_confirms(ck):
     assert ck.json("tune", "--games", "2000") == found
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("optimizer", BY_MATCHES)
 def test_every_optimizer_learns_within_its_budget_and_leaves_a_journal(optimizer):
     run = study_run(Study(optimizer=optimizer, depth=2, games=6000, confirmation_games=1000))
     assert (run.games, run.gain_confirmed) == (6000, True)
@@ -63,7 +65,7 @@ def test_frozen_weights_bounds_and_families_hold(optimizer):
     assert all(0 <= value <= 0.5 for name, value in weights.items() if name.startswith("gap."))
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("optimizer", BY_MATCHES)
 @pytest.mark.parametrize("games", [100, 333])
 def test_tiny_studies_of_several_games(optimizer, games):
     pool = [] if optimizer == "regression" else ["self", "earlier", "in-a-row@depth=1"]
@@ -104,7 +106,7 @@ def test_any_sampler_and_single_weights():
     assert "paths.missing2" in study_run(study).trials()
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("optimizer", BY_MATCHES)
 def test_a_run_cut_off_anywhere_resumes_identically(optimizer, monkeypatch):
     study = QUICK.replace(optimizer=optimizer)
     whole = study_run(study, "whole")

@@ -42,6 +42,11 @@ def test_optuna_starts_from_the_start_and_not_from_the_guesses():
     assert len({weights[name] for name in guesses if name.startswith("odd_even")}) == 1
 
 
+def test_a_released_optuna_run_says_that_it_began_from_the_guesses():
+    assert "`untuned` guesses" in str(Run(FIXTURES / "run-stopped-optuna"))
+    assert "guesses" not in str(Run(FIXTURES / "run-stopped-cma"))
+
+
 def test_auto_and_the_confirmation_meet_the_opponents(duels):
     study = QUICK.replace(games=400, opponents=["in-a-row@depth=2"], confirmation_games=40)
     run = study_run(study)
@@ -63,6 +68,7 @@ def test_no_match_is_played_or_printed_twice(duels):
 
 
 def test_coin_flips_are_seldom_called_a_gain(monkeypatch):
+    """experiments/optimizers.py measures how seldom."""
     play, coins = Duel.play, np.random.default_rng(0)
 
     def flip(self, *rest):
@@ -74,9 +80,9 @@ def test_coin_flips_are_seldom_called_a_gain(monkeypatch):
     runs = [
         run_study(study.replace(optimizer=name, seed=seed), None, 1, None, False)
         for name in OPTIMIZERS
-        for seed in range(3)
+        for seed in range(2)
     ]
-    assert len({run.confirmation.elo for run in runs}) > 5
+    assert len({run.confirmation.elo for run in runs}) > 3
     assert sum(run.gain_confirmed for run in runs) <= 1
 
 

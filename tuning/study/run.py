@@ -267,6 +267,11 @@ class Run:
             for step in steps
             if "check" in step and not step["check"]["kept"]
         ]
+        if self._began_from_guesses:
+            notes.append(
+                "This run's optuna searched around the `untuned` guesses, not around its start. "
+                "To see what it gained itself, match it against untuned."
+            )
         if fit := self.fit:
             notes.append(_describe_fit(fit))
         if forfeits := sum(step.get("forfeits", 0) for step in steps):
@@ -324,6 +329,12 @@ class Run:
         if self.parameters is None:
             return Verdict(matches, "weights", self._start_is_empty)
         return Verdict(matches, "values")
+
+    @property
+    def _began_from_guesses(self) -> bool:
+        """As the first release's family search did, whose ranges have two entries."""
+        ranges = next((it["ranges"] for it in self._record.events if "ranges" in it), {})
+        return self.study.search == "families" and any(len(it) == 2 for it in ranges.values())
 
     @property
     def _start_is_empty(self) -> bool:
