@@ -6,6 +6,8 @@
 const int WIN = 1 << 30;
 const int BEYOND = WIN + 1;
 
+// Even if a busy machine has eaten all its time, a search gets a few milliseconds' worth of nodes.
+const int LEAST_NODES = 4096;
 const int SELECTED_MOVES = 9;  // how many a selective search tries, below the root
 
 // Wall time, which is what a judge measures.
@@ -126,8 +128,9 @@ private:
     // The mover's score after `move`. A move that is `doubtful` is first searched with an empty
     // window, which cheaply asks whether it beats alpha at all.
     int tryMove(int move, int depth, int alpha, int beta, bool doubtful) {
-        if (++nodes % 256 == 0 && (nodes >= limit.nodes || milliseconds() >= limit.deadline)) {
-            stopped = true;
+        if (++nodes % 256 == 0) {
+            if (nodes >= limit.nodes) stopped = true;
+            if (nodes >= LEAST_NODES && milliseconds() >= limit.deadline) stopped = true;
         }
         bool neutral = pieceOf(move) == NEUTRAL;
         bool wins = board.isHot(squareOf(move), board.turn(), neutral);

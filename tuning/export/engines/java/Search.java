@@ -4,6 +4,8 @@ final class Search {
     private static final int WIN = 1 << 30;
     private static final int BEYOND = WIN + 1;
     private static final int FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20;
+    // Even if a busy machine has eaten all its time, a search gets a few milliseconds' worth.
+    private static final int LEAST_NODES = 1024;
     // How many moves a selective search tries, below the root.
     private static final int SELECTED_MOVES = 9;
 
@@ -86,8 +88,9 @@ final class Search {
      * window, which cheaply asks whether it beats alpha at all.
      */
     private int tryMove(int move, int depth, int alpha, int beta, boolean doubtful) {
-        if (++nodes % 128 == 0 && (nodes >= maxNodes || System.nanoTime() - deadline >= 0)) {
-            stopped = true;
+        if (++nodes % 128 == 0) {
+            if (nodes >= maxNodes) stopped = true;
+            if (nodes >= LEAST_NODES && System.nanoTime() - deadline >= 0) stopped = true;
         }
         if (board.isHot(Game.squareOf(move), board.turn())) return WIN - board.count - 1;
         if (board.count + 1 == board.game.area) return 0;
