@@ -118,11 +118,7 @@ public:
 
     void play(int move) {
         int square = squareOf(move), column = columnOf(square);
-        if (!now->tuplesKnow) {
-            now->sum += tupleGain();
-            stepTuples(+1);
-        }
-        now->tuplesKnow = true;
+        if (!now->tuplesKnow) advanceTuples();
         now[1] = now[0];
         now++;
         now->trailStart = trailEnd;
@@ -144,7 +140,7 @@ public:
     void undo() {
         for (Change* change = trailEnd; change-- != now->trailStart;) *change->place = change->old;
         trailEnd = now->trailStart;
-        if (now->tuplesKnow) stepTuples(-1);
+        if (now->tuplesKnow) retractTuples();
         now--;
     }
 
@@ -229,10 +225,23 @@ private:
         return gain;
     }
 
-    void stepTuples(int sign) {
+    void advanceTuples() {
+        const std::vector<Step>& steps = tables.tupleSteps[now->move];
+        Scores sum = now->sum;
+        for (size_t at = 0, end = steps.size(); at < end; at++) {
+            int& entry = tuples[steps[at].target];
+            sum -= scores[entry];
+            entry += steps[at].change;
+            sum += scores[entry];
+        }
+        now->sum = sum;
+        now->tuplesKnow = true;
+    }
+
+    void retractTuples() {
         const std::vector<Step>& steps = tables.tupleSteps[now->move];
         for (size_t at = 0, end = steps.size(); at < end; at++) {
-            tuples[steps[at].target] += sign * steps[at].change;
+            tuples[steps[at].target] -= steps[at].change;
         }
     }
 

@@ -6,7 +6,7 @@
 
 // Judges often compile without -O, which would make the search several times slower.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__OPTIMIZE__)
-#pragma GCC optimize("O3", "inline")
+#pragma GCC optimize("O3", "inline", "unroll-loops")
 #endif
 
 #include <stdint.h>

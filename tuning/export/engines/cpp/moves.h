@@ -8,10 +8,10 @@ public:
     // opponent can. So the list may be empty.
     MoveList(const Board& position, bool safeOnly)
         : board(position), me(position.turn()), other(1 - position.turn()), length(0) {
-        if (board.game.gravity) {
-            addDrops(safeOnly);
-        } else if (safeOnly && board.canWin(other)) {
+        if (safeOnly && board.canWin(other) && !board.game.neutral) {
             add(squareOf(board.winningMove(other)), FIRST + me, 0);
+        } else if (board.game.gravity) {
+            addDrops(safeOnly);
         } else {
             addSquares();
         }

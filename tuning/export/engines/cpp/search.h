@@ -67,7 +67,7 @@ class Search {
 public:
     Search(Board& position, Memory& table, const Limit& given)
         : board(position), memory(table), limit(given), nodes(0), stopped(false),
-          killers(position.game.area(), NO_MOVE) {}
+          killers(position.game.area(), NO_MOVE), leaves(LEAVES) {}
 
     Result run() {
         std::vector<RootMove> moves = listRootMoves();
@@ -102,7 +102,13 @@ private:
         bool operator<(const RootMove& other) const { return score > other.score; }
     };
 
-    enum { FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20 };
+    // A recent evaluation. Another order of the same moves leads to about one leaf in four.
+    struct Leaf {
+        uint64_t key;
+        int score;
+    };
+
+    enum { FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20, LEAVES = 2048 };
 
     Board& board;
     Memory& memory;
@@ -110,6 +116,7 @@ private:
     int64_t nodes;
     bool stopped;
     std::vector<int> killers;  // by the count of pieces: the move that last caused a cutoff
+    std::vector<Leaf> leaves;
 
     // Wins and blocks come first, so that even a search stopped at once plays sensibly.
     std::vector<RootMove> listRootMoves() const {
@@ -138,13 +145,18 @@ private:
         if (wins || loses || board.count() + 1 == board.game.area()) {
             return (wins - loses) * (WIN - board.count() - 1);
         }
-        if (depth > 2) memory.expect(board.keyAfter(move));
+        // The opponent's threats can only lower a leaf's score, so they matter only above alpha.
+        int finalUpTo = board.game.isSelective() ? alpha : BEYOND;
+        uint64_t key = board.keyAfter(move);
+        Leaf& leaf = leaves[key % LEAVES];
+        if (depth <= 1 && leaf.key == key && leaf.score <= finalUpTo) return leaf.score;
+        if (depth > 2) memory.expect(key);
         board.play(move);
         int score;
         if (depth <= 1 && !board.canWin(0) && !board.canWin(1)) {
-            score = -board.evaluate();
-            // The opponent's threats can only lower the score, so they matter only above alpha.
-            int moves = score > alpha && board.game.isSelective() ? movesToForcedWin(board) : 0;
+            leaf.key = key;
+            leaf.score = score = -board.evaluate();
+            int moves = score > finalUpTo ? movesToForcedWin(board) : 0;
             if (moves) score = -(WIN - board.count() - moves);
         } else if (doubtful && depth >= 5 && alpha + 1 < beta) {
             score = -negamax(depth - 1, -alpha - 1, -alpha);

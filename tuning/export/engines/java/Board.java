@@ -69,6 +69,7 @@ final class Board {
 
     int turn() { return count & 1; }
     long key() { return now.key; }
+    long keyAfter(int move) { return now.key ^ tables.keys[move]; }
     int filledRows(int column) { return state[FILLED + column]; }
     int topOf(int column) { return Game.squareAt(column, Integer.bitCount(filledRows(column))); }
 
@@ -127,11 +128,7 @@ final class Board {
 
     void play(int move) {
         int square = Game.squareOf(move), column = Game.columnOf(square);
-        if (!now.tuplesKnow) {
-            now.sum += tupleGain();
-            stepTuples(+1);
-        }
-        now.tuplesKnow = true;
+        if (!now.tuplesKnow) advanceTuples();
         Frame before = now;
         now = frames[++count];
         now.sum = before.sum - scores[state[CROSSING + 2 * square]]
@@ -152,7 +149,7 @@ final class Board {
     void undo() {
         for (int at = trailEnd - 2; at >= now.trailStart; at -= 2) state[trail[at]] = trail[at + 1];
         trailEnd = now.trailStart;
-        if (now.tuplesKnow) stepTuples(-1);
+        if (now.tuplesKnow) retractTuples();
         now = frames[--count];
     }
 
@@ -216,9 +213,21 @@ final class Board {
         return gain;
     }
 
-    private void stepTuples(int sign) {
+    private void advanceTuples() {
+        long sum = now.sum;
         int[] steps = tables.tupleSteps[now.move];
-        for (int at = 0; at < steps.length; at += 2) tuples[steps[at]] += sign * steps[at + 1];
+        for (int at = 0; at < steps.length; at += 2) {
+            int before = tuples[steps[at]], after = before + steps[at + 1];
+            sum += scores[after] - scores[before];
+            tuples[steps[at]] = after;
+        }
+        now.sum = sum;
+        now.tuplesKnow = true;
+    }
+
+    private void retractTuples() {
+        int[] steps = tables.tupleSteps[now.move];
+        for (int at = 0; at < steps.length; at += 2) tuples[steps[at]] -= steps[at + 1];
     }
 
     private void updateLine(int line, int bits) {

@@ -3,7 +3,7 @@ final class Search {
     // A win scores WIN minus the pieces on the board, so sooner is better.
     private static final int WIN = 1 << 30;
     private static final int BEYOND = WIN + 1;
-    private static final int FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20;
+    private static final int FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20, LEAVES = 2048;
     // Even if a busy machine has eaten all its time, a search gets a few milliseconds' worth.
     private static final int LEAST_NODES = 1024;
     // How many moves a selective search tries, below the root.
@@ -20,6 +20,9 @@ final class Search {
     private boolean stopped;
     private final MoveList[] lists; // by the count of pieces
     private final int[] killers; // likewise: the move that last caused a cutoff
+    // Recent evaluations. Another order of the same moves leads to about one leaf in four.
+    private final long[] leafKeys = new long[LEAVES];
+    private final int[] leafScores = new int[LEAVES];
 
     /** The search ends at whichever limit comes first. */
     Search(Board board, Memory memory, int maxDepth, double maxNodes, double milliseconds) {
@@ -94,15 +97,20 @@ final class Search {
         }
         if (board.isHot(Game.squareOf(move), board.turn())) return WIN - board.count - 1;
         if (board.count + 1 == board.game.area) return 0;
+        // The opponent's threats can only lower a leaf's score, so they matter only above alpha.
+        int finalUpTo = board.game.isSelective() ? alpha : BEYOND;
+        long key = board.keyAfter(move);
+        int leaf = (int) key & LEAVES - 1;
+        if (depth <= 1 && leafKeys[leaf] == key && leafScores[leaf] <= finalUpTo) {
+            return leafScores[leaf];
+        }
         board.play(move);
         int score;
         if (depth <= 1 && board.isQuiet()) {
-            score = -board.evaluate();
-            // The opponent's threats can only lower the score, so they matter only above alpha.
-            if (score > alpha && board.game.isSelective()) {
-                int moves = Threats.movesToForcedWin(board);
-                if (moves > 0) score = -(WIN - board.count - moves);
-            }
+            leafKeys[leaf] = key;
+            leafScores[leaf] = score = -board.evaluate();
+            int moves = score > finalUpTo ? Threats.movesToForcedWin(board) : 0;
+            if (moves > 0) score = -(WIN - board.count - moves);
         } else if (doubtful && depth >= 5 && alpha + 1 < beta) {
             score = -negamax(depth - 1, -alpha - 1, -alpha);
             if (alpha < score && score < beta) score = -negamax(depth - 1, -beta, -alpha);
