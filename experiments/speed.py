@@ -4,6 +4,7 @@
 
 FOLDER holds Pascal Pons's Test_L1_R2 and Test_L2_R2. A shared machine's speed drifts, so the
 programs take turns in short rounds, and each figure is the median of the rounds' ratios.
+Times are CPU times, except in the row about threads.
 """
 
 import sys
@@ -52,35 +53,37 @@ def easy_ai_game(opening):
 
 
 def rate(play, openings):
-    started = time.perf_counter()
+    started = time.process_time()
     for opening in openings:
         play(opening)
-    return len(openings) / (time.perf_counter() - started)
+    return len(openings) / (time.process_time() - started)
+
+
+def self_play(workers):
+    return tuning.play_match(
+        "tuned", "tuned", depth=4, openings=4, pairs=568, workers=workers, progress=False
+    )
 
 
 def games_round(number):
     """Every program plays itself from four-move openings; the peers from a share of them."""
-    one, two = (
-        tuning.play_match(
-            "tuned", "tuned", depth=4, openings=4, pairs=568, workers=count, progress=False
-        )
-        for count in (1, 2)
-    )
+    two, started = self_play(workers=2), time.process_time()
+    one = self_play(workers=1)
+    ours = one.games / (time.process_time() - started)
     openings = [columns(end.history[4].moves) for end in one.positions()[2 * number :: 2 * ROUNDS]]
-    ours = one.games / one.seconds
     return {
         "Depth-4 games/s, over OpenSpiel's": (ours, rate(open_spiel_game, openings)),
         "Depth-4 games/s, over easyAI's": (ours, rate(easy_ai_game, openings[:1])),
-        "Games/s on two threads, over one": (two.games / two.seconds, ours),
+        "Games/s on two threads, over one": (two.games / two.seconds, one.games / one.seconds),
     }
 
 
 def bitbully_solves(peer, positions):
     peer.reset_node_counter()
-    started = time.perf_counter()
+    started = time.process_time()
     for moves in positions:
         peer.mtdf(bitbully.Board(columns(moves)))
-    return time.perf_counter() - started, peer.get_node_counter()
+    return time.process_time() - started, peer.get_node_counter()
 
 
 def search_round(number, folder, peer, solver):
@@ -91,16 +94,17 @@ def search_round(number, folder, peer, solver):
     figures = {}
     for name in ("tuned", "winpaths"):
         searcher = Searcher("connect4", weights_for(name))
+        started = time.process_time()
         results = [
             searcher.search(Position("connect4", moves), Limit(depth=14))
             for moves in openings[number::20]
         ]
-        ours = sum(it.nodes for it in results) / sum(it.seconds for it in results)
+        ours = sum(it.nodes for it in results) / (time.process_time() - started)
         figures[f"Nodes/s with `{name}`, over bitbully's"] = ours, nodes / seconds
-    started = time.perf_counter()
+    started = time.process_time()
     for moves in middles[number::ROUNDS]:
         solver.solve(Position("connect4", moves))
-    ours = time.perf_counter() - started
+    ours = time.process_time() - started
     theirs, _ = bitbully_solves(peer, middles[number::ROUNDS])
     return figures | {"Seconds to solve 100 of Test_L2_R2, over bitbully's": (ours, theirs)}
 
