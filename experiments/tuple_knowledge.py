@@ -42,7 +42,7 @@ def feature_rows(positions, weights):
 def main(name):
     champion = weights_for(name, "connect4")
     names, written = champion.names, len(champion.feature_set().base)
-    positions = quiet_positions(champion, 3000)
+    positions = quiet_positions(champion, 1500)
     rows = feature_rows(positions, champion)
     scores, known = rows @ champion.array, rows[:, :written].toarray()
     fitted = np.arange(len(positions)) < len(positions) // 2
@@ -58,7 +58,7 @@ def main(name):
 
     imitation = champion.with_array(np.append(slopes, np.zeros(len(champion) - written)))
     players = {"`champion`": champion, "Its hand-written imitation": imitation}
-    results = [(label, elo(match(it, "tuned", pairs=1000))) for label, it in players.items()]
+    results = [(label, elo(match(it, "tuned", pairs=500))) for label, it in players.items()]
     show("At depth 4", ["Weights", "Against `tuned`"], results)
 
     # An arrangement is chosen on one half of the positions, and measured on the other.

@@ -72,7 +72,14 @@ def for_game(weights: Weights, game: Game) -> Weights:
 def self_play(weights: Weights, limit: Limit, count: int, seed: int) -> Duel:
     """Single games on tuning openings. A small board may have fewer than `count`."""
     player, game = SearchPlayer("self", limit, weights), weights.game
-    return Duel(game, player, player, book(game, TUNING, count, seed).moves, seed, paired=False)
+    return Duel(
+        game,
+        player,
+        player,
+        book(game, TUNING, count, seed, progress=False).moves,
+        seed,
+        paired=False,
+    )
 
 
 def some_plies(weights: Weights, moves: Moves, per_game: float, seed: int) -> Flags:

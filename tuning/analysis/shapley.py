@@ -236,7 +236,9 @@ def _one_seed(
 ) -> dict[str, Any]:
     """Fit and measure every subset, unless an earlier call has left the result."""
     weights, limit = subject.game_weights, subject.search_limit
-    book = match_book(subject.game, conditions.pairs, seed, conditions.openings)
+    book = match_book(
+        subject.game, conditions.pairs, seed, conditions.openings, progress=conditions.progress
+    )
     settings = __version__, str(subject.game), str(limit), budget, seed, book.moves.tobytes()
     model = [sorted(it) for it in chosen.values()], content_of(weights)
     path = home / f"shares-{digest_of(settings, model)}.json"

@@ -173,7 +173,13 @@ class _Search:
         """Successive halving against the full weights, on selection openings."""
         game, stages = self._full.game, (len(candidates) - 1).bit_length()
         pairs = (1 - _FITTING_SHARE) * self._games / 2 / max(stages, 1)  # in each stage
-        openings = book(game, SELECTION, max(round(pairs), 1), self._conditions.seed).moves
+        openings = book(
+            game,
+            SELECTION,
+            max(round(pairs), 1),
+            self._conditions.seed,
+            progress=self._conditions.progress,
+        ).moves
         points, alive, used = np.zeros(len(candidates)), list(range(len(candidates))), 0
         while len(alive) > 1:
             fresh = np.arange(used, used + max(round(pairs / len(alive)), 1)) % len(openings)
