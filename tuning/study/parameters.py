@@ -53,8 +53,12 @@ def read_spsa_list(path: Path) -> Tables:
 def _spsa_line(fields: list[str]) -> tuple[str, dict[str, Any]]:
     name, *rest = fields
     kind = rest.pop(0).lower() if rest and rest[0].lower() in ("int", "float") else None
-    if len(rest) != len(_NUMBERS) or not all(map(_is_number, rest)):
-        raise InputError("expected name, optionally int or float, start, min, max, c_end, r_end")
+    form = "a line is a one-word name, perhaps int or float, then start, min, max, c_end, r_end"
+    for field in rest:
+        if not _is_number(field):
+            raise InputError(f"{quoted(field)} is not a number; {form}")
+    if len(rest) != len(_NUMBERS):
+        raise InputError(f"has {len(rest)} numbers (a comma always separates two); {form}")
     table: dict[str, Any] = dict(zip(_NUMBERS, map(float, rest), strict=True))
     # fishtest sends integers, even where a list from an earlier tune has fractions.
     table["integer"] = kind != "float"
