@@ -91,6 +91,13 @@ def few_weights():
 
 
 def hot_squares():
+    full = tuning.tune(STUDIES / "classic.toml", progress=False)
+    groups = ["odd_even", "double_threats", "odd_even+double_threats"]
+    print(tuning.format_table(tuning.ablate(full, groups, retune=True, repeats=3, progress=False)))
+    save(plots.hot_squares(weights_for("tuned")), "hot-squares")
+
+
+def hot_squares_in_depth():
     study = tuning.Study.load(STUDIES / "classic.toml")
     fulls, depths, rows = tuned_with_each_seed(study), {4: 400, 6: 100, 8: 60, 10: 40}, []
     for group in ("odd_even", "double_threats"):
@@ -103,7 +110,6 @@ def hot_squares():
                 break
         rows.append((f"`{group}`", *map(elo, ladder)))
     show("Against all four families at depth 4", ["Without, at depth", *map(str, depths)], rows)
-    save(plots.hot_squares([run.weights for run in fulls]), "hot-squares")
 
 
 def defense():
@@ -186,8 +192,8 @@ def families():
 if __name__ == "__main__":
     pyplot.switch_backend("agg")
     for question in (
-        classic_ideas, default_study, few_weights, depth_or_knowledge, hot_squares, defense,
-        gap_curve, switches, families,
+        classic_ideas, default_study, few_weights, depth_or_knowledge, hot_squares,
+        hot_squares_in_depth, defense, gap_curve, switches, families,
     ):  # fmt: skip
         if question.__name__ in sys.argv[1:] or not sys.argv[1:]:
             question()

@@ -317,10 +317,10 @@ def _latex_table(table: pd.DataFrame, caption: str) -> str:
         is_prose = max(map(len, column.cells), default=0) > _WIDEST_LATEX_COLUMN
         return r"p{0.4\linewidth}" if is_prose else "l"
 
-    columns = columns_of(table)
+    columns, caption = columns_of(table), plain(caption).replace(" +- ", r" $\pm$ ")
     layout = "".join(map(alignment, columns))
     heading, *lines = (" & ".join(row) + r" \\" for row in _rows(columns, plain, number))
-    top, titled = [r"\toprule", heading, r"\midrule"], rf"\caption{{{plain(caption)}}}"
+    top, titled = [r"\toprule", heading, r"\midrule"], rf"\caption{{{caption}}}"
     if len(lines) > _ROWS_ON_A_PAGE:
         start = [rf"\begin{{longtable}}{{{layout}}}", titled + r" \\", *top, r"\endfirsthead"]
         start, end = [*start, *top, r"\endhead"], [r"\end{longtable}"]
