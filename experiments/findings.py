@@ -72,7 +72,6 @@ def default_study():
     result = tuning.shapley(tuning.tune(progress=False), progress=False)
     print(result)
     save(plots.shares(result), "shares")
-    save(plots.interactions(result), "interactions")
 
 
 def few_weights():
