@@ -113,7 +113,8 @@ def test_an_spsa_list_loads_as_it_is(text):
 
     Path("list.csv").write_bytes(text.encode())
     common = {"rate": 0.002, "integer": True}
-    assert make_plan(QUICK.replace(parameters="list.csv")).study.parameters == {
+    study = QUICK.replace(engine=lambda values: "winpaths", parameters="list.csv")
+    assert make_plan(study).study.parameters == {
         "KingSafety": {"start": 50, "min": 0, "max": 100, "step": 5, **common},
         "Bonus[2]": {"start": -3, "min": -10, "max": 10, "step": 1, **common},
     }

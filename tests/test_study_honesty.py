@@ -43,8 +43,11 @@ def test_optuna_starts_from_the_start_and_not_from_the_guesses():
 
 
 def test_a_released_optuna_run_says_that_it_began_from_the_guesses():
-    assert "`untuned` guesses" in str(Run(FIXTURES / "run-stopped-optuna"))
-    assert "guesses" not in str(Run(FIXTURES / "run-stopped-cma"))
+    shutil.copytree(FIXTURES / "run-stopped-optuna", "run")
+    assert "guesses" not in str(Run("run"))  # no trial has finished, so it still has its start
+    record = Path("run/record.jsonl")
+    record.write_text(record.read_text().replace('"stage"', '"ranges":{"gap":[0,2]},"stage"'))
+    assert "`untuned` guesses" in str(Run("run"))
 
 
 def test_auto_and_the_confirmation_meet_the_opponents(duels):
