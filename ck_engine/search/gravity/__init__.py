@@ -17,6 +17,15 @@ as many pieces as it has empty squares. The last empty square of a live line is 
 even number lie above it, and else the *opener*. An *entry* is a state's place in the score table.
 The fields below are declared in ../records.py.
 
+Besides lines and squares, these states score. A *crossing* counts a seat's lines that miss 2
+through an empty square. The board's *counters* count playable hot squares, and columns by whom
+their lowest hot square suits. A *prospect* is a live line whose empty squares all suit its seat and
+lie under no *lid*: a hot square of the opponent's that suits the opponent. ../tuples.py scores
+tuples.
+
+In 2-Connect-2 a player may drop a neutral piece instead, and wins with a line of two own and two
+neutral pieces. `frame.ties` has the columns where a neutral drop completes one for both, a draw.
+
 Squares
 -------
 They are numbered up each column. Every picture here is of this position on 5x4 with K = 4, where
@@ -39,7 +48,7 @@ half. A bit is a row in `frame.hot` and a column in `frame.wins` and `frame.cold
     cold                 0  0  0  0        1  0  0  0     a drop in column 3 would let x win
 
 A hot square keeps its bit when it is filled, so readers shift out the rows below the column's
-height. In 2-Connect-2, hot[NEUTRAL_PIECE] has the squares that need a neutral piece.
+height. hot[OWN] has the squares that need the seat's own piece, and hot[NEUTRAL_PIECE] the others.
 
 Sets of lines
 -------------
@@ -67,7 +76,7 @@ Lanes
 `frame.lanes` is one vector of 16-bit numbers, cut into chunks of 32 for the processor. A drop adds
 `steps[square, piece]` to it, and looks at no line to do so.
 
-    | tops: a lane a column, 20 in all | line 0        | line 1        | ...
+    | tops: 20 lanes, one a column     | line 0        | line 1        | ...
     |  3  6 10 12 17  0  0 ...         | PATTERN | GAP | PATTERN | GAP | ...
 
 A column's top is its playable square; in a full column, one more than its highest. A line's codes:
@@ -75,7 +84,8 @@ A column's top is its playable square; in a full column, one more than its highe
     PATTERN = blank_pattern + the sum of digit * 2**index over its squares; x is 1, and o is -1
     GAP     = ((K + its x's - its o's) * gaps + drops that would fill it) * (K + 1) + playable ones
 
-`gaps` is how many values the drops can take; a vertical line's have `vertical_gaps` added. For
+The first bracket is the line's *tally*. A vertical line's drops have `vertical_gaps` = K * height
++ 1 added, so drops take `gaps` = `vertical_gaps` + height + 1 values: 32 in Connect Four. For
 `x x x *` above, PATTERN is 15 + 1 + 2 + 4, and GAP says 3 x's, 2 drops and no playable square. A
 line with both x and o may share its codes with another, which does no harm: only live lines are
 read. 2-Connect-2 has the digits 0 to 3 in base 4, and there a neutral piece counts as 2K + 1 x's.

@@ -80,8 +80,8 @@ def _mark_hot_square(engine: Record, frame: Record, line: int) -> None:
     """Record the last empty square of a line that has just come to miss one."""
     board = engine.with_gravity
     shape = board.shapes[frame.lanes.codes[line, PATTERN]]
-    # In 2-Connect-2 a third piece of one kind kills a line. If that is its last piece, it stays in
-    # the sets, and does no harm: it has no empty square, and its codes score nothing.
+    # In 2-Connect-2 a third piece of one kind kills a line. One that dies by its last piece never
+    # gets here and stays live, which does no harm: it has no empty square, and scores nothing.
     if engine.neutral and not shape.hot:
         for seat in range(2):
             frame.sets[line // WORD].live[seat] &= ~(ONE << line % WORD)

@@ -98,7 +98,7 @@ def _set_line_sets(engine: Record, states: States, lines: Ints) -> None:
 
 
 def _set_suited_lines(engine: Record, states: States) -> None:
-    """`suited_rows` and `suited_from`. Odd rows suit the opener, and even rows the closer."""
+    """`suited_rows` and `suited_from`. A square suits the opener if `is_odd`, else the closer."""
     game, board, words = states.game, engine["with_gravity"], engine["word_count"]
     through = board["through"][:words, : game.area].reshape(words, game.width, game.height)
     for seat in range(2):

@@ -7,7 +7,8 @@ from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint64
 from ck_engine.search.records import MOVE_BITS, NEUTRAL_PIECE, OWN, Record
 
 # Making a hot square comes before any number of lines through the square. Putting blocks early too
-# measured worse: the opponent often cannot use the square.
+# measured worse: the opponent often cannot use the square. A move is 2 * square + its kind, and a
+# ranked one has its priority above MOVE_BITS: twice the lines through it, which is at most 80.
 _THREAT = 80 << MOVE_BITS
 
 
@@ -55,6 +56,7 @@ def list_moves(engine: Record, frame: Record, safe_only: bool) -> int:
 
     With `safe_only`, a mover who has to block lists only that column, and no piece goes under a
     square where the opponent's own piece would win, but for a neutral one that draws at once.
+    That is for a mover with no win in one, and an empty list means that every drop loses.
     """
     other, columns = ONE - frame.turn, uint64(frame.open_columns)
     if safe_only:
