@@ -56,7 +56,8 @@ class Optuna(Optimizer[Values]):
         )
         # A couple plays two rungs of this many pairs. The number is even, for a judge's sake.
         pairs = 2 * max(-(-self.task.budget // (8 * _MOST_COUPLES)), 1)
-        peak, left, batches = np.zeros(search.size), self.task.budget // 2, []
+        peak, left = np.zeros(search.size), self.task.budget // 2
+        batches: list[tuple[Floats, ...]] = []
         while left >= 2:
             pairs = min(pairs, left // 2 * 2)
             progress = 1 - 2 * left / self.task.budget
