@@ -25,4 +25,5 @@ if __name__ == "__main__":
     custom = [Family("parity", parity), Family("copy", parity), Family("noise", noise)]
     families = ["gap", "parity", "copy", "noise"]
     weights = Weights("connect4", custom=custom)
-    print(tuning.shapley(weights, families, games=2000, pairs=400, progress=False))
+    result = tuning.shapley(weights, families, games=2000, pairs=400, progress=False)
+    print(result, result.shares.to_string(), sep="\n")  # unrounded too, for intervals near 0

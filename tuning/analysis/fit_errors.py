@@ -39,7 +39,7 @@ def fit_errors(run: Run) -> Floats | None:
         request = Request(None, None, 0, len(stored["points"]), paired=False)
         points, moves = decode_outcome(stored, request, weights.games)
     assert moves is not None
-    points, moves = points[:_MOST_GAMES] / 2, moves[:_MOST_GAMES]
+    results, moves = points[:_MOST_GAMES] / 2, moves[:_MOST_GAMES]
     times_more = KEEP * fitting[-1]["games"] / len(moves)
 
     names, history = base_names(weights), run.weight_history()
@@ -47,14 +47,14 @@ def fit_errors(run: Run) -> Floats | None:
     free = np.isin(names, names_tuned_by(run))
     sample = sample_of(weights, moves, some_plies(weights, moves, POSITIONS_PER_GAME, 0))
     rows, scores = sample.features[:, free], sample.features @ fitted.astype(np.float32)
-    worth = log_odds_per_unit(scores.astype(float), points[sample.games])
+    worth = log_odds_per_unit(scores.astype(float), results[sample.games])
     if not worth:
         return None
     chances = expit(worth * scores.astype(float))
     curvature = times_more * LeastSquares.of(rows, chances, chances * (1 - chances)).gram
     ridge = (study.regularization or REGULARIZATION) * magnitudes(weights)[free] ** 2
     starts = np.flatnonzero(np.diff(sample.games, prepend=-1))
-    pulls = np.add.reduceat(rows * (points[sample.games] - chances)[:, None], starts)
+    pulls = np.add.reduceat(rows * (results[sample.games] - chances)[:, None], starts)
     moved = linalg.solve(curvature + np.diag(ridge), pulls.T, assume_a="pos") / worth
     variances = (base_of(weights) - fitted) ** 2
     variances[free] += times_more * (moved**2).sum(axis=1)

@@ -135,10 +135,8 @@ class Td(Optimizer[Weights]):
 
     def _calibrate(self, games: int) -> Steps[None]:
         """Find the temperature at which the starting weights best foretell their games' results."""
-        jobs = self._jobs(
-            games, Learning(lookahead=self.settings.lookahead, trace=1, exploration=0)
-        )
-        lessons: list[Lesson] = yield jobs
+        to_the_end = self.settings.model_copy(update={"trace": 1, "exploration": 0})
+        lessons: list[Lesson] = yield self._jobs(games, to_the_end)
         start = np.append(base_of(self.best), tuples_of(self.best))
         scores = np.concatenate([_matrix(it.rows, len(start)) @ start for it in lessons])
         results = np.concatenate([it.targets for it in lessons])

@@ -333,7 +333,8 @@ class Run:
     @property
     def _began_from_guesses(self) -> bool:
         """As the first release's family search did, whose ranges have two entries."""
-        ranges = next((it["ranges"] for it in self._record.events if "ranges" in it), {})
+        found = (it["ranges"] for it in self._record.events if "ranges" in it)
+        ranges: dict[str, Any] = next(found, {})
         return self.study.search == "families" and any(len(it) == 2 for it in ranges.values())
 
     @property
