@@ -24,7 +24,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     choices = list(known)
     message = f"unknown {kind} {quoted(name)}"
-    if close := difflib.get_close_matches(name[:200].lower(), choices, n=1):
+    if close := difflib.get_close_matches(str(name)[:200].lower(), choices, n=1):
         return InputError(f"{message}; did you mean {close[0]!r}?")
     if len(choices) <= 16:
         return InputError(f"{message}; choose from {', '.join(choices)}")

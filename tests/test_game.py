@@ -181,3 +181,9 @@ def test_numpy_integers_are_integers():
 def test_a_bare_number_is_no_move():
     with pytest.raises(InputError, match="a move is a Move"):
         Position("connect4").play(4)
+
+
+@pytest.mark.parametrize("game", [None, True, 7])
+def test_a_game_that_is_not_text_is_refused(game):
+    with pytest.raises(InputError, match="game"):
+        Game.parse(game)

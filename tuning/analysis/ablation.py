@@ -106,7 +106,10 @@ def ablate(
     table = described(
         pd.DataFrame(rows),
         title,
-        [f"Logistic Elo of the changed weights. {note}", *subject.notes],
+        [
+            f"Logistic Elo of the changed weights: negative if they are weaker. {note}",
+            *subject.notes,
+        ],
         **subject.conditions,
         **conditions.facts(matches, seeds),
     )
