@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from ck_engine.evaluation.feature_set import NO_CUSTOM, feature_set
+from ck_engine.evaluation.tuple_family import tuples_carry_over
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.rules import Game
 
@@ -35,12 +36,15 @@ def untuned(game: Game) -> Weights:
 
 def tuned(game: Game) -> Weights:
     """The shipped weights of the nearest game with the same rules: nearest in K, then in size."""
-    shipped = [Game.parse(path.stem) for path in sorted(SHIPPED.glob("*.json"))]
-    nearest = min(
-        (other for other in shipped if other.rules == game.rules),
-        key=lambda other: (abs(other.k - game.k), abs(math.log(other.area / game.area))),
-    )
-    return _shipped(nearest)
+    return _shipped(SHIPPED / f"{_nearest(game)}.json")
+
+
+def champion(game: Game) -> Weights:
+    """The strongest shipped weights. They rest on tuples, so where those do not fit, `tuned`."""
+    nearest = _nearest(game)
+    if not tuples_carry_over(nearest, game):
+        return tuned(game)
+    return _shipped(SHIPPED / "champion" / f"{nearest}.json")
 
 
 PRESETS: dict[str, Callable[[Game], Weights]] = {
@@ -49,6 +53,7 @@ PRESETS: dict[str, Callable[[Game], Weights]] = {
     "winpaths": winpaths,
     "untuned": untuned,
     "tuned": tuned,
+    "champion": champion,
 }
 
 
@@ -57,6 +62,14 @@ def preset(name: str, game: Game) -> Weights:
     return PRESETS[name](game)
 
 
+def _nearest(game: Game) -> Game:
+    shipped = [Game.parse(path.stem) for path in sorted(SHIPPED.glob("*.json"))]
+    return min(
+        (other for other in shipped if other.rules == game.rules),
+        key=lambda other: (abs(other.k - game.k), abs(math.log(other.area / game.area))),
+    )
+
+
 @cache
-def _shipped(game: Game) -> Weights:
-    return Weights.load(SHIPPED / f"{game}.json")
+def _shipped(path: Path) -> Weights:
+    return Weights.load(path)

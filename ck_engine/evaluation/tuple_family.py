@@ -72,6 +72,11 @@ def _tuple_family(game: Game, shapes: tuple[str, ...]) -> TupleFamily:
     return TupleFamily(game, shapes)
 
 
+def tuples_carry_over(own: Game, other: Game) -> bool:
+    """With gravity, tuple weights are for one board. Without, they are for one K."""
+    return own == other if own.gravity else own.k == other.k
+
+
 def is_tuple(name: str) -> bool:
     return name.startswith(f"{TUPLES}.")
 

@@ -23,7 +23,14 @@ from ck_engine.evaluation.feature_set import (
     with_defense_names,
 )
 from ck_engine.evaluation.states.shapes import plain_shape
-from ck_engine.evaluation.tuple_family import SEATS, TUPLES, TupleFamily, is_tuple, tuple_family
+from ck_engine.evaluation.tuple_family import (
+    SEATS,
+    TUPLES,
+    TupleFamily,
+    is_tuple,
+    tuple_family,
+    tuples_carry_over,
+)
 from ck_engine.evaluation.weights_file import (
     Contents,
     contents_of,
@@ -124,8 +131,7 @@ class Weights(Mapping[str, float]):
         return np.append(named, tuples_of(self)) if self.tuples_fit(game) else named
 
     def tuples_fit(self, game: Game) -> bool:
-        """With gravity, tuple weights are for one board. Without, they are for one K."""
-        return game == self.game if game.gravity else game.k == self.game.k
+        return tuples_carry_over(self.game, game)
 
     def check_rules(self, game: Game) -> None:
         if game.rules != self.game.rules:

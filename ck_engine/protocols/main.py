@@ -12,7 +12,7 @@ from ck_engine import __version__
 from ck_engine.errors import InputError
 from ck_engine.text import parse_seconds
 
-DEFAULT_PLAYER = "tuned"
+DEFAULT_PLAYER = "champion"
 # Where the system does not tell a process's age: a guess at the time spent waiting to run.
 _LAUNCH_SECONDS = 0.25
 

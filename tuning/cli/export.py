@@ -6,20 +6,29 @@ from typing import Annotated
 import typer
 
 from tuning.cli.files import check_outputs
-from tuning.cli.options import GAME_HELP, Depth, Json, Nodes, Time, count_option, show
+from tuning.cli.options import (
+    DEFAULT_PLAYER,
+    GAME_HELP,
+    Depth,
+    Json,
+    Nodes,
+    Time,
+    count_option,
+    show,
+)
 from tuning.export import FORMATS, SAMPLE_POSITIONS
 
 
 def export(
     out: Annotated[Path, typer.Option(metavar="PATH", help="The folder or file to write.")],
     sources: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
-            metavar="RUN...",
+            metavar="[RUN]...",
             help="A run folder, a weights file or a built-in such as tuned. With several, each "
-            "board takes the one that fits it best.",
+            "board takes the one that fits it best. Default: champion.",
         ),
-    ],
+    ] = None,
     format: Annotated[
         str, typer.Option(metavar="|".join(FORMATS), help="What to write.")
     ] = "engine",
@@ -46,6 +55,7 @@ def export(
     from ck_engine import Limit
     from tuning.export import targets
 
+    sources = sources or [DEFAULT_PLAYER]
     if out.is_file():
         check_outputs([out], inputs=sources)
     limit = Limit(depth, nodes, time)

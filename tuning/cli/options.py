@@ -24,11 +24,11 @@ def _openings(text: str) -> int | str | None:
     return parse_openings(text)
 
 
-DEFAULT_PLAYER = "tuned"  # of `ck play`, and for its hints
+DEFAULT_PLAYER = "champion"  # of `ck play`, its hints, and `ck export`
 GAME_HELP = "Like 7x6k4, 9x7k5-nogravity or 8x7-2c2; or connect4, tictactoe, gomoku or 2c2."
 PLAYER_HELP = (
-    "tuned, untuned, winpaths, in-a-row, minimax, random, grad-sp, a weights file, a run folder, "
-    "connectk:COMMAND, 2c2:COMMAND, gomocup:COMMAND or kaggle:FILE.py; with options like "
+    "champion, tuned, untuned, winpaths, in-a-row, minimax, random, grad-sp, a weights file, a run "
+    "folder, connectk:COMMAND, 2c2:COMMAND, gomocup:COMMAND or kaggle:FILE.py; with options like "
     "@depth=6,quiescence=off or @name=mine,time=2."
 )
 

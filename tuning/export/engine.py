@@ -27,7 +27,7 @@ PLAYER = os.path.join(os.path.dirname(os.path.realpath(__file__)), {weights!a}) 
 command = [PYTHON if os.path.exists(PYTHON) else sys.executable]
 command += ["-P", "-m", "ck_engine.protocols.main", "--protocol", {protocol!a}]
 # Options given to this file come first; the shipped weights stand in under other rules.
-command += [*sys.argv[1:], "--player", PLAYER, "--player", "tuned" + {options!a}]
+command += [*sys.argv[1:], "--player", PLAYER, "--player", "champion" + {options!a}]
 if os.name == "nt":
     sys.exit(subprocess.call(command))
 os.execv(command[0], command)
