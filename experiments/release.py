@@ -120,7 +120,7 @@ def first_study(version):
     with tempfile.TemporaryDirectory() as folder:
         before, started = os.times(), time.perf_counter()
         subprocess.run(
-            [version.python, "-c", "from tuning.cli.main import main; main()", "tune"],
+            [os.path.join(os.path.dirname(version.python), "ck"), "tune"],
             env={**version.environment, "NUMBA_CACHE_DIR": folder},
             cwd=folder,
             capture_output=True,

@@ -32,7 +32,11 @@ def test_a_killed_run_resumes_identically(signal_name, status):
     study = STUDY.replace(optimizer="cma", games=12_000)
     Path("study.toml").write_text(study.to_toml())
     with subprocess.Popen(
-        [CK, "tune", "study.toml", "--out", "run"], stderr=subprocess.PIPE, text=True
+        [CK, "tune", "study.toml", "--out", "run"],
+        stderr=subprocess.PIPE,
+        text=True,
+        # Tests that run in the background would pass on an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while not RunRecord(Path("run")).of_kind("step"):
             assert process.poll() is None

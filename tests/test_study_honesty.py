@@ -165,7 +165,7 @@ def test_more_custom_features_than_there_are_built_in_weights():
 )
 def test_samplers_that_run_out_of_points_go_round_again(sampler):
     def engine(values):
-        return f"winpaths@depth={values['number']}"
+        return "random" if values["number"] == 1 else f"winpaths@depth={values['number']}"
 
     parameters = {"number": {"start": 1, "min": 1, "max": 3, "integer": True}}
     study = Study(game="6x5k4", engine=engine, parameters=parameters, confirmation_games=0)
@@ -232,4 +232,6 @@ def test_a_race_gives_equal_games_and_an_interval_across_seeds(ck, duels):
     assert Path("race/race.png").stat().st_size > 10_000
     duels.clear()
     again = race("study.toml", ["spsa"], seeds=2, pairs=20, out="race")
-    assert (again.table.seeds[0], duels) == (pytest.approx(found["results"][0]["seeds"]), [])
+    assert again.table.seeds[0] == pytest.approx(found["results"][0]["seeds"])
+    # Only the quick games that measure the features' spread are played again.
+    assert {(it.a.name, it.b.name) for it in duels} <= {("winpaths", "winpaths")}

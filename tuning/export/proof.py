@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from ck_engine import Game, Limit, Move, Position, Searcher, Weights
+from ck_engine import Game, InputError, Limit, Move, Position, Searcher, Weights
 from ck_engine.evaluation import Tables
 from ck_engine.text import write_text
 from tuning.arena.match import play_match
@@ -121,15 +121,20 @@ def _prove(entry: Entry, program: Program) -> str:
         questions = [(position, depth) for position in positions for depth in _DEPTHS]
         if wrong := disagreements(program, board.weights, questions):
             raise OSError(f"the export failed its check, and was not written: {wrong[0]}")
-        player = program.quick_player(board.game)
-        match = play_match(
-            player, "winpaths@depth=1", board.game, pairs=1, openings=0, workers=1, progress=False
-        )
-        if match.forfeit_reasons:
-            raise OSError(
-                f"the export failed its game, and was not written: {match.forfeit_reasons[0]}"
-            )
+        if fault := _fault_in_play(program, board.game):
+            raise OSError(f"the export failed its game, and was not written: {fault}")
     return (
         f"Checked with {program.tool}: on each board it gave the engine's score for {entry.check} "
         f"positions at depths 1 to {_DEPTHS[-1]}, and played a game from each seat."
     )
+
+
+def _fault_in_play(program: Program, game: Game) -> str | None:
+    player = program.quick_player(game)
+    try:
+        match = play_match(
+            player, "winpaths@depth=1", game, pairs=1, openings=0, workers=1, progress=False
+        )
+    except InputError as error:  # it never made a move
+        return str(error)
+    return match.forfeit_reasons[0] if match.forfeit_reasons else None

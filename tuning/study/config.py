@@ -1,6 +1,7 @@
 """A study's settings, from Python or from a TOML file."""
 
 import logging
+import os
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
@@ -243,7 +244,7 @@ class Study(BaseModel):
         def player(text: str) -> str:
             if text.lower() in OWN_OPPONENTS:
                 return text.lower()
-            is_path = re.search(r"[/\\.]", text) or (folder / text.partition("@")[0]).exists()
+            is_path = re.search(r"[/\\.]", text) or os.path.exists(folder / text.partition("@")[0])
             if not is_path or FORM.fullmatch(text) or built_in_name(parse_spec(text).name):
                 return text
             return path(text)
