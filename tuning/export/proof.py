@@ -137,4 +137,4 @@ def _fault_in_play(program: Program, game: Game) -> str | None:
         )
     except InputError as error:  # it never made a move
         return str(error)
-    return match.forfeit_reasons[0] if match.forfeit_reasons else None
+    return ": ".join(match.forfeit_reasons[0]) if match.forfeit_reasons else None
