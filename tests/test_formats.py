@@ -272,3 +272,13 @@ def test_any_text_gives_legal_positions_or_one_line(text, input_format):
     # Outside the block, since a record that was accepted must not fail later.
     for listed in records:
         assert listed.ending == result_of(listed.position)
+
+
+def test_packed_squares_are_flipped_only_on_gomocups_boards_and_never_in_silence(caplog):
+    def moves(game, input_format=None):
+        return read_positions(saved("c2d3"), game, input_format)[0].position.moves
+
+    assert moves("9x7k5-nogravity") == moves("gomoku", "positions") == "c2 d3"
+    assert not caplog.text
+    assert moves("gomoku") == "c14 d13"
+    assert "counted from the top" in caplog.text

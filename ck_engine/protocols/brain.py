@@ -3,11 +3,11 @@
 import importlib
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from ck_engine.background import in_background
 from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
@@ -50,7 +50,7 @@ class Brain:
         self._game: Game | None = None
         self._seat = ExitStack()
         self._mover: Future[Mover] = Future()
-        _in_background(lambda: importlib.import_module("ck_engine.search.searcher"))
+        in_background(lambda: importlib.import_module("ck_engine.search.searcher"))
 
     def prepare(self, game: Game, seconds: float) -> None:
         """Get ready for `game`. Returns within `seconds` of the request, ready or not."""
@@ -88,7 +88,7 @@ class Brain:
             player = built_in_player(self._spec(game), game, Limit())
             self._seat.close()
             self._game = game
-            self._mover = _in_background(
+            self._mover = in_background(
                 lambda: self._seat.enter_context(player.start(game, self._seed))
             )
 
@@ -109,17 +109,3 @@ def quick_move(position: Position) -> Move:
         return result, square in threats, not under_threat, len(through[square])
 
     return max(position.legal_moves(), key=merit)
-
-
-def _in_background(work: Callable[[], object]) -> Future:
-    """Unlike an executor's threads, this one never delays the end of the process."""
-    future: Future[object] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future

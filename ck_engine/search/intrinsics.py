@@ -116,36 +116,6 @@ def lanes_within(context: Any, lanes: Any, start: Any, low: Any, high: Any) -> A
     return types.uint64(lanes, types.uint64, types.uint16, types.uint16), generate
 
 
-@_intrinsic
-def sum_of_chunk(context: Any, pairs: Any, half: Any, firsts: Any, numbers: Any, start: Any) -> Any:
-    """The sum of `pairs[firsts[i] + numbers[i], half]`, for CHUNK_LANES values of i from `start`.
-
-    `pairs` holds 16-bit numbers. Processors gather nothing so narrow, so this takes whole pairs.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        table, which, first_array, number_array, at = arguments
-        word = _WORDS.element
-        entries = builder.add(
-            _load_lanes(context, builder, firsts, first_array, at),
-            builder.zext(_load_lanes(context, builder, numbers, number_array, at), _WORDS),
-        )
-        data = context.make_array(pairs)(context, builder, table).data
-        data = builder.bitcast(data, word.as_pointer())
-        addresses = builder.gep(data, [word(0)])  # llvmlite refuses a vector here; LLVM takes it
-        addresses.indices, addresses.type = [entries], ir.VectorType(data.type, CHUNK_LANES)
-        every = ir.VectorType(ir.IntType(1), CHUNK_LANES)(1)
-        gather = f"llvm.masked.gather.v{CHUNK_LANES}i32.v{CHUNK_LANES}p0"
-        both = _call(builder, gather, _WORDS, addresses, word(2), every, _WORDS(None))
-        # Move the wanted half to the top, and then down with its sign.
-        up = builder.select(builder.trunc(which, ir.IntType(1)), word(0), word(16))
-        scores = builder.ashr(builder.shl(both, _spread(builder, up)), _WORDS(16))
-        total = _call(builder, f"llvm.vector.reduce.add.v{CHUNK_LANES}i32", word, scores)
-        return builder.sext(total, at.type)
-
-    return types.int64(pairs, types.uint64, firsts, numbers, types.uint64), generate
-
-
 def _call(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(returned, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)

@@ -166,8 +166,7 @@ TUPLES = _record(
     # Without gravity: the tuples through each square.
     link_starts=("u4", MAX_AREA),
     links=(TUPLE_LINK, 16 * tuples.MAX_TUPLES + MAX_AREA),
-    # [the searching player's seat, entry]: 16-bit scores for each turn. The last entry stays 0.
-    scores=("i2", (2, tuples.MAX_ENTRIES + 1, 2)),
+    scores=("i2", (2, 2, tuples.MAX_ENTRIES)),  # [the searching player's seat, turn, entry]
 )
 
 # A 64-bit mask "by seat" has the first player's bits in its low half, and the second's above.

@@ -3,8 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import wait
 
 import numpy as np
+
+from ck_engine.background import in_background
 
 _POLL_SECONDS = 0.01
 
@@ -39,26 +42,14 @@ def run_until(
     request: threading.Event | None = None,
 ) -> None:
     """Run `work` in a thread, so that this one is free to stop it and to receive Ctrl-C."""
-    stop, done = Stop(), threading.Event()
-    errors: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            work(stop)
-        except BaseException as error:
-            errors.append(error)
-        finally:
-            done.set()
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
+    stop = Stop()
+    future = in_background(lambda: work(stop))
     try:
         while not (request and request.is_set()):
             left = _POLL_SECONDS if deadline is None else deadline - time.monotonic()
-            if left <= 0 or done.wait(min(left, _POLL_SECONDS)):
+            if left <= 0 or wait([future], min(left, _POLL_SECONDS)).done:
                 break
     finally:
         stop.set()
-        thread.join()
-    if errors:
-        raise errors[0]
+        wait([future])
+    future.result()

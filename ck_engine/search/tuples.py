@@ -8,10 +8,9 @@ import math
 
 import numpy as np
 
-from ck_engine.evaluation.states.tuples import MAX_ENTRIES
 from ck_engine.evaluation.tables import TupleTables
 from ck_engine.search.free.geometry import by_square
-from ck_engine.search.intrinsics import add_chunks, copy_bytes, sum_of_chunk
+from ck_engine.search.intrinsics import add_chunks, copy_bytes
 from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint64
 from ck_engine.search.records import CHUNK_LANES, END, Record
 
@@ -24,8 +23,8 @@ def set_tuples(engine: Record, tables: TupleTables | None) -> None:
         return
     count = len(tables.firsts)
     tuples["count"], tuples["unit"] = count, tables.unit
-    tuples["scores"][:, : tables.scores.shape[2]] = tables.scores.transpose(0, 2, 1)
-    tuples["firsts"][:count], tuples["firsts"][count:] = tables.firsts, MAX_ENTRIES
+    tuples["scores"][:, :, : tables.scores.shape[2]] = tables.scores
+    tuples["firsts"][:count] = tables.firsts
     if engine["gravity"]:
         tuples["chunks"] = math.ceil(count / CHUNK_LANES)
         padding = (0, 0), (0, 0), (0, -count % CHUNK_LANES)
@@ -58,11 +57,10 @@ def drop(engine: Record, frame: Record, child: Record, square: int, piece: int) 
 @inlined
 def score_for_turn(engine: Record, frame: Record) -> int:
     """With gravity, the score of the tuples for `engine.seat`."""
-    tuples, total, start = engine.tuples, 0, uint64(0)
-    scores, numbers = tuples.scores[engine.seat], frame.arrangements.numbers
-    while start < tuples.count:
-        total += sum_of_chunk(scores, frame.turn, tuples.firsts, numbers, start)
-        start += uint64(CHUNK_LANES)
+    tuples, total = engine.tuples, 0
+    scores, numbers = tuples.scores[engine.seat, frame.turn], frame.arrangements.numbers
+    for number in range(tuples.count):
+        total += scores[tuples.firsts[number] + numbers[number]]
     return tuples.unit * total
 
 
@@ -77,7 +75,7 @@ def place(engine: Record, frame: Record, child: Record, square: int, piece: int)
         link = tuples.links[at]
         before, step = link.first + numbers[link.number], link.steps[piece - ONE]
         numbers[link.number] += step
-        first += scores[before + step, 0] - scores[before, 0]
-        second += scores[before + step, 1] - scores[before, 1]
+        first += scores[0, before + step] - scores[0, before]
+        second += scores[1, before + step] - scores[1, before]
         at += ONE
     child.scores += tuples.unit * (first + (second << 32))

@@ -25,6 +25,7 @@ MAX_LINES = 2_000_000
 # How much of a finished game is its opening, if the file does not say.
 OPENING_OF_A_GAME = 4
 # These may count columns from 0. Their names with a 0 added say so.
+_FROM_THE_TOP = "its rows are counted from the top; --input-format positions counts from the bottom"
 _EITHER_BASE = ("positions", "pons", "csv")
 FORMAT_NAMES = (*FORMATS, *(f"{name}0" for name in _EITHER_BASE))
 _COLUMNS = re.compile(r"[0-9gG\s,;]*")
@@ -149,6 +150,8 @@ def _read_named(text: str, game: Game, name: str) -> _Reading:
 def _read_unnamed(text: str, game: Game, is_given: bool, trust_scores: bool) -> _Reading:
     likenesses = ((name, known.likeness(text, game)) for name, known in FORMATS.items())
     name, likeness = next(pair for pair in likenesses if pair[1] != Likeness.NO)
+    if name == "pos":
+        return _Reading(_read_named(text, game, name).records, _FROM_THE_TOP)
     if likeness == Likeness.YES:
         return _read_with_either_base(text, game, name, trust_scores)
     try:

@@ -172,6 +172,11 @@ def shares(total: int, parts: int) -> list[int]:
     return [(total + part) // parts for part in range(parts)]
 
 
+def slowing(games: int) -> float:
+    """What a learning rate is divided by after so many games, so that any budget can settle."""
+    return float((1 + games / 20_000) ** 0.602)  # Spall's exponent
+
+
 def late_average(path: list[Floats]) -> Floats:
     """The mean of the last third of a noisy path, which is closer to the optimum than its end."""
     return np.mean(path[2 * len(path) // 3 :], axis=0)

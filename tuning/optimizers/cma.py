@@ -2,7 +2,8 @@
 
 These are the mean and rank-mu updates of CMA-ES, in their exponential form. The candidates' overall
 spread stays fixed, since a narrower one would drown in the games' noise. What adapts in its place,
-by the same kind of evolution path, is the mean's learning rate.
+by the same kind of evolution path, is the mean's learning rate. With hundreds of parameters that
+path is mostly noise, so the rate also falls on a fixed schedule.
 """
 
 from typing import Any
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.linalg import expm
 
 from ck_engine.evaluation import Floats
-from tuning.optimizers.base import Optimizer, Steps, late_average, shares
+from tuning.optimizers.base import Optimizer, Steps, late_average, shares, slowing
 from tuning.optimizers.settings import Perturbing
 from tuning.optimizers.tunable import Values
 
@@ -47,7 +48,8 @@ class Cma(Optimizer[Values]):
             self._scale = tunable.scale_at(self._mean)
             first, second, margins = yield from self._generation(turn, count)
             pull = margins @ (first - second) / 2
-            self._mean = tunable.clip(self._mean + rate.value * self._offset(pull))
+            speed = rate.value / slowing(2 * PAIRS * count * turn)
+            self._mean = tunable.clip(self._mean + speed * self._offset(pull))
             rate.follow(pull)
             if self._root is not None:
                 self._root = self._root @ _reshaping(first, second, margins)

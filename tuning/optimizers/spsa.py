@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tuning.optimizers.base import Optimizer, Steps, late_average, shares
+from tuning.optimizers.base import Optimizer, Steps, late_average, shares, slowing
 from tuning.optimizers.settings import Perturbing
 from tuning.optimizers.tunable import Values
 
@@ -35,9 +35,7 @@ class Spsa(Optimizer[Values]):
             (mean,) = tunable.each(point[None], scale)
             ups, downs = (tunable.each(point + side * width * signs, scale) for side in (1, -1))
             margins = yield from self.compare(ups, downs, PAIRS, self.judge(turn, mean))
-            # The rate falls with the games played, so any budget has room to settle.
-            played = 2 * PAIRS * sum(plan[:turn])
-            move = rates / (1 + played / 20_000) ** 0.602 * width * (margins @ signs)
+            move = rates / slowing(2 * PAIRS * sum(plan[:turn])) * width * (margins @ signs)
             point = tunable.clip(point + move)
             path.append(point)
             self.best = tunable.at(late_average(path))

@@ -1,10 +1,10 @@
 """Keeping a study's progress line alive, and Ctrl-C heard, during work that plays no games."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import TypeVar
 
+from ck_engine.background import in_background
 from tuning.progress import Progress
 
 Result = TypeVar("Result")
@@ -14,15 +14,7 @@ _POLL_SECONDS = 0.1
 
 def wait_for(work: Callable[[], Result], bar: Progress) -> Result:
     """Do `work` in another thread. Ctrl-C abandons it, so it must leave no file half written."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
+    future = in_background(work)
     while not wait([future], _POLL_SECONDS).done:
         bar.advance(0)
     return future.result()

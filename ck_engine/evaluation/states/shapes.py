@@ -12,14 +12,14 @@ MAX_SQUARES = 15
 
 
 def default_shapes(game: Game) -> tuple[str, ...]:
-    wanted: tuple[str, ...]
     if game.neutral:  # a third kind of piece makes tables grow faster
-        wanted = ("lines", "3x2", "2x3")
+        wanted = "lines", "3x2"
     elif game.gravity:
-        wanted = ("lines", "4x2", "2x4") if game.k <= 5 else ("4x2", "2x4")
+        wanted = "4x2", "stairs4"
     else:
-        wanted = (f"line{min(game.k + 1, 8)}", "3x3")
-    return tuple(shape for shape in wanted if any(places(game, it) for it in figures(game, shape)))
+        wanted = f"line{min(game.k + 1, 8)}", "3x3"
+    fitting = [shape for shape in wanted if any(places(game, it) for it in figures(game, shape))]
+    return tuple(fitting or ["lines"])
 
 
 def plain_shape(text: str) -> str:
@@ -31,7 +31,8 @@ def figures(game: Game, shape: str) -> list[Squares]:
     """The sets of squares that a shape stands for, each from (0, 0). Their images count too.
 
     A shape is `lines` (the winning ones), `line6` (straight runs of 6), `4x2` (a block 4 wide and
-    2 high), or a picture, top row first, like `xx-/-xx`.
+    2 high), `stairs4` (two diagonal runs of 4, one on the other), or a picture, top row first,
+    like `xx-/-xx`.
     """
     if found := re.fullmatch("lines|line([1-9][0-9]?)", shape):
         steps = range(int(found[1] or game.k))
@@ -39,6 +40,8 @@ def figures(game: Game, shape: str) -> list[Squares]:
         made = [[(step * across, step * up) for step in steps] for across, up in directions]
     elif found := re.fullmatch("([1-9][0-9]?)x([1-9][0-9]?)", shape):
         made = [[(column, row) for column in range(int(found[1])) for row in range(int(found[2]))]]
+    elif found := re.fullmatch("stairs([1-9][0-9]?)", shape):
+        made = [[(column, column + up) for column in range(int(found[1])) for up in range(2)]]
     elif re.fullmatch("[x/-]{1,420}", shape) and "x" in shape:
         rows = enumerate(reversed(shape.split("/")))
         made = [
@@ -46,7 +49,7 @@ def figures(game: Game, shape: str) -> list[Squares]:
         ]
     else:
         raise InputError(
-            f"a tuple's shape is like lines, line6, 4x2 or xx-/-xx, not {quoted(shape)}"
+            f"a tuple's shape is like lines, line6, 4x2, stairs4 or xx-/-xx, not {quoted(shape)}"
         )
     if len(made[0]) > MAX_SQUARES:
         raise InputError(f"tuple {quoted(shape)} has more than the limit of {MAX_SQUARES} squares")

@@ -121,10 +121,11 @@ def _fill_in_offsets(listed: Listed, line: str) -> None:
 
 
 def _pos_likeness(text: str, game: Game) -> Likeness:
-    """Our own moves stand apart. They may be packed too, so this is for five in a row only."""
+    """Our own moves stand apart. They may be packed too, so this is for Gomocup's boards only."""
     lines = [line.lower() for line in head(text) if re.match(r"[a-zA-Z][0-9]", line)]
     packed = all(map(_POSES.fullmatch, lines)) and any(len(line) > 3 for line in lines)
-    return yes_if(packed and _book_game(game).k == 5)
+    book = _book_game(game)
+    return yes_if(packed and book.k == 5 and book.width == book.height >= 15)
 
 
 def _read_pos(text: str, assumed: Game) -> Iterator[Listed]:
