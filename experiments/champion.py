@@ -10,10 +10,11 @@ import tempfile
 import time
 from functools import cache
 
+from sampling import random_position
 from tables import elo, show
 
 import tuning
-from ck_engine import Limit, Position, Searcher, Solver, weights_for
+from ck_engine import Limit, Searcher, Solver, weights_for
 
 GAMES = ["7x6k4", "8x8k4", "9x7k5", "8x7-2c2", "9x7k5-nogravity", "gomoku"]
 
@@ -59,14 +60,8 @@ def conversions(count=20):
     """Random eight-move positions that the mover wins, but not within ten moves."""
     solve, generator, won = cache(Solver("connect4", 1024).solve), random.Random(0), {}
     while len(won) < count:
-        position = Position("connect4")
-        while position.count < 8 and not position.is_over:
-            position = position.play(generator.choice(position.legal_moves()))
-        if (
-            not position.is_over
-            and (found := solve(position)).outcome == "win"
-            and found.plies > 10
-        ):
+        position = random_position("connect4", 8, generator)
+        if (found := solve(position)).outcome == "win" and found.plies > 10:
             won[position] = None
     searcher = Searcher("connect4", weights_for("champion"))
     for depth in (4, 8, 12):

@@ -9,8 +9,10 @@ import random
 import sys
 from pathlib import Path
 
+from sampling import random_position
+
 import tuning
-from ck_engine import Position, Solver
+from ck_engine import Solver
 
 GAME, POSITIONS = "7x6k4", 60_000
 # Late enough to solve in milliseconds, and far longer than any opening that a match is played from.
@@ -28,20 +30,12 @@ def is_quiet(position):
     return not playable & (position.hot_squares(0) | position.hot_squares(1))
 
 
-def random_start(generator):
-    position = Position(GAME)
-    while position.count < RANDOM_MOVES:
-        position = position.play(generator.choice(position.legal_moves()))
-        if position.is_over:
-            position = Position(GAME)
-    return position
-
-
 def candidates(folder):
     """From games of `winpaths` after random starts, so that no tuned weights shape the data."""
     generator, starts = random.Random(0), folder / "starts.txt"
     while True:
-        starts.write_text("\n".join(random_start(generator).moves for _ in range(500)))
+        positions = (random_position(GAME, RANDOM_MOVES, generator) for _ in range(500))
+        starts.write_text("\n".join(it.moves for it in positions))
         match = tuning.play_match(
             "winpaths@depth=4", "winpaths@depth=6", GAME, openings=starts, workers=1, progress=False
         )

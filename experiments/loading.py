@@ -9,16 +9,7 @@ import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from ck_engine import Position
-
-
-def random_position(game, pieces, generator):
-    position = Position(game)
-    while position.count < pieces:
-        position = position.play(generator.choice(position.legal_moves()))
-        if position.is_over:
-            position = Position(game)
-    return position
+from sampling import random_position
 
 
 def cells(position):

@@ -77,6 +77,21 @@ def test_a_cluster_gives_the_same_run_even_if_it_loses_a_worker(cluster, optimiz
     assert remote.confirmation.pentanomial == local.confirmation.pentanomial
 
 
+def test_an_engines_parameters_are_tuned_alike_on_a_cluster(cluster):
+    example = Path(__file__).parents[1] / "experiments" / "example_engine.py"
+    study = Study(
+        game="5x4k4",
+        engine=f"connectk:{sys.executable} -SE {example} --block {{block}}",
+        parameters={"block": {"start": 0.0, "min": 0, "max": 3}},
+        optimizer="spsa",
+        games=100,
+        confirmation_games=0,
+    )
+    local = run_study(study, Path("local"), 2, None, False)
+    remote = run_study(study, Path("remote"), None, cluster.scheduler_address, False)
+    assert remote.parameters == local.parameters != {"block": 0.0}
+
+
 def test_other_commands_on_a_cluster(ck, cluster):
     for command, key in (
         ("tournament winpaths random minimax", "standings"),

@@ -12,7 +12,7 @@ from ck_engine.search import quiet_features
 
 CASES = [
     ("7x6k4", True),
-    ("6x4k4", ["2x3", "x-x/-xx/x--", "line3"]),
+    ("6x4k4", ["2x3", "x-x/-xx/x--", "line3", "stairs2"]),
     ("5x4-2c2", True),
     ("6x5k4-nogravity", ["lines", "2x2", "3x2", "xx-/-xx"]),
 ]

@@ -62,7 +62,8 @@ def tune(
 ) -> None:
     """Learn weights, or your own engine's parameters, and confirm them on unseen openings.
 
-    The same command resumes a run that was stopped.
+    The confirmation's games come on top of the budget; confirmation_games in the study file sets
+    how many. The same command resumes a run that was stopped.
     """
     from tuning.study.config import from_file
 

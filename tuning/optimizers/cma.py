@@ -2,8 +2,8 @@
 
 These are the mean and rank-mu updates of CMA-ES, in their exponential form. The candidates' overall
 spread stays fixed, since a narrower one would drown in the games' noise. What adapts in its place,
-by the same kind of evolution path, is the mean's learning rate. With hundreds of parameters that
-path is mostly noise, so the rate also falls on a fixed schedule.
+by the same kind of evolution path, is the mean's learning rate. With many parameters that path is
+mostly noise, so there the rate also falls on a fixed schedule.
 """
 
 from typing import Any
@@ -48,7 +48,7 @@ class Cma(Optimizer[Values]):
             self._scale = tunable.scale_at(self._mean)
             first, second, margins = yield from self._generation(turn, count)
             pull = margins @ (first - second) / 2
-            speed = rate.value / slowing(2 * PAIRS * count * turn)
+            speed = rate.value / (slowing(2 * PAIRS * count * turn) if size > FEW else 1)
             self._mean = tunable.clip(self._mean + speed * self._offset(pull))
             rate.follow(pull)
             if self._root is not None:

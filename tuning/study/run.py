@@ -262,10 +262,11 @@ class Run:
     def notes(self) -> list[str]:
         """What a reader must know before quoting the run."""
         steps = self._record.of_kind("step")
+        checks = [step["check"] for step in steps if "check" in step]
         notes = [
-            f"The {step['check']['stage']} stage measured worse, and was dropped."
-            for step in steps
-            if "check" in step and not step["check"]["kept"]
+            f"The {it['stage']} stage scored {it['score']:.1%} in its check, and was dropped."
+            for it in checks
+            if not it["kept"]
         ]
         if self._began_from_guesses:
             notes.append(
