@@ -2,6 +2,7 @@ import csv
 import itertools
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,7 +39,9 @@ def test_a_wrong_export_is_not_written(monkeypatch, right, wrong, message):
     assert not Path("agent.py").exists()
 
 
-@pytest.mark.parametrize(("format", "path"), [("cpp", "out"), ("java", "out/TeamAI.java")])
+@pytest.mark.parametrize(
+    ("format", "path"), [("cpp", "out/TeamAI.cpp"), ("java", "out/TeamAI.java")]
+)
 def test_export_says_when_it_has_no_compiler(ck, monkeypatch, format, path):
     monkeypatch.setenv("PATH", os.getcwd())
     result = ck.json("export", "tuned@depth=7", "--format", format, "--out", "out")
@@ -50,15 +53,21 @@ def test_export_says_when_it_has_no_compiler(ck, monkeypatch, format, path):
 def test_each_board_takes_the_source_that_fits_it(ck, small_run):
     weights_for("untuned", "5x5k4-nogravity").save("free.json")
     games = ["--game", "7x6k4", "--game", "6x6k4-nogravity", "--game", "connect4"]
-    options = ["--format", "cpp", "--out", "a.cpp", "--check", "0"]
+    options = ["--out", "a.cpp", "--check", "0"]
     ck.json("export", "free.json", small_run.path, *games, *options)
     header = " ".join(Path("a.cpp").read_text()[:1000].replace("//", "").split())
     assert f"7x6k4: weights from {small_run.name}. {small_run.verdict}" in header
-    assert "6x6k4-nogravity: weights from free." in header
+    assert "6x6k4-nogravity: weights from free. They were made for 5x5k4-nogravity" in header
     assert header.count("7x6k4") == 1
     assert "no board" in ck.refuses("export", "free.json", "tuned", "--game", "7x6k4", *options)
     assert "cannot play" in ck.refuses("export", small_run.path, *games, *options)
     assert "one board" in ck.refuses("export", "tuned", *games, "--out", "engine")
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="there is no g++")
+def test_the_entrys_own_limits_do_not_cut_its_check_short(ck):
+    limits = ["--nodes", 20, "--time", "1ms", "--check", 2]
+    assert ck.json("export", "winpaths", "--out", "a.cpp", *limits)["checked"]
 
 
 @pytest.mark.parametrize("format", ["engine", "cpp", "java", "kaggle", "csv"])

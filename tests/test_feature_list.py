@@ -43,3 +43,11 @@ def test_weights_choose_the_features_and_tuples_are_little_boards(ck):
     assert "paths.missing3" not in text
     assert "first = -2\n  _ .  " in text
     assert len(ck("features", "tuples").out.splitlines()) < 1000
+
+
+def test_a_place_lists_its_arrangements_however_many(ck, monkeypatch):
+    monkeypatch.setattr("tuning.report.feature_list.MOST_TUPLES", 1)
+    values = {"tuples.2x2.c1._-/x_.first": -2, "tuples.2x2.c1._-/o_.first": 1}
+    Weights("connect4", values).save("few.json")
+    lines = ck("features", "--weights", "few.json").out.splitlines()
+    assert {f"{name} = {value}" for name, value in values.items()} <= set(lines)

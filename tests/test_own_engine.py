@@ -11,7 +11,10 @@ import pytest
 
 from ck_engine import InputError, Weights
 from tuning import Run, Study, play_match
+from tuning.optimizers.tunable import Parameter
+from tuning.study.engine import describe
 from tuning.study.loop import run_study
+from tuning.study.plan import make_plan
 
 EXAMPLE = Path(__file__).parents[1] / "experiments" / "example_engine.py"
 as_function = runpy.run_path(EXAMPLE)["as_function"]
@@ -30,6 +33,7 @@ def as_weights(values):
 
 QUICK = Study(game="5x4k4", engine=as_weights, parameters=PARAMETERS, games=100)
 QUICK = QUICK.replace(confirmation_games=0)
+RANGE = "{ start = 1, min = 0, max = 3 }"
 HEAD = f'engine = "{PYTHON} mine.py --block {{block}}"\n'
 
 
@@ -51,6 +55,7 @@ def test_a_command_is_tuned_like_the_same_engine_as_a_function_and_its_run_plays
     assert ck.json("tune", "run/study.toml", "--out", "run") == found
     by_name, by_run = (play_match(it, "minimax", pairs=2, depth=1) for it in ("run", Run("run")))
     assert (by_name.pentanomial, by_name.forfeit_reasons) == (by_run.pentanomial, [])
+    assert "not weights" in ck.refuses("export", "run", "--game", "5x4k4", "--out", "a.cpp")
     Path("project/mine.py").write_text(EXAMPLE.read_text() + "\n")
     assert "its engine changed" in ck.refuses("tune", "project/study.toml", "--out", "run")
 
@@ -86,9 +91,10 @@ def test_parameters_resume_identically_and_take_more_games(optimizer):
     assert study_run(study.replace(games=200)).games == 200
 
 
-def test_a_candidate_that_crashes_loses_and_is_reported():
+@pytest.mark.parametrize("crash", [lambda: 1 / 0, lambda: lambda position: 1 / 0])
+def test_a_candidate_that_crashes_when_made_or_in_play_loses_and_is_reported(crash):
     def fragile(values):
-        return "winpaths" if values["block"] <= 1 else lambda position: 1 / 0
+        return "winpaths" if values["block"] <= 1 else crash()
 
     parameters = {"block": {"start": 1, "min": 0, "max": 3}}
     run = study_run(QUICK.replace(engine=fragile, parameters=parameters, optimizer="spsa"))
@@ -132,9 +138,10 @@ def test_an_spsa_list_loads_as_it_is(text):
         ("block = { start = 1, min = 0, max = inf }", "max must be a number"),
         ("block = { start = 1, min = 1, max = 1 }", "nothing to tune"),
         ("block = 1", "must be a table"),
+        (f'"w.1" = {RANGE}\n"W[1]" = {RANGE}', "'w.1' and 'W[1]' are both CK_PARAM_W_1"),
         ("", "needs [parameters]"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_parameters_and_a_broken_engine_cost_nothing(ck, text, cause):
     Path("mine.py").write_text("raise SystemExit('no such flag')")
@@ -149,3 +156,23 @@ def test_bad_parameters_and_a_broken_engine_cost_nothing(ck, text, cause):
 def test_what_applies_only_to_weights_is_refused_by_name(change):
     with pytest.raises(InputError, match=f"^{next(iter(change))}: "):
         study_run(QUICK.replace(**change))
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize(("start", "top"), [(1, 30), (1, 2), (2, 3), (50, 51)])
+def test_opposite_steps_give_different_integers(log, start, top):
+    parameter = Parameter("n", start, start, top, integer=True, log=log)
+    assert parameter.value(-0.5) < parameter.value(0.5)
+
+
+def test_whole_values_are_shown_in_full():
+    assert describe({"nodes": 12_345_678, "share": 1 / 3}) == "nodes = 12345678, share = 0.333333"
+
+
+def test_outside_opponents_run_beside_the_engine():
+    Path("project").mkdir()
+    shutil.copy(EXAMPLE, "project/mine.py")
+    study = QUICK.replace(engine=f"{PYTHON} mine.py", opponents=[f"{PYTHON} mine.py"])
+    Path("project/study.toml").write_text(study.to_toml())
+    (opponent,) = make_plan(Study.load("project/study.toml")).opponents
+    assert opponent.files[0] == Path("project/mine.py").resolve()

@@ -5,20 +5,28 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from mocks import lines_of, living_mocks, mock, wait_until
 
-from ck_engine import Game, InputError, Limit, Move, Position
+from ck_engine import Game, Limit, Move, Position
+from ck_engine.search import Stop
 from tuning import play_match
 from tuning.arena.clock import Clock, TimeControl
 from tuning.arena.commands import split_command
 from tuning.arena.duel import Duel
-from tuning.arena.meeting import try_out
 from tuning.arena.openings import book
 from tuning.arena.players import make_player
 from tuning.arena.workers import Workers
 
 CONNECT4, SMALL = Game.parse("connect4"), Game.parse("6x6k5-nogravity")
+
+
+def forfeit_of(rival, game):
+    """Why it forfeits a game from the empty board, if it does."""
+    opponent, empty_board = make_player("random", game, Limit()), np.zeros((1, 0), np.uint16)
+    played = Duel(game, rival, opponent, empty_board, 0, paired=False).play(Stop())
+    return next((it.reason for it in played.forfeits), None)
 
 
 def first_move(position):
@@ -71,8 +79,6 @@ def test_an_engine_that_never_moves_is_an_error(ck, quirks, options, game, cause
     line = ck.refuses("match", engine, "winpaths", "--game", game, "--sprt", 0, 50, "--pairs", 20)
     assert "mock_engine never made a move" in line
     assert cause in line
-    with pytest.raises(InputError, match="never made a move"):
-        try_out(player(engine, SMALL), Game.parse(game))
 
 
 @pytest.mark.parametrize(
@@ -181,7 +187,7 @@ def test_values_stay_single_words_and_no_shell_runs():
     assert launch.options == (("Y", "2"),)
     assert dict(launch.variables)["CK_PARAM_Y_0"] == "2"
     assert engine.placeholders == ["x", "other", "y[0]"]
-    assert try_out(engine, SMALL) is None
+    assert forfeit_of(engine, SMALL) is None
     assert not Path("touched").exists()
 
 
@@ -231,7 +237,7 @@ def test_a_kaggle_agent_is_loaded_and_called_as_on_kaggle():
 )
 def test_a_kaggle_agent_forfeits(action, reason):
     Path("a.py").write_text(f"def agent(obs): return 3 if obs.step < 2 else {action}")
-    assert reason in try_out(player("kaggle:a.py@time=0.1,margin=0.4"), CONNECT4).reason
+    assert reason in forfeit_of(player("kaggle:a.py@time=0.1,margin=0.4"), CONNECT4)
 
 
 def test_tuned_parameters_are_a_player():
@@ -262,7 +268,7 @@ def _spin(position):
 def test_a_function_forfeits(fault, reason):
     threads = threading.active_count()
     rival = make_player(lambda it: fault(it) if it.count else "4", CONNECT4, Limit(time=0.01))
-    assert reason in try_out(rival, CONNECT4).reason
+    assert reason in forfeit_of(rival, CONNECT4)
     wait_until(lambda: threading.active_count() <= threads)
 
 

@@ -14,6 +14,7 @@ import pytest
 from ck_engine import InputError, Position, Weights, family, weights_for
 from ck_engine.players import SearchPlayer
 from tuning import Run, Study, play_match, race
+from tuning.analysis.races import _entrants
 from tuning.arena.duel import Duel
 from tuning.optimizers import OPTIMIZERS
 from tuning.study.leg import Leg
@@ -197,7 +198,8 @@ def test_a_stopped_run_has_a_live_journal_and_unconfirmed_weights_that_play(monk
     saved = Weights.load("run")
     assert (saved == run.weights != run.start, saved.source["unconfirmed"]) == (True, True)
     assert isinstance(run.player(), SearchPlayer)
-    assert "unconfirmed" in play_match(run, "winpaths", pairs=5, depth=1).a
+    for source in (run, run.path, saved):
+        assert "unconfirmed" in play_match(source, "winpaths", pairs=5, depth=1).a
 
 
 def test_a_fit_to_data_reports_its_held_out_loss_and_plays_only_to_confirm(ck):
@@ -235,3 +237,12 @@ def test_a_race_gives_equal_games_and_an_interval_across_seeds(ck, duels):
     assert again.table.seeds[0] == pytest.approx(found["results"][0]["seeds"])
     # Only the quick games that measure the features' spread are played again.
     assert {(it.a.name, it.b.name) for it in duels} <= {("winpaths", "winpaths")}
+
+
+def test_a_race_has_the_optimizers_that_can_run_its_study():
+    assert list(_entrants(Study(families=["paths", "tuples"]), None)) == ["td"]
+    two_games = Study(game=["7x6k4", "6x6k4"])
+    assert set(OPTIMIZERS) - set(_entrants(two_games, None)) == {"td"}
+    with pytest.raises(InputError, match="one game at a time"):
+        race(two_games, ["spsa", "td"], out="race")
+    assert not Path("race").exists()

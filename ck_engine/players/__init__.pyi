@@ -4,6 +4,7 @@ from .parsing import (
     built_in_name as built_in_name,
     built_in_player as built_in_player,
     carried_over as carried_over,
+    marked as marked,
     own_game as own_game,
     parse_limit as parse_limit,
     parse_spec as parse_spec,

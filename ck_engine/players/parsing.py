@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
@@ -121,9 +122,13 @@ def built_in_player(spec: Spec, game: Game, limit: Limit) -> Player:
     if built_in == "grad-sp":
         return GradSpPlayer(built_in, _grad_sp_limit(spec, game, limit))
     weights = weights_for(spec.name, game)
-    return SearchPlayer(
-        built_in or spec.name, spec.limit or limit, weights, Switches(**spec.switches)
-    )
+    name = marked(built_in or spec.name, weights.source)
+    return SearchPlayer(name, spec.limit or limit, weights, Switches(**spec.switches))
+
+
+def marked(name: str, source: Mapping[str, object]) -> str:
+    """A player's name, which says so if it comes from a study that has not finished."""
+    return f"{name}, unconfirmed" if source.get("unconfirmed") else name
 
 
 def _grad_sp_limit(spec: Spec, game: Game, limit: Limit) -> Limit:

@@ -13,7 +13,7 @@ from tuning.arena.match import Match
 from tuning.arena.openings import Book, match_book
 from tuning.arena.players import PlayerLike, fingerprint, make_player
 from tuning.arena.workers import Workers
-from tuning.optimizers import OPTIMIZERS, optimizer_class
+from tuning.optimizers import OPTIMIZERS
 from tuning.progress import Progress
 from tuning.study.config import Study, keys_of
 from tuning.study.loop import run_study
@@ -106,26 +106,30 @@ def race(
 def _entrants(study: Study, optimizers: Iterable[str] | None) -> dict[str, Study]:
     if study.data:
         raise InputError("data: a race compares optimizers at equal games, and a fit plays none")
-    names = [optimizers] if isinstance(optimizers, str) else list(optimizers or _able(study))
-    bare = study.replace(**dict.fromkeys(study.settings))
-    entrants = {}
-    for entrant in (bare.replace(optimizer=name) for name in names):
-        own = {key: it for key, it in study.settings.items() if key in keys_of(entrant.optimizer)}
-        entrants[entrant.optimizer] = entrant.replace(**own)
+    names = [optimizers] if isinstance(optimizers, str) else list(optimizers or ())
+    entrants: dict[str, Study] = {}
+    refusals: list[InputError] = []
+    for name in names or OPTIMIZERS:
+        try:
+            entrant = _entrant(study, name)
+            entrants[entrant.optimizer] = entrant
+        except InputError as error:
+            refusals.append(error)
+    if refusals and (names or not entrants):  # by default, all that can run the study race
+        raise refusals[0]
     for key in study.settings:
         if not any(key in entrant.settings for entrant in entrants.values()):
             raise InputError(f"{key}: no optimizer in the race has this setting")
     return entrants
 
 
-def _able(study: Study) -> Iterable[str]:
-    """The optimizers that can run the study."""
-    for name in OPTIMIZERS:
-        kind = optimizer_class(name)
-        lacks_features = kind.needs_features and study.engine
-        lacks_opponents = study.opponents and not kind.meets_opponents
-        if not (lacks_features or lacks_opponents):
-            yield name
+def _entrant(study: Study, optimizer: str) -> Study:
+    """The study with that optimizer and its settings, checked before any game is played."""
+    bare = study.replace(**dict.fromkeys(study.settings), optimizer=optimizer)
+    own = {key: it for key, it in study.settings.items() if key in keys_of(bare.optimizer)}
+    entrant = bare.replace(**own)
+    make_plan(entrant)
+    return entrant
 
 
 def _meet(

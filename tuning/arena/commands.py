@@ -10,7 +10,7 @@ from pathlib import Path
 from ck_engine import InputError
 from ck_engine.errors import quoted
 
-_SCRIPT_SUFFIXES = (".py", ".jar", ".js", ".sh", ".rb", ".pl", ".exe")
+_SCRIPT_SUFFIXES = (".py", ".jar", ".java", ".js", ".sh", ".rb", ".pl", ".lua", ".jl", ".exe")
 
 
 def split_command(command: str, folder: str | None, windows: bool = os.name == "nt") -> list[str]:

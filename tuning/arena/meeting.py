@@ -5,9 +5,7 @@ from contextlib import closing
 
 import numpy as np
 
-from ck_engine import Game, InputError, Limit
-from ck_engine.players import Player, RandomPlayer
-from ck_engine.search import Stop
+from ck_engine import InputError
 from tuning.arena.duel import MOVES, Duel, Forfeit, Played
 from tuning.arena.openings import Moves
 from tuning.arena.workers import Piece, Workers
@@ -122,28 +120,11 @@ def play_meetings(
             meeting = meetings[number]
             meeting.add(start, played)
             unstored[number].append((start, played))
-            if must_move and meeting.failure:
+            if must_move and (failure := meeting.failure):
                 if meeting.is_finished or meeting.counts.sum() >= _TRIAL_PAIRS:
-                    raise _never_moved(meeting.failure)
+                    raise InputError(f"{failure.player} never made a move: it {failure.reason}")
                 continue
             while store and unstored[number]:
                 store(number, *unstored[number].pop())
             if all(it.is_decided for it in meetings):
                 break
-
-
-def try_out(player: Player, game: Game) -> Forfeit | None:
-    """Play one game from the empty board, and return the player's forfeit if there is one.
-
-    Raises InputError if it never moves.
-    """
-    empty_board = np.zeros((1, 0), np.uint16)
-    duel = Duel(game, player, RandomPlayer("random", Limit()), empty_board, 0, paired=False)
-    played = duel.play(Stop())
-    if played.forfeits and not played.work[0, MOVES]:
-        raise _never_moved(played.forfeits[0])
-    return played.forfeits[0] if played.forfeits else None
-
-
-def _never_moved(forfeit: Forfeit) -> InputError:
-    return InputError(f"{forfeit.player} never made a move: it {forfeit.reason}")

@@ -74,7 +74,7 @@ class OutsidePlayer(Player):
         driver = DRIVERS[self.protocol]
         words = [self.words[0], *map(self._fill, self.words[1:])]
         options = tuple((name, self._fill(value)) for name, value in self.options)
-        variables = tuple((_variable(name), value) for name, value in (*self.values, *options))
+        variables = tuple((variable_for(name), value) for name, value in (*self.values, *options))
         command = driver.command(words, self.folder)
         return Launch(driver, command, self.folder, variables, options, self.control)
 
@@ -185,5 +185,5 @@ def _folder(base: Path | None, given: str | None) -> str | None:
     return folder
 
 
-def _variable(name: str) -> str:
+def variable_for(name: str) -> str:
     return "CK_PARAM_" + re.sub(r"\W+", "_", name).strip("_").upper()

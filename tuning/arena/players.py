@@ -16,6 +16,7 @@ from ck_engine.players import (
     built_in_name,
     built_in_player,
     carried_over,
+    marked,
     own_game,
     parse_limit,
     parse_spec,
@@ -76,7 +77,8 @@ def make_player(player: PlayerLike, game: Game, limit: Limit, folder: Path | Non
             return _tuned_engine(path, text, game, limit)
         return built_in_player(parse_spec(text), game, limit)
     if isinstance(player, Weights):
-        return SearchPlayer("weights", limit, carried_over("weights", player, game))
+        name = marked("weights", player.source)
+        return SearchPlayer(name, limit, carried_over("weights", player, game))
     if callable(player):
         return function_player(player, limit)
     if isinstance(player, Playable):
@@ -125,7 +127,8 @@ def _parameters_file(text: str) -> Path | None:
 
 
 def _read_parameters(path: Path) -> dict[str, Any]:
-    kinds = {"game": str, "dir": str | None, "time": int | float | None, "parameters": dict}
+    kinds = {"game": str, "dir": str | None, "time": int | float | None}
+    kinds |= {"parameters": dict, "source": dict | None}
     try:
         stored = json.loads(read_text(path, megabytes=1))
         whole = stored["format"] == 1 and all(
@@ -148,4 +151,5 @@ def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> OutsidePla
         folder = Path(stored["dir"]) if stored.get("dir") else None
         limit = Limit(time=limit.time or stored.get("time"))
         player = outside_player(stored["engine"], game, limit, folder)
-    return replace(player.with_values(stored["parameters"]), name=path.resolve().parent.name)
+    name = marked(path.resolve().parent.name, stored.get("source") or {})
+    return replace(player.with_values(stored["parameters"]), name=name)

@@ -18,6 +18,9 @@ _COMPILERS = ("g++", "clang++", "c++")
 
 
 def export(entry: Entry, out: Path) -> Exported:
+    """`out` is the file, or a folder for it: a compiler needs the suffix."""
+    if not out.suffix and not out.is_file():
+        out /= f"{entry.name}.cpp"
     check_file_name(out, ".cpp")
     usage = [
         f"Build it with any C++ compiler:  g++ THIS_FILE.cpp -o {entry.name}",

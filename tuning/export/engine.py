@@ -39,7 +39,7 @@ def export(entry: Entry, out: Path) -> Exported:
     is_ours = notes.is_file() and notes.read_bytes().startswith(_HEADING.encode())
     if out.exists() and not is_ours and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists and is not an exported engine; choose another folder")
-    launchers = _launchers(entry.name, board.game)
+    launchers = _launchers(entry, board.game)
     out.mkdir(parents=True, exist_ok=True)
     usage = [f"  {name}: for the {protocol} protocol" for name, protocol in launchers.items()]
     advice = "They need ck-tuning installed. On another machine, export again so that it compiles."
@@ -64,13 +64,12 @@ def export(entry: Entry, out: Path) -> Exported:
     return Exported(out, True, "Checked: it compiled its kernel and played a test move.")
 
 
-def _launchers(name: str, game: Game) -> dict[str, str]:
+def _launchers(entry: Entry, game: Game) -> dict[str, str]:
     """Each file's protocol."""
     if game.neutral:
         return {"2c2.py": "2c2"}
-    if not name.endswith("AI"):
-        raise InputError(f"the tournament loads only names that end in AI, such as {name}AI")
-    launchers = {f"{name}.py": "connectk", "connectk.py": "connectk"}
+    entry.check_tournament_name()
+    launchers = {f"{entry.name}.py": "connectk", "connectk.py": "connectk"}
     if not game.gravity:
         launchers["pbrain-ck.py"] = "gomocup"
     return launchers

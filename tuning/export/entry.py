@@ -23,6 +23,12 @@ class Entry:
             raise InputError(f"the {format} format holds one board, not {len(self.boards)}")
         return self.boards[0]
 
+    def check_tournament_name(self) -> None:
+        if not self.name.endswith("AI"):
+            raise InputError(
+                f"the tournament loads only names that end in AI, such as {self.name}AI"
+            )
+
 
 @dataclass(frozen=True)
 class Exported:

@@ -23,8 +23,7 @@ _IMPORT = re.compile(r"^import .*;\n+", re.MULTILINE)
 def export(entry: Entry, out: Path) -> Exported:
     """`out` is a folder, or the file itself."""
     file_name = f"{entry.name}.java"
-    if not entry.name.endswith("AI"):
-        raise InputError(f"the tournament loads only names that end in AI, such as {entry.name}AI")
+    entry.check_tournament_name()
     for board in entry.boards:
         if board.game.neutral:
             raise InputError(f"the Connect-K shell cannot play {board.game}; use --format cpp")

@@ -33,6 +33,8 @@ def header(entry: Entry, comment: str, usage: list[str]) -> str:
     lines = [f"{entry.name}, exported by ck-tuning {__version__}.", ""]
     for board in entry.boards:
         verdict = board.weights.source.get("verdict", "No match has measured these weights.")
+        if board.game not in board.weights.games:
+            verdict = f"They were made for {board.weights.game}, and not measured on this board."
         remark = f"{board.game}: weights from {board.name}. {verdict}"[:_LONGEST_REMARK]
         text = quote(remark, _HARMLESS, errors="replace")
         lines += textwrap.wrap(text, _WIDTH + 8, subsequent_indent="    ")

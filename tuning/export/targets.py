@@ -10,10 +10,9 @@ from typing import cast
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import quoted, unknown
 from ck_engine.players import own_game, parse_spec
-from tuning.analysis.subject import Source, Subject, subject_of
+from tuning.analysis.subject import Source, Subject, run_of, subject_of
 from tuning.export import FORMATS, SAMPLE_POSITIONS
 from tuning.export.entry import Entry, Exported
-from tuning.study.run import Run
 
 MAX_BOARDS = 16
 MAX_POSITIONS = 10_000
@@ -98,8 +97,8 @@ def _boards(sources: list[Source], game: Games) -> tuple[Subject, ...]:
 
 def _misfit(source: Source, game: Game) -> int:
     """Weights made for the board come first, then a built-in, then any for the same rules."""
-    if isinstance(source, Run):
-        source = source.weights
+    if run := run_of(source):
+        source = run.weights
     own = source.game if isinstance(source, Weights) else own_game(parse_spec(str(source)))
     if own is None:
         return 1

@@ -88,6 +88,7 @@ class Optimizer(ABC, Generic[Values]):
     needs_features: ClassVar[bool] = False  # so it tunes weights only
     tunes_tuples: ClassVar[bool] = False  # which have no coordinates
     meets_opponents: ClassVar[bool] = True
+    mixes_games: ClassVar[bool] = True
     fits_data: ClassVar[bool] = False
     keeps_snapshot: ClassVar[bool] = False
 

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from ck_engine import InputError, Limit, Weights
+from ck_engine import Limit, Weights
 from ck_engine.evaluation import Floats, base_of, tuple_terms, tuples_of
 from ck_engine.game import cells_after
 from ck_engine.search import (
@@ -102,13 +102,12 @@ class Td(Optimizer[Weights]):
     needs_features = True
     tunes_tuples = True
     meets_opponents = False
+    mixes_games = False
     keeps_snapshot = True
     tunable: Space
 
     def steps(self) -> Steps[None]:
         origin, task = self.tunable.origin, self.task
-        if len(origin.games) > 1:
-            raise InputError("game: td learns one game at a time")
         self._book = book(
             origin.game, TUNING, _OPENINGS, task.seed, task.openings, progress=False
         ).moves

@@ -54,11 +54,13 @@ class Parameter:
     @property
     def _unit(self) -> float:
         least = _LEAST_INTEGER_STEP if self.integer else 0.0
-        if self.log and self.step:
-            return 2 * math.log1p(max(self.step, least) / self.start)
-        if self.log:
-            return 2 * math.log(self.max / self.min) / _STEPS_IN_RANGE
-        return 2 * max(self.step or (self.max - self.min) / _STEPS_IN_RANGE, least)
+        if not self.log:
+            return 2 * max(self.step or (self.max - self.min) / _STEPS_IN_RANGE, least)
+        if self.step:
+            step = math.log1p(self.step / self.start)
+        else:
+            step = math.log(self.max / self.min) / _STEPS_IN_RANGE
+        return 2 * max(step, math.log1p(least / self.start))
 
 
 class Tunable(ABC, Generic[Values]):

@@ -71,11 +71,11 @@ def feature_list(
         blocks.append(_wrapped(_DEFENSE))
     if tuples:
         blocks.append(_wrapped(_TUPLES))
-    if len(tuples) > MOST_TUPLES:
+    places: dict[str, list[Feature]] = {}
+    for feature in tuples:
+        places.setdefault(feature.name.rsplit(".", 2)[0], []).append(feature)
+    if len(tuples) > MOST_TUPLES and len(places) > 1:
         blocks.append("Name one of these places to list its arrangements.")
-        places: dict[str, list[Feature]] = {}
-        for feature in tuples:
-            places.setdefault(feature.name.rsplit(".", 2)[0], []).append(feature)
         for place, members in places.items():
             sample = members[len(members) * 5 // 8]
             text = [f"{len(members):,} features, such as {title(sample)}"]
@@ -124,7 +124,8 @@ def _listing(title: str, feature: Feature, example: "Example | None") -> str:
 
 def _beside(picture: list[str], paragraphs: list[str]) -> str:
     width = max(map(len, picture), default=0)
-    text = [line for it in paragraphs for line in textwrap.wrap(it, max(_WIDTH - 6 - width, 40))]
+    wrapper = textwrap.TextWrapper(max(_WIDTH - 6 - width, 40), break_on_hyphens=False)
+    text = [line for it in paragraphs for line in wrapper.wrap(it)]
     pairs = itertools.zip_longest(picture, text, fillvalue="")
     return "\n".join(f"  {left:{width}}    {right}".rstrip() for left, right in pairs)
 

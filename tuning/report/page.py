@@ -17,6 +17,7 @@ from tuning.analysis.sample import for_game
 from tuning.analysis.saved import saved_tables
 from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
 from tuning.report import drawing, plots
+from tuning.study.engine import value_text
 from tuning.study.folder import REPORT_NAME, STUDY_NAME, portable_toml
 from tuning.study.run import Run, match_row
 from tuning.study.verdict import AT_START, against
@@ -103,7 +104,7 @@ def _about_parameters(run: Run) -> dict[str, Any]:
     assert isinstance(declared, dict)
     rows = [(name, it["start"], tuned[name], it["min"], it["max"]) for name, it in declared.items()]
     table = pd.DataFrame(rows, columns=["parameter", "start", "tuned", "min", "max"])
-    table = table.set_index("parameter").map("{:.4g}".format).reset_index()
+    table = table.set_index("parameter").map(value_text).reset_index()
     table["importance"] = table.parameter.map(run.importances()).map("{:.0%}".format)
     table.attrs["notes"] = [
         "Importance is a parameter's share of what a fit to the tuning games explains. It is a "

@@ -160,6 +160,8 @@ class Study(BaseModel):
         for name, (low, high) in self.bounds.items():
             if not (low <= high and low < 1e100 and high > -1e100):
                 raise InputError(f"bounds: {quoted(name)} must be [low, high], not [{low}, {high}]")
+        if len(games) > 1 and not optimizer_class(self.optimizer).mixes_games:
+            raise InputError(f"game: {self.optimizer} learns one game at a time")
         if self.opponents and not optimizer_class(self.optimizer).meets_opponents:
             raise InputError(f"opponents: {self.optimizer} learns from self-play only")
         if self.data and not optimizer_class(self.optimizer).fits_data:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ck_engine import Game, Limit
+from ck_engine import Game, Limit, Move, Position
 from ck_engine.errors import located, unknown
 from ck_engine.players import Player
+from tuning.arena.function import function_player
 from tuning.arena.outside import outside_player
 from tuning.arena.players import make_player
 from tuning.optimizers.tunable import Knobs, Numbers, Parameter
@@ -16,11 +17,18 @@ from tuning.study.config import Study
 def knobs_of(study: Study) -> Knobs:
     assert isinstance(study.parameters, dict)
     make = engine_of(study, Game.parse(study.game[0]), study.limit)
-    # Its values are a candidate's name, so that a forfeit tells them.
-    return Knobs(
-        [Parameter(name, **table) for name, table in study.parameters.items()],
-        lambda values: replace(make(values), name=describe(values)),
-    )
+    parameters = [Parameter(name, **table) for name, table in study.parameters.items()]
+
+    def candidate(values: Numbers) -> Player:
+        try:
+            player = make(values)
+        except Exception as error:
+            if all(values[it.name] == it.start for it in parameters):
+                raise
+            player = _crashing(error)
+        return replace(player, name=describe(values))  # so that a forfeit tells the values
+
+    return Knobs(parameters, candidate)
 
 
 def engine_of(study: Study, game: Game, limit: Limit) -> Callable[[Numbers], Player]:
@@ -36,4 +44,18 @@ def engine_of(study: Study, game: Game, limit: Limit) -> Callable[[Numbers], Pla
 
 
 def describe(values: Numbers) -> str:
-    return ", ".join(f"{name} = {value:.6g}" for name, value in values.items())
+    return ", ".join(f"{name} = {value_text(value)}" for name, value in values.items())
+
+
+def value_text(value: float) -> str:
+    """Users copy these into their engines, so a whole number is never rounded."""
+    return f"{value:.6g}" if value % 1 else f"{value:.0f}"
+
+
+def _crashing(error: Exception) -> Player:
+    """Stands for a candidate that could not be made, which loses like one that crashes."""
+
+    def engine(position: Position) -> Move:
+        raise error.with_traceback(None)
+
+    return function_player(engine, Limit())

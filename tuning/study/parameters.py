@@ -9,6 +9,7 @@ from typing import Any
 from ck_engine import InputError
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.text import lowercase_keys, read_text
+from tuning.arena.outside import variable_for
 
 MAX_PARAMETERS = 1000
 NAME = r"[A-Za-z_][A-Za-z0-9_.\[\]-]{0,99}"
@@ -28,7 +29,11 @@ def checked_tables(given: Any) -> Tables | str | None:
     if len(given) > MAX_PARAMETERS:
         raise InputError(f"more than the limit of {MAX_PARAMETERS:,}")
     tables = {str(name).strip(): _checked(str(name).strip(), it) for name, it in given.items()}
-    lowercase_keys([(name, None) for name in given])  # the environment ignores letter case
+    owners: dict[str, str] = {}
+    for name in map(str, given):
+        variable = variable_for(name)
+        if owners.setdefault(variable, name) != name:
+            raise InputError(f"{quoted(owners[variable])} and {quoted(name)} are both {variable}")
     return tables
 
 

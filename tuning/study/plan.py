@@ -73,9 +73,10 @@ def make_plan(study: Study) -> Plan:
     if isinstance(study.parameters, str):
         study = study.replace(parameters=read_spsa_list(Path(study.parameters)))
     games, limit = tuple(map(Game.parse, study.game)), study.limit
+    folder = Path(study.engine_dir) if study.engine_dir else None
     with located("opponents"):
         opponents = tuple(
-            text if text in OWN_OPPONENTS else make_player(text, games[0], limit)
+            text if text in OWN_OPPONENTS else make_player(text, games[0], limit, folder)
             for text in study.opponents
         )
     identity = study.to_dict()

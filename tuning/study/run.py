@@ -12,7 +12,7 @@ import pandas as pd
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import located
 from ck_engine.evaluation import FILE_NAME as WEIGHTS_NAME, family_of
-from ck_engine.players import Player, SearchPlayer, carried_over
+from ck_engine.players import Player, SearchPlayer, carried_over, marked
 from tuning.arena.match import Match, stored_match
 from tuning.arena.players import PARAMETERS_NAME
 from tuning.optimizers.tunable import Numbers, Parameter
@@ -145,7 +145,7 @@ class Run:
     ) -> Player:
         """The result as a player, perhaps with some of its values changed."""
         game, limit = game or self.game, limit or self.study.limit
-        name = self.name if self.is_finished else f"{self.name}, unconfirmed"
+        name = marked(self.name, self.source)
         if self.parameters is None:
             weights = self.weights.replace(changed) if changed else self.weights
             return SearchPlayer(name, limit, carried_over(self.name, weights, game))

@@ -294,7 +294,8 @@ inline int serveAnalysis(Engine& engine, std::string request) {
     do {
         Words words(request);
         words.next();
-        engine.cap.depth = words.integer(1, 1000);
+        Limit depthOnly = {words.integer(1, 1000), 1e15, FOREVER};
+        engine.cap = depthOnly;
         Position position;
         Game& game = position.game;
         game.width = words.integer(1, MAX_SIDE);
