@@ -4,9 +4,13 @@ import random
 from collections import Counter
 from functools import cache
 
+import pytest
+
 from ck_engine import Game, Limit, Position, Searcher, Switches, weights_for
-from ck_engine.game.rules import PIECE_OF_SEAT, lines, lines_through
+from ck_engine.game.rules import MAX_K, PIECE_OF_SEAT, lines, lines_through
 from ck_engine.search import SELECTED_MOVES
+from ck_engine.search.engine import borrowed
+from ck_engine.search.records import INVERSE_BITS
 
 WIN = 1e12
 
@@ -110,3 +114,10 @@ def test_a_four_and_a_three_are_seen_from_afar():
     assert str(on.search(position, Limit(depth=1)).score) == "win in 5"
     assert off.search(position, Limit(depth=1)).score.plies is None
     assert str(off.search(position, Limit(depth=5)).score) == "win in 5"
+
+
+@pytest.mark.parametrize("k", range(3, MAX_K + 1))
+def test_the_inverse_divides_every_crossing_state_exactly(k):
+    with borrowed(Game.parse(f"10x10k{k}-nogravity")) as engine:
+        step, inverse = (int(engine.record[it]) for it in ("missing2_step", "missing2_inverse"))
+    assert all(lines * inverse >> INVERSE_BITS == lines // step for lines in range(step * step))

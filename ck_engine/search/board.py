@@ -8,7 +8,7 @@ from numba import void
 
 import ck_engine.search.tuples as tuples
 from ck_engine.game.rules import NEUTRAL
-from ck_engine.search.frames import for_turn, is_neutral
+from ck_engine.search.frames import for_turn, is_neutral, pick_move
 from ck_engine.search.free import board as free, moves as free_moves
 from ck_engine.search.gravity import (
     board as gravity,
@@ -44,6 +44,29 @@ def list_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) 
     if engine.gravity:
         return gravity_moves.list_moves(engine, frame, safe_only)
     return free_moves.list_moves(engine, frame, safe_only, near_only)
+
+
+@inlined
+def offer_moves(engine: Record, frame: Record, safe_only: bool) -> int:
+    """Like `list_moves`, in whichever form is quickest for `favor` and `take_move`."""
+    if engine.gravity:
+        return gravity_moves.list_moves(engine, frame, safe_only)
+    return free_moves.offer_moves(engine, frame, safe_only, engine.near_only)
+
+
+@inlined
+def favor(engine: Record, frame: Record, move: int, priority: int) -> None:
+    """Add to the priority of `move`, if it is on offer."""
+    if engine.gravity:
+        gravity_moves.favor(frame, move, priority)
+    else:
+        free_moves.favor(frame, move, priority)
+
+
+@inlined
+def take_move(engine: Record, frame: Record, done: int) -> int:
+    """The best move still on offer, after `done` have been taken."""
+    return pick_move(frame, done) if engine.gravity else free_moves.take_move(engine, frame)
 
 
 @inlined

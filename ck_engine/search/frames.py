@@ -10,7 +10,7 @@ UNSETTLED = -(1 << 40)  # in place of a score: the position has to be searched
 HALF = uint64(32)
 BOTH_SEATS = uint64(1 | 1 << 32)  # the lowest bit of each half of a mask by seat
 LAST = 0  # closes a list of moves
-TOP_PRIORITY = 1 << 19  # a priority above all that a board gives
+TOP_PRIORITY = 1 << 15  # a priority above all that a board gives
 
 
 @inlined
@@ -83,15 +83,6 @@ def ranked(move: int, priority: int) -> int:
 @inlined
 def move_of(item: int) -> int:
     return MOVE_MASK - (item & MOVE_MASK)
-
-
-@inlined
-def favor(frame: Record, move: int, priority: int) -> None:
-    """Add to the priority of `move`, if it is listed."""
-    at = uint64(0)
-    while frame.moves[at] != LAST:
-        frame.moves[at] += priority << MOVE_BITS if move_of(frame.moves[at]) == move else 0
-        at += ONE
 
 
 @inlined

@@ -21,13 +21,14 @@ def set_game(engine: Record, states: States) -> None:
     engine["state_count"] = states.per_position
     engine["column_of"][squares], engine["row_of"][squares] = np.divmod(squares, game.height)
     priorities = 2 * np.bincount(states.lines.ravel(), minlength=game.area)
-    # As frames.ranked makes them.
-    engine["square_moves"][: game.area] = (priorities << MOVE_BITS) + MOVE_MASK - 2 * squares
     engine["zobrist"] = np.random.PCG64(0).random_raw(engine["zobrist"].shape)
     if game.gravity:
+        # As frames.ranked makes them.
+        engine["square_moves"][: game.area] = (priorities << MOVE_BITS) + MOVE_MASK - 2 * squares
         codes = gravity.Codes(states)
         gravity.set_game(engine, states, codes, _lay_out(engine, states, codes.entries()))
     else:
+        engine["free"]["least_priorities"][: game.area] = priorities + 1
         free.set_game(engine, states, _lay_out(engine, states, {}))
 
 

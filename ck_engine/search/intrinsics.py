@@ -116,6 +116,23 @@ def lanes_within(context: Any, lanes: Any, start: Any, low: Any, high: Any) -> A
     return types.uint64(lanes, types.uint64, types.uint16, types.uint16), generate
 
 
+@_intrinsic
+def greatest_lane(context: Any, lanes: Any, count: Any) -> Any:
+    """The greatest value in the first `count` chunks of `lanes`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, chunks = arguments
+        greatest = cgutils.alloca_once_value(builder, _CHUNK(None))
+        with cgutils.for_range(builder, chunks) as loop:
+            start = builder.mul(loop.index, chunks.type(CHUNK_LANES))
+            both = builder.load(greatest), _load_lanes(context, builder, lanes, array, start)
+            builder.store(_call(builder, "llvm.umax.v32i16", _CHUNK, *both), greatest)
+        chunk = builder.load(greatest)
+        return _call(builder, "llvm.vector.reduce.umax.v32i16", _CHUNK.element, chunk)
+
+    return types.uint16(lanes, types.uint64), generate
+
+
 def _call(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(returned, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)

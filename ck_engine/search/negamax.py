@@ -1,15 +1,13 @@
 """The one search: negamax alpha-beta for every game, for play and for the solver."""
 
 from ck_engine.game.packed import NO_MOVE
-from ck_engine.search.board import key_after, list_moves, play, score_of
+from ck_engine.search.board import favor, key_after, offer_moves, play, score_of, take_move
 from ck_engine.search.frames import (
     TOP_PRIORITY,
     UNSETTLED,
     count_node,
-    favor,
     final_score,
     of_seat,
-    pick_move,
     winning_move,
 )
 from ck_engine.search.free.threats import forced_win
@@ -66,21 +64,20 @@ def enter(engine: Record, ply: int, move: int, depth: int, alpha: int) -> int:
     key = key_after(engine, frame, move)
     # A shallow search has a small table, and so keeps its leaves in the processor's cache too.
     leaf = engine.leaves[key & engine.table_mask & uint64(LEAVES - 1)]
-    # The opponent's threats can only lower the score of a leaf, so they matter only above alpha.
-    final_up_to = alpha if _is_selective(engine) and engine.quiescence else INFINITE
     if depth > 1:
         prefetch(_memo(engine, key))
-    elif leaf.check == key + engine.leaf_salt and leaf.score <= final_up_to:
+    elif engine.gravity and leaf.check == key + engine.leaf_salt:
         return leaf.score
     play(engine, frame, child, move)
     if depth > 1 or (engine.quiescence and child.wins):
         return UNSETTLED
     score = -score_of(engine, child)
-    leaf.check, leaf.score = key + engine.leaf_salt, score
-    if score <= final_up_to:
-        return score
-    win = forced_win(engine, ply + ONE)
-    return -win if win else score
+    if engine.gravity:  # other boards keep a running score, which costs less than remembering it
+        leaf.check, leaf.score = key + engine.leaf_salt, score
+    # The opponent's threats can only lower the score of a leaf, so they matter only above alpha.
+    if score > alpha and _is_selective(engine) and engine.quiescence:
+        return -forced_win(engine, ply + ONE) or score
+    return score
 
 
 @helper
@@ -144,19 +141,19 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
 
     # 3. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
-    count = list_moves(engine, frame, safe_only, engine.near_only)
+    count = offer_moves(engine, frame, safe_only)
     best = -(soonest_win - 1) if safe_only else -INFINITE  # what the unlisted moves score
     if table_move != NO_MOVE and engine.sorting:
-        favor(frame, table_move, TOP_PRIORITY)
+        favor(engine, frame, table_move, TOP_PRIORITY)
     if _is_selective(engine) and not frame.wins:
         count = min(count, SELECTED_MOVES)  # the table's move was one of these too
     elif count >= _KILLER_MOVES and engine.sorting:
-        favor(frame, int64(engine.killers[frame.count]), _KILLER_PRIORITY)
+        favor(engine, frame, int64(engine.killers[frame.count]), _KILLER_PRIORITY)
 
     # 4. Search them. After the first, a null window only asks whether a move is any better.
     floor, best_move, index = alpha, table_move, 0
     while index < count and count_node(engine):
-        move = pick_move(frame, index)
+        move = take_move(engine, frame, index)
         score = enter(engine, ply, move, depth, alpha)
         if score == UNSETTLED:
             narrow = depth >= NULL_WINDOW_DEPTH and index > 0 and _is_principal(engine, alpha, beta)

@@ -21,6 +21,7 @@ Record: TypeAlias = Any  # a NumPy structured record, which type checkers cannot
 CHUNK_BYTES = 64  # vectors are handled a cache line at a time
 CHUNK_LANES = CHUNK_BYTES // 2
 MAX_AREA = MAX_SIDE * MAX_SIDE
+_SQUARE_LANES = MAX_AREA + -MAX_AREA % (2 * CHUNK_LANES)  # whole pairs of chunks
 _MAX_LINES = 4 * MAX_AREA
 WORD_BITS = 64
 _MAX_WORDS = _MAX_LINES // WORD_BITS
@@ -145,7 +146,7 @@ FREE = _record(
     neighbors=("u2", 9 * MAX_AREA),  # the slots of each square's neighbors
     line_squares=("u2", _MAX_LINES * (MAX_K + 1)),
     first_entries=("u4", _MAX_SLOTS),
-    priorities=("u2", MAX_AREA + CHUNK_LANES),  # scratch space, by square
+    least_priorities=("u2", _SQUARE_LANES),  # of a candidate; 0 beyond the last square
     links=(LINK, (8 * MAX_K + 5) * MAX_AREA),
     transitions=(TRANSITION, 1 << 17),
 )
@@ -191,6 +192,7 @@ FRAME = _record(
     slots=SLOTS,
     arrangements=ARRANGEMENTS,
     # Scratch space of the node that stands at this frame.
+    priorities=("u2", _SQUARE_LANES),  # without gravity: of the untried candidates, by square
     line=("u2", MAX_AREA),
     moves=("i4", MAX_AREA + 1),  # as frames.ranked makes them, closed by LAST
     # A load waits for a store whose address has the same last 12 bits. This keeps the vectors of a
@@ -232,7 +234,7 @@ FIXED = {
     "missing2_step": "u8",  # what a line that misses 2 adds to them. One that misses 3 adds 1.
     "missing2_inverse": "u8",  # 2**INVERSE_BITS over that: vectors can multiply, but not divide
 }
-INVERSE_BITS = 20
+INVERSE_BITS = 16
 NOT_FIXED = -1  # their value in the general build, which reads them from the record
 
 ENGINE = _record(
@@ -282,7 +284,7 @@ ENGINE = _record(
     # Lookup tables of the game.
     column_of=("u1", MAX_AREA),
     row_of=("u1", MAX_AREA),
-    square_moves=("i4", MAX_AREA),  # the move to each square, ranked by the lines through it
+    square_moves=("i4", MAX_AREA),  # the drop on each square, ranked by the lines through it
     board_entries=("u4", MAX_AREA + 1),  # by piece count: where that phase's board states begin
     zobrist=("u8", (MAX_AREA, 4)),  # [square, piece]
     listed=("u4", MAX_STATES),  # scratch space for a position's entries

@@ -1,10 +1,15 @@
-"""The squares that are worth trying, and how promising each is."""
+"""The squares that are worth trying, and how promising each is.
 
+A node has dozens of candidates and mostly tries one or two. So it makes no list: it keeps a
+priority for each square, 0 for one that is no candidate, and finds the best with vectors.
+"""
+
+from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.frames import LAST, of_seat, ranked, winning_move
 from ck_engine.search.free.board import NEIGHBOR_LEVELS, crossing_slot, square_slot
-from ck_engine.search.intrinsics import lanes_within, lowest_bit
-from ck_engine.search.jit import ONE, helper, inlined, int64, uint16, uint32, uint64
-from ck_engine.search.records import CHUNK_LANES, INVERSE_BITS, MOVE_BITS, Record
+from ck_engine.search.intrinsics import bit_count, greatest_lane, lanes_within, lowest_bit
+from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint16, uint32, uint64
+from ck_engine.search.records import CHUNK_LANES, INVERSE_BITS, Record
 
 # How much a square gains from a line through it that misses 2, or 3.
 URGENCY = (16, 3)
@@ -12,6 +17,8 @@ URGENCY = (16, 3)
 # player: on one line that misses 2, or on three that miss 3.
 DISTANT_URGENCY = 9
 _OWN_URGENCY, _OTHER_URGENCY = 5, 4
+_LANES = uint64(CHUNK_LANES)
+_ABOVE_ALL = 0xFFFF
 
 
 @inlined
@@ -24,46 +31,86 @@ def _added(engine: Record, frame: Record, slot: int) -> int:
 def _urgency(engine: Record, frame: Record, square: int, seat: int) -> int:
     """Of an empty square."""
     lines = _added(engine, frame, crossing_slot(engine, square, seat))
-    missing2 = uint32(lines * engine.missing2_inverse) >> INVERSE_BITS
+    missing2 = uint16(uint32(lines * engine.missing2_inverse) >> INVERSE_BITS)
     missing3 = lines - missing2 * engine.missing2_step
     return uint16(URGENCY[0] * missing2 + URGENCY[1] * missing3)
 
 
 @inlined
-def _rate_squares(engine: Record, frame: Record, near_only: bool) -> None:
-    """Set `priorities` to 0 for a square that is no candidate, and else to 1 more than its own.
+def _chunks(engine: Record) -> int:
+    """How many it takes to hold a lane for each square."""
+    return (engine.area + _LANES - ONE) // _LANES
 
-    The tests are joined by & and |, not `and` and `or`, so that the loop runs on whole vectors.
-    """
-    turn, priorities = frame.turn, engine.free.priorities
-    for square in range(engine.area):
+
+@inlined
+def _rate_squares(engine: Record, frame: Record, near_only: bool) -> None:
+    """The tests are joined by & and |, not `and` and `or`, so that it runs on whole vectors."""
+    turn, priorities = frame.turn, frame.priorities
+    for square in range(_chunks(engine) * _LANES):
         neighbors = _added(engine, frame, square_slot(engine, square))
         own = _urgency(engine, frame, square, turn)
         other = _urgency(engine, frame, square, ONE - turn)
+        least = engine.free.least_priorities[square]
         near = (neighbors != 0) | (own >= DISTANT_URGENCY) | (other >= DISTANT_URGENCY)
-        candidate = (neighbors < NEIGHBOR_LEVELS) & (near | (not near_only))
-        priority = _OWN_URGENCY * own + _OTHER_URGENCY * other
-        priorities[square] = priority + 1 if candidate else 0
+        candidate = (least != 0) & (neighbors < NEIGHBOR_LEVELS) & (near | (not near_only))
+        priority = uint16(least + _OWN_URGENCY * own + _OTHER_URGENCY * other)
+        priorities[square] = priority if candidate else uint16(0)
+
+
+@inlined
+def _offer_only(engine: Record, frame: Record, square: int) -> int:
+    for other in range(_chunks(engine) * _LANES):
+        frame.priorities[other] = 0
+    frame.priorities[square] = 1
+    return 1
+
+
+@helper
+def offer_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) -> int:
+    """Fill `frame.priorities`, and return the number of candidates."""
+    other = ONE - frame.turn
+    if safe_only and of_seat(frame.wins, other):
+        return _offer_only(engine, frame, uint64(winning_move(engine, frame, other)) >> ONE)
+    if near_only and frame.count == 0:
+        center = (engine.width >> ONE) * engine.height + (engine.height >> ONE)
+        return _offer_only(engine, frame, center)
+    _rate_squares(engine, frame, near_only)
+    count = 0
+    for chunk in range(_chunks(engine)):
+        count += bit_count(lanes_within(frame.priorities, chunk * _LANES, 1, _ABOVE_ALL))
+    return count
+
+
+@inlined
+def favor(frame: Record, move: int, priority: int) -> None:
+    square = uint64(move) >> ONE
+    if move != NO_MOVE and frame.priorities[square]:
+        frame.priorities[square] += priority
+
+
+@inlined
+def take_move(engine: Record, frame: Record) -> int:
+    """Remove the best candidate, of which there must be one. Among equals it is the lowest."""
+    best = greatest_lane(frame.priorities, _chunks(engine))
+    start = found = uint64(0)
+    while not found:  # two chunks at a time, so that a board of 64 squares needs no second turn
+        found = lanes_within(frame.priorities, start, best, _ABOVE_ALL)
+        found |= lanes_within(frame.priorities, start + _LANES, best, _ABOVE_ALL) << _LANES
+        start += TWO * _LANES
+    square = start - TWO * _LANES + lowest_bit(found)
+    frame.priorities[square] = 0
+    return 2 * int64(square)
 
 
 @helper
 def list_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) -> int:
-    other = ONE - frame.turn
-    if safe_only and of_seat(frame.wins, other):
-        frame.moves[0], frame.moves[1] = ranked(winning_move(engine, frame, other), 0), LAST
-        return 1
-    if near_only and frame.count == 0:
-        center = (engine.width >> ONE) * engine.height + (engine.height >> ONE)
-        frame.moves[0], frame.moves[1] = engine.square_moves[center], LAST
-        return 1
-    _rate_squares(engine, frame, near_only)
-    count, priorities, start = uint64(0), engine.free.priorities, uint64(0)
-    while start < engine.area:
-        candidates = lanes_within(priorities, start, 1, 0xFFFF)
+    offer_moves(engine, frame, safe_only, near_only)
+    count = 0
+    for chunk in range(_chunks(engine)):
+        candidates = lanes_within(frame.priorities, chunk * _LANES, 1, _ABOVE_ALL)
         while candidates:
-            square = start + lowest_bit(candidates)
-            frame.moves[count] = engine.square_moves[square] + (priorities[square] - 1 << MOVE_BITS)
-            count, candidates = count + ONE, candidates & (candidates - ONE)
-        start += uint64(CHUNK_LANES)
+            square = chunk * _LANES + lowest_bit(candidates)
+            frame.moves[count] = ranked(2 * int64(square), int64(frame.priorities[square]))
+            count, candidates = count + 1, candidates & (candidates - ONE)
     frame.moves[count] = LAST
-    return int64(count)
+    return count

@@ -70,3 +70,11 @@ def list_moves(engine: Record, frame: Record, safe_only: bool) -> int:
     frame.moves[count] = LAST
     _add_later_threats(engine, frame)
     return int64(count)
+
+
+@inlined
+def favor(frame: Record, move: int, priority: int) -> None:
+    at = uint64(0)
+    while frame.moves[at] != LAST:
+        frame.moves[at] += priority << MOVE_BITS if move_of(frame.moves[at]) == move else 0
+        at += ONE
