@@ -29,7 +29,7 @@ def depth_4():
 
 
 def equal_time():
-    rows = ((game, against_tuned("champion", game, time=0.005, pairs=200)) for game in GAMES)
+    rows = ((game, against_tuned("champion", game, time=0.005, pairs=500)) for game in GAMES)
     show("At 5 ms a move", ["Game", "Elo"], rows)
 
 

@@ -131,7 +131,7 @@ def first_study(version):
 
 
 def speeds(versions, folder):
-    for game, pieces in (("7x6k4", 6), ("9x7k5-nogravity", 3), ("20x20k5", 1)):
+    for game, pieces in (("7x6k4", 6), ("9x7k5-nogravity", 15), ("20x20k5", 3)):
         requests = [("self_play", game, seed) for seed in range(pieces)]
         speed(versions, f"Depth-4 games of {game}", requests)
     openings, middles = (

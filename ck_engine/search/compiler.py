@@ -24,12 +24,11 @@ def target_machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    features = llvm.get_host_cpu_features()
-    # 512-bit vectors lower the clock rate of some processors by a fifth, and save far less.
-    features.update({name: False for name in features if name.startswith("avx512")})
-    return target.create_target_machine(
-        llvm.get_host_cpu_name(), features.flatten(), opt=3, jit=True
-    )
+    processor, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features()
+    # 512-bit vectors cost AMD's Zen nothing, but can lower Intel's clock rate by a fifth.
+    if not processor.startswith("znver"):
+        features.update({name: False for name in features if name.startswith("avx512")})
+    return target.create_target_machine(processor, features.flatten(), opt=3, jit=True)
 
 
 def lower(module_names: list[str]) -> bytes:
