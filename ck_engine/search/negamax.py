@@ -7,6 +7,7 @@ from ck_engine.search.frames import (
     UNSETTLED,
     count_node,
     final_score,
+    move_of,
     of_seat,
     winning_move,
 )
@@ -48,6 +49,13 @@ def _is_selective(engine: Record) -> bool:
 @inlined
 def _memo(engine: Record, key: int) -> Record:
     return memo_at(engine.table_address, key & engine.table_mask)
+
+
+@inlined
+def _expect_children(engine: Record, frame: Record, count: int) -> None:
+    """A drop is too quick to hide the wait for its memo, so ask for all the listed ones at once."""
+    for at in range(count):
+        prefetch(_memo(engine, key_after(engine, frame, move_of(frame.moves[uint64(at)]))))
 
 
 @inlined
@@ -142,6 +150,8 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
     # 3. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
     count = offer_moves(engine, frame, safe_only)
+    if engine.gravity and depth > _TABLE_DEPTH:
+        _expect_children(engine, frame, count)
     best = -(soonest_win - 1) if safe_only else -INFINITE  # what the unlisted moves score
     if table_move != NO_MOVE and engine.sorting:
         favor(engine, frame, table_move, TOP_PRIORITY)
