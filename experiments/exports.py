@@ -118,7 +118,10 @@ def start(command: list[str], games: list[Game], loops: int) -> None:
 
 
 def match(command: list[str], weights: str, game: Game, pairs: int) -> None:
-    """The opponent is ck-engine's search in this process, which spares it starting up."""
+    """The opponent is ck-engine's search in this process, which spares it starting up.
+
+    It gets 90 ms, since ck-engine keeps 10 ms of a deadline for its answer.
+    """
     tuning.export_weights(weights, "engine", FOLDER / "engine", game=game)  # compiles for the board
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
 
@@ -130,7 +133,7 @@ def match(command: list[str], weights: str, game: Game, pairs: int) -> None:
             return Move(column, None if game.gravity else row)
 
         entry = java if command[0] == "java" else f"connectk:{command[0]}@time=100ms"
-        print(tuning.play_match(entry, f"{weights}@time=100ms", game, pairs=pairs, workers=1))
+        print(tuning.play_match(entry, f"{weights}@time=90ms", game, pairs=pairs, workers=1))
     print(f"  at load {os.getloadavg()[1]:.1f}", flush=True)
 
 
