@@ -56,7 +56,7 @@ def from_nothing():
     print(f"{study.games:,} games from all-zero weights, in {seconds:.0f} s: {result}")
 
 
-def conversions(count=20):
+def conversions(count=100):
     """Random eight-move positions that the mover wins, but not within ten moves."""
     solve, generator, won = cache(Solver("connect4", 1024).solve), random.Random(0), {}
     while len(won) < count:
