@@ -16,7 +16,8 @@ from tables import elo, show
 import tuning
 from ck_engine import Limit, Searcher, Solver, weights_for
 
-GAMES = ["7x6k4", "8x8k4", "9x7k5", "8x7-2c2", "9x7k5-nogravity", "gomoku"]
+TIMED_PAIRS = dict.fromkeys(["7x6k4", "8x8k4", "9x7k5", "8x7-2c2", "gomoku"], 500)
+TIMED_PAIRS["9x7k5-nogravity"] = 2000  # nearly all its games are drawn
 
 
 def against_tuned(player, game, **options):
@@ -29,7 +30,10 @@ def depth_4():
 
 
 def equal_time():
-    rows = ((game, against_tuned("champion", game, time=0.005, pairs=500)) for game in GAMES)
+    rows = (
+        (game, against_tuned("champion", game, time=0.005, pairs=pairs))
+        for game, pairs in TIMED_PAIRS.items()
+    )
     show("At 5 ms a move", ["Game", "Elo"], rows)
 
 
