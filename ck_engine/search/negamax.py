@@ -28,6 +28,7 @@ from ck_engine.search.records import (
 
 # Nearer the leaves, a look in the table, or a search with a null window, costs more than it saves.
 _TABLE_DEPTH = 2
+_SOLVING_TABLE_DEPTH = 7  # with gravity, whose last squares leave few moves
 NULL_WINDOW_DEPTH = 5
 _DEEPEST = 255  # that a memo can hold
 # Among this many moves, it pays to nudge the one that last refuted a sibling.
@@ -72,9 +73,9 @@ def enter(engine: Record, ply: int, move: int, depth: int, alpha: int) -> int:
     key = key_after(engine, frame, move)
     # A shallow search has a small table, and so keeps its leaves in the processor's cache too.
     leaf = engine.leaves[key & engine.table_mask & uint64(LEAVES - 1)]
-    if depth > 1:
+    if depth > 1 and not engine.gravity:
         prefetch(_memo(engine, key))
-    elif engine.gravity and leaf.check == key + engine.leaf_salt:
+    if depth <= 1 and engine.gravity and leaf.check == key + engine.leaf_salt:
         return leaf.score
     play(engine, frame, child, move)
     if depth > 1 or (engine.quiescence and child.wins):
@@ -133,7 +134,8 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
 
     # 2. Ask the table. Only the same depth may settle a node, so it never changes a score.
     # Replies to the root's moves are always kept: the next iteration gains most from those.
-    stored = depth >= (_TABLE_DEPTH if ply > 1 else 1) and engine.use_table
+    table_depth = _SOLVING_TABLE_DEPTH if engine.solving and engine.gravity else _TABLE_DEPTH
+    stored = depth >= (table_depth if ply > 1 else 1) and engine.use_table
     table_move = NO_MOVE
     if stored:
         memo = _memo(engine, frame.key)
@@ -150,7 +152,7 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
     # 3. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
     count = offer_moves(engine, frame, safe_only)
-    if engine.gravity and depth > _TABLE_DEPTH:
+    if engine.gravity and depth > table_depth:
         _expect_children(engine, frame, count)
     best = -(soonest_win - 1) if safe_only else -INFINITE  # what the unlisted moves score
     if table_move != NO_MOVE and engine.sorting:
