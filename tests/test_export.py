@@ -53,7 +53,7 @@ def test_export_says_when_it_has_no_compiler(ck, monkeypatch, format, path):
 def test_each_board_takes_the_source_that_fits_it(ck, small_run):
     weights_for("untuned", "5x5k4-nogravity").save("free.json")
     games = ["--game", "7x6k4", "--game", "6x6k4-nogravity", "--game", "connect4"]
-    options = ["--out", "a.cpp", "--check", "0"]
+    options = ["--format", "cpp", "--out", "a.cpp", "--check", "0"]
     ck.json("export", "free.json", small_run.path, *games, *options)
     header = " ".join(Path("a.cpp").read_text()[:1000].replace("//", "").split())
     assert f"7x6k4: weights from {small_run.name}. {small_run.verdict}" in header
@@ -67,7 +67,7 @@ def test_each_board_takes_the_source_that_fits_it(ck, small_run):
 @pytest.mark.skipif(not shutil.which("g++"), reason="there is no g++")
 def test_the_entrys_own_limits_do_not_cut_its_check_short(ck):
     limits = ["--nodes", 20, "--time", "1ms", "--check", 2]
-    assert ck.json("export", "winpaths", "--out", "a.cpp", *limits)["checked"]
+    assert ck.json("export", "winpaths", "--format", "cpp", "--out", "a.cpp", *limits)["checked"]
 
 
 @pytest.mark.parametrize("format", ["engine", "cpp", "java", "kaggle", "csv"])

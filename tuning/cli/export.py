@@ -16,7 +16,7 @@ from tuning.cli.options import (
     count_option,
     show,
 )
-from tuning.export import FORMAT_OF_SUFFIX, FORMATS, SAMPLE_POSITIONS
+from tuning.export import FORMATS, SAMPLE_POSITIONS
 
 
 def export(
@@ -30,12 +30,8 @@ def export(
         ),
     ] = None,
     format: Annotated[
-        str | None,
-        typer.Option(
-            metavar="|".join(FORMATS),
-            help="What to write. Default: what the suffix of --out says, or else engine.",
-        ),
-    ] = None,
+        str, typer.Option(metavar="|".join(FORMATS), help="What to write.")
+    ] = "engine",
     games: Annotated[
         list[str] | None,
         typer.Option(
@@ -60,8 +56,6 @@ def export(
     from tuning.export import targets
 
     sources = sources or [DEFAULT_PLAYER]
-    if format is None:
-        format = "engine" if out.is_dir() else FORMAT_OF_SUFFIX.get(out.suffix.lower(), "engine")
     if out.is_file():
         check_outputs([out], inputs=sources)
     limit = Limit(depth, nodes, time)

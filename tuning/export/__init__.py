@@ -8,6 +8,5 @@ FORMATS = {
     "kaggle": "kaggle",
     "csv": "csv_file",
 }
-FORMAT_OF_SUFFIX = {".cpp": "cpp", ".java": "java", ".py": "kaggle", ".csv": "csv"}
 
 SAMPLE_POSITIONS = 12  # of each board, on which an export is compared with the engine
