@@ -84,9 +84,10 @@ def enter(engine: Record, ply: int, move: int, depth: int, alpha: int) -> int:
     if engine.gravity:  # other boards keep a running score, which costs less than remembering it
         leaf.check, leaf.score = key + engine.leaf_salt, score
     # The opponent's threats can only lower the score of a leaf, so they matter only above alpha.
-    if score > alpha and _is_selective(engine) and engine.quiescence:
-        return -forced_win(engine, ply + ONE) or score
-    return score
+    if score <= alpha or not (_is_selective(engine) and engine.quiescence):
+        return score
+    win = forced_win(engine, ply + ONE)
+    return -win if win else score
 
 
 @helper
