@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import time
+from concurrent.futures import Future
 
 import pytest
 from support import CK_ENGINE, random_positions
@@ -10,7 +11,8 @@ from support import CK_ENGINE, random_positions
 from ck_engine import Position
 from ck_engine.players import Reply, parse_spec
 from ck_engine.protocols import connectk, gomocup, two_connect_two
-from ck_engine.protocols.brain import FALLBACK_NOTICE, Answer, Brain, quick_move
+from ck_engine.protocols.brain import Answer, Brain, quick_move
+from ck_engine.protocols.streams import FALLBACK_NOTICE
 from tuning import play_match
 
 
@@ -142,17 +144,19 @@ def test_piskvork_gets_only_protocol_lines_on_either_stream():
 
 
 @pytest.mark.parametrize(
-    ("protocol", "request_text"),
+    ("protocol", "requests", "moves"),
     [
-        ("connectk", connectk.format_request(Position("connect4"), 0.001)),
-        ("2c2", two_connect_two.format_request(Position("2c2"))),
+        (connectk, (connectk.format_request(Position("connect4"), 0.001) + "\n") * 2, 2),
+        (two_connect_two, two_connect_two.format_request(Position("2c2")), 1),
+        (gomocup, "START 6\nINFO timeout_turn 0\nBEGIN\nTURN 0,0\n", 2),
     ],
 )
-def test_a_move_without_the_kernel_is_announced(protocol, request_text):
-    command = [CK_ENGINE, "--protocol", protocol, "--move-time", "1ms"]
-    result = subprocess.run(command, input=request_text, capture_output=True, text=True)
-    assert FALLBACK_NOTICE in result.stderr
-    assert (FALLBACK_NOTICE in result.stdout) == (protocol == "connectk")
+def test_each_move_without_the_kernel_is_announced(monkeypatch, capfd, protocol, requests, moves):
+    monkeypatch.setattr("ck_engine.protocols.brain.in_background", lambda work: Future())
+    brain, sink = Brain([parse_spec("winpaths")], 0, time.monotonic() - 100), io.StringIO()
+    protocol.serve(brain, io.StringIO(requests), sink)
+    assert capfd.readouterr().err.splitlines() == [FALLBACK_NOTICE] * moves
+    assert (FALLBACK_NOTICE in sink.getvalue()) == (protocol is connectk)
 
 
 def test_start_up_counts_only_against_the_first_answer():

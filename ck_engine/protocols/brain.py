@@ -1,6 +1,7 @@
 """What the protocols share: a player that answers in time, even while its kernel is loading."""
 
 import importlib
+import sys
 import threading
 import time
 from concurrent.futures import Future, wait
@@ -14,10 +15,8 @@ from ck_engine.game.position import Position
 from ck_engine.game.rules import Game, lines_through
 from ck_engine.players.parsing import Spec, built_in_player, own_game
 from ck_engine.players.player import Mover, Reply
+from ck_engine.protocols.streams import FALLBACK_NOTICE
 from ck_engine.search.limits import Limit
-
-FALLBACK_NOTICE = "had to move before its search was loaded, and looked only one move ahead"
-FALLBACK_LINE = f"ck-engine {FALLBACK_NOTICE}"
 
 # The search keeps a margin of its own. These are for the pipe, for a new process, whose age is
 # known only roughly, and for a thread that holds the GIL while it loads.
@@ -70,6 +69,7 @@ class Brain:
         try:
             mover = self._mover.result(max(due - time.monotonic() - _LOADING_MARGIN, 0))
         except TimeoutError:
+            print(FALLBACK_NOTICE, file=sys.__stderr__, flush=True)
             return Answer(Reply(quick_move(position)), is_fallback=True)
         return Answer(mover(position, max(due - time.monotonic(), 0.002), threading.Event()))
 

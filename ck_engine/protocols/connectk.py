@@ -8,8 +8,8 @@ from ck_engine.errors import InputError, quoted
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, PIECE_OF_SEAT, Game
-from ck_engine.protocols.brain import FALLBACK_LINE, Brain
-from ck_engine.protocols.streams import parse_integers, read_lines
+from ck_engine.protocols.brain import Brain
+from ck_engine.protocols.streams import FALLBACK_NOTICE, parse_integers, read_lines
 
 REQUEST = "makeMoveWithState:"
 REPLY = "ReturningTheMoveMade"
@@ -18,7 +18,7 @@ END = "end"
 
 def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
     """Answer requests until `end`. Returns the exit status: 2 if any was malformed."""
-    status, warned = 0, False
+    status = 0
     for line in read_lines(source):
         asked = time.monotonic()
         if line.lower() == END:
@@ -31,11 +31,7 @@ def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
             status = 2
         else:
             if answer.is_fallback:
-                # The shell logs standard output, and never reads the other, which could fill up.
-                print(FALLBACK_LINE, file=sink)
-                if not warned:
-                    print(FALLBACK_LINE, file=sys.stderr, flush=True)
-                warned = True
+                print(FALLBACK_NOTICE, file=sink)  # the shell logs only standard output
             square = position.square_of(answer.move)
             print(REPLY, *divmod(square, position.game.height), file=sink, flush=True)
     return status

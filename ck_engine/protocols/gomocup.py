@@ -13,7 +13,7 @@ from ck_engine.errors import InputError, quoted
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, MAX_SIDE, PIECE_OF_SEAT, Game
-from ck_engine.protocols.brain import FALLBACK_LINE, Answer, Brain
+from ck_engine.protocols.brain import Answer, Brain
 from ck_engine.protocols.streams import parse_integers, read_lines
 
 K = 5
@@ -208,8 +208,6 @@ def parse_effort(line: str) -> dict[str, int]:
 
 
 def _format_effort(answer: Answer) -> str:
-    if answer.is_fallback:
-        return f"MESSAGE {FALLBACK_LINE}"
     _, nodes, depth, score = answer.reply
     judgment = "" if score is None else f", score {score}"
     return f"MESSAGE depth {depth}{judgment}, nodes {nodes}"

@@ -1,4 +1,4 @@
-"""Reading a controller's messages."""
+"""Reading a controller's messages, and the one notice that referees look for."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,9 @@ from typing import TextIO
 from ck_engine.errors import InputError, quoted
 
 MAX_MESSAGE = 1 << 16
+# Under every protocol, ck-engine writes this line to standard error once before each move that it
+# makes without its search. Piskvork reads that stream too, and accepts a line that begins so.
+FALLBACK_NOTICE = "MESSAGE ck-engine had to move before its search was loaded"
 
 
 def read_lines(stream: TextIO) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The 2-Connect-2 controller: one process a move, and the mover is always red."""
 
 import re
-import sys
 import time
 from typing import TextIO
 
@@ -9,7 +8,7 @@ from ck_engine.errors import InputError, quoted
 from ck_engine.game.notation import Move, from_rows, to_rows
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, NEUTRAL, PIECE_OF_SEAT, Game
-from ck_engine.protocols.brain import FALLBACK_LINE, Brain
+from ck_engine.protocols.brain import Brain
 from ck_engine.protocols.streams import MAX_MESSAGE, parse_integers
 
 MOVE_SECONDS = 3 * 60.0
@@ -31,10 +30,7 @@ def serve(
     position = parse_request(message)
     # No process knows what earlier ones spent, so each takes an equal share of the longest game.
     share = 0.95 * game_seconds / ((position.game.area + 1) // 2)
-    answer = brain.move(position, min(move_seconds, share), asked)
-    if answer.is_fallback:
-        print(FALLBACK_LINE, file=sys.stderr, flush=True)
-    move = answer.move
+    move = brain.move(position, min(move_seconds, share), asked).move
     print(f"({move.column + 1},{'g' if move.neutral else 'r'})", file=sink, flush=True)
     return 0
 

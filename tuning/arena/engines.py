@@ -86,8 +86,8 @@ class Engines:
         if not self._warned and driver.process.has_just_said(FALLBACK_NOTICE):
             self._warned = True
             log.warning(
-                "ck-engine %s. Give it more time, or run `ck bench` once so that it is compiled.",
-                FALLBACK_NOTICE,
+                "%s. Give it more time, or run `ck bench` once so that it is compiled.",
+                FALLBACK_NOTICE.removeprefix("MESSAGE "),
             )
 
 
