@@ -12,8 +12,8 @@ from test_protocols import Stopwatch
 from ck_engine import Game, InputError, Limit, Position, Weights
 from ck_engine.protocols import connectk, gomocup, two_connect_two
 from tuning import Run, Study, accuracy
-from tuning.arena.players import make_player
 from tuning.data.reading import read_positions
+from tuning.players.parsing import make_player
 
 CONNECT4 = Game.parse("connect4")
 VALUES = st.recursive(

@@ -11,9 +11,9 @@ from tuning import Sprt, play_match
 from tuning.arena import openings
 from tuning.arena.duel import Duel
 from tuning.arena.openings import SETS, book, match_book
-from tuning.arena.players import make_player
 from tuning.arena.pools import cores
 from tuning.arena.workers import Workers
+from tuning.players.parsing import make_player
 
 CONNECT4 = Game.parse("connect4")
 

@@ -13,9 +13,9 @@ from support import noise, random_positions
 from ck_engine import Limit, Position, Searcher, Weights, weights_for
 from ck_engine.protocols import connectk, two_connect_two
 from tuning import export_weights
-from tuning.arena.players import make_player
 from tuning.export import cpp, java, kaggle
 from tuning.export.proof import MissingToolError, disagreements
+from tuning.players.parsing import make_player
 
 GRAVITY = ["7x6k4", "9x7k5", "4x5k3"]
 FREE = ["tictactoe", "5x4k4-nogravity", "9x7k5-nogravity"]

@@ -12,8 +12,8 @@ from ck_engine.evaluation import tuples_of
 from ck_engine.players import Player, SearchPlayer
 from tuning.arena.match import Match
 from tuning.arena.openings import match_book
-from tuning.arena.players import fingerprint
 from tuning.arena.workers import Workers
+from tuning.players.parsing import fingerprint
 from tuning.progress import Progress
 from tuning.study.measure import Measurement, measure, measurement
 from tuning.study.record import RunRecord, writing

@@ -24,7 +24,7 @@ from ck_engine.evaluation import (
 from tuning.analysis.comparisons import Comparison, Conditions
 from tuning.analysis.sample import typical_positions
 from tuning.analysis.subject import Source, notes_on, run_of, subject_of
-from tuning.arena.players import default_limit, game_for
+from tuning.players.parsing import default_limit, game_for
 from tuning.study.record import RunRecord
 from tuning.study.run import Run, match_row
 from tuning.tables import described

@@ -11,9 +11,9 @@ from ck_engine.players import Player
 from tuning.analysis.retuning import MAX_REPEATS, ONE_SEED, digest_of, over_seeds
 from tuning.arena.match import Match
 from tuning.arena.openings import Book, match_book
-from tuning.arena.players import PlayerLike, fingerprint, make_player
 from tuning.arena.workers import Workers
 from tuning.optimizers import OPTIMIZERS
+from tuning.players.parsing import PlayerLike, fingerprint, make_player
 from tuning.progress import Progress
 from tuning.study.config import Study, keys_of
 from tuning.study.loop import run_study

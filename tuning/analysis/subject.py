@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from ck_engine import Game, InputError, Limit, Weights, weights_for
 from ck_engine.players import built_in_name, carried_over, parse_spec
 from tuning.analysis.sample import for_game
-from tuning.arena.players import default_limit, game_for, one_limit
+from tuning.players.parsing import default_limit, game_for, one_limit
 from tuning.study.record import FILE_NAME
 from tuning.study.run import Run
 

@@ -17,12 +17,12 @@ from ck_engine.players import Player
 from ck_engine.text import write_text
 from tuning.arena.duel import Duel, Played
 from tuning.arena.folder import GAMES_NAME, RESULT_NAME, Folder, Pairing, opened
-from tuning.arena.function import FunctionPlayer
 from tuning.arena.meeting import Meeting, play_meetings
 from tuning.arena.openings import MAX_OPENINGS, Book, OpeningChoice, check_pairs_and_seed
-from tuning.arena.outside import OutsidePlayer
-from tuning.arena.players import fingerprint
 from tuning.arena.workers import Workers
+from tuning.players.function import FunctionPlayer
+from tuning.players.outside import OutsidePlayer
+from tuning.players.parsing import fingerprint
 from tuning.progress import Progress
 from tuning.stats.sprt import Sprt
 

@@ -14,10 +14,10 @@ from ck_engine.evaluation import preset
 from ck_engine.game import NO_MOVE, encode_moves, replay
 from ck_engine.players import Mover, Player, RandomPlayer, SearchPlayer
 from ck_engine.search import Games, Side, Stop, finish_games
-from tuning.arena.engines import Engines
 from tuning.arena.openings import Moves
-from tuning.arena.outside import OutsidePlayer
-from tuning.arena.referee import referee
+from tuning.players.engines import Engines
+from tuning.players.outside import OutsidePlayer
+from tuning.players.referee import referee
 
 NODES, DEPTHS, MOVES = range(3)  # the columns of `Played.work`
 TOTAL, LONGEST = range(2)  # and of `Played.clock`

@@ -15,7 +15,7 @@ from ck_engine.game import NO_MOVE, check_games
 from ck_engine.text import read_text, write_text
 from tuning.arena.duel import Forfeit, Played
 from tuning.arena.openings import Book, Moves
-from tuning.arena.referee import FORFEIT_KINDS
+from tuning.players.referee import FORFEIT_KINDS
 
 FORMAT = 1
 SETTINGS_NAME, PAIRS_NAME = "match.json", "pairs.jsonl"

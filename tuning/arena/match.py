@@ -16,10 +16,10 @@ from tuning.arena.contest import Contest, renamed, told_apart
 from tuning.arena.duel import LONGEST, TOTAL, Duel, Played
 from tuning.arena.meeting import Meeting, play_meetings
 from tuning.arena.openings import Book, OpeningChoice, lengths_of, parse_openings
-from tuning.arena.outside import OutsidePlayer
-from tuning.arena.players import PlayerLike, game_for, make_player, one_limit
 from tuning.arena.saved_games import game_lines
 from tuning.arena.workers import Workers
+from tuning.players.outside import OutsidePlayer
+from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.progress import Progress
 from tuning.stats.elo import Pentanomial
 from tuning.stats.sprt import Sprt

@@ -18,8 +18,8 @@ from tuning.arena.contest import Contest, renamed, told_apart
 from tuning.arena.match import Match, caveats, forfeit_notes, saved_games, summarize
 from tuning.arena.meeting import Meeting
 from tuning.arena.openings import Book, OpeningChoice, parse_openings
-from tuning.arena.outside import OutsidePlayer
-from tuning.arena.players import PlayerLike, game_for, make_player, one_limit
+from tuning.players.outside import OutsidePlayer
+from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.stats.ratings import find_cycles, fit_ratings
 from tuning.tables import described, format_table
 

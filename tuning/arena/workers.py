@@ -12,9 +12,9 @@ from ck_engine import InputError
 from ck_engine.players import Player
 from ck_engine.search import Stop
 from tuning.arena.duel import Duel, Played
-from tuning.arena.engines import Engines
-from tuning.arena.function import FunctionPlayer
 from tuning.arena.pools import Cluster, Job, Threads, cores
+from tuning.players.engines import Engines
+from tuning.players.function import FunctionPlayer
 from tuning.progress import Progress
 
 MAX_WORKERS = 1024

@@ -39,7 +39,7 @@ def check_writable(path: Path | None) -> None:
 
 def _files_of(text: str) -> list[str | Path]:
     from ck_engine import Limit
-    from tuning.arena.outside import FORM, outside_player
+    from tuning.players.outside import FORM, outside_player
 
     if FORM.fullmatch(text):
         return [*outside_player(text, None, Limit()).files]

@@ -54,8 +54,8 @@ def play(
     import random
 
     from ck_engine import Position
-    from tuning.arena.players import game_for, one_limit
     from tuning.cli.terminal import Table, level_limit
+    from tuning.players.parsing import game_for, one_limit
 
     seats = [None if name.strip().lower() == HUMAN else name for name in players or [HUMAN]]
     if len(seats) == 1:  # a human gets the computer, and the computer a human

@@ -50,7 +50,7 @@ def analyze(
     as_json: Json = False,
 ) -> None:
     """Search a position, and show why the engine likes its move."""
-    from tuning.arena.players import game_for, make_player
+    from tuning.players.parsing import game_for, make_player
     from tuning.review.explain import analysis_limit, explain
 
     position = _position(game_for(game, player), moves, board)

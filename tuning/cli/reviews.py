@@ -82,7 +82,7 @@ def review(
     as_json: Json = False,
 ) -> None:
     """Go through games: each move's score, the better move, and the move that decided."""
-    from tuning.arena.players import game_for
+    from tuning.players.parsing import game_for
 
     if (file is None) == (moves is None) or (file and board):
         raise InputError("give either a file of games, or --moves")

@@ -14,11 +14,11 @@ from ck_engine import InputError, Limit, Move, Position
 from ck_engine.game import PIECE_LETTERS, PIECE_OF_SEAT, as_text, describe_result
 from ck_engine.players import Mover, Player, SearchPlayer
 from ck_engine.text import parse_count, parse_seconds
-from tuning.arena.outside import OutsidePlayer
-from tuning.arena.players import make_player
-from tuning.arena.referee import ForfeitError
 from tuning.arena.safe_moves import safe_opening
 from tuning.cli.options import DEFAULT_PLAYER
+from tuning.players.outside import OutsidePlayer
+from tuning.players.parsing import make_player
+from tuning.players.referee import ForfeitError
 
 LEVELS = 10
 _USUAL_LIMIT = Limit(time=1.0)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ck_engine import Game, InputError, Move, Position
-from tuning.arena.players import PlayerLike, game_for, make_player, one_limit
 from tuning.data.reading import read_positions
+from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.review.trials import Examiner
 
 if TYPE_CHECKING:

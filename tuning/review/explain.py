@@ -18,8 +18,8 @@ from ck_engine import (
 )
 from ck_engine.game import describe_result
 from ck_engine.players import GradSpPlayer, Player, SearchPlayer
-from tuning.arena.players import default_limit, one_limit
-from tuning.arena.referee import ForfeitError
+from tuning.players.parsing import default_limit, one_limit
+from tuning.players.referee import ForfeitError
 from tuning.review.shares import family_shares, line_end
 
 MAX_TREE_LEAVES = 100_000

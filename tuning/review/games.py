@@ -9,9 +9,9 @@ from ck_engine import Game, InputError, Position
 from ck_engine.game import describe_result
 from ck_engine.players import SearchPlayer
 from ck_engine.text import write_text
-from tuning.arena.players import PlayerLike, game_for, make_player
 from tuning.data.listed import Listed, result_of
 from tuning.data.reading import read_positions
+from tuning.players.parsing import PlayerLike, game_for, make_player
 from tuning.progress import Progress
 from tuning.review.claims import Claims
 from tuning.review.explain import analysis_limit

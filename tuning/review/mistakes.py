@@ -12,12 +12,12 @@ from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import write_text
 from tuning.arena.duel import Duel
 from tuning.arena.openings import TUNING, book
-from tuning.arena.players import PlayerLike, game_for, make_player, one_limit
 from tuning.arena.workers import Workers
 from tuning.data.formats.positions import line_of
 from tuning.data.listed import Listed, result_of
 from tuning.data.reading import read_positions
 from tuning.data.replay import move_numbers
+from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.progress import Progress
 from tuning.review.shares import as_words, by_family, difference, line_end
 from tuning.review.trials import OUTCOME_OF_SIGN, Examiner, Trial, sign

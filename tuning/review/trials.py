@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ck_engine import InputError, Move, Position, Solution, Solver
 from ck_engine.players import Mover, Player
-from tuning.arena.referee import ForfeitError
 from tuning.data.listed import Listed, pons_score
+from tuning.players.referee import ForfeitError
 from tuning.progress import Progress
 from tuning.review.claims import Claims
 from tuning.review.effort import solve_in_game

@@ -17,11 +17,11 @@ from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
 from ck_engine.text import line_of, lowercase_keys, parse_seconds, read_text
 from tuning.arena.openings import parse_openings
-from tuning.arena.outside import FORM
-from tuning.arena.players import one_limit
 from tuning.optimizers import OPTIMIZERS, optimizer_class
 from tuning.optimizers.base import EARLIER, SELF
 from tuning.optimizers.settings import Count, as_word
+from tuning.players.outside import FORM
+from tuning.players.parsing import one_limit
 from tuning.study.parameters import checked_tables
 
 FORMAT = 1

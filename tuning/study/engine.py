@@ -7,10 +7,10 @@ from pathlib import Path
 from ck_engine import Game, Limit, Move, Position
 from ck_engine.errors import located, unknown
 from ck_engine.players import Player
-from tuning.arena.function import function_player
-from tuning.arena.outside import outside_player
-from tuning.arena.players import make_player
 from tuning.optimizers.tunable import Knobs, Numbers, Parameter
+from tuning.players.function import function_player
+from tuning.players.outside import outside_player
+from tuning.players.parsing import make_player
 from tuning.study.config import Study
 
 

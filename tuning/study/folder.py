@@ -9,9 +9,9 @@ from typing import Any
 from ck_engine import InputError, Weights, __version__
 from ck_engine.evaluation import FILE_NAME, base_names, select
 from ck_engine.text import write_text
-from tuning.arena.outside import FORM
-from tuning.arena.players import PARAMETERS_NAME
 from tuning.optimizers import optimizer_class
+from tuning.players.outside import FORM
+from tuning.players.parsing import PARAMETERS_NAME
 from tuning.study.config import MIN_GAMES, Study, ignored_keys
 from tuning.study.plan import Plan, make_plan
 from tuning.study.record import RunRecord

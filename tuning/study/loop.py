@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 
 from ck_engine import InputError
 from tuning.arena.duel import MOVES
-from tuning.arena.outside import OutsidePlayer
 from tuning.arena.workers import Workers
 from tuning.optimizers.base import Request
 from tuning.optimizers.tunable import Tunable
+from tuning.players.outside import OutsidePlayer
 from tuning.progress import Progress
 from tuning.study import values
 from tuning.study.config import Study

@@ -9,7 +9,7 @@ from typing import Any
 from ck_engine import InputError
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.text import lowercase_keys, read_text
-from tuning.arena.outside import variable_for
+from tuning.players.outside import variable_for
 
 MAX_PARAMETERS = 1000
 NAME = r"[A-Za-z_][A-Za-z0-9_.\[\]-]{0,99}"

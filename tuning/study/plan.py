@@ -14,14 +14,14 @@ from ck_engine.errors import located
 from ck_engine.evaluation import TUPLES, FamilyTable, family_of, select, tabulate
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import read_text
-from tuning.arena.outside import OutsidePlayer
-from tuning.arena.players import fingerprint, make_player
 from tuning.data.examples import Examples, examples
 from tuning.data.reading import MAX_MEGABYTES
 from tuning.optimizers import optimizer_class
 from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Numbers, Tunable
+from tuning.players.outside import OutsidePlayer
+from tuning.players.parsing import fingerprint, make_player
 from tuning.study.config import OWN_OPPONENTS, Study
 from tuning.study.engine import knobs_of
 from tuning.study.parameters import read_spsa_list

@@ -14,8 +14,8 @@ from ck_engine.errors import located
 from ck_engine.evaluation import FILE_NAME as WEIGHTS_NAME, family_of
 from ck_engine.players import Player, SearchPlayer, carried_over, marked
 from tuning.arena.match import Match, stored_match
-from tuning.arena.players import PARAMETERS_NAME
 from tuning.optimizers.tunable import Numbers, Parameter
+from tuning.players.parsing import PARAMETERS_NAME
 from tuning.study import values
 from tuning.study.config import Study, ignored_keys
 from tuning.study.engine import describe, engine_of

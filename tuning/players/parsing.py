@@ -22,9 +22,9 @@ from ck_engine.players import (
     parse_spec,
 )
 from ck_engine.text import read_text
-from tuning.arena.drivers import DRIVERS
-from tuning.arena.function import FunctionPlayer, MoveFunction, function_player
-from tuning.arena.outside import FORM, OutsidePlayer, outside_player
+from tuning.players.drivers import DRIVERS
+from tuning.players.function import FunctionPlayer, MoveFunction, function_player
+from tuning.players.outside import FORM, OutsidePlayer, outside_player
 
 DEFAULT_GAME = "connect4"
 PARAMETERS_NAME = "parameters.json"

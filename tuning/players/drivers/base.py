@@ -6,9 +6,9 @@ from typing import ClassVar, Literal
 
 from ck_engine import Game, Position
 from ck_engine.players import Reply
-from tuning.arena.clock import Allowance, TimeControl
-from tuning.arena.commands import find_program
-from tuning.arena.process import Process
+from tuning.players.clock import Allowance, TimeControl
+from tuning.players.commands import find_program
+from tuning.players.process import Process
 
 
 class Driver(ABC):

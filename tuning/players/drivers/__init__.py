@@ -1,7 +1,7 @@
 """One driver for each protocol that outside engines speak."""
 
-from tuning.arena.drivers import connectk, gomocup, kaggle, two_connect_two
-from tuning.arena.drivers.base import Driver
+from tuning.players.drivers import connectk, gomocup, kaggle, two_connect_two
+from tuning.players.drivers.base import Driver
 
 # By the prefix of the player string.
 DRIVERS: dict[str, type[Driver]] = {

@@ -13,10 +13,10 @@ from ck_engine import Game, InputError, Limit
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import Mover, Player
 from ck_engine.text import lowercase_keys, parse_seconds
-from tuning.arena.clock import TimeControl
-from tuning.arena.commands import main_word, short_name, split_command
-from tuning.arena.drivers import DRIVERS
-from tuning.arena.engines import Engines, Launch
+from tuning.players.clock import TimeControl
+from tuning.players.commands import main_word, short_name, split_command
+from tuning.players.drivers import DRIVERS
+from tuning.players.engines import Engines, Launch
 
 FORM = re.compile(rf"\s*({'|'.join(DRIVERS)})\s*:(.*)", re.IGNORECASE | re.DOTALL)
 _TIMES = ("time", "clock", "increment", "margin", "startup")

@@ -3,8 +3,8 @@
 from ck_engine import Game, Position
 from ck_engine.players import Reply
 from ck_engine.protocols import connectk
-from tuning.arena.clock import Allowance, TimeControl
-from tuning.arena.drivers.base import Driver
+from tuning.players.clock import Allowance, TimeControl
+from tuning.players.drivers.base import Driver
 
 
 class ConnectK(Driver):

@@ -9,8 +9,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import IO
 
-from tuning.arena.referee import CrashError, FloodError
-from tuning.arena.watchdog import Watchdog, kill_group
+from tuning.players.referee import CrashError, FloodError
+from tuning.players.watchdog import Watchdog, kill_group
 
 OUTPUT, ERRORS = range(2)
 MAX_BYTES = {OUTPUT: 1 << 20, ERRORS: 1 << 26}  # for one answer

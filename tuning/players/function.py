@@ -13,8 +13,8 @@ from queue import Empty, SimpleQueue
 from ck_engine import Game, InputError, Limit, Move, Position
 from ck_engine.errors import quoted
 from ck_engine.players import Mover, Player, Reply
-from tuning.arena.clock import Allowance, TimeControl
-from tuning.arena.referee import CrashError, Supervised
+from tuning.players.clock import Allowance, TimeControl
+from tuning.players.referee import CrashError, Supervised
 
 MoveFunction = Callable[[Position], Move | str]
 

@@ -12,12 +12,12 @@ from mocks import lines_of, living_mocks, mock, wait_until
 from ck_engine import Game, Limit, Move, Position
 from ck_engine.search import Stop
 from tuning import play_match
-from tuning.arena.clock import Clock, TimeControl
-from tuning.arena.commands import split_command
 from tuning.arena.duel import Duel
 from tuning.arena.openings import book
-from tuning.arena.players import make_player
 from tuning.arena.workers import Workers
+from tuning.players.clock import Clock, TimeControl
+from tuning.players.commands import split_command
+from tuning.players.parsing import make_player
 
 CONNECT4, SMALL = Game.parse("connect4"), Game.parse("6x6k5-nogravity")
 
@@ -96,7 +96,7 @@ def test_an_engine_that_never_moves_is_an_error(ck, quirks, options, game, cause
 )
 def test_gomocup_quirks_change_no_game(quirks, processes, monkeypatch):
     if quirks == "deaf-to-restart":
-        monkeypatch.setattr("tuning.arena.engines._RESTART_SECONDS", 0.05)
+        monkeypatch.setattr("tuning.players.engines._RESTART_SECONDS", 0.05)
     match, expected = (
         brief(it, SMALL, pairs=2, openings=3) for it in (mock("gomocup", quirks), first_move)
     )

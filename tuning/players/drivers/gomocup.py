@@ -4,9 +4,9 @@ from ck_engine import Game, Position
 from ck_engine.errors import quoted
 from ck_engine.players import Reply
 from ck_engine.protocols import gomocup
-from tuning.arena.clock import Allowance, TimeControl
-from tuning.arena.drivers.base import Driver
-from tuning.arena.referee import CrashError
+from tuning.players.clock import Allowance, TimeControl
+from tuning.players.drivers.base import Driver
+from tuning.players.referee import CrashError
 
 _UNLIMITED = 2**31 - 1
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from ck_engine import InputError, Position
 from ck_engine.players import Mover, Reply
-from tuning.arena.clock import Allowance, Clock, TimeControl
+from tuning.players.clock import Allowance, Clock, TimeControl
 
 FORFEIT_KINDS = TIME, ILLEGAL, CRASH, FLOOD = "time", "illegal move", "crash", "flood"
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from ck_engine import InputError, Position
 from ck_engine.players import Mover, Reply
 from ck_engine.protocols import FALLBACK_NOTICE
-from tuning.arena.clock import Allowance, TimeControl
-from tuning.arena.drivers import Driver
-from tuning.arena.process import Process
-from tuning.arena.referee import CrashError, FloodError, Supervised
-from tuning.arena.watchdog import Watchdog
+from tuning.players.clock import Allowance, TimeControl
+from tuning.players.drivers import Driver
+from tuning.players.process import Process
+from tuning.players.referee import CrashError, FloodError, Supervised
+from tuning.players.watchdog import Watchdog
 
 # An engine that takes longer than this to begin another game is replaced.
 _RESTART_SECONDS = 3.0

@@ -11,9 +11,9 @@ from ck_engine import Game, InputError, Move, Position
 from ck_engine.errors import quoted
 from ck_engine.game import to_rows
 from ck_engine.players import Reply
-from tuning.arena.clock import Allowance, TimeControl
-from tuning.arena.drivers.base import Driver
-from tuning.arena.referee import CrashError
+from tuning.players.clock import Allowance, TimeControl
+from tuning.players.drivers.base import Driver
+from tuning.players.referee import CrashError
 
 _HOST = str(Path(__file__).with_name("kaggle_host.py"))
 
