@@ -11,6 +11,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from ck_engine import Game, InputError
+from ck_engine.errors import writing
 from ck_engine.game import NO_MOVE, check_games
 from ck_engine.text import read_text, write_text
 from tuning.arena.duel import Forfeit, Played
@@ -96,7 +97,7 @@ class Folder:
             "seconds": played.seconds,
         }
         line = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
-        with (self.path / PAIRS_NAME).open("ab") as file:
+        with writing(self.path / PAIRS_NAME), (self.path / PAIRS_NAME).open("ab") as file:
             file.truncate(self._length)
             file.write(line)
             file.flush()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ck_engine.errors import InputError
+from ck_engine.errors import InputError, writing
 from tuning.cli.files import check_writable
 
 if TYPE_CHECKING:
@@ -67,5 +67,6 @@ def write_plot(draw: Callable[[], Any], path: Path | None) -> None:
 
         pyplot.switch_backend("agg")
         figure = draw().figure
-        figure.savefig(path, dpi=200)
+        with writing(path):
+            figure.savefig(path, dpi=200)
         pyplot.close(figure)

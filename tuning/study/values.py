@@ -4,7 +4,6 @@ The record holds only hand-written weights. The tuple weights that follow them i
 are the start's, unless the optimizer moves them: then they are in its snapshot.
 """
 
-import os
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import numpy as np
 from ck_engine import InputError, Weights
 from ck_engine.errors import located, unknown
 from ck_engine.evaluation import base_names, base_of, from_document, to_document, tuples_of
+from ck_engine.text import replacing
 from tuning.optimizers.base import Snapshot
 from tuning.optimizers.tunable import Numbers
 from tuning.study.record import Event, RunRecord
@@ -80,10 +80,8 @@ def write_snapshot(path: Path, snapshot: Snapshot, values: Tuned) -> None:
     arrays: dict[str, Any] = dict(snapshot)
     if isinstance(values, Weights):
         arrays[_TUPLES] = tuples_of(values)
-    with path.open("wb") as file:
+    with replacing(path) as file:
         np.savez(file, **arrays)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def read_snapshot(record: RunRecord, step: Event) -> Snapshot:
