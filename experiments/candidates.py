@@ -26,7 +26,7 @@ def towers(view):
 def phases(view):
     """Counts of hot columns, by the phase of the game."""
     board = view.board
-    for phase, count in itertools.product(range(3), (1, 2)):
+    for phase, count in itertools.product((1, 2, 3), (1, 2)):
         for name in ("odd_opener", "odd_closer", "odd_shared", "even_opener", "even_closer"):
             found = (board.phase == phase) & (getattr(board, name) == count)
             yield board.feature(f"{phase}.{name}.{count}", found & view.closer)

@@ -164,7 +164,7 @@ def column_entries(me, other):
 
 
 def board_group(me, other, closer):
-    counts = Counter(phase=min(3 * me.position.count // me.game.area, 2))
+    counts = Counter()
     counts["own_ready"], counts["other_ready"] = (
         sum(map(it.is_playable, it.hot())) for it in (me, other)
     )
@@ -181,8 +181,9 @@ def board_group(me, other, closer):
                 owner = "shared" if opener and closes else "opener" if opener else "closer"
                 counts[f"odd_{owner}" if odd else "even_closer"] += 1
                 break
-    names = "phase own_ready other_ready odd_opener odd_closer odd_shared even_closer"
+    names = "own_ready other_ready odd_opener odd_closer odd_shared even_closer"
     entry = {name: min(counts[name], 2) for name in names.split()}
+    entry["phase"] = 1 + min(3 * me.position.count // me.game.area, 2)
     return Group([entry], entry)
 
 

@@ -60,3 +60,25 @@ def mirrored(position):
     game = Game.parse(position.game)
     moves = [it.last_move for it in position.history[1:]]
     return Position(game, [move._replace(column=game.width - 1 - move.column) for move in moves])
+
+
+TUPLE_CASES = [
+    ("7x6k4", True),
+    ("6x4k4", ["2x3", "x-x/-xx/x--", "line3", "stairs2"]),
+    ("5x4-2c2", True),
+    ("6x5k4-nogravity", ["lines", "2x2", "3x2", "xx-/-xx"]),
+]
+
+
+def random_tuples(game, shapes, custom=()):
+    blank = Weights(game, custom=custom, tuples=shapes)
+    return blank.with_array(np.random.default_rng(0).normal(size=len(blank)))
+
+
+@family
+def traps(view):
+    seven = view.tuples("...x/xxxx/.x../x...")
+    pieces = seven.own[:, [0, 1, 2, 1, 0], [2, 2, 2, 1, 0]].all(axis=1)
+    yield seven.feature("seven", pieces & seven.empty[:, 3, 2:].all(axis=1))
+    block = view.tuples("2x2")
+    yield block.feature("step", block.own[:, 0, 0] * block.playable[:, 1, 1] * (1 + view.to_move))

@@ -27,7 +27,10 @@ def test_a_custom_family_over_every_kind_of_state_scores_the_same(game):
 @pytest.mark.parametrize("game", GAMES)
 def test_the_same_family_is_stored_the_same(game):
     path = FIXTURES / f"every-kind-{game}.json"
-    probe = runpy.run_path(FIXTURES / "every_kind.py")["probe"]
+    # The family was written when phases counted from 0. This is the changelog's upgrade step.
+    source = (FIXTURES / "every_kind.py").read_text().replace("board.phase", "(board.phase - 1)")
+    Path("upgraded.py").write_text(source)
+    probe = runpy.run_path("upgraded.py")["probe"]
     again = Weights(game, Weights.load(path).nonzero(), [probe])
     assert to_document(again) == json.loads(path.read_text())
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from test_tuples import random_tuples
+from support import random_tuples
 
 import tuning
 from ck_engine import Limit, Position, Searcher, Solver, features, weights_for

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from test_tuples import random_tuples, traps
+from support import random_tuples, traps
 
 from ck_engine import Limit, features, weights_for
 from ck_engine.evaluation import tuples_of

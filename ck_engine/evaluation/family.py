@@ -1,5 +1,6 @@
 """Feature families, and their values over a game's states."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -62,7 +63,31 @@ class FamilyTable:
 
 
 def tabulate(source: Family, game: Game) -> FamilyTable:
-    return tabulate_over(source, views_of(states_of(game)))
+    """A user's family as data. Whatever goes wrong in its function is bad input."""
+    views = views_of(states_of(game))
+    try:
+        return tabulate_over(source, views)
+    except InputError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__} in family {quoted(source.name)}: {error}".strip()
+        if re.search("broadcast|boolean index did not match", cause):
+            cause += "; a feature can use the arrays of only one group, such as view.lines"
+        # The traceback leads to the user's own line.
+        raise InputError(" ".join(cause.split())).with_traceback(error.__traceback__) from None
+
+
+def tables_of(custom: Iterable[Family | FamilyTable], games: Iterable[Game]) -> list[FamilyTable]:
+    """Users' families as data. Those that are still functions are tabulated for each game."""
+    tables = []
+    for source in custom:
+        if isinstance(source, FamilyTable):
+            tables.append(source)
+        elif isinstance(source, Family):
+            tables += [tabulate(source, game) for game in games]
+        else:
+            raise InputError(f"expected a function marked with @family, not {quoted(source)}")
+    return tables
 
 
 def views_of(states: States) -> list[View]:

@@ -1,11 +1,23 @@
 """Feature vectors that know their features' names."""
 
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ck_engine.errors import unknown
+from ck_engine.evaluation.feature_set import FeatureSet
 from ck_engine.game.rules import Game
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a row came from, for weights that need more features than the row has."""
+
+    read: Callable[[FeatureSet], np.ndarray]  # other features of the same position and seat
+    checksum: int  # of the row as it was read
 
 
 class FeatureArray(np.ndarray):
@@ -18,28 +30,42 @@ class FeatureArray(np.ndarray):
 
     names: tuple[str, ...] = ()
     game: Game | None = None
+    origins: np.ndarray = np.array(None)  # an Origin for each row, if they are known
+
+    def is_as_read(self) -> bool:
+        """Whether each row is still that of a position, and no sum or multiple of rows."""
+        rows = np.ascontiguousarray(self).reshape(-1, self.shape[-1])
+        return self.origins.shape == self.shape[:-1] and all(
+            origin and origin.checksum == zlib.crc32(row.data)
+            for origin, row in zip(self.origins.flat, rows, strict=True)
+        )
 
     def __array_finalize__(self, source: Any) -> None:
-        if getattr(source, "shape", ())[-1:] == self.shape[-1:]:
-            self.names = getattr(source, "names", ())
-            self.game = getattr(source, "game", None)
+        if isinstance(source, FeatureArray) and source.shape[-1:] == self.shape[-1:]:
+            self.names, self.game, self.origins = source.names, source.game, source.origins
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else super().__array_wrap__(array, context)
 
     def __getitem__(self, key: Any) -> Any:
-        if not isinstance(key, str):
-            picks_rows = self.ndim > 1 and not isinstance(key, tuple) and np.ndim(key) < 2
-            return super().__getitem__(key) if picks_rows else np.asarray(self)[key]
-        if key not in self.names:
-            raise unknown("feature", key, self.names)
-        return np.asarray(self)[..., self.names.index(key)][()]
+        if isinstance(key, str):
+            if key not in self.names:
+                raise unknown("feature", key, self.names)
+            return np.asarray(self)[..., self.names.index(key)][()]
+        if self.ndim < 2 or isinstance(key, tuple) or np.ndim(key) > 1:
+            return np.asarray(self)[key]
+        rows: Any = super().__getitem__(key)
+        if self.origins.shape == self.shape[:-1]:
+            rows.origins = np.asarray(self.origins[key])
+        return rows
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return named, (np.asarray(self), self.names, self.game)
+        return named, (np.asarray(self), self.names, self.game, self.origins)
 
 
-def named(values: np.ndarray, names: tuple[str, ...], game: Game | None) -> FeatureArray:
+def named(
+    values: np.ndarray, names: tuple[str, ...], game: Game | None, origins: np.ndarray
+) -> FeatureArray:
     array = values.view(FeatureArray)
-    array.names, array.game = names, game
+    array.names, array.game, array.origins = names, game, origins
     return array

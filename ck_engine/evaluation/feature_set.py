@@ -12,13 +12,7 @@ from numpy.typing import NDArray
 
 from ck_engine.errors import InputError, quoted, unknown
 from ck_engine.evaluation.families import BUILT_IN
-from ck_engine.evaluation.family import (
-    Family,
-    FamilyTable,
-    tabulate,
-    tabulate_over,
-    views_of,
-)
+from ck_engine.evaluation.family import Family, FamilyTable, tables_of, tabulate_over, views_of
 from ck_engine.evaluation.states import states_of
 from ck_engine.evaluation.states.kind import SHARED, VIEWS, Term
 from ck_engine.evaluation.states.tuples import (
@@ -81,7 +75,7 @@ class FeatureSet:
         tuples: Iterable[str] | bool = (),
     ) -> None:
         self.game = Game.parse(game)
-        tables = [tabulate(it, self.game) if isinstance(it, Family) else it for it in custom]
+        tables = tables_of(custom, [self.game])
         self.custom = tuple(table for table in tables if table.game == self.game)
         _check_custom(self.custom)
         self._terms = [

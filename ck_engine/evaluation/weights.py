@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ck_engine.errors import InputError, quoted, unknown
-from ck_engine.evaluation.family import Family, FamilyTable, tabulate
+from ck_engine.evaluation.family import Family, FamilyTable, tables_of
 from ck_engine.evaluation.feature_array import FeatureArray
 from ck_engine.evaluation.feature_set import (
     DEFENSE,
@@ -67,17 +67,13 @@ class Weights(Mapping[str, float]):
         source: Mapping[str, Any] | None = None,
         tuples: bool | Iterable[str] | Mapping[str, ArrayLike | None] = False,
     ) -> None:
-        listed = [game] if isinstance(game, Game | str) else game
-        self.games = tuple(dict.fromkeys(map(Game.parse, listed)))
+        games = game if isinstance(game, Iterable) and not isinstance(game, str) else [game]
+        self.games = tuple(dict.fromkeys(map(Game.parse, games)))
         if not 1 <= len(self.games) <= MAX_BOARDS:
             raise InputError(f"weights are for 1 to {MAX_BOARDS} games, not {len(self.games)}")
         for other in self.games:
             self.check_rules(other)
-        self.custom = CustomFamilies(
-            table
-            for it in custom
-            for table in ([tabulate(it, g) for g in self.games] if isinstance(it, Family) else [it])
-        )
+        self.custom = CustomFamilies(tables_of(custom, self.games))
         self.source = dict(source or {})
         self.tuples = _shapes(
             self.game, tuples, (it for it in values or {} if it not in self._index)
@@ -129,6 +125,15 @@ class Weights(Mapping[str, float]):
             _places(self.games, self.custom, game)
         ]
         return np.append(named, tuples_of(self)) if self.tuples_fit(game) else named
+
+    def for_game(self, game: Game | str) -> "Weights":
+        """The weights as they play `game`, so that `array` lines up with that game's features."""
+        game = Game.parse(game)
+        if self.games == (game,):
+            return self
+        vector, features = self.vector(game), self.feature_set(game)
+        blank = Weights(game, custom=features.custom, tuples=features.tuple_family.shapes)
+        return blank.with_array(vector)
 
     def tuples_fit(self, game: Game) -> bool:
         return tuples_carry_over(self.game, game)
@@ -190,16 +195,23 @@ class Weights(Mapping[str, float]):
         if not getattr(features, "names", ()):
             raise InputError("weights multiply only the result of features(), with its names")
         game = features.game or self.game
-        self.check_rules(game)
-        if features.names is self.feature_set(game).names:
-            return np.asarray(features) @ self.vector(game)
-        given, needed = set(map(family_of, features.names)), [table.name for table in self.custom]
-        if self.tuples_fit(game) and tuples_of(self).any():
-            needed.append(TUPLES)
-        for name in needed:
-            if name not in given:
-                raise InputError(f"the features lack {name!r}; pass of=weights.feature_set()")
-        return np.asarray(features) @ np.array([self.get(name, 0.0) for name in features.names])
+        vector, needed = self.vector(game), self.feature_set(game)
+        if features.names is needed.names:
+            return np.asarray(features) @ vector
+        given = set(features.names)
+        weighted = (needed.names[place] for place in np.flatnonzero(vector))
+        lacking = next((name for name in weighted if name not in given), None)
+        if lacking is None:
+            return np.asarray(features) @ np.array([self.get(name, 0.0) for name in features.names])
+        if not features.is_as_read():
+            raise InputError(
+                f"the features lack {family_of(lacking)!r}; pass of=weights.feature_set()"
+            )
+        scores = [np.asarray(origin.read(needed)) @ vector for origin in features.origins.flat]
+        return np.reshape(scores, features.shape[:-1])[()]
+
+    __rmatmul__ = __matmul__
+    __array_ufunc__ = None  # so that NumPy leaves `features @ weights` to this class
 
     def __getitem__(self, name: str) -> float:
         return float(self.array[self._place(name)])
@@ -230,6 +242,8 @@ class Weights(Mapping[str, float]):
         return index[name] if name in index else len(index) + self._tuple_family.index[name]
 
     def _set(self, array: Floats, values: Mapping[str, float]) -> None:
+        if not hasattr(values, "items"):
+            raise InputError(f"expected weights by feature name, not {quoted(values)}")
         index, tuples = self._index, self._tuple_family
         for name, value in values.items():
             if name in index:

@@ -8,6 +8,7 @@ from .parsing import (
     own_game as own_game,
     parse_limit as parse_limit,
     parse_spec as parse_spec,
+    stored_weights as stored_weights,
 )
 from .player import (
     GradSpPlayer as GradSpPlayer,

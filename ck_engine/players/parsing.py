@@ -80,13 +80,23 @@ def own_game(spec: Spec) -> Game | None:
     return _read(spec.name).game
 
 
-def weights_for(name: str, game: Game | str = "connect4") -> Weights:
-    """The weights of a built-in, a weights file or a run folder, checked to fit `game`'s rules.
+def weights_for(name: str, game: Game | str | None = None) -> Weights:
+    """The weights of a built-in, a weights file or a run folder, as they play `game`.
+
+    The game defaults to a file's own, and for a built-in to Connect Four.
 
     >>> weights_for("winpaths", "9x7k5").families
     ['paths']
     """
-    game, built_in = Game.parse(game), built_in_name(str(name))
+    if game is None and not built_in_name(str(name)):
+        return _read(str(name))
+    game = Game.parse(game or "connect4")
+    return stored_weights(name, game).for_game(game)
+
+
+def stored_weights(name: str, game: Game) -> Weights:
+    """The weights that `name` plays `game` with. They still name the game they were made for."""
+    built_in = built_in_name(str(name))
     if built_in and built_in not in PRESETS:
         raise InputError(f"{built_in} has no weights")
     weights = preset(built_in, game) if built_in else _read(str(name))
@@ -121,7 +131,7 @@ def built_in_player(spec: Spec, game: Game, limit: Limit) -> Player:
         return RandomPlayer(built_in, Limit())
     if built_in == "grad-sp":
         return GradSpPlayer(built_in, _grad_sp_limit(spec, game, limit))
-    weights = weights_for(spec.name, game)
+    weights = stored_weights(spec.name, game)
     name = marked(built_in or spec.name, weights.source)
     return SearchPlayer(name, spec.limit or limit, weights, Switches(**spec.switches))
 

@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import naive
@@ -7,6 +8,7 @@ import pytest
 from support import KINDS, mirrored, noise, random_positions, random_weights
 
 from ck_engine import (
+    Family,
     FeatureSet,
     InputError,
     Limit,
@@ -17,6 +19,7 @@ from ck_engine import (
     features,
     weights_for,
 )
+from ck_engine.evaluation import preset
 
 
 @pytest.mark.parametrize("game", KINDS)
@@ -131,6 +134,87 @@ def test_a_batch_has_a_row_for_each_position():
     assert np.array_equal(features(positions, 0), [features(position, 0) for position in positions])
 
 
+def test_the_champion_multiplies_plain_features_from_either_side():
+    champion, positions = weights_for("champion"), random_positions("connect4", 4)
+    searcher, rows = Searcher("connect4", champion), features(positions)
+    expected = [searcher.evaluate(position) for position in positions]
+    assert champion @ features(positions[0]) == pytest.approx(expected[0], abs=0.01)
+    for scores in (champion @ rows, rows @ champion, (champion @ rows[::-1])[::-1]):
+        assert scores == pytest.approx(expected, abs=0.01)
+    assert pickle.loads(pickle.dumps(rows))[2].copy() @ champion == (champion @ rows)[2]
+
+
+def test_rows_that_are_no_positions_are_refused_if_they_lack_features():
+    champion, rows = weights_for("champion"), features(random_positions("connect4", 2))
+    edited = rows.copy()
+    edited[0, 0] += 1
+    for changed in (rows[0] - rows[1], 2 * rows, rows.sum(axis=0), edited):
+        with pytest.raises(InputError, match=r"lack 'tuples'|with its names"):
+            champion @ changed
+    tuned = weights_for("tuned")
+    assert (rows[0] - rows[1]) @ tuned == pytest.approx(tuned @ rows[0] - tuned @ rows[1])
+
+
+@pytest.mark.parametrize("name", ["champion", "tuned"])
+@pytest.mark.parametrize("game", ["6x7k4", "6x6k5-nogravity"])
+def test_weights_are_for_the_game_that_was_asked_for(name, game):
+    weights, position = weights_for(name, game), random_positions(game, 1)[0]
+    assert str(weights.game) == game
+    assert weights.names == weights.feature_set().names
+    as_stored = Searcher(game, preset(name, weights.game))
+    assert Searcher(game, weights).evaluate(position) == as_stored.evaluate(position)
+
+
+def test_a_files_weights_keep_their_game_unless_another_is_asked_for():
+    Weights("9x7k5", {"paths.missing4": 1}).save("five.json")
+    assert weights_for("five.json").nonzero() == {"paths.missing4": 1}
+
+
+def test_phases_are_numbered_as_in_the_names_of_features():
+    @family
+    def clock(view):
+        yield view.board.feature("phase", view.board.phase * view.first)
+
+    position = Position("7x6k4", board="......./......./xxx..../xxx...o/oox...o/oxo.o.o")
+    found = features(position, 0, FeatureSet("connect4", [clock]))
+    assert (found["odd_even.opener.zugzwang.phase2"], found["clock.phase"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        (lambda view: view.lines.vertical & view.squares.own, "only one group"),
+        (lambda view: view.lines.missing[view.squares.own], "only one group"),
+        (lambda view: view.squares.own, "one value for each"),
+        (lambda view: view.line.missing, "no 'line'"),
+        (lambda view: "many", "ValueError in family 'mine'"),
+    ],
+)
+def test_a_mistake_in_a_family_is_bad_input(values, cause):
+    mine = Family("mine", lambda view: [view.lines.feature("wrong", values(view))])
+    with pytest.raises(InputError, match=cause):
+        FeatureSet("4x4k4", [mine])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: features("4453"),
+        lambda: features(["4453"]),
+        lambda: features(None),
+        lambda: features(Position("connect4"), of=Weights("connect4")),
+        lambda: np.zeros(len(Weights("connect4"))) @ Weights("connect4"),
+        lambda: FeatureSet("connect4", [noise.function]),
+        lambda: Weights("connect4", custom=["noise"]),
+        lambda: Weights("connect4", [1.0, 2.0]),
+        lambda: Weights(7),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_bad_input(call):
+    with pytest.raises(InputError):
+        call()
+
+
 def test_names_follow_rows_but_not_reordered_features():
     rows = features([Position("connect4", "1"), Position("connect4", "4")], 0)
     assert rows[::-1][0]["paths.missing3"] == 7
@@ -161,8 +245,7 @@ def test_a_custom_family_travels_as_data():
 
     Weights("connect4", {"corners.low": 3}, [corners]).save("custom.json")
     loaded = Weights.load("custom.json")
-    with pytest.raises(InputError, match="lack 'corners'"):
-        loaded @ features(Position("connect4"))
+    assert loaded @ features(Position("connect4", "147"), 0) == 6
     assert Searcher("connect4", loaded).evaluate(Position("connect4", "147"), 0) == pytest.approx(
         6, abs=1e-3
     )

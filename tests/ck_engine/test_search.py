@@ -12,8 +12,7 @@ from pathlib import Path
 import naive
 import numpy as np
 import pytest
-from support import KINDS, random_game, random_positions, random_weights
-from test_tuples import CASES, random_tuples
+from support import KINDS, TUPLE_CASES, random_game, random_positions, random_tuples, random_weights
 
 from ck_engine import (
     Game,
@@ -78,7 +77,9 @@ def test_each_switch_saves_nodes_with_sensible_weights(switch):
     assert sum(off.search(it, limit).nodes - on.search(it, limit).nodes for it in positions) > 0
 
 
-@pytest.mark.parametrize(("game", "shapes"), [*CASES, ("9x7k5", True), ("9x7k5-nogravity", True)])
+@pytest.mark.parametrize(
+    ("game", "shapes"), [*TUPLE_CASES, ("9x7k5", True), ("9x7k5-nogravity", True)]
+)
 def test_the_boards_score_tuples_as_the_tables_do(game, shapes):
     weights = random_tuples(game, shapes)
     searcher, tables = Searcher(game, weights), Tables(weights, Game.parse(game))
@@ -227,7 +228,7 @@ def test_the_bench_fingerprint(ck):
 
 def test_the_corners_of_the_range_stay_in_bounds():
     environment = {**os.environ, "NUMBA_BOUNDSCHECK": "1"}
-    script = Path(__file__).with_name("corners.py")
+    script = Path(__file__).parents[1] / "corners.py"
     result = subprocess.run(
         [sys.executable, script], capture_output=True, text=True, env=environment
     )

@@ -3,24 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import mirrored, random_game, random_positions
+from support import TUPLE_CASES, mirrored, random_game, random_positions, random_tuples, traps
 
-from ck_engine import FeatureSet, InputError, Position, Weights, family, features
+from ck_engine import FeatureSet, Position, Weights, features
 from ck_engine.evaluation import Tables, tuple_board, tuples_of
 from ck_engine.game import encode_moves
 from ck_engine.search import quiet_features
-
-CASES = [
-    ("7x6k4", True),
-    ("6x4k4", ["2x3", "x-x/-xx/x--", "line3", "stairs2"]),
-    ("5x4-2c2", True),
-    ("6x5k4-nogravity", ["lines", "2x2", "3x2", "xx-/-xx"]),
-]
-
-
-def random_tuples(game, shapes, custom=()):
-    blank = Weights(game, custom=custom, tuples=shapes)
-    return blank.with_array(np.random.default_rng(0).normal(size=len(blank)))
 
 
 def letter(position, column, row):
@@ -56,7 +44,7 @@ def occurrences(position, name):
     return len({frozenset((x, y) for x, y, _ in one) for one in fits})
 
 
-@pytest.mark.parametrize(("game", "shapes"), CASES)
+@pytest.mark.parametrize(("game", "shapes"), TUPLE_CASES)
 def test_a_feature_counts_the_picture_in_its_name(game, shapes):
     of = FeatureSet(game, tuples=shapes)
     assert len(set(of.names)) == len(of)
@@ -70,16 +58,7 @@ def test_a_feature_counts_the_picture_in_its_name(game, shapes):
         assert np.array_equal(row, features(mirrored(position), of=of))
 
 
-@family
-def traps(view):
-    seven = view.tuples("...x/xxxx/.x../x...")
-    pieces = seven.own[:, [0, 1, 2, 1, 0], [2, 2, 2, 1, 0]].all(axis=1)
-    yield seven.feature("seven", pieces & seven.empty[:, 3, 2:].all(axis=1))
-    block = view.tuples("2x2")
-    yield block.feature("step", block.own[:, 0, 0] * block.playable[:, 1, 1] * (1 + view.to_move))
-
-
-@pytest.mark.parametrize(("game", "shapes"), CASES)
+@pytest.mark.parametrize(("game", "shapes"), TUPLE_CASES)
 def test_the_tables_give_the_dot_product(game, shapes):
     weights = random_tuples(game, shapes, [traps])
     tables = Tables(weights, weights.game)
@@ -127,8 +106,13 @@ def test_tuple_weights_are_ordinary_weights():
     assert weights.replace({name: 3})[name] == 3
     assert weights.with_defense(2, 1)[name] == weights.with_tuples(["4x2", "2x2"])[name] == 2
     assert tuple_board(name) == "_ .\nx _"
-    with pytest.raises(InputError, match="lack 'tuples'"):
-        weights @ features(Position("connect4"))
+
+
+def test_weights_read_their_own_tuples_when_the_features_have_others():
+    weights, position = random_tuples("5x4k4", ["2x2"]), Position("5x4k4", "3324")
+    others = FeatureSet("5x4k4", tuples=["lines"])
+    expected = weights @ features(position, of=weights.feature_set())
+    assert weights @ features(position, of=others) == expected
 
 
 def test_tuples_carry_over_to_other_boards_only_without_gravity():

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ck_engine import Game, InputError, Limit, Weights, weights_for
-from ck_engine.players import built_in_name, carried_over, parse_spec
+from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.players import built_in_name, carried_over, parse_spec, stored_weights
 from tuning.analysis.sample import for_game
 from tuning.players.parsing import default_limit, game_for, one_limit
 from tuning.study.record import FILE_NAME
@@ -76,7 +76,7 @@ def _opened(source: Source, game: Game | str | None) -> Subject:
         limit = spec.limit
         if not run:
             game = game_for(game, source)
-            return Subject(Path(spec.name).stem, weights_for(spec.name, game), game, limit, None)
+            return Subject(Path(spec.name).stem, stored_weights(spec.name, game), game, limit, None)
     if isinstance(source, Weights):
         game = game_for(game, source)
         return Subject("weights", carried_over("weights", source, game), game, limit, None)

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ck_engine import Family, Game, InputError, Limit, Weights, weights_for
+from ck_engine import Family, Game, InputError, Limit, Weights
 from ck_engine.errors import located
 from ck_engine.evaluation import TUPLES, FamilyTable, family_of, select, tabulate
-from ck_engine.players import Player, SearchPlayer
+from ck_engine.players import Player, SearchPlayer, stored_weights
 from ck_engine.text import read_text
 from tuning.data.examples import Examples, examples
 from tuning.data.reading import MAX_MEGABYTES
@@ -182,7 +182,9 @@ def _starting_weights(
     start: Weights | str, games: tuple[Game, ...], custom: list[FamilyTable]
 ) -> Weights:
     # A built-in's weights depend on the game, and a study of several needs those of each.
-    given = [start] if isinstance(start, Weights) else [weights_for(start, game) for game in games]
+    given = (
+        [start] if isinstance(start, Weights) else [stored_weights(start, game) for game in games]
+    )
     given[0].check_rules(games[0])
     redefined = {table.name for table in custom}
     carried = [

@@ -69,11 +69,11 @@ def _lowest_hot_squares(view: View) -> Iterator[Term]:
 def _across_columns(view: View) -> Iterator[Term]:
     board, who = view.board, role(view)
     wins = _zugzwang_winner(board) == (-1 if view.closer else 1)
-    for phase in range(PHASES):
+    for phase in range(1, PHASES + 1):
         yield board.feature(
-            f"{who}.zugzwang.phase{phase + 1}",
+            f"{who}.zugzwang.phase{phase}",
             wins & (board.phase == phase),
-            f"1 for the {who} if the zugzwang favors the {who} and the phase is {phase + 1}",
+            f"1 for the {who} if the zugzwang favors the {who} and the phase is {phase}",
             guess=20,
         )
     if view.closer:

@@ -72,7 +72,8 @@ class Board(Kind):
         return np.minimum(phase, PHASES - 1), *np.minimum(counts, 2)
 
     def describe(self, geometry: Geometry, seat: int) -> Bools:
-        self.phase, *counts = self.grid(geometry)
+        phase, *counts = self.grid(geometry)
+        self.phase = phase + 1  # from 1, as in the names of features
         counts += [np.zeros_like(self.phase)] * (len(COUNTERS) - len(counts))
         self.own_ready, self.other_ready = counts[seat], counts[1 - seat]
         self.odd_opener, self.odd_closer, self.odd_shared = counts[2:5]
