@@ -15,9 +15,9 @@ _SECONDS_PER_UNIT = {"": 1.0, "ms": 0.001, "s": 1.0, "m": 60.0, "min": 60.0}
 _LONGEST_TIME = 7 * 24 * 3600
 
 
-def read_text(path: Path, megabytes: int) -> str:
+def read_text(path: Path, megabytes: int, errors: str = "strict") -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(encoding="utf-8-sig", errors=errors) as file:
             text = file.read(megabytes * MEGABYTE + 1)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None

@@ -1,13 +1,20 @@
 """Checks on the files that a command will write."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from ck_engine.errors import InputError
 
 # What a folder is read for, when it is a run.
 _SOURCES = ("weights.json", "parameters.json", "record.jsonl", "start.json", "study.toml")
+_START_CHARACTERS = 10_000
+
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that ck did not write.")]
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object] = ()) -> None:
@@ -25,6 +32,16 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object] = ())
             raise InputError(f"{path} is an input of this command; write to another file")
         if any(_is_same(path, other) for other in paths[:number]):
             raise InputError(f"{path} is named for two outputs")
+
+
+def check_ours(path: Path | None, written: str, force: bool) -> None:
+    """Refuse to replace a file, unless its start has the pattern of one that we have `written`."""
+    if force or not path or not os.path.isfile(path):
+        return
+    with path.open(encoding="utf-8", errors="replace") as file:
+        start = file.read(_START_CHARACTERS)
+    if start and not re.search(written, start):
+        raise InputError(f"{path} was not written by this command; to replace it, give --force")
 
 
 def check_writable(path: Path | None) -> None:

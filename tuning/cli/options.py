@@ -66,7 +66,8 @@ InputFormat = Annotated[
     typer.Option(
         metavar="FORMAT",
         help="For a file that could be read two ways: positions, pons or csv (with 0 added if "
-        "columns count from 0), boards, uci, kaggle, kaggle-lines, psq, sgf, offset, pos or log.",
+        "columns count from 0), boards, uci, kaggle, kaggle-lines, psq, sgf, offset, pos, "
+        "samples or log.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]

@@ -10,7 +10,7 @@ import ck_engine
 import tuning
 from ck_engine.errors import InputError, located
 from ck_engine.text import write_text
-from tuning.cli.files import check_outputs
+from tuning.cli.files import Force, check_ours, check_outputs
 from tuning.cli.options import (
     PLAYER_HELP,
     Board,
@@ -29,6 +29,10 @@ from tuning.cli.options import (
 )
 from tuning.cli.tables import TableFiles, write_tables
 
+# How the files that these commands write begin.
+_REVIEW_PAGE = r'(?s)\A<!doctype html>.*<body>\n<div class="ck-review">'
+_MISTAKES_FILE = r"\A# \S+: .* gives away a win or a draw in "
+
 
 def convert(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")],
@@ -38,11 +42,12 @@ def convert(
     ] = None,
     game: GameName = None,
     input_format: InputFormat = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Turn a file of any format into a positions file, a .psq or SGF."""
     from tuning.data.formats import positions
-    from tuning.data.writing import texts_for
+    from tuning.data.writing import WRITTEN, texts_for
 
     check_outputs([out], [file])
     records = tuning.read_positions(file, game, input_format)
@@ -50,6 +55,8 @@ def convert(
         with located(file):
             texts = texts_for(records, out)
         check_outputs(texts, [file])
+        for path in texts:
+            check_ours(path, WRITTEN, force)
         for path, text in texts.items():
             write_text(path, text)
     if as_json:
@@ -79,6 +86,7 @@ def review(
     nodes: Nodes = None,
     time: Time = None,
     input_format: InputFormat = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Go through games: each move's score, the better move, and the move that decided."""
@@ -89,6 +97,7 @@ def review(
     if input_format and not file:
         raise InputError("--input-format is for a file, and not for --moves")
     check_outputs([out], [file, player])
+    check_ours(out, _REVIEW_PAGE, force)
     games = file or ck_engine.Position(game_for(game, player), moves or "", board=board)
     result = tuning.review_games(
         games, player, game, depth=depth, nodes=nodes, time=time, solve_time=solve_time,
@@ -122,10 +131,12 @@ def mistakes(
     seed: Seed = 0,
     input_format: InputFormat = None,
     tables: TableFiles = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Find where a player gives away a win or a draw, worst first."""
     check_outputs([out, *(tables or ())], [file, player])
+    check_ours(out, _MISTAKES_FILE, force)
     result = tuning.find_mistakes(
         player, file, game, games=games, depth=depth, nodes=nodes, time=time,
         solve_time=solve_time, seed=seed, input_format=input_format,

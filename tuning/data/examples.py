@@ -1,7 +1,10 @@
 """Labelled positions for a fit, whether they come from self-play or from files."""
 
+import logging
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +12,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ck_engine import Game, InputError, Weights
+from ck_engine.errors import quoted
 from ck_engine.evaluation import Floats, base_names
 from ck_engine.game import NO_MOVE
 from ck_engine.search import quiet_features
-from tuning.data.listed import DRAW, FIRST_WINS, SECOND_WINS, Listed
 from tuning.data.reading import read_positions
+from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
 from tuning.data.replay import Flags, Keys, Moves, batches, move_numbers, position_keys
 
 # A game's positions share one result, so together they count as at most this many.
@@ -21,6 +25,8 @@ POSITIONS_PER_GAME = 8
 HELD_OUT_SHARE = 0.1
 _LABEL_OF_RESULT = {FIRST_WINS: 1, DRAW: 0, SECOND_WINS: -1}
 _DENSE_VALUES = 4_000_000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +62,8 @@ class Examples:
 
     def split(self, share: float = HELD_OUT_SHARE) -> tuple["Examples", "Examples"]:
         """A part to fit, and about `share` to hold out. A group always goes to the same one."""
+        if not (isinstance(share, Real) and 0 <= share <= 1):
+            raise InputError(f"the share to hold out must be from 0 to 1, not {quoted(share)}")
         # A key's last two digits already decide which set of openings a position is in.
         held_out = self.groups // 100 % 1000 < 1000 * share
         return self._rows(~held_out), self._rows(held_out)
@@ -91,16 +99,23 @@ def examples(
     """The solved positions and the positions of finished games in some files, as numbers.
 
     The columns are the base features of `weights`, by default the built-in ones. Positions where
-    a player can win in one move are left out, since the search never scores them. Of more than
-    `most` positions, about that many are taken, evenly from all the files.
+    a player can win in one move are left out, since the search never scores them. So are games
+    lost by forfeit. Of more than `most` positions, about that many are taken, evenly from all the
+    files.
 
     >>> _ = Path("solved.txt").write_text("226744515337 7")
     >>> examples("solved.txt").labels.tolist()
     [1]
     """
-    paths = [files] if isinstance(files, str | Path) else list(files)
+    paths = list(files) if isinstance(files, Iterable) and not isinstance(files, str) else [files]
     if not paths:
         raise InputError("there are no files to take examples from")
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("examples come from files; a match's `save_games` writes one")
+    if most is not None and not (isinstance(most, Real) and most >= 1):
+        raise InputError(f"most must be 1 or more, not {quoted(most)}")
+    if weights and len(weights.games) == 1:
+        game = game or weights.game
     listings = []
     for path in paths:
         default = weights.game if weights else "connect4"
@@ -108,13 +123,13 @@ def examples(
         weights = weights or Weights(records[0].game)
         if records[0].game not in weights.games:
             raise InputError(f"{path}: holds positions of {records[0].game}, not {weights.game}")
-        if unlabelled := next((it for it in records if _label(it) is None), None):
-            raise InputError(f"{path}, line {unlabelled.line}: has neither a score nor a result")
-        listings.append(records)
+        listings.append(_labelled(path, records))
+    if not any(listings):
+        raise InputError(f"{paths[0]}: every game was lost by forfeit, or has no known result")
     assert weights is not None
     share = 1.0
     if most is not None:
-        share = most / sum(_size(listed) for records in listings for listed in records)
+        share = most / sum(_size(record) for records in listings for record in records)
     parts: list[Examples] = []
     random = np.random.default_rng(0)
     for path in paths:
@@ -167,35 +182,53 @@ def features_of_games(
     return spread_out, taken
 
 
-def _label(listed: Listed) -> int | None:
-    if listed.score is None:
-        return _LABEL_OF_RESULT.get(listed.result or listed.ending or "")
-    sign = (listed.score > 0) - (listed.score < 0)
-    return -sign if listed.count % 2 else sign
+def _labelled(path: str | Path, records: list[Record]) -> list[Record]:
+    """Without the games whose results say nothing about their positions."""
+    kept, forfeits, unfinished = [], 0, 0
+    for record in records:
+        if record.is_forfeit and record.score is None:
+            forfeits += 1
+        elif _label(record) is not None:
+            kept.append(record)
+        elif record.move_lines:  # another program's game, which the user cannot label
+            unfinished += 1
+        else:
+            raise InputError(f"{path}, line {record.line}: has neither a score nor a result")
+    for count, cause in ((forfeits, "lost by forfeit"), (unfinished, "with no known result")):
+        if count:
+            log.warning("%s: skipped %d of %d games, %s", path, count, len(records), cause)
+    return kept
 
 
-def _is_played(listed: Listed) -> bool:
+def _label(record: Record) -> int | None:
+    if record.score is None:
+        return _LABEL_OF_RESULT.get(record.result or record.ending or "")
+    sign = (record.score > 0) - (record.score < 0)
+    return -sign if record.count % 2 else sign
+
+
+def _is_played(record: Record) -> bool:
     """Whether its label is the result of all its positions, and not the value of the last."""
-    return listed.is_game and listed.score is None
+    return record.is_game and record.score is None
 
 
-def _size(listed: Listed) -> int:
-    return max(listed.count - listed.opening, 1) if _is_played(listed) else 1
+def _size(record: Record) -> int:
+    return max(record.count - record.opening, 1) if _is_played(record) else 1
 
 
 def _from_records(
-    weights: Weights, records: Sequence[Listed], share: float, random: np.random.Generator
+    weights: Weights, records: Sequence[Record], share: float, random: np.random.Generator
 ) -> Iterable[Examples]:
     game, moves = records[0].game, move_numbers(records)
     lengths, plies = (moves != NO_MOVE).sum(axis=1), np.arange(game.area)
-    is_played = np.array([_is_played(listed) for listed in records])
-    is_open = np.array([not listed.ending for listed in records])
-    first = np.where(is_played, [listed.opening for listed in records], lengths)
+    is_played = np.array([_is_played(record) for record in records])
+    is_open = np.array([not record.ending for record in records])
+    first = np.where(is_played, [record.opening for record in records], lengths)
     wanted = (plies >= first[:, None]) & (plies < (lengths + is_open)[:, None])
     if share < 1:
         wanted &= random.random(wanted.shape) < share
     evidence = np.minimum(1, POSITIONS_PER_GAME / np.maximum(wanted.sum(axis=1), 1))
-    labels = np.array([_label(listed) for listed in records], np.int8)
+    labels = np.array([_label(record) for record in records], np.int8)
     keys = position_keys(game, moves)
     # A position is read before its next move, so the last one needs some move to follow.
     moves[is_open, lengths[is_open]] = 0

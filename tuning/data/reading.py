@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,20 +15,26 @@ from ck_engine.errors import unknown
 from ck_engine.game import NO_MOVE
 from ck_engine.text import MEGABYTE, read_text
 from tuning.data.formats import FORMATS
-from tuning.data.formats.base import Likeness
-from tuning.data.formats.positions import game_in_heading
-from tuning.data.listed import Listed
+from tuning.data.formats.base import Likeness, Source, head
+from tuning.data.formats.gomocup import PACKED_SQUARES
+from tuning.data.headings import choose_game, source_of
+from tuning.data.record import WIN_OF_SEAT, Record
 from tuning.data.replay import Moves, batches, check, move_numbers
 
 MAX_MEGABYTES = 256
 MAX_LINES = 2_000_000
 # How much of a finished game is its opening, if the file does not say.
 OPENING_OF_A_GAME = 4
+_ROWS = "its rows are counted from the {}; --input-format {} counts from the {}"
 # These may count columns from 0. Their names with a 0 added say so.
-_FROM_THE_TOP = "its rows are counted from the top; --input-format positions counts from the bottom"
 _EITHER_BASE = ("positions", "pons", "csv")
 FORMAT_NAMES = (*FORMATS, *(f"{name}0" for name in _EITHER_BASE))
 _COLUMNS = re.compile(r"[0-9gG\s,;]*")
+# How a line of a positions file starts: with a board, with squares or with columns.
+_LIKE_A_POSITION = re.compile(
+    r'"?([.xog ]+/|[a-z][0-9]|[0-9]g|[0-9]+( |\t|$)|[0-9]([,;][0-9]\b)*(?![,;]?[0-9]))', re.I
+)
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _ONE_HIGHER = str.maketrans("0123456789", "1234567890")
 
 log = logging.getLogger(__name__)
@@ -41,33 +47,34 @@ def read_positions(
     *,
     default_game: Game | str = "connect4",
     trust_scores: bool = True,
-) -> list[Listed]:
+) -> list[Record]:
     """The positions and games in a file of any format that docs/files.md lists.
 
     `default_game` applies if neither `game` nor the file names one. Scored moves that could count
     their columns from 0 or from 1 are refused, unless the caller does not `trust_scores` anyway.
 
     >>> _ = Path("solved.csv").write_text("moves,score\\n115633404226,7")
-    >>> (listed,) = read_positions("solved.csv")
-    >>> listed.position, listed.score
+    >>> (record,) = read_positions("solved.csv")
+    >>> record.position, record.score
     (Position('7x6k4', '2 2 6 7 4 4 5 1 5 3 3 7'), 7)
     """
     path, name = Path(file), _format_name(input_format)
     given = None if game is None else Game.parse(game)
     text = _text_within_limits(path)
-    assumed = given or game_in_heading(text) or Game.parse(default_game)
     try:
+        source = source_of(text, given, Game.parse(default_game))
         if name:
-            records, notice = _read_named(text, assumed, name)
+            records, notice = _read_named(source, name), None
         else:
-            records, notice = _read_unnamed(text, assumed, given is not None, trust_scores)
-        if given and records[0].game != given:
-            raise InputError(f"holds positions of {records[0].game}, but the game is {given}")
+            records, notice = _read_unnamed(source, trust_scores)
     except InputError as error:
         raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
+    _settle_results(source, records)
+    for words, lines in source.notices.items():
+        others = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
+        log.warning("%s, line %d%s: %s", path, min(lines), others, words)
     if notice:
         log.warning("%s: %s", path, notice)
-    _correct_results(path, records)
     return records
 
 
@@ -78,7 +85,7 @@ def read_openings(file: str | Path, game: Game, input_format: str | None = None)
         parts = [_openings(batch) for batch in batches(records)]
     except InputError as error:
         raise InputError(f"{file}, {error}") from None
-    if any(listed.ending and not listed.opening for listed in records):
+    if any(record.ending and not record.opening for record in records):
         log.warning("%s: a finished game's opening is its first %d moves", file, OPENING_OF_A_GAME)
     longest = max(part.shape[1] for part in parts)
     padding = (((0, 0), (0, longest - part.shape[1])) for part in parts)
@@ -90,20 +97,20 @@ def read_openings(file: str | Path, game: Game, input_format: str | None = None)
     )
 
 
-def _openings(records: Sequence[Listed]) -> Moves:
-    lengths = np.array([_opening_length(listed) for listed in records])
+def _openings(records: Sequence[Record]) -> Moves:
+    lengths = np.array([_opening_length(record) for record in records])
     moves = move_numbers(records)
     moves[np.arange(moves.shape[1]) >= lengths[:, None]] = NO_MOVE
     return moves[:, : (moves != NO_MOVE).sum(axis=1).max()].copy()
 
 
-def _opening_length(listed: Listed) -> int:
+def _opening_length(record: Record) -> int:
     """At most, and never so long that the game would be over."""
-    if not listed.ending:
-        return listed.opening or listed.game.area
-    if listed.board or not listed.result:
-        raise InputError(f"line {listed.line}: the game is already over")
-    return min(listed.opening or OPENING_OF_A_GAME, listed.count - 1)
+    if not record.ending:
+        return record.opening or record.game.area
+    if record.board or not record.result:
+        raise InputError(f"line {record.line}: the game is already over")
+    return min(record.opening or OPENING_OF_A_GAME, record.count - 1)
 
 
 def _format_name(input_format: str | None) -> str | None:
@@ -116,53 +123,63 @@ def _format_name(input_format: str | None) -> str | None:
 def _text_within_limits(path: Path) -> str:
     if os.path.isfile(path) and os.path.getsize(path) > MAX_MEGABYTES * MEGABYTE:
         raise InputError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB")
-    text = read_text(path, MAX_MEGABYTES)
+    text = read_text(path, MAX_MEGABYTES, errors="surrogateescape")  # SGF has its own charsets
     if text.count("\n") > MAX_LINES:
         raise InputError(f"{path}: holds more than the limit of {MAX_LINES:,} lines")
     return text
 
 
-def _read(text: str, game: Game, name: str) -> list[Listed]:
-    records = list(islice(FORMATS[name].read(text, game), MAX_LINES + 1))
+def _read(source: Source, name: str) -> list[Record]:
+    """The unchecked records of one game."""
+    if name != "sgf" and not source.text.isascii() and _NOT_UTF8.search(source.text):
+        raise InputError("not UTF-8 text; save it as UTF-8")
+    records = list(islice(FORMATS[name].read(source), MAX_LINES + 1))
     if not records:
         raise InputError("holds no positions")
     if len(records) > MAX_LINES:
         raise InputError(f"holds more than the limit of {MAX_LINES:,} positions")
-    game = records[0].game
-    if other := next((it for it in records if it.game is not game and it.game != game), None):
-        raise InputError(f"line {other.line}: is a {other.game} game, among {game} ones")
-    return records
+    games = [game for game, _ in groupby(record.game for record in records)]
+    chosen = choose_game(games, source.game if source.is_given else None)
+    if len(games) == 1:
+        return records
+    for record in records:
+        if record.game != chosen:
+            source.notice(record.line, f"the positions of {record.game} are left out")
+    return [record for record in records if record.game == chosen]
 
 
 class _Reading(NamedTuple):
-    """Checked records, and what the user should know of how they were read."""
+    """Checked records, and which way their columns or rows were counted, if that was in doubt."""
 
-    records: list[Listed]
+    records: list[Record]
     notice: str | None = None
 
 
-def _read_named(text: str, game: Game, name: str) -> _Reading:
-    records = _read(text, game, name.removesuffix("0"))
+def _read_named(source: Source, name: str) -> list[Record]:
+    records = _read(source, name.removesuffix("0"))
     _check_from(records, 0 if name.endswith("0") else 1)
-    return _Reading(records)
+    return records
 
 
-def _read_unnamed(text: str, game: Game, is_given: bool, trust_scores: bool) -> _Reading:
-    likenesses = ((name, known.likeness(text, game)) for name, known in FORMATS.items())
+def _read_unnamed(source: Source, trust_scores: bool) -> _Reading:
+    likenesses = ((name, known.likeness(source)) for name, known in FORMATS.items())
     name, likeness = next(pair for pair in likenesses if pair[1] != Likeness.NO)
-    if name == "pos":
-        return _Reading(_read_named(text, game, name).records, _FROM_THE_TOP)
-    if likeness == Likeness.YES:
-        return _read_with_either_base(text, game, name, trust_scores)
     try:
-        as_moves = _read_with_either_base(text, game, "positions", trust_scores)
+        if likeness == Likeness.YES:
+            return _read_as(source, name, trust_scores)
     except InputError:
-        return _read_with_either_base(text, game, name, trust_scores)
+        if name == "positions" and _is_foreign(source):
+            raise InputError(
+                f"its format is unknown; these are read: {', '.join(FORMATS)}"
+            ) from None
+        raise
     try:
-        other = _read_with_either_base(text, game, name, trust_scores=False)
+        as_moves = _read_as(source, "positions", trust_scores)
     except InputError:
-        return as_moves
-    if is_given and other.records[0].game != game:
+        return _read_as(source, name, trust_scores)
+    try:
+        _read_as(source, name, trust_scores=False)
+    except InputError:
         return as_moves
     moves_name = "positions0" if as_moves.notice else "positions"
     raise InputError(
@@ -171,11 +188,27 @@ def _read_unnamed(text: str, game: Game, is_given: bool, trust_scores: bool) -> 
     )
 
 
-def _read_with_either_base(text: str, game: Game, name: str, trust_scores: bool) -> _Reading:
+def _is_foreign(source: Source) -> bool:
+    lines = head(source)
+    if not lines or source.has_heading or _NOT_UTF8.search(source.text):
+        return False
+    return not any(map(_LIKE_A_POSITION.match, lines))
+
+
+def _read_as(source: Source, name: str, trust_scores: bool) -> _Reading:
+    if name in _EITHER_BASE and source.game.gravity:
+        return _read_with_either_base(source, name, trust_scores)
+    records = _read_named(source, name)
+    if name == "pos":
+        return _Reading(records, _ROWS.format("top", "positions", "bottom"))
+    if name in _EITHER_BASE and any(PACKED_SQUARES.match(record.moves) for record in records):
+        return _Reading(records, _ROWS.format("bottom", "pos", "top"))
+    return _Reading(records)
+
+
+def _read_with_either_base(source: Source, name: str, trust_scores: bool) -> _Reading:
     """Column 0 shows a count from 0, and the board's width a count from 1."""
-    if name not in _EITHER_BASE or not game.gravity:
-        return _read_named(text, game, name)
-    records, notice = _read(text, game, name), None
+    game, records, notice = source.game, _read(source, name), None
     zero, last = _first_with(records, 0), _first_with(records, game.width)
     if zero and last:
         raise InputError(
@@ -185,7 +218,7 @@ def _read_with_either_base(text: str, game: Game, name: str, trust_scores: bool)
     _check_from(records, 0 if zero else 1)
     if zero:
         notice = f"its columns are counted from 0, since line {zero.line} has a 0"
-    elif not last and name != "positions" and any(listed.moves for listed in records):
+    elif not last and name != "positions" and any(record.moves for record in records):
         doubt = f"its columns could count from 1 or from 0, since none is 0 or {game.width}"
         choice = f"--input-format {name} (from 1) or --input-format {name}0 (from 0)"
         if trust_scores:
@@ -194,14 +227,14 @@ def _read_with_either_base(text: str, game: Game, name: str, trust_scores: bool)
     return _Reading(records, notice)
 
 
-def _first_with(records: list[Listed], column: int) -> Listed | None:
+def _first_with(records: list[Record], column: int) -> Record | None:
     is_packed = records[0].game.width < 10
     search = re.compile(str(column) if is_packed else rf"(?<![0-9]){column}(?![0-9])").search
     found = (it for it in records if search(it.moves) and _COLUMNS.fullmatch(it.moves))
     return next(found, None)
 
 
-def _check_from(records: list[Listed], first_column: int) -> None:
+def _check_from(records: list[Record], first_column: int) -> None:
     if first_column == 1:
         check(records)
         return
@@ -212,26 +245,25 @@ def _check_from(records: list[Listed], first_column: int) -> None:
         raise InputError(f"{error} (the file counts columns from 0, and we from 1)") from None
 
 
-def _count_from_one(records: list[Listed]) -> None:
+def _count_from_one(records: list[Record]) -> None:
     game = records[0].game
     if not game.gravity:
         raise InputError(f"{game} has no column numbers to count from 0")
-    for listed in records:
-        if not _COLUMNS.fullmatch(listed.moves):
+    for record in records:
+        if not _COLUMNS.fullmatch(record.moves):
             continue  # the check will quote it as it was written
         if game.width < 10:
-            listed.moves = listed.moves.translate(_ONE_HIGHER)
+            record.moves = record.moves.translate(_ONE_HIGHER)
         else:
-            listed.moves = re.sub("[0-9]{1,3}", lambda found: str(int(found[0]) + 1), listed.moves)
+            record.moves = re.sub("[0-9]{1,3}", lambda found: str(int(found[0]) + 1), record.moves)
 
 
-def _correct_results(path: Path, records: list[Listed]) -> None:
-    wrong = [it for it in records if it.ending and it.result not in (None, it.ending)]
-    if wrong:
-        log.warning(
-            "%s: %d of its results disagree with the board, which is believed; line %d says %s, "
-            "but the board shows %s",
-            *(path, len(wrong), wrong[0].line, wrong[0].result, wrong[0].ending),
-        )
-    for listed in wrong:
-        listed.result = listed.ending
+def _settle_results(source: Source, records: list[Record]) -> None:
+    """The board has the last word."""
+    for record in records:
+        if record.ending and record.result not in (None, record.ending):
+            words = f"says {record.result}, but the board shows {record.ending}, which is believed"
+            source.notice(record.line, words)
+            record.result = record.ending
+        if record.ending or record.result not in WIN_OF_SEAT:
+            record.is_forfeit = False

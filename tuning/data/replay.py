@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from ck_engine import Game, InputError, Position
 from ck_engine.errors import located
 from ck_engine.game import EMPTY, NEUTRAL, NO_MOVE, PIECE_LETTERS, PIECE_OF_SEAT, lines
-from tuning.data.listed import (
+from tuning.data.record import (
     DRAW,
     FIRST_WINS,
     SECOND_WINS,
-    Listed,
+    Record,
     empty_board_numbers,
     result_of,
 )
@@ -33,28 +33,28 @@ _MAX_DEAD_ENDS = 200_000
 _PIECE_OF_LETTER = bytes.maketrans(PIECE_LETTERS.encode(), bytes(range(len(PIECE_LETTERS))))
 
 
-def batches(records: Sequence[Listed]) -> Iterator[Sequence[Listed]]:
+def batches(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
     """Pieces whose arrays stay small."""
     size = _BATCH_SQUARES // records[0].game.area if records else 1
     for start in range(0, len(records), size):
         yield records[start : start + size]
 
 
-def check(records: Sequence[Listed]) -> None:
+def check(records: Sequence[Record]) -> None:
     """Refuse illegal moves and impossible boards, and fill in each record's `ending`."""
     for batch in batches(records):
-        if played := [listed for listed in batch if not listed.board]:
+        if played := [record for record in batch if not record.board]:
             _check_moves(played)
-        if boards := [listed for listed in batch if listed.board]:
+        if boards := [record for record in batch if record.board]:
             _check_boards(boards)
 
 
-def move_numbers(records: Sequence[Listed]) -> Moves:
+def move_numbers(records: Sequence[Record]) -> Moves:
     """A padded row for each checked record. A board gets some order of moves that leads to it."""
     moves, _ = _pack(records)
-    for row, listed in zip(moves, records, strict=True):
-        if listed.board:
-            order = _move_order(listed)
+    for row, record in zip(moves, records, strict=True):
+        if record.board:
+            order = _move_order(record)
             row[: len(order)] = order
     return moves
 
@@ -79,22 +79,22 @@ def position_keys(game: Game, moves: Moves) -> Keys:
     return keys
 
 
-def squares_played(listed: Listed) -> list[tuple[int, int]]:
+def squares_played(record: Record) -> list[tuple[int, int]]:
     """The column and row of each stone, in the order of play."""
-    (moves,) = move_numbers([listed])
-    return [divmod(move // 2, listed.game.height) for move in moves[moves != NO_MOVE].tolist()]
+    (moves,) = move_numbers([record])
+    return [divmod(move // 2, record.game.height) for move in moves[moves != NO_MOVE].tolist()]
 
 
-def _move_order(listed: Listed) -> list[int]:
+def _move_order(record: Record) -> list[int]:
     """Move numbers that build a record's board, with the game going on until the last."""
-    game, cells = listed.game, _cells([listed])[0].tobytes()
+    game, cells = record.game, _cells([record])[0].tobytes()
     lasts: Sequence[int | None] = [None]
-    if listed.ending and (winning := listed.position.winning_lines):
+    if record.ending and (winning := record.position.winning_lines):
         lasts = sorted(set.intersection(*map(set, winning)))
     for last in lasts:
         if (squares := _fill_order(game, cells, last)) is not None:
             return [2 * square + (cells[square] == NEUTRAL) for square in squares]
-    raise InputError(f"line {listed.line}: found no order of moves that leads to this board")
+    raise InputError(f"line {record.line}: found no order of moves that leads to this board")
 
 
 def _fill_order(game: Game, cells: bytes, last: int | None) -> list[int] | None:
@@ -137,16 +137,16 @@ def _fill_order(game: Game, cells: bytes, last: int | None) -> list[int] | None:
     return take_back(count)
 
 
-def _pack(records: Sequence[Listed]) -> tuple[Moves, Flags]:
+def _pack(records: Sequence[Record]) -> tuple[Moves, Flags]:
     """Rows of move numbers, and which rows fit on the board."""
     game = records[0].game
     number_of = empty_board_numbers(game).__getitem__
     numbers: list[int] = []
     lengths = []
     fits = np.ones(len(records), bool)
-    for row, listed in enumerate(records):
+    for row, record in enumerate(records):
         try:
-            found = list(map(number_of, listed.words()))
+            found = list(map(number_of, record.words()))
         except (InputError, KeyError):
             found, fits[row] = [], False
         if len(found) > game.area:
@@ -168,7 +168,7 @@ def _pack(records: Sequence[Listed]) -> tuple[Moves, Flags]:
     return moves, fits
 
 
-def _check_moves(records: Sequence[Listed]) -> None:
+def _check_moves(records: Sequence[Record]) -> None:
     game = records[0].game
     moves, legal = _pack(records)
     rows, plies = np.nonzero(moves != NO_MOVE)
@@ -192,7 +192,7 @@ def _check_moves(records: Sequence[Listed]) -> None:
             records[row].ending = FIRST_WINS if first[row] else SECOND_WINS
 
 
-def _check_boards(records: Sequence[Listed]) -> None:
+def _check_boards(records: Sequence[Record]) -> None:
     game = records[0].game
     cells = _cells(records)
     count = np.count_nonzero(cells, axis=1)
@@ -207,10 +207,10 @@ def _check_boards(records: Sequence[Listed]) -> None:
             records[row].ending = result_of(records[row].position)
 
 
-def _cells(records: Sequence[Listed]) -> Cells:
+def _cells(records: Sequence[Record]) -> Cells:
     """Each record's board in the order of `Position.cells`."""
     game = records[0].game
-    pieces = "".join(listed.board for listed in records).encode().translate(_PIECE_OF_LETTER, b"/")
+    pieces = "".join(record.board for record in records).encode().translate(_PIECE_OF_LETTER, b"/")
     rows = np.frombuffer(pieces, np.uint8).reshape(-1, game.height, game.width)
     return rows[:, ::-1].transpose(0, 2, 1).reshape(-1, game.area)
 
@@ -237,15 +237,15 @@ def _has_line(game: Game, cells: Cells) -> tuple[Flags, Flags]:
     return complete(PIECE_OF_SEAT[0]), complete(PIECE_OF_SEAT[1])
 
 
-def _replay(listed: Listed) -> None:
+def _replay(record: Record) -> None:
     """Play a record's moves one by one, to say which is illegal and where it stands."""
-    if not listed.move_lines:
-        with located(f"line {listed.line}"):
-            Position(listed.game, listed.moves)
+    if not record.move_lines:
+        with located(f"line {record.line}"):
+            Position(record.game, record.moves)
         return
-    position = Position(listed.game)
+    position = Position(record.game)
     for number, (word, line) in enumerate(
-        zip(listed.moves.split(), listed.move_lines, strict=True)
+        zip(record.moves.split(), record.move_lines, strict=True)
     ):
         with located(f"line {line}: move {number + 1}"):
             position = position.play(word)

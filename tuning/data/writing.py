@@ -3,29 +3,35 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ck_engine import InputError
-from tuning.data.formats import gomocup, positions, sgf
-from tuning.data.listed import Listed
+from ck_engine import Game, InputError
+from tuning.data.formats import positions, psq, sgf
+from tuning.data.formats.stones import gomoku_on
+from tuning.data.record import Record
 
 MAX_PSQ_FILES = 1000
+_SIGNATURE = "# Written by ck convert"
+# Matches the start of a file that `texts_for` gave.
+WRITTEN = rf"\A# \S+\n{_SIGNATURE}\n|{psq.WRITTEN}|{sgf.WRITTEN}"
 
 
-def texts_for(records: Sequence[Listed], path: Path) -> dict[Path, str]:
+def texts_for(records: Sequence[Record], path: Path) -> dict[Path, str]:
     """What to write where, by the ending of `path`. A .psq holds one game, so many get numbers."""
-    suffix = path.suffix.lower()
+    suffix, game = path.suffix.lower(), records[0].game
     if suffix in (".csv", ".json", ".jsonl"):
         raise InputError(f"{path}: cannot write {suffix}; end the name in .txt, .psq or .sgf")
     if suffix not in (".psq", ".sgf"):
-        return {path: positions.write(records)}
-    if records[0].game.neutral:
+        return {path: positions.write(records).replace("\n", f"\n{_SIGNATURE}\n", 1)}
+    if game.neutral:
         raise InputError(f"{path}: {suffix} has no neutral pieces")
     if suffix == ".sgf":
         return {path: sgf.write(records)}
+    if game.k != 5 or game != gomoku_on(game.width, game.height, Game.parse("connect4")):
+        raise InputError(f"{path}: .psq is for Gomoku, and cannot hold {game}; write .sgf or .txt")
     if len(records) == 1:
-        return {path: gomocup.write_psq(records[0])}
+        return {path: psq.write(records[0])}
     if len(records) > MAX_PSQ_FILES:
         raise InputError(f"{path}: would be {len(records):,} files of one game each; write .sgf")
     return {
-        path.with_stem(f"{path.stem}-{number}"): gomocup.write_psq(listed)
-        for number, listed in enumerate(records, start=1)
+        path.with_stem(f"{path.stem}-{number}"): psq.write(record)
+        for number, record in enumerate(records, start=1)
     }

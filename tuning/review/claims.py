@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from ck_engine import Position, Solution
-from tuning.data.listed import DRAW, WIN_OF_SEAT, Listed, pons_score
+from tuning.data.record import DRAW, WIN_OF_SEAT, Record, pons_score
 
 log = logging.getLogger(__name__)
 
@@ -14,36 +14,36 @@ class Claims:
 
     def __init__(self, file: str | Path) -> None:
         self._file, self._compared = file, 0
-        self.wrong: list[tuple[Listed, str]] = []
+        self.wrong: list[tuple[Record, str]] = []
 
-    def compare(self, listed: Listed, position: Position, solution: Solution) -> bool | None:
+    def compare(self, record: Record, position: Position, solution: Solution) -> bool | None:
         """Whether the two agree. None if the file or the solver has nothing to say."""
         score = pons_score(position, solution)
         if score is None:
             return None
-        if listed.score is not None:
-            theirs, ours = str(listed.score), str(score)
-        elif listed.result and not listed.is_game:
-            theirs, ours = listed.result, _result(position, score)
+        if record.score is not None:
+            theirs, ours = str(record.score), str(score)
+        elif record.result and not record.is_game:
+            theirs, ours = record.result, _result(position, score)
         else:
             return None
         self._compared += 1
         if theirs != ours:
-            self.wrong.append((listed, f"the file says {theirs}, but the solver finds {ours}"))
+            self.wrong.append((record, f"the file says {theirs}, but the solver finds {ours}"))
         return theirs == ours
 
     def warn(self) -> None:
         if not self.wrong:
             return
-        listed, words = self.wrong[0]
+        record, words = self.wrong[0]
         log.warning(
             "%s: %d of %d scores disagree with the solver's. On line %d %s. Check --game%s",
             self._file,
             len(self.wrong),
             self._compared,
-            listed.line,
+            record.line,
             words,
-            ", and whether its columns count from 0" if listed.moves else "",
+            ", and whether its columns count from 0" if record.moves else "",
         )
 
 

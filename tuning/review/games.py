@@ -9,8 +9,8 @@ from ck_engine import Game, InputError, Position
 from ck_engine.game import describe_result
 from ck_engine.players import SearchPlayer
 from ck_engine.text import write_text
-from tuning.data.listed import Listed, result_of
 from tuning.data.reading import read_positions
+from tuning.data.record import Record, result_of
 from tuning.players.parsing import PlayerLike, game_for, make_player
 from tuning.progress import Progress
 from tuning.review.claims import Claims
@@ -164,7 +164,7 @@ def review_games(
     >>> print(review_games(Position("tictactoe", "b2 a2 a1")).games[0].verdict)
     Move 2 decided the game, by perfect play: o played a2 (loss in 6) instead of a1 (draw).
     """
-    records: list[Listed] = []
+    records: list[Record] = []
     if isinstance(games, str | Path):
         records = _games_in(games, game, input_format, game_for(game, player))
         unjudged = [
@@ -185,19 +185,19 @@ def review_games(
             reviewed.append(replace(one, moves=tuple(judge.moves(one.position))))
             bar.advance()
     claims = Claims(games if isinstance(games, str | Path) else "")
-    for listed, one in zip(records, reviewed, strict=False):
-        if listed.score is not None:
-            claims.compare(listed, one.position, judge.solve(one.position, is_patient=True))
+    for record, one in zip(records, reviewed, strict=False):
+        if record.score is not None:
+            claims.compare(record, one.position, judge.solve(one.position, is_patient=True))
     claims.warn()
     return Review(str(made), tuple(reviewed))
 
 
 def _games_in(
     file: str | Path, game: Game | str | None, input_format: str | None, default: Game
-) -> list[Listed]:
+) -> list[Record]:
     records = read_positions(file, game, input_format, default_game=default)
     if len(records) > MAX_GAMES:
         raise InputError(f"{file}: holds more than the {MAX_GAMES:,} games that a review takes")
-    if board := next((listed for listed in records if listed.board), None):
+    if board := next((record for record in records if record.board), None):
         raise InputError(f"{file}, line {board.line}: is a board, which has no moves to review")
     return records

@@ -14,8 +14,8 @@ from tuning.arena.duel import Duel
 from tuning.arena.openings import TUNING, book
 from tuning.arena.workers import Workers
 from tuning.data.formats.positions import line_of
-from tuning.data.listed import Listed, result_of
 from tuning.data.reading import read_positions
+from tuning.data.record import Record, result_of
 from tuning.data.replay import move_numbers
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.progress import Progress
@@ -60,11 +60,11 @@ class Mistake:
 
     def as_line(self) -> str:
         position = self.position
-        listed = Listed(position.game, 0, position.moves, score=self.score)
+        record = Record(position.game, 0, position.moves, score=self.score)
         if position.history[0].count:
-            listed.board = position.board
+            record.board = position.board
         fields = [
-            line_of(listed),
+            line_of(record),
             f"played {self.played} ({self.outcome_after}), best {self.best} ({self.outcome})",
             as_words(self.families, _FAMILIES_SHOWN),
         ]
@@ -204,7 +204,7 @@ def find_mistakes(
     return Mistakes(str(made), rules, count, examiner.unsolved, mistakes)
 
 
-def _own_games(player: Player, game: Game, count: int, seed: int, progress: bool) -> list[Listed]:
+def _own_games(player: Player, game: Game, count: int, seed: int, progress: bool) -> list[Record]:
     """From tuning openings, since what is learned from these games shapes later weights."""
     if not 1 <= count <= MAX_OWN_GAMES:
         raise InputError(f"games must be from 1 to {MAX_OWN_GAMES:,}, not {count}")
@@ -216,14 +216,14 @@ def _own_games(player: Player, game: Game, count: int, seed: int, progress: bool
         raise InputError(f"{player.name} {played.forfeits[0].reason}")
     ends = (replay(game, moves) for moves in played.moves)
     length = openings.shape[1]
-    return [Listed(game, 0, end.moves, result=result_of(end), opening=length) for end in ends]
+    return [Record(game, 0, end.moves, result=result_of(end), opening=length) for end in ends]
 
 
 def _with_history(position: Position) -> Position:
     """A board gets some order of moves that leads to it, if there is one."""
     if position.history[0].count:
         with suppress(InputError):
-            (moves,) = move_numbers([Listed(position.game, 0, board=position.board)])
+            (moves,) = move_numbers([Record(position.game, 0, board=position.board)])
             return replay(position.game, moves)
     return position
 

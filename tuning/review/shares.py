@@ -26,18 +26,17 @@ def family_shares(weights: Weights, position: Position, seat: int) -> dict[str, 
 
 def difference(weights: Weights, one: Position, other: Position, seat: int) -> dict[str, float]:
     """How much more each feature gives `seat` in one position, with its defensive weight."""
-    found: dict[str, float] = defaultdict(float)
-    for sign, position in ((1, one), (-1, other)):
-        for name, term in terms(weights, position, seat).items():
-            found[base_name(name)] += sign * term
-    return _largest_first(found)
+    return _totals(
+        [
+            (base_name(name), sign * term)
+            for sign, position in ((1, one), (-1, other))
+            for name, term in terms(weights, position, seat).items()
+        ]
+    )
 
 
 def by_family(shares: dict[str, float]) -> dict[str, float]:
-    found: dict[str, float] = defaultdict(float)
-    for name, share in shares.items():
-        found[family_of(name)] += share
-    return _largest_first(found)
+    return _totals([(family_of(name), share) for name, share in shares.items()])
 
 
 def line_end(position: Position, result: SearchResult) -> Position:
@@ -52,8 +51,11 @@ def as_words(shares: dict[str, float], most: int) -> str:
     return ", ".join(f"{name} {share:+.3g}" for name, share in list(shares.items())[:most])
 
 
-def _largest_first(shares: dict[str, float]) -> dict[str, float]:
-    """Without the terms that cancel, of which rounding leaves a trace."""
-    trace = 1e-9 * max(map(abs, shares.values()), default=0.0)
-    ranked = sorted(shares.items(), key=lambda item: -abs(item[1]))
-    return {name: share for name, share in ranked if abs(share) > trace}
+def _totals(named_terms: list[tuple[str, float]]) -> dict[str, float]:
+    """Each name's sum, largest first, without those whose terms cancel but for rounding."""
+    totals: dict[str, float] = defaultdict(float)
+    for name, term in named_terms:
+        totals[name] += term
+    dust = 1e-9 * max((abs(term) for _, term in named_terms), default=0.0)
+    ranked = sorted(totals.items(), key=lambda item: -abs(item[1]))
+    return {name: total for name, total in ranked if abs(total) > dust}

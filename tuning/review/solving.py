@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from ck_engine import Position, Solution, Solver
-from tuning.data.listed import pons_score
 from tuning.data.reading import read_positions
+from tuning.data.record import pons_score
 from tuning.progress import Progress
 from tuning.review.claims import Claims
 
@@ -24,14 +24,14 @@ def solve_file(
     records = read_positions(path, game, input_format, trust_scores=False)
     solver, claims, rows = Solver(records[0].game, table), Claims(path), []
     with Progress("Solving", len(records), "positions") as bar:
-        for listed in records:
-            position = listed.position
+        for record in records:
+            position = record.position
             solution = solver.solve(position, time)
-            row = _row(listed.moves, position, solution)
-            if listed.board:
-                row["board"] = listed.board
-            if (agrees := claims.compare(listed, position, solution)) is not None:
-                claim = listed.result if listed.score is None else listed.score
+            row = _row(record.moves, position, solution)
+            if record.board:
+                row["board"] = record.board
+            if (agrees := claims.compare(record, position, solution)) is not None:
+                claim = record.result if record.score is None else record.score
                 row |= {"file_says": claim, "agrees": agrees}
             rows.append(row)
             bar.advance()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ck_engine import InputError, Move, Position, Solution, Solver
 from ck_engine.players import Mover, Player
-from tuning.data.listed import Listed, pons_score
+from tuning.data.record import Record, pons_score
 from tuning.players.referee import ForfeitError
 from tuning.progress import Progress
 from tuning.review.claims import Claims
@@ -37,27 +37,27 @@ class Examiner:
     """Goes through records once. A game stands for each of its positions after the opening."""
 
     def __init__(
-        self, source: str | Path, records: Sequence[Listed], solve_time: float | None
+        self, source: str | Path, records: Sequence[Record], solve_time: float | None
     ) -> None:
         self._source, self._records, self._solve_time = source, records, solve_time
         self.claims = Claims(source)
         self.unsolved = 0
 
     def trials(self, player: Player, seed: int, progress: bool) -> Iterator[Trial]:
-        for listed in self._records:
-            if listed.ending and not listed.is_game:
-                raise InputError(f"{self._source}, line {listed.line}: the game is already over")
+        for record in self._records:
+            if record.ending and not record.is_game:
+                raise InputError(f"{self._source}, line {record.line}: the game is already over")
         unit = "games" if self._records[0].is_game else "positions"
         seen: set[Position] = set()
         with (
             player.start(self._records[0].game, seed) as mover,
             Progress("Scoring", len(self._records), unit, progress) as bar,
         ):
-            for listed in self._records:
+            for record in self._records:
                 try:
-                    if listed.is_game:
-                        yield from self._game(listed, mover, seen)
-                    elif trial := self._position(listed, mover):
+                    if record.is_game:
+                        yield from self._game(record, mover, seen)
+                    elif trial := self._position(record, mover):
                         yield trial
                 except ForfeitError as error:
                     raise InputError(f"{player.name} {error}") from None
@@ -68,24 +68,24 @@ class Examiner:
     def _solver(self) -> Solver:
         return Solver(self._records[0].game)
 
-    def _position(self, listed: Listed, mover: Mover) -> Trial | None:
-        position = listed.position
-        if listed.move_scores and position.game.gravity and not position.game.neutral:
-            scores = {move: listed.move_scores[move.column] for move in position.legal_moves()}
+    def _position(self, record: Record, mover: Mover) -> Trial | None:
+        position = record.position
+        if record.move_scores and position.game.gravity and not position.game.neutral:
+            scores = {move: record.move_scores[move.column] for move in position.legal_moves()}
             played, best = _ask(mover, position), max(scores, key=scores.__getitem__)
-            return Trial(position, played, best, scores[played], scores[best], listed.score)
+            return Trial(position, played, best, scores[played], scores[best], record.score)
         solve = partial(self._solver.solve, time=self._solve_time)
         solution = solve(position)
-        self.claims.compare(listed, position, solution)
+        self.claims.compare(record, position, solution)
         trial = _trial(position, solution, mover, solve)
         if not trial:
             self.unsolved += 1
         return trial
 
-    def _game(self, listed: Listed, mover: Mover, seen: set[Position]) -> Iterator[Trial]:
+    def _game(self, record: Record, mover: Mover, seen: set[Position]) -> Iterator[Trial]:
         """Backward, and only until one takes too long, since earlier positions are harder."""
         solve = partial(solve_in_game, self._solver, seconds=self._solve_time)
-        positions = listed.position.history[listed.opening :]
+        positions = record.position.history[record.opening :]
         left = [it for it in positions if not it.is_over and it not in seen]
         seen.update(left)
         while left:

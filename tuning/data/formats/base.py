@@ -1,8 +1,8 @@
 """What a format is, and the pieces that readers share."""
 
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
 from itertools import chain, islice
@@ -10,18 +10,36 @@ from typing import NamedTuple
 
 from ck_engine import Game, InputError, Move
 from ck_engine.errors import quoted
-from ck_engine.game import MAX_SIDE
-from tuning.data.listed import Listed
+from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
 
 HEAD_LINES = 20
 _HEAD_CHARACTERS = 50_000
 _BLOCK_CHARACTERS = 1_000_000
-_LONGEST_LINE = 20_000
+LONGEST_LINE = 20_000
 _MOST_TITLE_FIELDS = 8
 # After a tab, a # may be part of a name. A spreadsheet's #N/A or #REF! is a broken value.
 _COMMENT = re.compile(r"(?:^[^\t#]*|\s)#(?!N/A|[A-Z/0]{3,9}[!?])")
+_DASH = r" ?[-:\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}] ?"
+_HALF = r"(?:1/2|\N{VULGAR FRACTION ONE HALF}|0?[.,]5)"
+RESULT = rf"(1{_DASH}0)|(0{_DASH}1)|({_HALF}{_DASH}{_HALF}|drawn?|tie)"
+_RESULT = re.compile(RESULT, re.IGNORECASE)
 
-log = logging.getLogger(__name__)
+
+@dataclass
+class Source:
+    """A file's text, and the game to assume where the text names none.
+
+    `notices` has what the user should know of how it was read, with the lines concerned.
+    """
+
+    text: str
+    game: Game
+    is_given: bool = False  # the user named the game
+    has_heading: bool = False  # a comment in the file named it
+    notices: dict[str, set[int]] = field(default_factory=dict)
+
+    def notice(self, line: int, words: str) -> None:
+        self.notices.setdefault(words, set()).add(line)
 
 
 class Likeness(Enum):
@@ -33,24 +51,21 @@ class Likeness(Enum):
 
 
 class Format(NamedTuple):
-    """Both functions take the text, and the game to assume where the text names none.
-
-    A reader only translates. Its errors start with the line, and the rules are checked later.
-    """
+    """A reader only translates. Its errors start with the line, and the rules are checked later."""
 
     description: str
-    likeness: Callable[[str, Game], Likeness]
-    read: Callable[[str, Game], Iterator[Listed]]
+    likeness: Callable[[Source], Likeness]
+    read: Callable[[Source], Iterator[Record]]
 
 
 def yes_if(found: object) -> Likeness:
     return Likeness.YES if found else Likeness.NO
 
 
-def starts_like(pattern: str) -> Callable[[str, Game], Likeness]:
+def starts_like(pattern: str) -> Callable[[Source], Likeness]:
     """The likeness of a format that shows `pattern` near its start."""
     compiled = re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    return lambda text, game: yes_if(compiled.search(text, endpos=_HEAD_CHARACTERS))
+    return lambda source: yes_if(compiled.search(source.text, endpos=_HEAD_CHARACTERS))
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -67,15 +82,15 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def one_record_a_line(
-    lines: Iterable[tuple[int, str]], game: Game, fill_in: Callable[[Listed, str], None]
-) -> Iterator[Listed]:
+    lines: Iterable[tuple[int, str]], game: Game, fill_in: Callable[[Record, str], None]
+) -> Iterator[Record]:
     for number, line in lines:
-        listed = Listed(game, number)
+        record = Record(game, number)
         try:
-            fill_in(listed, line)
+            fill_in(record, line)
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
-        yield listed
+        yield record
 
 
 def content_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -83,35 +98,43 @@ def content_lines(text: str) -> Iterator[tuple[int, str]]:
     for number, line in numbered_lines(text):
         if "#" in line and (comment := _COMMENT.search(line)):
             line = line[: comment.end() - 1]
-        if len(line) > _LONGEST_LINE:
+        if len(line) > LONGEST_LINE:
             raise InputError(f"line {number}: is too long to be a position or a game")
-        line = line.rstrip().lstrip(" ")
+        line = line.rstrip().lstrip(" \ufeff")
         if line.lstrip(',;" \t') and not line.startswith("```"):
             yield number, line
 
 
-def data_lines(text: str) -> Iterator[tuple[int, str]]:
+def data_lines(source: Source) -> Iterator[tuple[int, str]]:
     """The content lines below any title."""
-    lines = content_lines(text)
+    lines = content_lines(source.text)
     for number, line in lines:
-        if number > HEAD_LINES or not _is_title(line):
+        if number > HEAD_LINES or not is_title(line):
             return chain([(number, line)], lines)
-        log.warning("line %d is taken for a title, and skipped: %s", number, quoted(line))
+        source.notice(number, f"{quoted(line)} is taken for a title, and skipped")
     return lines
 
 
-def head(text: str) -> list[str]:
+def head(source: Source) -> list[str]:
     """The first content lines, which are enough to recognize a format by."""
-    lines = content_lines(text[:_LONGEST_LINE])
+    lines = content_lines(source.text.lstrip("\n")[:LONGEST_LINE])
     return [line for _, line in islice(lines, HEAD_LINES)]
 
 
-def _is_title(line: str) -> bool:
+def is_title(line: str) -> bool:
     """It starts with a word, and has neither a row of cells nor a run of moves."""
-    starts_with_word = re.match(r'"?(?![xog.]+\s*/)[^\W\d_]{3}', line, re.IGNORECASE)
+    starts_with_word = re.match(r'"?(?![xog.]+\s*/)[^\W\d_]{2} ?[^\W\d_]', line, re.IGNORECASE)
     has_cells = len(re.findall("[,;\t]", line.rstrip(",;"))) >= _MOST_TITLE_FIELDS
     has_moves = re.search(r"\d{5}|(\b[a-z]?\d\d? ){4}", line)
     return bool(starts_with_word) and not has_cells and not has_moves
+
+
+def result_in(text: str) -> str | None:
+    """A result in any of its spellings, like `1-0`, `0:1` or `draw`."""
+    found = _RESULT.fullmatch(text.strip())
+    if not found:
+        return None
+    return FIRST_WINS if found[1] else SECOND_WINS if found[2] else DRAW
 
 
 def whole_number(text: str, what: str) -> int:
@@ -135,27 +158,3 @@ def move_at(game: Game, column: int, row: int | None) -> str:
 @cache
 def _move_text(column: int, row: int | None) -> str:
     return str(Move(column, row))
-
-
-def gomoku_on(width: int, height: int, assumed: Game) -> Game:
-    """The game of a file that gives only its size: the one assumed if it fits, or else Gomoku."""
-    if (assumed.width, assumed.height) == (width, height):
-        return assumed
-    if max(width, height) > MAX_SIDE:
-        raise InputError(f"the board is {width}x{height}, but sides go up to {MAX_SIDE}")
-    return Game(width, height, min(5, max(width, height, 3)), gravity=False)
-
-
-def place_stones(listed: Listed, stones: list[tuple[int, int, int]]) -> None:
-    """Give a record its moves, from each stone's line, column and row."""
-    game, words = listed.game, []
-    heights = [0] * game.width
-    for line, column, row in stones:
-        try:
-            words.append(move_at(game, column, row))
-        except InputError as error:
-            raise InputError(f"line {line}: {error}") from None
-        if game.gravity and row != heights[column]:
-            raise InputError(f"line {line}: in {game} a stone would not land there; give --game")
-        heights[column] += 1
-    listed.moves, listed.move_lines = " ".join(words), tuple(line for line, _, _ in stones)

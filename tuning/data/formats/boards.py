@@ -11,13 +11,14 @@ from ck_engine.errors import quoted
 from tuning.data.formats.base import (
     Format,
     Likeness,
+    Source,
     data_lines,
     head,
     one_record_a_line,
     whole_number,
     yes_if,
 )
-from tuning.data.listed import DRAW, FIRST_WINS, SECOND_WINS, Listed
+from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
 
 _LETTER_OF_NUMBER = {0: ".", 1: "x", 2: "o", -1: "o"}
 _PIECE_OF_DIGIT = str.maketrans("012", "\0\1\2")
@@ -75,8 +76,8 @@ def _letter(cell: object) -> str:
     return _LETTER_OF_NUMBER[number]
 
 
-def _flat_likeness(text: str, game: Game) -> Likeness:
-    lines = head(text)
+def _flat_likeness(source: Source) -> Likeness:
+    game, lines = source.game, head(source)
     if lines and lines[0].startswith("["):
         return Likeness.YES
     for cells in map(cells_of, lines):
@@ -88,19 +89,20 @@ def _flat_likeness(text: str, game: Game) -> Likeness:
     return Likeness.NO
 
 
-def _read_flat(text: str, game: Game) -> Iterator[Listed]:
+def _read_flat(source: Source) -> Iterator[Record]:
+    text, game = source.text, source.game
     header, rows = _split_header(
-        _json_lists(text) if re.match(r"\s*\[", text) else data_lines(text)
+        _json_lists(text) if re.match(r"\s*\[", text) else data_lines(source)
     )
     has_winner = header[-1:] == ["winner"]
 
-    def fill_in(listed: Listed, line: str) -> None:
+    def fill_in(record: Record, line: str) -> None:
         cells = cells_of(line)
         if has_winner and len(cells) > game.area:
-            listed.result = _RESULT_OF_WINNER.get(whole_number(cells.pop(), "the winner"))
-            if listed.result is None:
+            record.result = _RESULT_OF_WINNER.get(whole_number(cells.pop(), "the winner"))
+            if record.result is None:
                 raise InputError("the winner is 1, 2 or -1, or 0 for a draw")
-        listed.board = flat_board(cells, game)
+        record.board = flat_board(cells, game)
 
     return one_record_a_line(rows, game, fill_in)
 
@@ -129,26 +131,26 @@ def _json_lists(text: str) -> Iterator[tuple[int, str]]:
         yield number, found[0][:20_000]
 
 
-def _uci_likeness(text: str, game: Game) -> Likeness:
-    return yes_if(any(cells_of(line.lower()).count("b") > 3 for line in head(text)))
+def _uci_likeness(source: Source) -> Likeness:
+    return yes_if(any(cells_of(line.lower()).count("b") > 3 for line in head(source)))
 
 
-def _read_uci(text: str, game: Game) -> Iterator[Listed]:
-    _, rows = _split_header(data_lines(text))
-    return one_record_a_line(rows, game, _fill_in_uci)
+def _read_uci(source: Source) -> Iterator[Record]:
+    _, rows = _split_header(data_lines(source))
+    return one_record_a_line(rows, source.game, _fill_in_uci)
 
 
-def _fill_in_uci(listed: Listed, line: str) -> None:
-    game, cells = listed.game, cells_of(line.lower())
+def _fill_in_uci(record: Record, line: str) -> None:
+    game, cells = record.game, cells_of(line.lower())
     if len(cells) != game.area + 1 or cells[-1] not in _RESULT_OF_UCI:
         raise InputError(f"must be {game.area} cells, then win, loss or draw")
-    listed.result = _RESULT_OF_UCI[cells.pop()]
+    record.result = _RESULT_OF_UCI[cells.pop()]
     try:
         letters = "".join(map(_LETTER_OF_UCI.__getitem__, cells))
     except KeyError as error:
         raise InputError(f"a cell is x, o or b, not {quoted(error.args[0])}") from None
     # Cells run up each column in turn.
-    listed.board = "/".join([letters[row :: game.height] for row in reversed(range(game.height))])
+    record.board = "/".join([letters[row :: game.height] for row in reversed(range(game.height))])
 
 
 FLAT = Format("flat boards", _flat_likeness, _read_flat)

@@ -1,146 +1,126 @@
-"""Gomocup: Piskvork's saved games, and opening books in two notations. Rows count from the top."""
+"""Gomocup's opening books, and c-gomoku-cli's training samples. Rows count from the top."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ck_engine import Game, InputError
-from ck_engine.errors import located, quoted
+from tuning.data.formats import positions
 from tuning.data.formats.base import (
     Format,
     Likeness,
+    Source,
     data_lines,
-    gomoku_on,
     head,
     move_at,
-    numbered_lines,
     one_record_a_line,
-    place_stones,
-    starts_like,
     yes_if,
 )
-from tuning.data.listed import DRAW, WIN_OF_SEAT, Listed
-from tuning.data.replay import check, squares_played
+from tuning.data.formats.stones import gomoku_on
+from tuning.data.record import DRAW, WIN_OF_SEAT, Record
 
-_GOMOKU = Game.parse("gomoku")
-_PSQ_HEADER = r"^[ \t]*piskvorky +([0-9]{1,4}) *x *([0-9]{1,4})"
-_PSQ_MOVE = re.compile(r"(-?[0-9]{1,4}) *, *(-?[0-9]{1,4})(?: *, *(-?[0-9]{1,12}))?")
-_PSQ_VERDICT = re.compile(r"([012]) *, *[^\W\d].*")
+_GOMOKU, _LARGE_GOMOKU = Game.parse("gomoku"), Game.parse("20x20k5-nogravity")
 _OFFSET = re.compile(r"(-?[0-9]{1,2}) *, *(-?[0-9]{1,2})")
 _OFFSETS = re.compile(rf"{_OFFSET.pattern}(?:[, ]+{_OFFSET.pattern})*,?")
-_POS = re.compile(r"([a-z])([0-9]{1,2})")
-_POSES = re.compile(rf"(?:{_POS.pattern})+")
+_SQUARE = "[a-z][0-9]{1,2}"
+PACKED_SQUARES = re.compile(rf'^[ "]*{_SQUARE}{_SQUARE}', re.IGNORECASE | re.MULTILINE)
+_SQUARES_APART = re.compile(rf'^[ "]*(?:{_SQUARE}){{1,400}}[ ,;]+{_SQUARE}', re.I | re.MULTILINE)
+_SAMPLE = re.compile(rf"((?:{_SQUARE})*) *[,;\t] *{_SQUARE} *[,;\t] *([012])(?:\.0+)?[,;]*")
 
 
-def _read_psq(text: str, assumed: Game) -> Iterator[Listed]:
-    listed: Listed | None = None
-    moves: list[tuple[int, int, int, int]] = []
-    verdict, is_past_moves = None, False
-    for number, line in numbered_lines(text):
-        line = line.strip()
-        header = re.match(_PSQ_HEADER, line, re.IGNORECASE)
-        if header and listed:
-            yield _finished(listed, moves, verdict)
-        with located(f"line {number}"):
-            if header:
-                listed = Listed(gomoku_on(int(header[1]), int(header[2]), assumed), number)
-                moves, verdict, is_past_moves = [], None, False
-            elif not listed or not line or line.startswith("```"):
-                continue
-            elif found := _PSQ_MOVE.fullmatch(line):
-                if is_past_moves:
-                    raise InputError("a move follows a line that is not one")
-                moves.append((number, int(found[1]), int(found[2]), int(found[3] or 1)))
-            elif found := _PSQ_VERDICT.fullmatch(line):
-                verdict = int(found[1])
-            elif re.match(r"-?[0-9]+ *,", line):
-                raise InputError(f"a move is x,y,milliseconds, not {quoted(line)}")
-            else:
-                is_past_moves = True  # the engines' names, and a code that is not the result
-    if not listed:
-        raise InputError("has no header like 'Piskvorky 15x15, 11:11, 0'")
-    yield _finished(listed, moves, verdict)
+def _book_game(source: Source) -> Game:
+    """A book is for a game without gravity, whatever else was assumed."""
+    game = source.game
+    if not game.gravity:
+        return game
+    return gomoku_on(game.width, game.height, _GOMOKU) if source.has_heading else _GOMOKU
 
 
-def _finished(
-    listed: Listed, moves: list[tuple[int, int, int, int]], verdict: int | None
-) -> Listed:
-    """`moves` holds each one's line, x, y and milliseconds."""
-    game, squares = listed.game, [(x, y) for _, x, y, _ in moves]
-    forfeited = bool(moves) and squares[-1] in squares[:-1]
-    if forfeited:
-        moves = moves[:-1]
-    place_stones(listed, [(number, x - 1, game.height - y) for number, x, y, _ in moves])
-    check([listed])
-    # Book moves take no time. If no move took any, the file says nothing about a book.
-    listed.opening = next((count for count, move in enumerate(moves) if move[3]), 0)
-    if listed.ending:
-        listed.result = listed.ending
-    elif forfeited:
-        listed.result = WIN_OF_SEAT[1 - len(moves) % 2]
-    elif verdict is not None:  # 1 stands for whoever moved first after the opening
-        listed.result = WIN_OF_SEAT[(listed.opening + verdict - 1) % 2] if verdict else DRAW
-    return listed
+def _moves(game: Game, squares: Iterable[tuple[int, int]]) -> str:
+    """The text of moves to squares that count from 0 at the top left."""
+    try:
+        return " ".join([move_at(game, column, game.height - 1 - row) for column, row in squares])
+    except InputError as error:
+        hint = f"; for a larger one give --game {_LARGE_GOMOKU}" if game == _GOMOKU else ""
+        raise InputError(f"{error}{hint}") from None
 
 
-def write_psq(listed: Listed) -> str:
-    game, opening = listed.game, listed.opening
-    lines = [f"Piskvorky {game.width}x{game.height}, 11:11, 0"]
-    for count, (column, row) in enumerate(squares_played(listed)):
-        lines.append(f"{column + 1},{game.height - row},{0 if count < opening else 1}")
-    lines.append("-1")
-    if listed.result == DRAW:
-        lines.append("0,Freestyle")
-    elif listed.result:
-        lines.append(f"{1 + (WIN_OF_SEAT.index(listed.result) + opening) % 2},Freestyle")
-    return "\n".join(lines) + "\n"
+def _packed_moves(game: Game, text: str) -> str:
+    squares = re.findall(_SQUARE, text.lower())
+    if "".join(squares) != text.lower():
+        raise InputError("an opening is squares with nothing between them, like h8i7f11")
+    return _moves(game, [(ord(square[0]) - ord("a"), int(square[1:]) - 1) for square in squares])
 
 
-def _book_game(assumed: Game) -> Game:
-    return _GOMOKU if assumed.gravity else assumed
-
-
-def _offset_likeness(text: str, game: Game) -> Likeness:
-    lines = [line for line in head(text) if _OFFSETS.fullmatch(line)]
-    if lines and (not game.gravity or any("-" in line for line in lines)):
+def _offset_likeness(source: Source) -> Likeness:
+    lines = [line for line in head(source) if _OFFSETS.fullmatch(line.replace('"', ""))]
+    if lines and (not source.game.gravity or any("-" in line for line in lines)):
         return Likeness.YES
     in_pairs = any(re.match(r"[0-9]+,[0-9]+, [0-9]|0,0$", line) for line in lines)
     return Likeness.OR_MOVES if in_pairs else Likeness.NO
 
 
-def _read_offsets(text: str, assumed: Game) -> Iterator[Listed]:
-    return one_record_a_line(data_lines(text), _book_game(assumed), _fill_in_offsets)
+def _read_offsets(source: Source) -> Iterator[Record]:
+    return one_record_a_line(data_lines(source), _book_game(source), _fill_in_offsets)
 
 
-def _fill_in_offsets(listed: Listed, line: str) -> None:
-    if not _OFFSETS.fullmatch(line):
+def _fill_in_offsets(record: Record, line: str) -> None:
+    if not _OFFSETS.fullmatch(line.replace('"', "")):
         raise InputError("an opening is pairs of offsets from the center, like 0,0, 1,-1")
-    game = listed.game
-    column, row = game.width // 2, game.height - 1 - game.height // 2
-    offsets = _OFFSET.findall(line)
-    listed.moves = " ".join([move_at(game, column + int(x), row - int(y)) for x, y in offsets])
+    game, offsets = record.game, _OFFSET.findall(line.replace('"', ""))
+    squares = [(game.width // 2 + int(x), game.height // 2 + int(y)) for x, y in offsets]
+    record.moves = _moves(game, squares)
 
 
-def _pos_likeness(text: str, game: Game) -> Likeness:
-    """Our own moves stand apart. They may be packed too, so this is for Gomocup's boards only."""
-    lines = [line.lower() for line in head(text) if re.match(r"[a-zA-Z][0-9]", line)]
-    packed = all(map(_POSES.fullmatch, lines)) and any(len(line) > 3 for line in lines)
-    book = _book_game(game)
-    return yes_if(packed and book.k == 5 and book.width == book.height >= 15)
+def _pos_likeness(source: Source) -> Likeness:
+    """Our own moves may be packed too, so this is for Gomocup's boards and no heading of ours."""
+    book = _book_game(source)
+    is_ours = source.has_heading and not source.game.gravity
+    if is_ours or book.k != 5 or book.width != book.height or book.width < 15:
+        return Likeness.NO
+    if not PACKED_SQUARES.search(source.text):
+        return Likeness.NO
+    if apart := _SQUARES_APART.search(source.text):
+        line = source.text.count("\n", 0, apart.start()) + 1
+        raise InputError(
+            f"line {line}: has moves that stand apart, among packed ones whose rows may count from "
+            "the top; pack them all, or give --input-format positions to count from the bottom"
+        )
+    return Likeness.YES
 
 
-def _read_pos(text: str, assumed: Game) -> Iterator[Listed]:
-    return one_record_a_line(data_lines(text), _book_game(assumed), _fill_in_pos)
+def _read_pos(source: Source) -> Iterator[Record]:
+    """A positions file with its notes, but for the way that its squares are written."""
+    for record in positions.read(replace(source, game=_book_game(source))):
+        try:
+            record.moves = _packed_moves(record.game, record.moves.rstrip(",; "))
+        except InputError as error:
+            raise InputError(f"line {record.line}: {error}") from None
+        yield record
 
 
-def _fill_in_pos(listed: Listed, line: str) -> None:
-    if not _POSES.fullmatch(line.lower()):
-        raise InputError("an opening is squares with nothing between them, like h8i7f11")
-    game, squares = listed.game, _POS.findall(line.lower())
-    listed.moves = " ".join(
-        [move_at(game, ord(letter) - ord("a"), game.height - int(row)) for letter, row in squares]
-    )
+def _sample_in(line: str) -> re.Match[str] | None:
+    return _SAMPLE.fullmatch(line.lower().replace('"', ""))
 
 
-PSQ = Format("a Piskvork game", starts_like(_PSQ_HEADER), _read_psq)
+def _samples_likeness(source: Source) -> Likeness:
+    return yes_if(any(map(_sample_in, head(source))))
+
+
+def _read_samples(source: Source) -> Iterator[Record]:
+    return one_record_a_line(data_lines(source), _book_game(source), _fill_in_sample)
+
+
+def _fill_in_sample(record: Record, line: str) -> None:
+    found = _sample_in(line)
+    if not found:
+        raise InputError("a sample is moves, the next move, and 0, 1 or 2, like h8i9g7,i8,0")
+    record.moves = _packed_moves(record.game, found[1])
+    turn = record.count % 2
+    record.result = (WIN_OF_SEAT[1 - turn], DRAW, WIN_OF_SEAT[turn])[int(found[2])]
+    record.opening = record.count  # the earlier positions are samples of their own
+
+
 OFFSET = Format("Gomocup openings as offsets", _offset_likeness, _read_offsets)
 POS = Format("Gomocup openings with rows from the top", _pos_likeness, _read_pos)
+SAMPLES = Format("c-gomoku-cli's samples", _samples_likeness, _read_samples)

@@ -2,84 +2,86 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from ck_engine import Game, InputError
-from tuning.data.formats.base import Format, Likeness, data_lines, one_record_a_line
-from tuning.data.formats.boards import checked_board
-from tuning.data.listed import DRAW, WIN_OF_SEAT, Listed
-
-_HEADING = re.compile(r'(?:```.*)?\s*"?# *([0-9]+x[0-9]+[\w-]*) *(?:[:,;"\t]|$)', re.I | re.M)
-_RESULTS = (*WIN_OF_SEAT, DRAW)
-# A spreadsheet may have saved the file with another separator, which then follows the moves.
-_BEFORE_RESULT = re.compile(r"[,;](?= *(1-0|0-1|1/2-1/2|score ))")
-_NUMBER = r"-?[0-9]{1,9}(?:\.[0-9]{1,17})?"
-_NOTE = re.compile(
-    rf"score (?P<score>-?[0-9]{{1,9}})|opening (?P<opening>[0-9]{{1,3}})"
-    rf"|move scores(?P<move_scores>(?: {_NUMBER})+)"
+from ck_engine import InputError
+from tuning.data.formats.base import (
+    RESULT,
+    Format,
+    Likeness,
+    Source,
+    data_lines,
+    one_record_a_line,
+    result_in,
 )
+from tuning.data.formats.boards import checked_board
+from tuning.data.record import Record
+
+# A spreadsheet may have saved the file with another separator, which then follows the moves.
+_BEFORE_NOTES = re.compile(rf"[,;](?= *(?:{RESULT}|score\b))", re.IGNORECASE)
+_NUMBER = r"[-+]?[0-9]{1,9}(?:\.[0-9]{1,17})?"
+_SCORE = re.compile(r"score[ :=]*([-+]?[0-9]{1,9})(?:\.0+)?")
+_OPENING = re.compile(r"opening[ :=]*([0-9]{1,3})")
+_MOVE_SCORES = re.compile(rf"move scores:?((?:,? {_NUMBER})+)")
 
 
-def game_in_heading(text: str) -> Game | None:
-    """The game that a first line like `# 7x6k4: anything` names."""
-    if found := _HEADING.match(text[:200]):
-        with suppress(InputError):
-            return Game.parse(found[1])
-    return None
+def read(source: Source) -> Iterator[Record]:
+    return one_record_a_line(data_lines(source), source.game, _fill_in)
 
 
-def _read(text: str, game: Game) -> Iterator[Listed]:
-    return one_record_a_line(data_lines(text), game, _fill_in)
-
-
-def _fill_in(listed: Listed, line: str) -> None:
+def _fill_in(record: Record, line: str) -> None:
     line = line.replace('"', "")
-    if "\t" not in line and (found := _BEFORE_RESULT.search(line)):
+    if "\t" not in line and (found := _BEFORE_NOTES.search(line)):
         line = line[: found.start()] + line[found.start() :].replace(found[0], "\t")
     position, *notes = line.split("\t")
-    if not position and re.match(r"\s*[a-zA-Z]?[0-9]", line) and notes[0] not in _RESULTS:
+    if not position and re.match(r"\s*[a-zA-Z]?[0-9]", line) and not result_in(notes[0]):
         raise InputError("starts with a tab, so it could be moves or a note on the empty board")
     if "/" in position:
-        listed.board = checked_board(position, listed.game)
+        record.board = checked_board(position, record.game)
     else:
-        listed.moves = position.strip()
+        record.moves = position.strip()
     for note in notes:
-        _read_note(note.strip(), listed)
+        _read_note(" ".join(note.split()), record)
 
 
-def _read_note(note: str, listed: Listed) -> None:
+def _read_note(note: str, record: Record) -> None:
     """Any note that is not one of these is the user's own."""
     first, against, second = note.partition(" against ")
-    if note in _RESULTS:
-        listed.result = note
-    elif against and listed.result and not listed.players:
-        listed.players = first, second
-    elif found := _NOTE.fullmatch(note.lower()):
-        if found["score"]:
-            listed.score = int(found["score"])
-        elif found["opening"]:
-            listed.opening = int(found["opening"])
-        elif len(scores := found["move_scores"].split()) == listed.game.width:
-            listed.move_scores = tuple(map(float, scores))
+    plain = note.lower().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    if result := result_in(note):
+        record.result = result
+    elif against and record.result and not record.players:
+        record.players = first, second
+    elif plain.startswith("forfeit") or plain in ("a moved first", "b moved first"):
+        record.is_forfeit = True  # in our own matches, nothing else ends a game early
+    elif found := _SCORE.fullmatch(plain):
+        record.score = int(found[1])
+    elif found := _OPENING.fullmatch(plain):
+        record.opening = int(found[1])
+    elif found := _MOVE_SCORES.fullmatch(plain):
+        record.move_scores = tuple(map(float, found[1].replace(",", " ").split()))
+        if len(record.move_scores) != record.game.width:
+            raise InputError(f"move scores must be {record.game.width} numbers, one for a column")
 
 
-def write(records: Sequence[Listed]) -> str:
-    return f"# {records[0].game}\n" + "".join(f"{line_of(listed)}\n" for listed in records)
+def write(records: Sequence[Record]) -> str:
+    return f"# {records[0].game}\n" + "".join(f"{line_of(record)}\n" for record in records)
 
 
-def line_of(listed: Listed) -> str:
-    fields = [listed.board or " ".join(listed.words()) or listed.position.board]
-    if listed.result:
-        fields.append(listed.result)
-    if listed.score is not None:
-        fields.append(f"score {listed.score}")
-    if listed.move_scores:
-        fields.append("move scores " + " ".join(f"{score:g}" for score in listed.move_scores))
-    if listed.opening:
-        fields.append(f"opening {listed.opening}")
-    if listed.players:
-        fields.append(" ".join(" against ".join(listed.players).split()))
+def line_of(record: Record) -> str:
+    fields = [record.board or " ".join(record.words()) or record.position.board]
+    if record.result:
+        fields.append(record.result)
+    if record.is_forfeit:
+        fields.append("forfeit")
+    if record.score is not None:
+        fields.append(f"score {record.score}")
+    if record.move_scores:
+        fields.append("move scores " + " ".join(f"{score:g}" for score in record.move_scores))
+    if record.opening:
+        fields.append(f"opening {record.opening}")
+    if record.players:
+        fields.append(" ".join(" against ".join(record.players).split()))
     return "\t".join(fields)
 
 
-POSITIONS = Format("a positions file", lambda text, game: Likeness.YES, _read)
+POSITIONS = Format("a positions file", lambda source: Likeness.YES, read)

@@ -11,15 +11,17 @@ from tuning.data.formats.base import (
     HEAD_LINES,
     Format,
     Likeness,
+    Source,
     content_lines,
     data_lines,
     head,
     one_record_a_line,
+    result_in,
     whole_number,
     yes_if,
 )
 from tuning.data.formats.boards import cells_of, checked_board, flat_board
-from tuning.data.listed import DRAW, FIRST_WINS, SECOND_WINS, Listed
+from tuning.data.record import Record
 
 _PONS_LINE = re.compile(r"([0-9]+) +([-+]?[0-9]{1,3}) *(?:\t.*)?")
 # "4 5" is two moves: only packed digits show that the second number is a score.
@@ -28,38 +30,37 @@ _CSV_ROW = re.compile(
     r'"?([0-9]+)"? *([,;\t]) *"?(?:[-+]?[0-9]{1,3}(?:\.0+)?|(1-0|0-1|1/2-1/2))"?[,;]*'
 )
 _OTHER_NAMES_FOR_MOVES = ("sequence", "position")
-_RESULTS = {"1-0": FIRST_WINS, "0-1": SECOND_WINS, "1/2-1/2": DRAW, "draw": DRAW}
 
 
 def _has_packed_moves(game: Game) -> bool:
     return game.gravity and game.width < 10
 
 
-def _pons_likeness(text: str, game: Game) -> Likeness:
-    return yes_if(_has_packed_moves(game) and _PACKED_PONS_LINE.search(text))
+def _pons_likeness(source: Source) -> Likeness:
+    return yes_if(_has_packed_moves(source.game) and _PACKED_PONS_LINE.search(source.text))
 
 
-def _read_pons(text: str, game: Game) -> Iterator[Listed]:
-    return one_record_a_line(data_lines(text), game, _fill_in_pons)
+def _read_pons(source: Source) -> Iterator[Record]:
+    return one_record_a_line(data_lines(source), source.game, _fill_in_pons)
 
 
-def _fill_in_pons(listed: Listed, line: str) -> None:
+def _fill_in_pons(record: Record, line: str) -> None:
     found = _PONS_LINE.fullmatch(line)
     if not found:
         raise InputError("is not moves and a score, as other lines are; write them all in one form")
-    listed.moves, listed.score = found[1], int(found[2])
+    record.moves, record.score = found[1], int(found[2])
 
 
-def _csv_likeness(text: str, game: Game) -> Likeness:
-    lines = head(text)
+def _csv_likeness(source: Source) -> Likeness:
+    lines = head(source)
     if any(map(_header, lines)):
         return Likeness.YES
     rows = [found for line in lines if (found := _CSV_ROW.fullmatch(line))]
     longest = max((len(row[1]) for row in rows), default=0)
-    if longest < 2 or not _has_packed_moves(game):
+    if longest < 2 or not _has_packed_moves(source.game):
         return Likeness.NO
     if rows[0][2] == "\t":  # a positions file may have any note there, and results
-        matches = (_CSV_ROW.fullmatch(line) for _, line in content_lines(text))
+        matches = (_CSV_ROW.fullmatch(line) for _, line in content_lines(source.text))
         return yes_if(all(found and not found[3] for found in matches))
     return Likeness.YES if longest > 2 else Likeness.OR_MOVES
 
@@ -76,15 +77,15 @@ def _header(line: str) -> tuple[str, list[str]] | None:
     return (separator, columns) if {"moves", "board"} & set(columns) else None
 
 
-def _read_csv(text: str, game: Game) -> Iterator[Listed]:
-    lines, header = content_lines(text), None
+def _read_csv(source: Source) -> Iterator[Record]:
+    lines, header = content_lines(source.text), None
     for _, line in islice(lines, HEAD_LINES):
         if header := _header(line):
             break
     else:
-        lines = data_lines(text)
+        lines = data_lines(source)
 
-    def fill_in(listed: Listed, line: str) -> None:
+    def fill_in(record: Record, line: str) -> None:
         separator, columns = header or (_separator(line), ["moves", "score or result"])
         if '"' in line:
             fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -92,34 +93,34 @@ def _read_csv(text: str, game: Game) -> Iterator[Listed]:
             fields = line.split(separator)
         if any(fields[len(columns) :]):
             raise InputError(f"has more than {len(columns)} fields; put the moves in quotes")
-        _fill_in_row(listed, dict(zip(columns, map(str.strip, fields), strict=False)))
+        _fill_in_row(record, dict(zip(columns, map(str.strip, fields), strict=False)))
 
-    return one_record_a_line(lines, game, fill_in)
+    return one_record_a_line(lines, source.game, fill_in)
 
 
 def _separator(line: str) -> str:
     return max(",;\t", key=line.count)
 
 
-def _fill_in_row(listed: Listed, row: dict[str, str]) -> None:
-    game = listed.game
+def _fill_in_row(record: Record, row: dict[str, str]) -> None:
+    game = record.game
     if moves := row.get("moves"):
-        listed.moves = _undo_number_format(moves)
+        record.moves = _undo_number_format(moves)
     elif board := row.get("board"):
         is_flat = "/" not in board
-        listed.board = flat_board(cells_of(board), game) if is_flat else checked_board(board, game)
+        record.board = flat_board(cells_of(board), game) if is_flat else checked_board(board, game)
     else:
         raise InputError("has no moves")
     if either := row.get("score or result"):
-        row["result" if either.lower() in _RESULTS else "score"] = either
+        row["result" if result_in(either) else "score"] = either
     if score := row.get("score"):
-        listed.score = whole_number(score, "the score")
-        if abs(listed.score) > game.area // 2 + 1:
+        record.score = whole_number(score, "the score")
+        if abs(record.score) > game.area // 2 + 1:
             raise InputError(f"score {quoted(score)} is beyond Pons's scale for {game}")
     if result := row.get("result"):
-        if result.lower() not in _RESULTS:
+        record.result = result_in(result)
+        if not record.result:
             raise InputError(f"a result is 1-0, 0-1 or 1/2-1/2, not {quoted(result)}")
-        listed.result = _RESULTS[result.lower()]
 
 
 def _undo_number_format(moves: str) -> str:

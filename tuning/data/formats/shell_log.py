@@ -1,4 +1,4 @@
-"""The Connect-K shell's logs. They name neither the board nor K, so the game has to be given."""
+"""The Connect-K shell's logs. Only those of its tournaments name each game's board and K."""
 
 import re
 from collections import defaultdict
@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 
 from ck_engine import Game, InputError
 from ck_engine.errors import located
-from tuning.data.formats.base import Format, move_at, numbered_lines, starts_like
-from tuning.data.listed import WIN_OF_SEAT, Listed
+from tuning.data.formats.base import Format, Source, move_at, numbered_lines, starts_like
+from tuning.data.record import WIN_OF_SEAT, Record
 from tuning.data.replay import check
 
+_COLOR = re.compile(r"\x1b\[[0-9;]*m")
 _THREAD = re.compile(r"[0-9]\S* \S+ \[([^\]]*)\]")
+_BOARD = re.compile(r"\bH: ?(\d{1,4}), W: ?(\d{1,4}), K: ?(\d{1,4}), G: ?(true|false)", re.I)
 # On a console, an engine's own output may stand before or after an event.
 _EVENT = re.compile(
     r"player (?P<player>[12]) (?:\[(?P<team>.{0,100}?)\] )?(?:(?P<says>says:)"
@@ -26,11 +28,19 @@ class _Thread:
     """One of the shell's threads, and the game that it is playing."""
 
     game: Game
-    records: list[Listed] = field(default_factory=list)
-    wins: list[tuple[int, Listed]] = field(default_factory=list)  # with the lines that claim them
+    records: list[Record] = field(default_factory=list)
+    wins: list[tuple[int, Record]] = field(default_factory=list)  # with the lines that claim them
     moves: list[tuple[int, str]] = field(default_factory=list)  # with their lines
     teams: dict[int, str] = field(default_factory=dict)
     last_event: str = ""
+
+    def start_game(self, number: int, board: re.Match[str]) -> None:
+        if self.moves:
+            self.end_game(number)
+        height, width, k = map(int, board.groups()[:3])
+        with located(f"line {number}"):
+            self.game = Game(width, height, k, gravity=board[4].lower() == "true")
+        self.last_event = ""
 
     def hear(self, number: int, event: re.Match[str]) -> None:
         is_repeat = event[0] == self.last_event  # ALL.log has every event twice
@@ -41,6 +51,8 @@ class _Thread:
             raise InputError(f"line {number}: cannot read the move")
         seat = int(event["player"]) - 1
         if event["wins"]:
+            if not self.moves and self.records and self.records[-1].result == WIN_OF_SEAT[seat]:
+                return  # by the forfeit that has just ended the game
             self.end_game(number, WIN_OF_SEAT[seat])
             self.wins.append((number, self.records[-1]))
             return
@@ -60,37 +72,43 @@ class _Thread:
     def end_game(self, number: int, result: str | None = None) -> None:
         lines = tuple(line for line, _ in self.moves)
         moves = " ".join(move for _, move in self.moves)
-        listed = Listed(self.game, lines[0] if lines else number, moves, move_lines=lines)
-        listed.result = result
+        record = Record(self.game, lines[0] if lines else number, moves, move_lines=lines)
+        record.result, record.is_forfeit = result, True
         if len(self.teams) == 2:
-            listed.players = self.teams[0], self.teams[1]
-        self.records.append(listed)
+            record.players = self.teams[0], self.teams[1]
+        self.records.append(record)
         self.moves, self.teams = [], {}
 
 
-def _read(text: str, game: Game) -> Iterator[Listed]:
+def _read(source: Source) -> Iterator[Record]:
     try:
-        threads = _threads(text, game)
-        records = sorted((it for one in threads for it in one.records), key=lambda it: it.line)
-        check(records)
-        for number, listed in (win for thread in threads for win in thread.wins):
-            if listed.ending != listed.result:
-                raise InputError(f"line {number}: the winner has no line in {game}")
+        threads = _threads(source)
+        records = [record for thread in threads for record in thread.records]
+        records.sort(key=lambda record: record.line)
+        for game in dict.fromkeys(record.game for record in records):
+            check([record for record in records if record.game == game])
+        for number, record in (win for thread in threads for win in thread.wins):
+            if record.ending != record.result:
+                raise InputError(f"line {number}: the winner has no line in {record.game}")
     except InputError as error:
-        raise InputError(f"{error}; a log does not name its game, so check --game") from None
-    for listed in records:
-        listed.result = listed.result or listed.ending
-        yield listed
+        if _BOARD.search(source.text):
+            raise
+        raise InputError(f"{error}; this log does not name its game, so check --game") from None
+    for record in records:
+        record.result = record.result or record.ending
+        yield record
 
 
-def _threads(text: str, game: Game) -> list[_Thread]:
-    threads: dict[str, _Thread] = defaultdict(lambda: _Thread(game))
-    for number, line in numbered_lines(text):
-        message = " ".join(line[:1000].split())
+def _threads(source: Source) -> list[_Thread]:
+    threads: dict[str, _Thread] = defaultdict(lambda: _Thread(source.game))
+    for number, line in numbered_lines(source.text):
+        message = " ".join(_COLOR.sub("", line[:1000]).split())
         prefix = _THREAD.match(message)
         thread = threads[prefix[1] if prefix else ""]
         if event := _EVENT.search(message):
             thread.hear(number, event)
+        elif board := _BOARD.search(message):
+            thread.start_game(number, board)
     for thread in threads.values():
         if thread.moves:
             thread.end_game(number)

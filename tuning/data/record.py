@@ -12,7 +12,7 @@ WIN_OF_SEAT = (FIRST_WINS, SECOND_WINS)
 
 
 @dataclass(slots=True)
-class Listed:
+class Record:
     """A position or a game, as a file lists it. It has either `moves` or a `board`.
 
     It holds text, since a million `Position`s with their histories would not fit in memory.
@@ -23,6 +23,7 @@ class Listed:
     moves: str = ""
     board: str = ""
     result: str | None = None  # as the file gives it
+    is_forfeit: bool = False  # a reader may set it for any game: a line on the board clears it
     score: int | None = None  # for the side to move, on Pons's scale
     move_scores: tuple[float, ...] = ()  # one for each column
     opening: int = 0  # how many of the moves came from a book, if the file says

@@ -58,10 +58,51 @@ def test_a_position_and_its_images_stay_on_one_side_of_the_split():
     ("lines", "cause"),
     [
         (["4 4\tscore 1", "4 5"], "data, line 2: has neither a score nor a result"),
+        (["4 4\t1-0\tforfeit: time"], "every game was lost by forfeit"),
         (["121212\tscore 18"], "one move ends it"),
-        (["# 8x8k4", "4 4\tscore 1"], "holds positions of 8x8k4, not 7x6k4"),
+        (["# 8x8k4", "4 4\tscore 1"], "holds positions of 8x8k4, but the game is 7x6k4"),
     ],
 )
 def test_files_that_teach_nothing(lines, cause):
     with pytest.raises(InputError, match=cause):
         tuning.examples(saved(*lines), weights=Weights("7x6k4"))
+
+
+PSQ = "Piskvorky 15x15, 11:11, 0\n8,8,5\n9,9,5\n"
+
+
+@pytest.mark.parametrize(
+    ("played", "forfeited"),
+    [
+        ("4 4 5\t0-1", "3 3\t1-0\tB moved first\tforfeit: time\topening 0\ta against b"),
+        ("4 4 5 5 6 6 7\t1-0\tA moved first", "3 3\t0-1\tB moved first"),
+        ("(;GM[4]RE[W+R];B[hh])", "(;GM[4]RE[B+T];B[aa])"),
+        ("(;GM[4]RE[W+1];B[hh])", "(;GM[4]RE[B+1]TE[Black win by time forfeit];B[aa])"),
+        (f"{PSQ}-1\n0,Freestyle", f"{PSQ}8,8,5"),
+        (f"{PSQ}-1\n0,Freestyle", f"{PSQ}-1\n1,Freestyle"),
+    ],
+)
+def test_forfeits_are_skipped_and_counted(ck, caplog, played, forfeited):
+    expected = tuning.examples(saved(played)).labels.tolist()
+    saved(played, forfeited)
+    for copy in ("copy.txt", "copy.sgf"):
+        assert ck("convert", "data", "--out", copy).status == 0
+    for name in ("data", "copy.txt", "copy.sgf"):
+        assert tuning.examples(name).labels.tolist() == expected
+        assert f"{name}: skipped 1 of 2 games, lost by forfeit" in caplog.text
+
+
+def test_a_game_without_a_result_sinks_no_collection(caplog):
+    assert len(tuning.examples(saved("(;GM[4]RE[0];B[hh])", "(;GM[4]RE[?];B[aa])"))) == 2
+    assert "skipped 1 of 2 games, with no known result" in caplog.text
+
+
+def test_bad_arguments():
+    data = tuning.examples(saved("4 4\tscore 1"))
+    for number in (float("nan"), -1, "9"):
+        with pytest.raises(InputError, match="most must be"):
+            tuning.examples("data", most=number)
+        with pytest.raises(InputError, match="share to hold out"):
+            data.split(number)
+    with pytest.raises(InputError, match="come from files"):
+        tuning.examples(tuning.play_match("random", "random", pairs=1, workers=1))

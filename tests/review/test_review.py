@@ -12,7 +12,7 @@ from ck_engine import Limit, Position, Searcher, Solver, features, weights_for
 from tuning.review import explain
 from tuning.review.shares import difference
 
-FILES = Path(__file__).parent / "fixtures" / "files"
+FILES = Path(__file__).parents[1] / "fixtures" / "files"
 SMALL = "5x4k4"
 RANK = {"win": 1, "draw": 0, "loss": -1}
 
@@ -89,6 +89,13 @@ def test_differences_add_up_to_the_difference_in_score(has_tuples):
     assert sum(found.values()) == pytest.approx(scores[0] - scores[1])
     assert ("tuples" in found) == has_tuples
     assert len(found) < 200
+
+
+def test_features_that_cancel_leave_no_rounding_dust(ck):
+    command = ("review", "--game", "gomoku", "--moves", "h8 i9", "--solve-time", "1ms")
+    (game,) = ck.json(*command)["games"]
+    assert any(move["best"] != move["move"] for move in game["moves"])
+    assert all(abs(gain) > 1e-9 for move in game["moves"] for gain in move["features"].values())
 
 
 def test_mistakes_are_real_and_worst_first(ck):

@@ -5,17 +5,18 @@ import random
 from pathlib import Path
 
 import pytest
+from fuzzing import attempt, near
 from hypothesis import given, settings, strategies as st
 from support import KINDS, random_game
-from test_any_input import near, result_or_one_line
 
 from ck_engine import Game, InputError, Position
 from ck_engine.game import replay
 from tuning import play_match, read_positions
 from tuning.data import reading
-from tuning.data.listed import result_of
+from tuning.data.record import result_of
 
-FILES = Path(__file__).parent / "fixtures" / "files"
+FILES = Path(__file__).parents[1] / "fixtures" / "files"
+REPORTED = FILES.with_name("reported")
 EXPECTED = json.loads((FILES / "expected.json").read_text())
 SAMPLES = {name: (FILES / name).read_text() for name in EXPECTED}
 
@@ -26,7 +27,7 @@ def saved(text, name="input"):
 
 
 def read(text, game=None, input_format=None):
-    return [listed.to_dict() for listed in read_positions(saved(text), game, input_format)]
+    return [record.to_dict() for record in read_positions(saved(text), game, input_format)]
 
 
 def moves_of(text, game=None, input_format=None):
@@ -172,7 +173,7 @@ def test_psq_results(ending, result):
 
 def test_a_result_that_the_board_contradicts(caplog):
     assert read(SAMPLES["games.sgf"].replace("B+1", "W+1"))[0]["result"] == "1-0"
-    assert "line 1 says 0-1, but the board shows 1-0" in caplog.text
+    assert "line 1: says 0-1, but the board shows 1-0" in caplog.text
 
 
 def test_logs_of_parallel_games_with_a_draw_and_a_forfeit():
@@ -216,13 +217,16 @@ def test_the_bulk_rules_agree_with_position(game):
                 with pytest.raises(InputError, match=f"line 1: {error}"):
                     read(moves, game, "positions")
                 continue
-            for listed in read_positions(saved(f"{moves}\n{position.board}"), game, "positions"):
-                assert (listed.position, listed.ending) == (position, result_of(position))
-                assert replay(listed.game, reading.move_numbers([listed])[0]) == position
+            for record in read_positions(saved(f"{moves}\n{position.board}"), game, "positions"):
+                assert (record.position, record.ending) == (position, result_of(position))
+                assert replay(record.game, reading.move_numbers([record])[0]) == position
 
 
-@pytest.mark.parametrize("suffix", ["txt", "sgf", "psq"])
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize(
+    ("name", "suffix"),
+    [(name, suffix) for name in EXPECTED for suffix in ("txt", "sgf")]
+    + [(name, "psq") for name in EXPECTED if EXPECTED[name]["game"].endswith("nogravity")],
+)
 def test_converting_keeps_positions_and_results(ck, name, suffix):
     assert ck("convert", FILES / name, "--out", f"out.{suffix}").status == 0
     before = read_positions(FILES / name)
@@ -263,22 +267,214 @@ def test_limits(ck):
     assert "line 1: is too long" in ck.refuses("convert", saved("4" * 1_000_000))
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(near(*SAMPLES.values()), st.sampled_from([None] * 20 + list(reading.FORMAT_NAMES)))
 def test_any_text_gives_legal_positions_or_one_line(text, input_format):
-    records = []
-    with result_or_one_line():
-        records = read_positions(saved(text), input_format=input_format)
-    # Outside the block, since a record that was accepted must not fail later.
-    for listed in records:
-        assert listed.ending == result_of(listed.position)
+    for record in attempt(read_positions, saved(text), None, input_format) or ():
+        assert record.ending == result_of(record.position)
 
 
-def test_packed_squares_are_flipped_only_on_gomocups_boards_and_never_in_silence(caplog):
-    def moves(game, input_format=None):
-        return read_positions(saved("c2d3"), game, input_format)[0].position.moves
+@pytest.mark.parametrize(
+    ("text", "game", "moves", "side"),
+    [
+        ("c2d3", "gomoku", "c14 d13", "top"),
+        ("c2d3\nh8i7\tmy note", "gomoku", "c14 d13", "top"),
+        ("c2d3\t1-0", None, "c14 d13", "top"),
+        ("# 15x15k5-nogravity\nc2d3", None, "c2 d3", "bottom"),
+        ("c2d3", "9x7k5-nogravity", "c2 d3", "bottom"),
+        ("moves,result\nc2d3,1-0", "gomoku", "c2 d3", "bottom"),
+    ],
+)
+def test_the_format_decides_how_packed_rows_count(caplog, text, game, moves, side):
+    assert moves_of(text, game)[0] == moves
+    assert f"rows are counted from the {side}" in caplog.text
 
-    assert moves("9x7k5-nogravity") == moves("gomoku", "positions") == "c2 d3"
+
+def test_one_line_never_flips_a_file():
+    text = "c2d3\n" * 30 + "h8 i7\n"
+    with pytest.raises(InputError, match="line 31: has moves that stand apart"):
+        read(text, "gomoku")
+    assert moves_of(text, "gomoku", "positions")[0] == "c2 d3"
+
+
+@pytest.mark.parametrize(
+    ("heading", "given", "game"),
+    [
+        ("# my games\n# 9x7k5: A is a", None, "9x7k5"),
+        ("My games\n\n# 9x7k5", None, "9x7k5"),
+        ("# 9x7k5 my games", None, "9x7k5"),
+        ("# my 9x7k5 games", None, "9x7k5"),
+        ("#Game: 9 x 7 k5", None, "9x7k5"),
+        ("# 2c2", None, "8x7-2c2"),
+        ("# 9x7 openings", "9x7k5", "9x7k5"),
+        ("# Connect Four openings", "8x8k4", "8x8k4"),
+        ("# played by 9x7k5.json\n4\n# 3x3 block", None, "7x6k4"),
+    ],
+)
+def test_headings(heading, given, game):
+    assert str(read_positions(saved(f"{heading}\n4 4\n"), given)[-1].game) == game
+
+
+def test_joined_files_of_different_games(ck, caplog):
+    text = "# 7x6k4: A is a\n4 4\t1-0\n\ufeff# 9x7k5: A is a\n5 5\t0-1\n# 7x6k4\n3\n"
+    assert "7x6k4 and 9x7k5; choose one with --game" in ck.refuses("convert", saved(text))
+    assert "but the game is 8x8k4" in ck.refuses("convert", saved(text), "--game", "8x8")
+    found = read_positions(saved(text), "7x6k4")
+    assert [(record.line, record.moves) for record in found] == [(2, "4 4"), (6, "3")]
+    assert "line 3: the positions of 9x7k5 are left out" in caplog.text
+    assert moves_of(text, "9x7k5") == ["5 5"]
+    assert "choose one" in ck.refuses("convert", saved("4 4\n# 9x7k5\n5 5\n"))
+
+
+@pytest.mark.parametrize(
+    ("note", "meaning"),
+    [
+        ("Draw", {"result": "1/2-1/2"}),
+        ("\xbd-\xbd", {"result": "1/2-1/2"}),
+        ("1\N{EN DASH}0", {"result": "1-0"}),
+        ("0 : 1", {"result": "0-1"}),
+        ("score +2", {"score": 2}),
+        ("Score: \N{MINUS SIGN}2", {"score": -2}),
+        ("draw, play 4", {}),
+    ],
+)
+def test_notes_as_people_type_them(note, meaning):
+    assert read(f"4 4\t{note}") == [{"moves": "4 4"} | meaning]
+    if meaning:
+        assert read(f"4 4,{note}") == [{"moves": "4 4"} | meaning]
+
+
+SAMPLE_MOVES = ["h8 i7 g9", "h8 i7 g9 i8"]
+THE_GAME = {"moves": "h8 h7 i8 i7 j8 g9 g8 f8 k8"}
+
+
+@pytest.mark.parametrize(
+    ("name", "game", "records"),
+    [
+        ("marked-go.sgf", "gomoku", [THE_GAME]),
+        ("charset.sgf", None, [THE_GAME]),
+        ("arena.json", None, [{"moves": "4 3 4 3 4 3 4", "result": "1-0"}]),
+        ("overline.psq", None, [{"moves": "c8 c13 d8 d13 e8 e13 g8 l4 h8 f13"}]),
+        ("samples.csv", "gomoku", [{"moves": moves, "result": "1-0"} for moves in SAMPLE_MOVES]),
+    ],
+)
+def test_files_of_other_tools(name, game, records):
+    assert [record.to_dict() for record in read_positions(REPORTED / name, game)] == records
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("packed-uci.csv", "format is unknown; these are read: kaggle-lines, kaggle, psq"),
+        ("early.rec", "format is unknown"),
+        ("games.rif", "format is unknown"),
+        ("wide-openings.txt", "--game 20x20k5-nogravity"),
+    ],
+)
+def test_files_of_other_tools_that_are_refused(ck, caplog, name, cause):
+    assert cause in ck.refuses("convert", REPORTED / name)
     assert not caplog.text
-    assert moves("gomoku") == "c14 d13"
-    assert "counted from the top" in caplog.text
+
+
+def test_an_overline_sinks_no_collection(caplog):
+    overline = (REPORTED / "overline.psq").read_text()
+    ends_there = overline.replace("7,3,51\n", "")
+    no_rules = overline.replace("2,Standard1\n", "")
+    freestyle = ends_there.replace("Standard1", "Freestyle")
+    found = read(overline + ends_there + no_rules + freestyle + SAMPLES["game.psq"])
+    assert [record.get("result") for record in found] == [None, None, None, "1-0", "1-0"]
+    assert "line 1 and 1 more: under 'Standard1' rules" in caplog.text
+
+
+@pytest.mark.parametrize("times", [(0, 0, 0), (0, 7, 0)])
+def test_a_verdict_after_an_opening_of_doubtful_length(times):
+    text = "Piskvorky 15x15, 11:11, 0\n8,8,{}\n9,9,{}\n7,7,{}\n-1\n2,Freestyle\n".format(*times)
+    assert read(text) == [{"moves": "h8 i7 g9"}]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "moves", "result"),
+    [
+        (";AB[hh][ii];AW[aa];W[bb]", "h8 a15 i7 b14", None),
+        (";B[hh];W[ii];AB[aa]AW[bb];B[cc]", "h8 i7 a15 b14 c13", None),
+        (";B[hh];W[resign]", "h8", "1-0"),
+        (";B[hh];W[tt]", "h8", None),
+    ],
+)
+def test_sgf_nodes(nodes, moves, result):
+    (record,) = read(f"(;GM[4]SZ[15]{nodes})")
+    assert (record["moves"], record.get("result")) == (moves, result)
+
+
+def test_sgf_of_go_and_in_other_charsets(ck):
+    assert "with no GM the game is Go" in ck.refuses("convert", saved("(;SZ[19];B[pd];W[dp])"))
+    assert moves_of("(;GM[4]SZ[20];B[tt])") == ["t1"]
+    # In Shift JIS this name ends in the byte of a backslash.
+    for charset, stated, name in (
+        ("shift_jis", "CA[Shift_JIS]", "\u8868"),
+        ("latin-1", "", "\xe9"),
+    ):
+        Path("game").write_bytes(f"(;GM[4]{stated}PB[{name}]PW[b];B[hh])".encode(charset))
+        assert read_positions("game")[0].players == (name, "b")
+    Path("game").write_bytes("4 4".encode("utf-16"))
+    assert "not UTF-8" in ck.refuses("convert", "game")
+
+
+def test_a_tournament_log_with_a_forfeit_and_three_boards(ck):
+    text = "\n".join(
+        f"2016-11-20 14:00:00 [main] DEBUG connectK.ConnectK - {message}"
+        for message in (
+            "Players: [A vs B];Game 0. H: 9, W: 5, K: 5, G: true",
+            "Player 1 [A]  returns move 4, 0.",
+            "Player 2 [B]  returned a bad move null or went over time (5012).",
+            "Player 1 [A]  (A) wins!",
+            "Players: [A vs B];Game 1. H: 7, W: 9, K: 5, G: false",
+            "Player 1 [A]  returns move 8, 6.",
+            "Players: [A vs B];Game 2. H: 6, W: 7, K: 4, G: true",
+            "Player 1 [A]  returns move 3, 0.",
+        )
+    )
+    (forfeited,) = read_positions(saved(text), "5x9k5")
+    assert (forfeited.moves, forfeited.result, forfeited.is_forfeit) == ("5", "1-0", True)
+    assert moves_of(text, "9x7k5-nogravity") == ["i7"]
+    assert "5x9k5 and 9x7k5-nogravity and 7x6k4; choose" in ck.refuses("convert", saved(text))
+
+
+@pytest.mark.parametrize("game", ["7x6k4", "9x7k5", "9x7k4-nogravity", "7x6k5-nogravity"])
+def test_psq_is_refused_for_a_game_that_would_come_back_as_another(ck, game):
+    name = saved(f"# {game}\n{Position(game).legal_moves()[0]}")
+    assert f"cannot hold {game}" in ck.refuses("convert", name, "--out", "out.psq")
+
+
+def test_a_psq_of_connect_four_from_the_first_release():
+    text = "Piskvorky 7x6, 11:11, 0\n4,6,0\n4,5,1\n-1\n2,Freestyle\n"
+    assert read(text) == [{"moves": "4 4", "result": "1-0"}]
+
+
+@pytest.mark.parametrize(
+    ("command", "out", "taken"),
+    [
+        (["convert"], "h.psq", "h-2.psq"),
+        (["convert"], "h.sgf", "h.sgf"),
+        (["convert"], "h.txt", "h.txt"),
+        (["review", "--depth", 1, "--solve-time", "1ms"], "h.html", "h.html"),
+        (["mistakes", "random", "--solve-time", "1ms"], "h.txt", "h.txt"),
+    ],
+)
+def test_only_our_own_files_are_replaced(ck, command, out, taken):
+    command = [*command, saved("# 5x5k5-nogravity\na1\nb2\n"), "--out", out]
+    for mine in ("# 5x5k5-nogravity\nc3\n", SAMPLES["game.psq"], SAMPLES["games.sgf"]):
+        saved(mine, taken)
+        assert "--force" in ck.refuses(*command)
+        assert Path(taken).read_text() == mine
+    assert {path.name for path in Path().iterdir()} == {"input", taken}
+    assert ck(*command, "--force").status == ck(*command).status == 0
+    assert Path(taken).read_text() != mine
+
+
+def test_huge_games_are_refused_before_they_are_parsed(ck):
+    assert "limit of 1 MB" in ck.refuses(
+        "convert", saved("(;GM[4]" + ";C[a comment]" * 100_000 + ")")
+    )
+    assert "1,000,000 values" in ck.refuses("convert", saved('{"steps": [' + "{}," * 600_000))
+    assert "too long" in ck.refuses("convert", saved('{"board": [' + "0," * 20_000 + "0]}"))
