@@ -17,4 +17,6 @@ from .player import (
     RandomPlayer as RandomPlayer,
     Reply as Reply,
     SearchPlayer as SearchPlayer,
+    short_hash as short_hash,
+    weights_identity as weights_identity,
 )

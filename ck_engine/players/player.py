@@ -1,14 +1,18 @@
 """What every player is, and the one that searches."""
 
+import hashlib
 import random
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from ck_engine.evaluation.weights import Weights
+from ck_engine.evaluation.feature_set import base_name, family_of, with_defense_names
+from ck_engine.evaluation.tuple_family import tuple_family
+from ck_engine.evaluation.weights import Weights, base_names, tuples_of
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
@@ -21,6 +25,7 @@ class Reply(NamedTuple):
     nodes: int = 0
     depth: int = 0
     score: Score | None = None
+    is_fallback: bool = False  # ck-engine had to move before its search was loaded
 
 
 # Asked for a move in a position, within the seconds given if any, or at once when the event is set.
@@ -43,8 +48,22 @@ class Player(ABC):
         """Whether another seed gives other games from the same opening."""
         return False
 
+    @cached_property
+    def identity(self) -> str:
+        """A short hash of all that decides its moves: the one meaning of "the same player".
+
+        Matches and runs store it, so a later release must give the same player the same hash.
+        """
+        limit = self.limit.depth, self.limit.nodes, float(self.limit.time or 0)
+        return short_hash(type(self).__name__, limit, self._definition())
+
     def __str__(self) -> str:
         return f"{self.name} ({self.limit})"
+
+    def _definition(self) -> object:
+        """What decides its moves besides its limit, as plain data."""
+        own_fields = fields(self)[len(fields(Player)) :]
+        return [getattr(self, field.name) for field in own_fields]
 
     def _limit_within(self, seconds: float | None) -> Limit:
         times = [time for time in (seconds, self.limit.time) if time is not None]
@@ -75,13 +94,18 @@ class SearchPlayer(Player):
         yield move
 
     def __str__(self) -> str:
+        return f"{self.name} ({', '.join([str(self.limit), *self._changed_switches()])})"
+
+    def _definition(self) -> object:
+        return weights_identity(self.weights), self._changed_switches()
+
+    def _changed_switches(self) -> list[str]:
         usual = asdict(Switches())
-        changed = [
+        return [
             f"{key} {'on' if on else 'off'}"
             for key, on in asdict(self.switches).items()
             if on != usual[key]
         ]
-        return f"{self.name} ({', '.join([str(self.limit), *changed])})"
 
 
 @dataclass(frozen=True)
@@ -118,3 +142,25 @@ class GradSpPlayer(Player):
             return Reply(result.move, result.nodes, result.depth, result.score)
 
         yield move
+
+
+def short_hash(*facts: object) -> str:
+    """The facts must be plain data, whose `repr` is the same in every process."""
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def weights_identity(weights: Weights) -> str:
+    """Only features that carry weight count, so adding a family to the engine changes nothing."""
+    names = with_defense_names(base_names(weights))
+    named = sorted(
+        pair for pair in zip(names, weights.array[: len(names)].tolist(), strict=True) if pair[1]
+    )
+    custom = {table.name for table in weights.custom}
+    uses_custom = custom and any(family_of(base_name(name)) in custom for name, _ in named)
+    tuples = tuples_of(weights) + 0.0  # turns -0.0 into 0.0
+    shapes = sorted(
+        (str(weights.game), shape, hashlib.sha256(tuples[span]).hexdigest())
+        for shape, span in tuple_family(weights.game, weights.tuples).spans.items()
+        if tuples[span].any()
+    )
+    return short_hash(named, weights.custom.digest if uses_custom else "", shapes)

@@ -105,11 +105,10 @@ def test_gomocup_quirks_change_no_game(quirks, processes, monkeypatch):
     assert Path("ended").exists() == (quirks != "immortal")
 
 
-def test_a_match_passes_on_that_ck_engine_moved_without_its_search(caplog):
+def test_a_reply_tells_that_ck_engine_moved_without_its_search():
     rival = player("connectk:ck-engine --protocol connectk@time=1ms,margin=60")
     with rival.start(CONNECT4, 0) as mover:
-        mover(Position(CONNECT4), None, threading.Event())
-    assert f"{rival.name} had to move before its search was loaded" in caplog.text
+        assert mover(Position(CONNECT4), None, threading.Event()).is_fallback
 
 
 def test_what_a_gomocup_brain_hears():

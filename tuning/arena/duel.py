@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,12 +12,10 @@ from numpy.typing import NDArray
 from ck_engine import Game, Switches
 from ck_engine.evaluation import preset
 from ck_engine.game import NO_MOVE, encode_moves, replay
-from ck_engine.players import Mover, Player, RandomPlayer, SearchPlayer
+from ck_engine.players import Player, RandomPlayer, SearchPlayer
 from ck_engine.search import Games, Side, Stop, finish_games
 from tuning.arena.openings import Moves
-from tuning.players.engines import Engines
-from tuning.players.outside import OutsidePlayer
-from tuning.players.referee import referee
+from tuning.players import Engines, play_game
 
 NODES, DEPTHS, MOVES = range(3)  # the columns of `Played.work`
 TOTAL, LONGEST = range(2)  # and of `Played.clock`
@@ -135,8 +133,8 @@ class Duel:
         forfeits = []
         for number, a_seat in enumerate(games.a_seats.tolist()):
             seed, opening = int(games.seeds[number]), replay(self.game, games.moves[number])
-            with self._seat(self.a, engines, seed) as a, self._seat(self.b, engines, seed) as b:
-                result = referee(opening, (b, a) if a_seat else (a, b), stop)
+            players = (self.b, self.a) if a_seat else (self.a, self.b)
+            result = play_game(opening, players, seed, engines, stop)
             codes = encode_moves(result.position)
             games.moves[number, : len(codes)] = codes
             games.points[number] = {a_seat: 2, None: 1, 1 - a_seat: 0}[result.winner]
@@ -149,8 +147,3 @@ class Duel:
                 games.work[side] += reply.nodes, reply.depth, 1
                 clock[side] = clock[side, TOTAL] + seconds, max(clock[side, LONGEST], seconds)
         return forfeits
-
-    def _seat(self, player: Player, engines: Engines, seed: int) -> AbstractContextManager[Mover]:
-        if isinstance(player, OutsidePlayer):
-            return engines.seat(player.launch(), seed)
-        return player.start(self.game, seed)

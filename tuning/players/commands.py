@@ -1,6 +1,7 @@
 """The command in an outside player's string: its words, its program and its short name."""
 
 import os
+import re
 import shlex
 import shutil
 import sysconfig
@@ -10,7 +11,12 @@ from pathlib import Path
 from ck_engine import InputError
 from ck_engine.errors import quoted
 
-_SCRIPT_SUFFIXES = (".py", ".jar", ".java", ".js", ".sh", ".rb", ".pl", ".lua", ".jl", ".exe")
+SCRIPT_SUFFIXES = (".py", ".jar", ".java", ".js", ".sh", ".rb", ".pl", ".lua", ".jl", ".exe")
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+_SYSTEM_NAMES = re.compile(
+    r"(?i)(py|pypy|pythonw?|javaw?|node|ruby|perl|lua|julia|mono|dotnet|wine|uv|ck-engine"
+    r"|(ba|da|z)?sh|cmd|powershell|env|nice|timeout)[\d.]*(\.exe)?"
+)
 
 
 def split_command(command: str, folder: str | None, windows: bool = os.name == "nt") -> list[str]:
@@ -50,9 +56,14 @@ def main_word(words: Sequence[str]) -> str:
 
 def short_name(words: Sequence[str]) -> str:
     path = Path(main_word(words))
-    return (path.stem if path.suffix in _SCRIPT_SUFFIXES else path.name).removeprefix("pbrain-")
+    return (path.stem if path.suffix in SCRIPT_SUFFIXES else path.name).removeprefix("pbrain-")
+
+
+def is_system_program(path: Path) -> bool:
+    """Whether it is an interpreter or a tool that runs an engine, and no part of the engine."""
+    return bool(_SYSTEM_NAMES.fullmatch(path.name)) or path.parent.as_posix() in _SYSTEM_FOLDERS
 
 
 def _is_script(word: str) -> bool:
     path = Path(word.lower())
-    return path.suffix in _SCRIPT_SUFFIXES and path.stem not in ("python", "python3", "py", "java")
+    return path.suffix in SCRIPT_SUFFIXES and not _SYSTEM_NAMES.fullmatch(path.name)

@@ -1,6 +1,5 @@
 """Running outside engines: starting them, keeping them between games, and ending them."""
 
-import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -9,7 +8,6 @@ from dataclasses import dataclass
 
 from ck_engine import InputError, Position
 from ck_engine.players import Mover, Reply
-from ck_engine.protocols import FALLBACK_NOTICE
 from tuning.players.clock import Allowance, TimeControl
 from tuning.players.drivers import Driver
 from tuning.players.process import Process
@@ -18,8 +16,6 @@ from tuning.players.watchdog import Watchdog
 
 # An engine that takes longer than this to begin another game is replaced.
 _RESTART_SECONDS = 3.0
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,6 @@ class Engines:
         self._spare = spare
         self._waiting: list[tuple[Launch, Driver]] = []  # oldest first
         self._single_use: set[Launch] = set()
-        self._warned = False
         self._lock = threading.Lock()
         self._watchdog = Watchdog()
 
@@ -81,15 +76,6 @@ class Engines:
     def stop_keeping(self, launch: Launch) -> None:
         self._single_use.add(launch)
 
-    def pass_on_fallback_notice(self, driver: Driver) -> None:
-        """Nobody else reads an engine's output, and those moves say nothing about its weights."""
-        if not self._warned and driver.process.has_just_said(FALLBACK_NOTICE):
-            self._warned = True
-            log.warning(
-                "%s. Give it more time, or run `ck bench` once so that it is compiled.",
-                FALLBACK_NOTICE.removeprefix("MESSAGE "),
-            )
-
 
 class _EngineRival:
     """One seat in one game, and the process that fills it just now."""
@@ -122,9 +108,8 @@ class _EngineRival:
         assert self._driver
         self._driver.process.expect(deadline, stop)
         reply = self._driver.ask(position, allowance)
-        self._driver.process.answered()
-        self._engines.pass_on_fallback_notice(self._driver)
-        return reply
+        is_fallback = self._driver.process.end_exchange()
+        return reply._replace(is_fallback=is_fallback)
 
     def dismiss(self) -> str:
         driver, self._driver = self._driver, None

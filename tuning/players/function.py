@@ -13,6 +13,7 @@ from queue import Empty, SimpleQueue
 from ck_engine import Game, InputError, Limit, Move, Position
 from ck_engine.errors import quoted
 from ck_engine.players import Mover, Player, Reply
+from tuning.players.callables import identity_of
 from tuning.players.clock import Allowance, TimeControl
 from tuning.players.referee import CrashError, Supervised
 
@@ -35,6 +36,9 @@ class FunctionPlayer(Player):
 
     def __str__(self) -> str:
         return super().__str__() if self.limit else self.name
+
+    def _definition(self) -> object:
+        return identity_of(self.function)
 
 
 def function_player(function: MoveFunction, limit: Limit) -> FunctionPlayer:

@@ -1,15 +1,17 @@
 """Outside engines as players: `PROTOCOL:COMMAND[@key=value,...]`."""
 
 import difflib
+import hashlib
 import os
 import re
+import threading
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import closing, contextmanager, suppress
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ck_engine import Game, InputError, Limit
+from ck_engine import Game, InputError, Limit, Position
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import Mover, Player
 from ck_engine.text import lowercase_keys, parse_seconds
@@ -17,6 +19,8 @@ from tuning.players.clock import TimeControl
 from tuning.players.commands import main_word, short_name, split_command
 from tuning.players.drivers import DRIVERS
 from tuning.players.engines import Engines, Launch
+from tuning.players.program_files import is_data, program_files
+from tuning.players.referee import ForfeitError
 
 FORM = re.compile(rf"\s*({'|'.join(DRIVERS)})\s*:(.*)", re.IGNORECASE | re.DOTALL)
 _TIMES = ("time", "clock", "increment", "margin", "startup")
@@ -24,6 +28,9 @@ _KEYS = ("name", "dir", *_TIMES, "option.NAME")
 _KEY = rf"\s*(?:name|dir|{'|'.join(_TIMES)}|option\.[^=,]+?)\s*="
 
 Pairs = tuple[tuple[str, str], ...]
+
+# The files that an engine was seen to write, so that a study's candidates need only one trial move.
+_logs: dict[object, set[Path]] = {}
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class OutsidePlayer(Player):
     control: TimeControl
     folder: str | None
     options: Pairs
+    game: Game | None
     values: Pairs = ()
 
     @contextmanager
@@ -78,6 +86,45 @@ class OutsidePlayer(Player):
         command = driver.command(words, self.folder)
         return Launch(driver, command, self.folder, variables, options, self.control)
 
+    def _definition(self) -> object:
+        files = self._program_files()
+        contents = [(path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in files]
+        words = [self._without_folder(word, files) for word in self.words]
+        options = sorted((name, self._without_folder(text, files)) for name, text in self.options)
+        times = [float(value or 0) for value in astuple(self.control)]
+        return self.protocol, words, contents, options, sorted(self.values), times
+
+    def _without_folder(self, word: str, files: list[Path]) -> str:
+        """A word in which a path, as in `--weights=/a/b.txt`, is cut to its last name."""
+        flag, equals, path = word.rpartition("=")
+        if os.path.isabs(path) or Path(os.path.realpath(Path(self.folder or "", path))) in files:
+            path = os.path.basename(os.path.normpath(path))
+        return flag + equals + path
+
+    def _program_files(self) -> list[Path]:
+        """The files that it is made of. A trial move tells its data files from its logs."""
+        words = [*map(self._fill, self.words), *(self._fill(text) for _, text in self.options)]
+        files = program_files(words, self.folder, logs=())
+        if not any(map(is_data, files)):
+            return files
+        key = self.protocol, self.words, self.options, tuple(files)
+        if key in _logs:
+            return program_files(words, self.folder, _logs[key])
+        before = {path: _last_change(path) for path in files}
+        has_moved = self._try_a_move()
+        after = program_files(words, self.folder, logs=())
+        logs = {path for path in after if before.get(path) != _last_change(path)}
+        if has_moved:
+            _logs[key] = logs
+        return program_files(words, self.folder, logs)
+
+    def _try_a_move(self) -> bool:
+        game = Game.parse(self.game or DRIVERS[self.protocol].usual_game or "connect4")
+        with suppress(ForfeitError), self.start(game, seed=0) as mover:
+            mover(Position(game), None, threading.Event())
+            return True
+        return False
+
     def _fill(self, text: str) -> str:
         values = dict(self.values)
         return re.sub(r"\{([^{}]+)\}", lambda found: values.get(found[1], found[0]), text)
@@ -113,7 +160,13 @@ def outside_player(
         control=control,
         folder=place,
         options=options,
+        game=game,
     )
+
+
+def _last_change(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
 
 
 def _split_off_options(text: str) -> tuple[str, str]:

@@ -6,9 +6,10 @@ import queue
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO
 
+from ck_engine.protocols import FALLBACK_NOTICE
 from tuning.players.referee import CrashError, FloodError
 from tuning.players.watchdog import Watchdog, kill_group
 
@@ -17,6 +18,8 @@ MAX_BYTES = {OUTPUT: 1 << 20, ERRORS: 1 << 26}  # for one answer
 _LAST_WORDS = 200
 _POLL_SECONDS = 0.02
 _EXIT_SECONDS = 0.2
+_NOTICE = FALLBACK_NOTICE.encode()
+_MARK = b"\0end of exchange\0"
 
 
 class Process:
@@ -29,18 +32,21 @@ class Process:
         variables: Mapping[str, str],
         watchdog: Watchdog,
     ) -> None:
+        errors, self._marks = os.pipe()
         try:
             self._process = subprocess.Popen(
                 command,
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stderr=self._marks,
                 cwd=folder,
                 env={**os.environ, **variables},
                 start_new_session=True,
             )
         except OSError as error:
+            os.close(errors)
+            os.close(self._marks)
             raise CrashError(f"could not start: {error.strerror}") from None
         self._watchdog = watchdog
         watchdog.watch(self._process.pid)
@@ -48,13 +54,16 @@ class Process:
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._written = [0, 0]
         self._tails = [b"", b""]
-        self._has_flooded, self._killed = False, threading.Event()
+        self._has_flooded = False
+        self._notices: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._deadline, self._stop = 0.0, threading.Event()
         # A thread for each pipe, because any of them can block for ever.
         self._threads = [
             threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True),
-            threading.Thread(target=self._read, args=(self._process.stdout, OUTPUT), daemon=True),
-            threading.Thread(target=self._read, args=(self._process.stderr, ERRORS), daemon=True),
+            threading.Thread(target=self._read_output, args=(self._process.stdout,), daemon=True),
+            threading.Thread(
+                target=self._read_errors, args=(os.fdopen(errors, "rb", 0),), daemon=True
+            ),
         ]
         for thread in self._threads:
             thread.start()
@@ -69,9 +78,13 @@ class Process:
     def end_input(self) -> None:
         self._requests.put(None)
 
-    def answered(self) -> None:
-        """End an exchange. What it writes from now on counts toward the next one."""
+    def end_exchange(self) -> bool:
+        """Returns whether it gave ck-engine's notice of a fallback move on standard error."""
+        # The answer can overtake the notice, so send a mark down the same pipe and wait for that.
+        os.write(self._marks, _MARK)
+        has_notice = self._notices.get()
         self._written = [0, 0]
+        return has_notice
 
     def read_line(self) -> str:
         """The next line that is not empty. Raises TimeoutError, CrashError or FloodError."""
@@ -91,6 +104,8 @@ class Process:
                 if exited is None or now < exited + _EXIT_SECONDS:
                     continue
                 line = None
+            if self._has_flooded:
+                raise FloodError
             if line is None:
                 self.close(_EXIT_SECONDS)
                 raise CrashError(f"exited with status {self._process.returncode} before moving")
@@ -104,9 +119,6 @@ class Process:
         words = " ".join(tail.decode(errors="replace").split())
         return "".join(letter for letter in words if letter.isprintable())
 
-    def has_just_said(self, text: str) -> bool:
-        return any(text.encode() in tail for tail in self._tails)
-
     def close(self, patience: float = 0.0) -> None:
         """Give it that long to exit. Then kill it, and whatever it has started."""
         if not self._threads:
@@ -116,7 +128,7 @@ class Process:
         kill_group(self._process.pid)
         self._watchdog.forget(self._process.pid)
         self._process.wait()
-        self._killed.set()
+        os.close(self._marks)
         self.end_input()
         while self._threads:
             self._threads.pop().join(0.5)
@@ -126,20 +138,32 @@ class Process:
             while (request := self._requests.get()) is not None:
                 pipe.write(request)
 
-    def _read(self, pipe: IO[bytes], stream: int) -> None:
+    def _read_output(self, pipe: IO[bytes]) -> None:
         pending = b""
+        for chunk in self._chunks(pipe, OUTPUT):
+            self._tails[OUTPUT] = (self._tails[OUTPUT] + chunk)[-_LAST_WORDS:]
+            *lines, pending = (pending + chunk.replace(b"\r", b"\n")).split(b"\n")
+            for line in filter(None, lines):
+                self._lines.put(line)
+        self._lines.put(pending)
+        self._lines.put(None)
+
+    def _read_errors(self, pipe: IO[bytes]) -> None:
+        has_notice = False
+        for chunk in self._chunks(pipe, ERRORS):
+            text = self._tails[ERRORS] + chunk
+            has_notice |= _NOTICE in text
+            self._tails[ERRORS] = text.replace(_NOTICE, b"").replace(_MARK, b"")[-_LAST_WORDS:]
+            if _MARK in text:
+                self._notices.put(has_notice)
+                has_notice = False
+
+    def _chunks(self, pipe: IO[bytes], stream: int) -> Iterator[bytes]:
         with pipe:
             while chunk := pipe.read(1 << 16):
                 self._written[stream] += len(chunk)
-                self._tails[stream] = (self._tails[stream] + chunk)[-_LAST_WORDS:]
-                if self._written[stream] > MAX_BYTES[stream]:
+                if self._written[stream] > MAX_BYTES[stream] and not self._has_flooded:
                     self._has_flooded = True
-                    self._killed.wait()  # unread, it blocks, and costs no more time or memory
-                    return
-                if stream == OUTPUT:
-                    *lines, pending = (pending + chunk.replace(b"\r", b"\n")).split(b"\n")
-                    for line in filter(None, lines):
-                        self._lines.put(line)
-        if stream == OUTPUT:
-            self._lines.put(pending)
-            self._lines.put(None)
+                    kill_group(self._process.pid)
+                if stream == ERRORS or not self._has_flooded:
+                    yield chunk
