@@ -32,7 +32,7 @@ FORMAT_NAMES = (*FORMATS, *(f"{name}0" for name in _EITHER_BASE))
 _COLUMNS = re.compile(r"[0-9gG\s,;]*")
 # How a line of a positions file starts: with a board, with squares or with columns.
 _LIKE_A_POSITION = re.compile(
-    r'"?([.xog ]+/|[a-z][0-9]|[0-9]g|[0-9]+( |\t|$)|[0-9]([,;][0-9]\b)*(?![,;]?[0-9]))', re.I
+    r'[\t"]*([.xog ]+/|[a-z][0-9]|[0-9]g|[0-9]+( |\t|$)|[0-9]([,;][0-9]\b)*(?![,;]?[0-9]))', re.I
 )
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _ONE_HIGHER = str.maketrans("0123456789", "1234567890")
