@@ -30,7 +30,8 @@ def pair_law(draws, share, bias):
 def measured(counts):
     """Our interval, and the Elo with fishtest's error either side."""
     result = Pentanomial(counts) if len(counts) == 5 else Trinomial(*counts[::-1])
-    return *result.interval, result.elo - result.elo_error, result.elo + result.elo_error
+    error = result.fishtest_error or 0
+    return *result.interval, result.elo - error, result.elo + error
 
 
 def misses(law, size):
@@ -42,7 +43,7 @@ def misses(law, size):
 
 
 def print_misses(title, laws):
-    """The worst of the laws; in brackets, that of `elo` plus or minus `elo_error`."""
+    """The worst of the laws; in brackets, that of `elo` plus or minus `fishtest_error`."""
     worst = [np.max([misses(law, size) for law in laws], axis=0) for size in SIZES]
     print(f"| {title} |", " | ".join(f"{ours:.1%} ({plain:.1%})" for ours, plain in worst), "|")
 

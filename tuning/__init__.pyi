@@ -25,5 +25,5 @@ from .stats.elo import Pentanomial as Pentanomial, Trinomial as Trinomial
 from .stats.sprt import Sprt as Sprt
 from .study.config import Study as Study
 from .study.run import Run as Run
-from .tables import format_table as format_table, write_table as write_table
+from .table import format_table as format_table, write_table as write_table
 from .workflow import tune as tune

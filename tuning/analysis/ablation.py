@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ck_engine import Game, InputError, Weights, weights_for
 from ck_engine.errors import unknown
@@ -33,7 +32,7 @@ from tuning.analysis.subject import Source, Subject, subject_of
 from tuning.arena.match import Match
 from tuning.study.config import Study
 from tuning.study.run import match_row
-from tuning.tables import described
+from tuning.table import Table
 
 PATHS = "paths"
 MAX_GROUPS = 3000
@@ -58,7 +57,7 @@ def ablate(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
-) -> pd.DataFrame:
+) -> Table:
     """The Elo of the weights without each group, against the full weights: negative if it helps.
 
     A group is a family, a feature or a dotted prefix, or several joined by `+`. With `alone`, it
@@ -103,8 +102,8 @@ def ablate(
         figures = [match_row(match) for match in matches]
         note = "Nothing was retuned, so intervals (95%) are for these very weights."
     rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
-    table = described(
-        pd.DataFrame(rows),
+    table = Table.of(
+        rows,
         title,
         [
             f"Logistic Elo of the changed weights: negative if they are weaker. {note}",
@@ -175,6 +174,6 @@ def _retune(
 
 def _pooled(matches: list[Match]) -> dict[str, Any]:
     """Seeds share their openings, so the spread between seeds adds to one match's own error."""
-    error = float(np.mean([match.stats.margin for match in matches]))
+    error = float(np.mean([match.elo_error for match in matches]))
     figures = over_seeds([match.elo for match in matches], error)
     return figures | {"games": sum(match.games for match in matches)}

@@ -27,7 +27,7 @@ from tuning.analysis.subject import Source, notes_on, run_of, subject_of
 from tuning.players.parsing import default_limit, game_for
 from tuning.study.record import RunRecord
 from tuning.study.run import Run, match_row
-from tuning.tables import described
+from tuning.table import Table
 
 
 def sweep(
@@ -64,7 +64,7 @@ def sweep(
     notes = ["Logistic Elo against the unchanged values, with 95% intervals.", *notes_on(run)]
     if forfeits := sum(len(match.forfeit_reasons) for match in matches):
         notes.append(f"{forfeits:,} of the games were forfeited.")
-    return described(pd.DataFrame(rows), title, notes, **facts, **conditions.facts(matches))
+    return Table.of(rows, title, notes, **facts, **conditions.facts(matches))
 
 
 def _engine_variants(
@@ -141,7 +141,7 @@ def transfer(
         }
     )
     notes = ["Logistic Elo with 95% intervals. Both sides have the same limit.", *subject.notes]
-    return described(pd.DataFrame(rows), "Against winpaths", notes, **facts)
+    return Table.of(rows, "Against winpaths", notes, **facts)
 
 
 def correlations(
@@ -169,7 +169,7 @@ def correlations(
     matrix = np.corrcoef(values.to_numpy().T) if values.shape[1] else None
     table = pd.DataFrame(matrix, values.columns, values.columns)
     title = f"Correlations by {by}, over typical positions"
-    return described(table, title, source=subject.name, game=subject.game, positions=len(values))
+    return Table.of(table, title, source=subject.name, game=subject.game, positions=len(values))
 
 
 def importances(run: Run) -> pd.Series:

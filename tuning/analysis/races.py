@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pandas as pd
-
 from ck_engine import Game, InputError
 from ck_engine.players import Player
 from tuning.analysis.retuning import MAX_REPEATS, ONE_SEED, digest_of, over_seeds
@@ -22,7 +20,7 @@ from tuning.study.plan import make_plan
 from tuning.study.record import writing
 from tuning.study.run import Run
 from tuning.study.verdict import BASELINE
-from tuning.tables import described, format_table
+from tuning.table import Table, format_table
 
 RACE = "race"
 
@@ -36,7 +34,7 @@ class Race:
     (['spsa', 'cma'], 2)
     """
 
-    table: pd.DataFrame
+    table: Table
     runs: dict[str, list[Run]]
 
     def __str__(self) -> str:
@@ -90,8 +88,8 @@ def race(
     notes = ["Intervals (95%) are Student's, across seeds." if seeds > 1 else ONE_SEED]
     if forfeits := sum(len(it.forfeit_reasons) for row in matches.values() for it in row):
         notes.append(f"{forfeits:,} of the matches' games were forfeited.")
-    table = described(
-        pd.DataFrame(rows),
+    table = Table.of(
+        rows,
         f"Elo against {rival.name}, after {study.games:,} tuning games",
         notes,
         game=game,

@@ -1,38 +1,37 @@
 """Ablations and fair shares are kept in their run's record, for its report."""
 
-import json
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tuning.analysis.comparisons import record_of
 from tuning.analysis.retuning import ONE_SEED
 from tuning.analysis.subject import Subject
 from tuning.study.record import RunRecord
 from tuning.study.run import Run
+from tuning.table import Table
 
 _EVENT = "ablation"
 _INTERVAL = ["elo_error", "elo_low", "elo_high"]
 
 
-def full_title(table: pd.DataFrame) -> str:
+def full_title(table: Table) -> str:
     """The title with the conditions that tell one table of a run from another."""
-    it = table.attrs["conditions"]
-    return f"{table.attrs['title']} ({it['game']}, {it['limit']}; openings: {it['openings']})"
+    it = table.conditions
+    return f"{table.title} ({it['game']}, {it['limit']}; openings: {it['openings']})"
 
 
-def rows_of(table: pd.DataFrame) -> list[dict[str, Any]]:
+def rows_of(table: Table) -> list[dict[str, Any]]:
     """As JSON takes them: a figure that is missing is null."""
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def save_table(subject: Subject, table: pd.DataFrame, merge: bool = True) -> None:
+def save_table(subject: Subject, table: Table, merge: bool = True) -> None:
     """With `merge`, its rows join those of an earlier table that had the same conditions."""
     with record_of(subject.run) as record:
         if not (record and subject.run):
             return
-        title, attrs = full_title(table), json.loads(json.dumps(table.attrs))
+        title, attrs = full_title(table), table.about()
         earlier = _events(record, subject.run.games).get(title, {})
         saved = earlier["rows"] if earlier.get("attrs") == attrs else []
         label = table.columns[0]
@@ -42,15 +41,20 @@ def save_table(subject: Subject, table: pd.DataFrame, merge: bool = True) -> Non
             record.append(_EVENT, title=title, games=subject.run.games, rows=rows, attrs=attrs)
 
 
-def saved_tables(run: Run) -> list[pd.DataFrame]:
+def saved_tables(run: Run) -> list[Table]:
     """The tables that were made of the run's current weights."""
     tables = []
     for title, event in _events(RunRecord(run.path), run.games).items():
-        table = pd.DataFrame(event["rows"]).astype(dict.fromkeys(_INTERVAL, float))
-        table.attrs = event.get("attrs", {"title": title})
+        table = Table(event["rows"]).astype(dict.fromkeys(_INTERVAL, float))
+        table["elo_error"] = (table.elo_high - table.elo_low) / 2  # 0.1.0 stored fishtest's
+        about = event.get("attrs", {})
+        table.title, table.notes = about.get("title", title), about.get("notes", [])
+        table.conditions = about.get("conditions", {})
+        if "families" in about:
+            table.conditions = {**table.conditions, "families": about["families"]}
         if "attrs" not in event and ", 1 seed (" in title:  # 0.1.0 stored the match's interval
             table[_INTERVAL] = np.nan
-            table.attrs["notes"] = [ONE_SEED]
+            table.notes = [ONE_SEED]
         tables.append(table)
     return tables
 

@@ -42,7 +42,7 @@ from tuning.arena.openings import match_book
 from tuning.arena.workers import Workers
 from tuning.progress import Progress
 from tuning.stats.elo import Pentanomial
-from tuning.tables import described, format_table
+from tuning.table import Table, format_table
 
 PAIR_JOINER = " & "
 MAX_FAMILIES = 24
@@ -63,8 +63,8 @@ class Shares:
     ['gap & odd_even']
     """
 
-    shares: pd.DataFrame
-    interactions: pd.DataFrame
+    shares: Table
+    interactions: Table
     total: float
     total_error: float
 
@@ -77,7 +77,7 @@ class Shares:
             ("Need each other most (together they gain more)", clear[clear.elo > 0][::-1]),
         ):
             shown = rows[["family", "elo", "elo_error"]].head(8)
-            shown.attrs = {"title": f"{heading}:"}
+            shown.title, shown.conditions, shown.notes = f"{heading}:", {}, []
             lines.append(format_table(shown) if len(shown) else f"{heading}: none measurably.")
         return "\n\n".join(lines if pairs.elo_error.notna().any() else lines[:1])
 
@@ -131,21 +131,20 @@ def shapley(
         "games": sum(it["games"] for it in results),
         "seeds": seeds,
     }
-    shares = described(
+    shares = Table.of(
         rows(list(chosen), "shares"),
         "Fair shares of the gain over win paths",
         [f"The shares add up to {total.elo:+.0f}{error} logistic Elo.", *notes],
         **facts,
     )
     pairs = [PAIR_JOINER.join(pair) for pair in itertools.combinations(chosen, 2)]
-    interactions = described(
+    interactions = Table.of(
         rows(pairs, "interactions"),
         "What two families gain together, beyond their gains apart",
         ["Negative: they overlap. Positive: they need each other.", *notes],
         **facts,
+        families=list(chosen),
     )
-    shares.attrs["plot"] = "shares"
-    interactions.attrs |= {"plot": "interactions", "families": list(chosen)}
     save_table(subject, shares, merge=False)
     if pairs:
         save_table(subject, interactions, merge=False)

@@ -21,7 +21,7 @@ from tuning.arena.workers import Workers
 from tuning.progress import Progress
 from tuning.study.config import MIN_GAMES
 from tuning.study.run import match_row
-from tuning.tables import described
+from tuning.table import Table
 
 SIZES = (5, 10, 20, 50)
 GAMES, MAX_GAMES, MAX_SIZE = 24_000, 1_000_000, 500
@@ -89,9 +89,7 @@ def simplify(
         matches.append(match)
     notes = ["Logistic Elo. Intervals (95%) are for these very weights.", *subject.notes]
     facts = subject.conditions | conditions.facts(matches) | {"games_to_find_each": games}
-    return described(
-        pd.DataFrame(rows), f"Few weights, against all of {subject.name}", notes, **facts
-    )
+    return Table.of(rows, f"Few weights, against all of {subject.name}", notes, **facts)
 
 
 def file_of(folder: Path, size: int) -> Path:

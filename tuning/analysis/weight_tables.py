@@ -11,7 +11,7 @@ from tuning.analysis.fit_errors import fit_errors
 from tuning.analysis.retuning import seed_error
 from tuning.analysis.sample import typical_positions
 from tuning.analysis.subject import Source, subject_of
-from tuning.tables import described
+from tuning.table import Table
 
 
 def count_of(weights: Weights) -> str:
@@ -52,7 +52,7 @@ def weight_table(source: Source | Sequence[Source], game: Game | str | None = No
     table["meaning"] = [it.meaning for it in base]
     table = table[values.any(axis=0)].sort_values("influence", ascending=False, kind="stable")
     title = f"{first.name}: {count_of(weights)}"
-    return described(table.reset_index(drop=True), title, [note], game=first.game)
+    return Table.of(table.reset_index(drop=True), title, [note], game=first.game)
 
 
 def tuple_table(weights: Weights, count: int) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def typed_table(weights: Weights) -> pd.DataFrame:
     base = zip(weights.feature_set().base, base_of(weights), strict=True)
     rows = [(it.name, int(weight), it.meaning) for it, weight in base if weight]
     table = pd.DataFrame(rows, columns=["feature", "weight", "meaning"])
-    return described(
+    return Table.of(
         table,
         f"{len(rows)} weights: {weights.source['verdict']}".rstrip("."),
         game=weights.game,

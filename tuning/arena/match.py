@@ -25,7 +25,7 @@ from tuning.stats.elo import Pentanomial
 from tuning.stats.sprt import Sprt
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from tuning.table import Table
 
 DEFAULT_PAIRS = 500
 DEFAULT_SPRT_PAIRS = 10_000
@@ -88,18 +88,14 @@ class Match:
         """Write a line per game: its moves, the result, who had which seat, and why it ended."""
         write_text(Path(path), saved_games(self))
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> "Table":
         """The result as one row, for `format_table` and `write_table`."""
-        import pandas as pd
+        from tuning.table import Table
 
-        from tuning.tables import described
-
-        low, high = self.stats.interval
-        row = {"player": self.a, "opponent": self.b, "elo": self.elo}
-        row |= {"elo_error": self.stats.margin, "elo_low": low, "elo_high": high}
+        row = {"player": self.a, "opponent": self.b, **self.stats.estimate.row()}
         row |= {"wins": self.wins, "draws": self.draws, "losses": self.losses}
         conditions = {"game": self.game, "openings": self.openings, "games": self.games}
-        return described(pd.DataFrame([row]), self._title(), self.notes(), **conditions)
+        return Table.of([row], self._title(), self.notes(), **conditions)
 
     def to_dict(self) -> dict[str, Any]:
         stored = {it.name: getattr(self, it.name) for it in _STORED}

@@ -83,7 +83,7 @@ class Meeting:
         if not self.counts.any():
             return ""
         result = Pentanomial(self.counts)
-        text = f"score {result.score:.1%}, {result.elo:+.0f} +- {result.margin:.0f} Elo"
+        text = f"score {result.score:.1%}, {result.elo:+.0f} +- {result.elo_error:.0f} Elo"
         if self.sprt:
             low, high = self.sprt.bounds
             text += f", LLR {self.sprt.llr(result):.2f} ({low:.2f}, {high:.2f})"

@@ -21,7 +21,7 @@ from tuning.arena.openings import Book, OpeningChoice, parse_openings
 from tuning.players.outside import OutsidePlayer
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.stats.ratings import find_cycles, fit_ratings
-from tuning.tables import described, format_table
+from tuning.table import Table, format_table
 
 SCORINGS = {"chess": (0, 0.5, 1), "3-1-0": (0, 1, 3)}  # for a loss, a draw and a win
 MAX_PLAYERS = 64
@@ -51,14 +51,14 @@ class Tournament:
         """Write the games of each match, as `Match.save_games` does."""
         write_text(Path(path), "".join(map(saved_games, self.matches.values())))
 
-    def table(self) -> pd.DataFrame:
+    def table(self) -> Table:
         """The standings with their conditions, for `format_table` and `write_table`."""
         first = next(iter(self.matches.values()))
         games = sum(match.games for match in self.matches.values())
         title = f"{'Gauntlet' if self.gauntlet else 'Round robin'} in {first.game}"
         title += caveats(games, len(self._forfeit_reasons()), self.stopped)
         conditions = {"game": first.game, "openings": first.openings, "games": games}
-        return described(self.standings.copy(), title, self.notes(), **conditions)
+        return Table.of(self.standings, title, self.notes(), **conditions)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -102,7 +102,7 @@ class Tournament:
         return format_table(table)
 
     def _repr_html_(self) -> str:
-        title = html.escape(self.table().attrs["title"])
+        title = html.escape(self.table().title)
         openings = f"Openings: {next(iter(self.matches.values())).openings}."
         notes = "<br>".join(map(html.escape, [openings, *self.notes()]))
         return f"{title}{self.standings.round(1).to_html(index=False)}<small>{notes}</small>"

@@ -88,7 +88,7 @@ def ablate(
     """Measure what each family of features is worth."""
     from ck_engine.text import write_text
     from tuning.analysis.saved import full_title, rows_of
-    from tuning.tables import SEEDS, format_of, format_table
+    from tuning.table import SEEDS, format_of, format_table
 
     if shapley and (alone or by.lower() != "family"):
         raise InputError("--shapley goes with neither --alone nor --by feature")
@@ -123,8 +123,8 @@ def ablate(
     write_tables(table.sort_values("elo", ascending=not shapley), tables)
     if csv:
         write_text(csv, format_table(table.drop(columns=SEEDS, errors="ignore"), "csv"))
-    facts = {key: table.attrs[key] for key in ("conditions", "notes")}
-    show(as_json, document | {"title": full_title(table), **facts}, text)
+    facts = table.about()
+    show(as_json, document | facts | {"title": full_title(table)}, text)
 
 
 def simplify(
@@ -157,7 +157,7 @@ def simplify(
     from tuning.analysis.saved import rows_of
     from tuning.analysis.simplification import GAMES, SIZES, file_of
     from tuning.analysis.weight_tables import typed_table
-    from tuning.tables import SUFFIXES, format_table
+    from tuning.table import SUFFIXES, format_table
 
     wanted = sorted(set(sizes or SIZES))
     files = [file_of(out, size) for size in wanted]
@@ -179,7 +179,7 @@ def simplify(
     write_plot(lambda: tuning.plots.size_curve(table), plot)
     closing = f"Plot: {plot}\nTo see each feature on a board: ck features --weights {files[0]}"
     text = "\n\n".join([*map(format_table, [*typed, table]), closing])
-    facts = {key: table.attrs[key] for key in ("conditions", "notes")}
+    facts = table.about()
     show(as_json, {"sizes": rows_of(table), "plot": str(plot), **facts}, text)
 
 

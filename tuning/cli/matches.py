@@ -171,11 +171,18 @@ def stats(
         "counted",
         *result.describe(),
     ]
+    fishtest = {"fishtest_error": result.fishtest_error, "fishtest_los": result.fishtest_los}
+    if result.fishtest_error not in (None, result.elo_error):
+        lines.append(
+            f"Fishtest, which is too sure of a small match, prints +- {result.fishtest_error:.2f} "
+            f"and a likelihood of {result.fishtest_los:.1%}"
+        )
     if wdl:
         lines.append("Games count as independent. If they were played in pairs, give pair counts.")
     if test:
         lines.append(test.describe(result))
-    show(as_json, result.to_dict() | (test.to_dict(result) if test else {}), "\n".join(lines))
+    document = result.to_dict() | fishtest | (test.to_dict(result) if test else {})
+    show(as_json, document, "\n".join(lines))
 
 
 def _parse_counts(words: list[str], expected: int) -> list[int]:

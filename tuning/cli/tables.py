@@ -19,7 +19,7 @@ def is_plot(path: Path) -> bool:
 
 def _checked_tables(paths: list[Path] | None) -> list[Path] | None:
     for path in paths or ():
-        from tuning.tables import format_of
+        from tuning.table import format_of
 
         format_of(path)
         check_writable(path)
@@ -54,7 +54,7 @@ PlotFile = Annotated[
 
 
 def write_tables(table: "pd.DataFrame", paths: list[Path] | None) -> None:
-    from tuning.tables import write_table
+    from tuning.table import write_table
 
     for path in paths or ():
         write_table(table, path)

@@ -1,6 +1,5 @@
 """Commands that run studies."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -153,8 +152,8 @@ def race(
         text += "\nThere are no learning curves to plot, since confirmation_games is 0."
         plot = None
     document = {
-        "results": json.loads(result.table.to_json(orient="records")),  # NaN becomes null
-        **result.table.attrs,
+        "results": result.table.records(),
+        **result.table.about(),
         "runs": {name: [str(run.path) for run in runs] for name, runs in result.runs.items()},
         "plot": plot and str(plot),
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 from ck_engine import InputError
 from ck_engine.text import write_text
 from tuning.export.entry import Entry, Exported, check_file_name
-from tuning.tables import csv_text
+from tuning.table import csv_text
 
 
 def export(entry: Entry, out: Path) -> Exported:

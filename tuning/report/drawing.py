@@ -15,6 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
+from tuning.table import Table
+
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GRAY = "#999999"
 MOST_ROWS = 40
@@ -110,10 +112,11 @@ def legend(ax: Axes, **placement: Any) -> None:
 
 def title(ax: Axes, table: pd.DataFrame) -> None:
     """The table's title, with the game and the limit that it was measured at."""
-    facts = table.attrs.get("conditions", {})
+    if not isinstance(table, Table):
+        return
+    facts = table.conditions
     where = ", ".join(facts[name] for name in ("game", "limit") if name in facts)
-    text = table.attrs.get("title", "")
-    text = f"{text} ({where})" if where else text
+    text = f"{table.title} ({where})" if where else table.title
     ax.set_title(plain(textwrap.fill(text, 55)), fontsize="medium")
 
 

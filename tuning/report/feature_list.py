@@ -93,7 +93,7 @@ def feature_table(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    from tuning.tables import described
+    from tuning.table import Table
 
     shown = _without_copies(listed)
     table = pd.DataFrame([(it.name, it.meaning) for it in shown], columns=["feature", "meaning"])
@@ -101,7 +101,7 @@ def feature_table(
         table.insert(1, "weight", [weights[it.name] for it in shown])
     words = glossary(of.game, (it.meaning for it in shown if it.family != TUPLES))
     notes = [HOW_FEATURES_COUNT, *(f"{word.capitalize()}: {text}" for word, text in words.items())]
-    return described(table, "Features", notes, game=of.game)
+    return Table.of(table, "Features", notes, game=of.game)
 
 
 def _without_copies(listed: Sequence[Feature]) -> list[Feature]:

@@ -21,7 +21,7 @@ from tuning.study.engine import value_text
 from tuning.study.folder import REPORT_NAME, STUDY_NAME, portable_toml
 from tuning.study.run import Run, match_row
 from tuning.study.verdict import AT_START, against
-from tuning.tables import columns_of, footnotes
+from tuning.table import Table, columns_of, footnotes
 
 _WEIGHTS_SHOWN, _TUPLES_SHOWN, _ROWS_SHOWN = 25, 18, 200
 _WIDE = (8.5, 3.8)
@@ -74,7 +74,7 @@ def _matches(run: Run) -> pd.DataFrame:
         }
         for label, match in run.distinct_confirmations.items()
     ]
-    return pd.DataFrame(rows)
+    return Table(rows)
 
 
 def _learning_curve(run: Run) -> Picture | None:
@@ -103,10 +103,10 @@ def _about_parameters(run: Run) -> dict[str, Any]:
     declared, tuned = run.study.parameters, run.parameters or {}
     assert isinstance(declared, dict)
     rows = [(name, it["start"], tuned[name], it["min"], it["max"]) for name, it in declared.items()]
-    table = pd.DataFrame(rows, columns=["parameter", "start", "tuned", "min", "max"])
+    table = Table(rows, columns=["parameter", "start", "tuned", "min", "max"])
     table = table.set_index("parameter").map(value_text).reset_index()
     table["importance"] = table.parameter.map(run.importances()).map("{:.0%}".format)
-    table.attrs["notes"] = [
+    table.notes = [
         "Importance is a parameter's share of what a fit to the tuning games explains. It is a "
         "rough guide; tuning.sweep measures a parameter."
     ]
@@ -136,14 +136,14 @@ def _weight_pictures(run: Run, table: pd.DataFrame) -> Iterator[Picture]:
         yield _picture(caption, plots.weights, table, size)
 
 
-def _analysis(table: pd.DataFrame) -> tuple[Picture, pd.DataFrame]:
-    plot, size = table.attrs.get("plot", "ablation"), drawing.forest_size(len(table))
-    draw = {"shares": plots.shares, "interactions": plots.interactions}.get(plot, plots.ablation)
-    if plot == "interactions":
-        size = drawing.HEAT_MAP_SIZE
+def _analysis(table: Table) -> tuple[Picture, Table]:
+    is_loss = table.elo.sum() < 0
+    draw, size = plots.ablation if is_loss else plots.shares, drawing.forest_size(len(table))
     largest = table.loc[table.elo.abs().nlargest(_ROWS_SHOWN).index]
-    shown = largest.sort_values("elo", ascending=plot != "shares")
-    return _picture(table.attrs["title"], draw, table, size), shown
+    picture = _picture(table.title, draw, table, size)
+    if "families" in table.conditions:
+        picture = _picture(table.title, plots.interactions, table, drawing.HEAT_MAP_SIZE)
+    return picture, largest.sort_values("elo", ascending=is_loss)
 
 
 def _picture(

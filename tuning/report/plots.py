@@ -154,7 +154,7 @@ def _elo_forest(table: pd.DataFrame, ax: Axes | None, ascending: bool) -> Axes:
 def interactions(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Which pairs of families overlap and which need each other, from `shapley`."""
     table = result.interactions if isinstance(result, Shares) else result
-    names = table.attrs["families"]
+    names = table.conditions["families"]
     pairs = table.set_index("family")
     matrix, is_doubtful = pd.DataFrame(np.nan, names, names), np.zeros((len(names),) * 2, bool)
     for row, column in zip(*np.triu_indices(len(names), 1), strict=True):
@@ -185,7 +185,7 @@ def size_curve(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 def sweep(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The table of `tuning.sweep`, with its 95% band."""
-    ax = axes(ax, plain(table.attrs.get("title", "Value")), "Elo over the unchanged values")
+    ax = axes(ax, plain(getattr(table, "title", "Value")), "Elo over the unchanged values")
     table = table.sort_values("value")
     ax.axhline(0, color=GRAY, linewidth=1)
     drawing.band(

@@ -46,14 +46,14 @@ class Accuracy:
     def table(self) -> "pd.DataFrame":
         import pandas as pd
 
-        from tuning.tables import described
+        from tuning.table import Table
 
         rows = [
             (name, share, *self.interval(share))
             for name, share in (("Good", self.good), ("Perfect", self.perfect))
         ]
         table = pd.DataFrame(rows, columns=["moves", "share", "share_low", "share_high"])
-        return described(table, self._heading(), positions=self.positions)
+        return Table.of(table, self._heading(), positions=self.positions)
 
     def __str__(self) -> str:
         return (

@@ -69,11 +69,11 @@ class ReviewedGame:
         """A row for each move, with scores for the player who made it."""
         import pandas as pd
 
-        from tuning.tables import described
+        from tuning.table import Table
 
         columns = ["no", "side", "move", "score", "better", "difference"]
         table = pd.DataFrame(map(self._row, self.moves), columns=columns)
-        return described(table, self.title, [self.verdict], game=self.position.game)
+        return Table.of(table, self.title, [self.verdict], game=self.position.game)
 
     def _row(self, move: JudgedMove) -> tuple[int, str, str, str, str, str]:
         mark = ""
@@ -129,12 +129,12 @@ class Review:
     def __str__(self) -> str:
         from textwrap import fill
 
-        from tuning.tables import format_table
+        from tuning.table import format_table
 
         parts = []
         for number, game in enumerate(self.games, start=1):
             table = game.table()
-            table.attrs["title"] = f"Game {number}: {game.title}"
+            table.title = f"Game {number}: {game.title}"
             parts.append(format_table(table).rstrip())
         return "\n\n".join([fill(self.legend, 100), *parts])
 

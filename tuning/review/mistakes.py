@@ -100,7 +100,7 @@ class Mistakes:
     def table(self) -> "pd.DataFrame":
         import pandas as pd
 
-        from tuning.tables import described
+        from tuning.table import Table
 
         rows = [
             (
@@ -113,7 +113,7 @@ class Mistakes:
         ]
         table = pd.DataFrame(rows, columns=["position", "played", "best", "pulled_the_wrong_way"])
         heading, *notes = self._summary()
-        return described(table, heading, notes, game=self.game)
+        return Table.of(table, heading, notes, game=self.game)
 
     def save(self, path: str | Path) -> None:
         write_text(Path(path), f"{self}\n")

@@ -7,6 +7,7 @@ from statistics import NormalDist
 from typing import ClassVar
 
 from ck_engine import InputError
+from tuning.stats.estimate import Estimate
 
 Z = NormalDist().inv_cdf(0.975)
 NELO_SCALE = 800 / math.log(10)
@@ -15,7 +16,7 @@ MAX_COUNT = 10**12
 _EMPTY_COUNT = 0.001
 # With this many samples unlike the commonest one, the normal approximation needs no help.
 _ENOUGH_VARIETY = 100
-# With fewer samples than this, fishtest's error and likelihood mean nothing.
+# With fewer samples than this, normalized Elo means nothing.
 _FEWEST_SAMPLES = 8
 
 
@@ -83,18 +84,25 @@ class Results:
         return self._elo(low), self._elo(high)
 
     @property
-    def margin(self) -> float:
-        """Half the width of `interval`."""
-        low, high = self.interval
-        return (high - low) / 2
+    def estimate(self) -> Estimate:
+        return Estimate(self.elo, *self.interval)
 
     @property
     def elo_error(self) -> float:
-        """The 95% error as fishtest prints it. In a small match it is less than `margin`."""
-        if self.is_uniform or self.samples < _FEWEST_SAMPLES:
-            return self.margin
+        """Half the width of `interval`."""
+        return self.estimate.error
+
+    @property
+    def fishtest_error(self) -> float | None:
+        """The 95% error as fishtest prints it, which is too small in a small match."""
+        if self.is_uniform:
+            return None
         low, high = (self._elo(self._bound(self.counts, z)) for z in (-Z, Z))
         return (high - low) / 2
+
+    @property
+    def fishtest_los(self) -> float | None:
+        return None if self.is_uniform else self._likelihood(self.counts)
 
     @property
     def nelo(self) -> float:
@@ -110,15 +118,11 @@ class Results:
 
     @property
     def los(self) -> float:
-        """The likelihood of superiority, from 0 to 1."""
-        if self.score == 0.5:
-            return 0.5
-        if self.is_uniform:  # a sign test, since the normal formula would divide by zero
-            chance = 0.5 ** (self.samples + 1)
+        """The likelihood of superiority. It passes 0.975 just when `interval` is above zero."""
+        if self.is_uniform:
+            chance = min((0.5 / max(self.score, 1 - self.score)) ** self.samples, 0.5)
             return 1 - chance if self.score > 0.5 else chance
-        if self.samples >= _FEWEST_SAMPLES:
-            return self._likelihood(self.counts)
-        if self.score > 0.5:
+        if self.score >= 0.5:
             return max(self._likelihood(self._if_worse()), 0.5)
         return min(self._likelihood(self._if_better()), 0.5)
 
@@ -126,15 +130,11 @@ class Results:
         return tuple(count or _EMPTY_COUNT for count in self.counts)
 
     def to_dict(self) -> dict[str, object]:
-        low, high = self.interval
         return {
             "model": self.model,
             "games": self.games,
             "score": self.score,
-            "elo": self.elo,
-            "elo_error": self.elo_error,
-            "elo_low": low,
-            "elo_high": high,
+            **self.estimate.row(),
             "nelo": self.nelo,
             "nelo_error": self.nelo_error,
             "los": self.los,
@@ -150,21 +150,16 @@ class Results:
         return lines
 
     def __str__(self) -> str:
-        low, high = self.interval
-        return f"{self.elo:+.1f} Elo (95% interval {low:+.1f} to {high:+.1f})"
+        return str(self.estimate)
 
     def _describe_spread(self) -> str:
         los = f"likelihood of superiority {self.los:.1%}"
-        nelo = f"Elo {self.nelo:+.1f} +- {self.nelo_error:.1f}"
         if self.is_uniform:
             same = f"Every {self.sample_name} had the same result"
             return f"{same}, so the interval only bounds what went unseen; {los}"
         if self.samples < _FEWEST_SAMPLES:
             return f"Too few {self.sample_name}s for a normalized Elo; {los}"
-        if self.margin > 1.1 * self.elo_error:
-            formulas = "Fishtest's formulas, which are too sure of so small a match, give"
-            return f"{formulas} +- {self.elo_error:.1f}; normalized {nelo}; {los}"
-        return f"Normalized {nelo}; {los}"
+        return f"Normalized Elo {self.nelo:+.1f} +- {self.nelo_error:.1f}; {los}"
 
     def _if_worse(self) -> Sequence[float]:
         return self.counts[0] + _doubt(self.counts), *self.counts[1:]
@@ -199,7 +194,7 @@ class Pentanomial(Results):
 
     >>> result = Pentanomial([30, 6, 18, 0, 6])
     >>> round(result.elo, 2), round(result.elo_error, 2), round(result.nelo, 2)
-    (-168.4, 73.37, -170.08)
+    (-168.4, 78.46, -170.08)
     """
 
     scores, games_per_sample, sample_name, model = SCORES, 2, "pair", "pentanomial"

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,8 @@ class Sprt:
     def __post_init__(self) -> None:
         if self.model not in MODELS:
             raise unknown("Elo model", self.model, MODELS)
+        if not all(isinstance(x, Real) for x in (self.elo0, self.elo1, self.alpha, self.beta)):
+            raise InputError("a sequential test's bounds and error rates must be numbers")
         if not -MAX_BOUND <= self.elo0 < self.elo1 <= MAX_BOUND:
             raise InputError(
                 f"a sequential test needs ELO0 below ELO1, both within {MAX_BOUND} of zero"
@@ -47,15 +50,19 @@ class Sprt:
 
     def llr(self, result: Results) -> float:
         """The log-likelihood ratio of H1 to H0."""
+        if not isinstance(result, Results):
+            raise InputError("a sequential test takes a Pentanomial or a Trinomial")
         counts = np.array(result.smoothed())
         distance = _normalized_distance if self.model == "normalized" else _logistic_distance
         to_h0, to_h1 = (
-            distance(result, counts / counts.sum(), it) for it in (self.elo0, self.elo1)
+            distance(result, counts / counts.sum(), elo) for elo in (self.elo0, self.elo1)
         )
         return float(counts.sum() * (to_h0 - to_h1))
 
     def decision(self, llr: float) -> str | None:
         """The hypothesis to accept, or None if more games are needed."""
+        if math.isnan(llr):
+            raise InputError("a log-likelihood ratio cannot be NaN")
         return "H0" if llr <= self.bounds[0] else "H1" if llr >= self.bounds[1] else None
 
     def to_dict(self, result: Results) -> dict[str, object]:

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from ck_engine import InputError, __version__
 from tuning import format_table, write_table
-from tuning.tables import described
+from tuning.table import Table
 
 AWKWARD = "=a|b_ *c* <i>$d$ \\input{e} 5% [f](g) `h` &amp; \x1b[2J\nnext"
 
@@ -21,7 +21,7 @@ def table():
         "games": [6000, 6000],
         "seeds": [[-150.0, -155.9], [4.0, -4.4]],
     }
-    return described(pd.DataFrame(rows), "Removed", ["A note."], game="7x6k4", seeds=[7, 8])
+    return Table.of(rows, "Removed", ["A note."], game="7x6k4", seeds=[7, 8])
 
 
 @pytest.mark.parametrize("format", ["text", "csv", "markdown", "latex"])
@@ -40,7 +40,9 @@ def test_digits_follow_the_errors(table):
 
 def test_csv_has_a_row_for_each_seed_and_no_formula(table):
     rows = list(csv.DictReader(io.StringIO(format_table(table, "csv"))))
-    assert [(it["seed"], it["elo"], it["games"]) for it in rows if it["family"] == "odd_even"] == [
+    assert [
+        (row["seed"], row["elo"], row["games"]) for row in rows if row["family"] == "odd_even"
+    ] == [
         ("all", "-152.96", "6000"),
         ("7", "-150.0", ""),
         ("8", "-155.9", ""),
@@ -50,7 +52,7 @@ def test_csv_has_a_row_for_each_seed_and_no_formula(table):
 
 def test_markdown_shows_text_as_it_was_written(table):
     tokens = MarkdownIt().enable("table").parse(format_table(table, "markdown"))
-    cells = [it.children for it in tokens if it.content.startswith("=a")]
+    cells = [token.children for token in tokens if token.content.startswith("=a")]
     assert {(part.type, part.content) for cell in cells for part in cell} == {
         ("text", AWKWARD.replace("\x1b", " ").replace("\n", " "))
     }
@@ -62,6 +64,21 @@ def test_latex_escapes_text_and_breaks_long_tables(table):
     assert r"\$d\$ \textbackslash{}input\{e\} 5\%" in text
     assert "longtable" not in text
     assert r"\begin{longtable}" in format_table(pd.concat([table] * 30), "latex")
+
+
+def test_a_table_keeps_its_title_conditions_and_notes(table):
+    part = table.sort_values("elo")[["family", "elo"]].head(1).assign(games=None)
+    assert part.about() == table.about()
+    assert (part.title, part.conditions["game"], part.notes) == ("Removed", "7x6k4", ["A note."])
+    assert part.records() == [{"family": "odd_even", "elo": -152.96321, "games": None}]
+
+
+def test_a_notebook_shows_rounded_figures_and_no_markup(table):
+    page = table._repr_html_()
+    assert all(part in page for part in ("Removed", "-153 ± 32", "7x6k4", "A note.", "&lt;i&gt;"))
+    assert "<i>" not in page
+    assert "The first 60 of 200 rows" in table.iloc[[0, 1] * 100]._repr_html_()
+    assert "odd_even" in table.set_index(["family", "games"])._repr_html_()
 
 
 def test_an_index_of_names_is_a_column():

@@ -1,16 +1,16 @@
-"""Tables as text, CSV, Markdown and LaTeX, each with the conditions that it was measured under.
+"""Tables as text, CSV, Markdown, LaTeX and HTML, with the conditions of their measurement.
 
-A table is a pandas DataFrame that `described` has given a title, conditions and notes. Column
-names decide how figures are shown: `x_error` is half the 95% interval of `x`, `x_low` and `x_high`
-are its ends, and `seeds` holds a list with each seed's Elo.
+Column names decide how figures are shown: `x_error` is half the 95% interval of `x`, `x_low` and
+`x_high` are its ends, and `seeds` holds a list with each seed's Elo.
 """
 
 import csv
+import html
 import io
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ SUFFIXES = {".txt": "text", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 SEEDS = "seeds"
 _TEXT_WIDTH = 100
 _ROWS_ON_A_PAGE = 40
+_ROWS_IN_A_NOTEBOOK = 60
 _WIDEST_LATEX_COLUMN = 45
 _LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -40,24 +41,57 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def described(
-    table: pd.DataFrame, title: str, notes: Iterable[str] = (), **conditions: Any
-) -> pd.DataFrame:
-    """Attach what a reader needs: conditions such as game, limit, openings, games and seeds."""
-    given = {name: value for name, value in conditions.items() if value is not None}
-    plain = {
-        name: value if isinstance(value, int | list) else str(value)
-        for name, value in given.items()
-    }
-    table.attrs |= {
-        "title": title,
-        "conditions": plain | {"version": plain.get("version", __version__)},
-        "notes": list(notes),
-    }
-    return table
+class Table(pd.DataFrame):
+    """A DataFrame whose title, conditions and notes stay with it when it is sorted or sliced.
+
+    >>> table = Table.of([{"family": "gap", "elo": -153.0}], "Removed", game="7x6k4")
+    >>> table.sort_values("elo").head(1).conditions["game"]
+    '7x6k4'
+    """
+
+    _metadata = ["title", "conditions", "notes"]  # noqa: RUF012
+    title: str = ""
+    conditions: Mapping[str, Any] = {}
+    notes: Sequence[str] = ()
+
+    @property
+    def _constructor(self) -> type["Table"]:
+        return Table
+
+    @classmethod
+    def of(cls, rows: Any, title: str, notes: Iterable[str] = (), **conditions: Any) -> "Table":
+        """`rows` is anything that makes a DataFrame. Conditions that are None are left out."""
+        table = cls(rows, copy=True)
+        table.title, table.notes = title, list(notes)
+        table.conditions = {
+            name: value if isinstance(value, int | list) else str(value)
+            for name, value in conditions.items()
+            if value is not None
+        } | {"version": conditions.get("version", __version__)}
+        return table
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows as JSON takes them: a figure that is missing is None."""
+        return self.astype(object).where(self.notna(), None).to_dict("records")
+
+    def about(self) -> dict[str, Any]:
+        """All but the rows, as JSON takes it."""
+        return {"title": self.title, "conditions": dict(self.conditions), "notes": list(self.notes)}
+
+    def text(self) -> str:
+        return format_table(self)
+
+    def _repr_html_(self) -> str | None:
+        is_plain = self.index.nlevels == self.columns.nlevels == 1 and self.columns.is_unique
+        if not (self.title and is_plain):
+            return super()._repr_html_()
+        shown = _with_labels(self.head(_ROWS_IN_A_NOTEBOOK))
+        if len(shown) < len(self):
+            shown.notes = [f"The first {len(shown)} of {len(self):,} rows.", *self.notes]
+        return as_html(shown)
 
 
-def format_table(table: pd.DataFrame, format: str = "text") -> str:
+def format_table(table: pd.DataFrame | pd.Series, format: str = "text") -> str:
     """A table as `text`, `csv`, `markdown` or `latex`, with its conditions and sensible digits.
 
     >>> table = pd.DataFrame({"family": ["gap"], "elo": [-152.96], "elo_error": [31.7]})
@@ -71,7 +105,7 @@ def format_table(table: pd.DataFrame, format: str = "text") -> str:
     return _WRITERS[name](_with_labels(table))
 
 
-def write_table(table: pd.DataFrame, path: str | Path) -> Path:
+def write_table(table: pd.DataFrame | pd.Series, path: str | Path) -> Path:
     """Write a table in the format that the file's name ends in: .csv, .md, .tex or .txt.
 
     >>> write_table(pd.DataFrame({"family": ["gap"], "elo": [-153.0]}), "ablation.tex").name
@@ -112,25 +146,25 @@ def columns_of(table: pd.DataFrame) -> list[Column]:
         if is_numeric_dtype(values) and not is_bool_dtype(values):
             columns += _number_columns(table, name)
         else:
-            columns.append(Column(_heading(table, name), [_words(it) for it in values], False))
-    return [it for it in columns if any(it.cells) or not it.cells]
+            columns.append(Column(_heading(table, name), list(map(_words, values)), False))
+    return [column for column in columns if any(column.cells) or not column.cells]
 
 
-def footnotes(table: pd.DataFrame) -> list[str]:
+def footnotes(table: Table) -> list[str]:
     """The conditions as one sentence, and then the notes."""
     conditions = "; ".join(
         f"{name.replace('_', ' ')}: {_condition(name, value)}"
-        for name, value in table.attrs.get("conditions", {}).items()
+        for name, value in table.conditions.items()
     )
     sentences = [f"{conditions[0].upper()}{conditions[1:]}."] if conditions else []
-    return sentences + [_words(note) for note in table.attrs.get("notes", ())]
+    return sentences + [_words(note) for note in table.notes]
 
 
-def seed_rows(table: pd.DataFrame) -> pd.DataFrame:
+def seed_rows(table: Table) -> pd.DataFrame:
     """A row for each seed of each row, under that row's label. Empty if there are no seeds."""
     if SEEDS not in table:
         return pd.DataFrame()
-    label, numbers = table.columns[0], table.attrs.get("conditions", {}).get(SEEDS)
+    label, numbers = table.columns[0], table.conditions.get(SEEDS)
     rows = [
         {label: name, "seed": str(seed), "elo": float(elo)}
         for name, elos in zip(table[label], table[SEEDS], strict=True)
@@ -143,9 +177,9 @@ def _condition(name: str, value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) and name != "seed" else _words(value)
 
 
-def _with_labels(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
+def _with_labels(table: pd.DataFrame | pd.Series) -> Table:
     """An index that means something becomes the first column."""
-    frame = table.to_frame() if isinstance(table, pd.Series) else table
+    frame = table if isinstance(table, Table) else Table(table)
     if frame.index.name is None and is_numeric_dtype(frame.index):
         return frame
     return frame.reset_index(names=frame.index.name or "")
@@ -162,7 +196,7 @@ def _number_columns(table: pd.DataFrame, name: Any) -> list[Column]:
     form = f"z,.{_decimals(table, name)}f"
 
     def texts(column: Any, sign: str) -> list[str]:
-        return ["" if pd.isna(it) else f"{it:{sign}{form}}" for it in table[column]]
+        return ["" if pd.isna(value) else f"{value:{sign}{form}}" for value in table[column]]
 
     def joined(left: list[str], between: str, right: list[str]) -> list[str]:
         return [f"{a}{between}{b}" if b else a for a, b in zip(left, right, strict=True)]
@@ -211,7 +245,7 @@ def _words(value: Any) -> str:
         return ", ".join(map(_words, value))
     if value is None or value is pd.NA or value != value:
         return ""
-    return "".join(it if it.isprintable() else " " for it in str(value)).strip()
+    return "".join(letter if letter.isprintable() else " " for letter in str(value)).strip()
 
 
 def _inert(cell: object) -> object:
@@ -227,16 +261,37 @@ def _rows(
 ) -> list[list[str]]:
     """The headings, and then the cells, with words and numbers each written their own way."""
     shown = (
-        [words(it.heading), *map(number if it.is_number else words, it.cells)] for it in columns
+        [words(heading), *map(number if is_number else words, cells)]
+        for heading, cells, is_number in columns
     )
     return [list(row) for row in zip(*shown, strict=True)]
 
 
-def _as_text(table: pd.DataFrame) -> str:
-    columns = columns_of(table)
-    if SEEDS in table:
-        elos = [" ".join(f"{elo:+z4.0f}" for elo in row) for row in table[SEEDS]]
-        columns.append(Column("Elo by seed", elos, False))
+def _columns_with_seeds(table: Table) -> list[Column]:
+    if SEEDS not in table:
+        return columns_of(table)
+    elos = [" ".join(f"{elo:+z4.0f}" for elo in row) for row in table[SEEDS]]
+    return [*columns_of(table), Column("Elo by seed", elos, False)]
+
+
+def as_html(table: Table) -> str:
+    """A fragment of a page, in which users' text stays text."""
+    columns = _columns_with_seeds(table)
+    sides = ["right" if column.is_number else "left" for column in columns]
+    lines = ["<table>", f"<caption>{html.escape(table.title)}</caption>"]
+    for number, row in enumerate(_rows(columns, html.escape, str)):
+        tag = "td" if number else "th"
+        cells = (
+            f'<{tag} style="text-align: {side}">{cell}</{tag}>'
+            for cell, side in zip(row, sides, strict=True)
+        )
+        lines.append(f"<tr>{''.join(cells)}</tr>")
+    notes = "<br>".join(map(html.escape, footnotes(table)))
+    return "\n".join([*lines, "</table>", f"<p><small>{notes}</small></p>"])
+
+
+def _as_text(table: Table) -> str:
+    columns = _columns_with_seeds(table)
     rows = _rows(columns, str, lambda number: number.replace("±", "+-"))
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     indent = " " * sum(width + 2 for width in widths[:-1])
@@ -244,23 +299,24 @@ def _as_text(table: pd.DataFrame) -> str:
     for row in rows:
         cells = zip(row, widths, columns, strict=True)
         padded = [
-            text.rjust(width) if it.is_number else text.ljust(width) for text, width, it in cells
+            text.rjust(width) if column.is_number else text.ljust(width)
+            for text, width, column in cells
         ]
         if columns[-1].heading == "Meaning":
             wrapped = textwrap.wrap(row[-1], max(_TEXT_WIDTH - len(indent), 40))
             padded[-1] = f"\n{indent}".join(wrapped)
         lines.append("  ".join(padded).rstrip())
-    above = textwrap.wrap(_words(table.attrs.get("title")), _TEXT_WIDTH)
+    above = textwrap.wrap(_words(table.title), _TEXT_WIDTH)
     below = [line for note in footnotes(table) for line in textwrap.wrap(note, _TEXT_WIDTH)]
     return "\n".join([*above, *lines, *below])
 
 
-def _as_csv(table: pd.DataFrame) -> str:
+def _as_csv(table: Table) -> str:
     """Conditions are columns, so that any program reads the file and files can be joined."""
     rows = table.drop(columns=SEEDS, errors="ignore").astype(object)
     if len(seeds := seed_rows(table)):
         rows = pd.concat([rows.assign(seed="all"), seeds.astype(object)])
-    for name, value in table.attrs.get("conditions", {}).items():
+    for name, value in table.conditions.items():
         if name not in rows:
             rows[name] = " ".join(map(str, value)) if isinstance(value, list) else value
 
@@ -274,7 +330,7 @@ def _as_csv(table: pd.DataFrame) -> str:
     return csv_text(rows, (map(cell, rows, row) for row in rows.itertuples(index=False)))
 
 
-def _as_markdown(table: pd.DataFrame) -> str:
+def _as_markdown(table: Table) -> str:
     def plain(text: str) -> str:
         """An underscore inside a word is no markup, and is left readable."""
         return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]", r"\\\g<0>", text)
@@ -282,10 +338,10 @@ def _as_markdown(table: pd.DataFrame) -> str:
     def grid(part: pd.DataFrame) -> str:
         columns = columns_of(part)
         heading, *lines = (f"| {' | '.join(row)} |" for row in _rows(columns, plain, str))
-        rule = "|".join("--:" if it.is_number else "---" for it in columns)
+        rule = "|".join("--:" if column.is_number else "---" for column in columns)
         return "\n".join([heading, f"|{rule}|", *lines])
 
-    title = plain(_words(table.attrs.get("title")))
+    title = plain(_words(table.title))
     blocks = [f"**{title}**"] if title else []
     blocks += [grid(table), *map(plain, footnotes(table))]
     if len(seeds := seed_rows(table)):
@@ -293,8 +349,8 @@ def _as_markdown(table: pd.DataFrame) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _as_latex(table: pd.DataFrame) -> str:
-    title = _words(table.attrs.get("title"))
+def _as_latex(table: Table) -> str:
+    title = _words(table.title)
     caption = " ".join([f"{title}.", *footnotes(table)] if title else footnotes(table))
     parts = [_latex_table(table, caption)]
     if len(seeds := seed_rows(table)):

@@ -1,11 +1,14 @@
 import csv
+import itertools
 import math
 
 import numpy as np
 import pytest
 
-from tuning import Pentanomial, Sprt, Trinomial
+from ck_engine import InputError
+from tuning import Pentanomial, Sprt, Trinomial, play_match
 from tuning.stats.elo import SCORES, elo_of
+from tuning.stats.estimate import Estimate
 from tuning.stats.ratings import find_cycles, fit_ratings
 
 
@@ -15,9 +18,13 @@ def test_published_matches(ground_truth):
     assert rows
     for row in rows:
         result = Pentanomial(int(row[key]) for key in ("ll", "ld", "dd_wl", "wd", "ww"))
-        found = {"elo": result.elo, "nelo": result.nelo, "los": 100 * result.los}
+        found = {
+            "elo": result.elo,
+            "nelo": result.nelo,
+            "los": 100 * (result.fishtest_los or result.los),
+        }
         if not row["source"].startswith("openbench"):  # which prints the longer arm instead
-            found["elo_err95"] = result.elo_error
+            found["elo_err95"] = result.fishtest_error
         if row["llr"]:
             found["llr"] = Sprt(float(row["elo0"]), float(row["elo1"]), row["model"]).llr(result)
         for key in filter(row.get, found):
@@ -79,6 +86,58 @@ def test_four_pairs_prove_nothing(ck):
     assert found["los"] < 0.95
 
 
+def test_a_small_match_has_one_error_and_only_ck_stats_adds_fishtests(ck):
+    match = play_match("tuned", "winpaths", pairs=12, depth=2)
+    low, high = match.stats.interval
+    stats = ck.json("stats", *match.pentanomial)
+    errors = match.to_dict()["elo_error"], match.table().elo_error[0], stats["elo_error"]
+    assert set(errors) == {match.elo_error} == {(high - low) / 2}
+    assert stats["fishtest_error"] < 0.9 * stats["elo_error"]
+    assert "ishtest" not in f"{match} {match.to_dict()}"
+    assert "prints +- 73.37" in ck("stats", 30, 6, 18, 0, 6).out
+
+
+def test_the_likelihood_of_superiority_agrees_with_the_interval():
+    for counts in itertools.product((0, 1, 5, 9), repeat=5):
+        if any(counts):
+            result = Pentanomial(counts)
+            low, high = result.interval
+            assert (result.los > 0.975, result.los < 0.025) == (low > 0, high < 0), counts
+
+
+def test_a_difference_covers_95_percent():
+    laws = (0.02, 0.03, 0.25, 0.15, 0.55), (0.1, 0.2, 0.4, 0.2, 0.1)
+    truth = elo_of(np.dot(laws[0], SCORES)) - elo_of(np.dot(laws[1], SCORES))
+    matches = np.random.default_rng(0).multinomial(300, laws, (2000, 2))
+    gains = [Pentanomial(a).estimate - Pentanomial(b).estimate for a, b in matches]
+    assert 0.935 <= np.mean([gain.low <= truth <= gain.high for gain in gains]) <= 0.965
+
+
+def test_seeds_that_agree_by_luck_keep_the_noise_of_their_games():
+    def across(values, **options):
+        return Estimate.across_seeds([Estimate.around(value, 30) for value in values], **options)
+
+    assert across([-8, -7, -9, -8]).error == pytest.approx(15)
+    assert across([-8, -8], same_openings=True).error == pytest.approx(30)
+    assert across([0, 100]).error == pytest.approx(12.706 * 50, rel=1e-4)
+    assert math.isnan(across([5]).error)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: Sprt(0, 5).decision(math.nan),
+        lambda: Sprt(math.nan, 5),
+        lambda: Sprt(0, 5, alpha=math.nan),
+        lambda: Sprt("0", 5),
+        lambda: Sprt(0, 5).llr([1, 2, 3, 4, 5]),
+    ],
+)
+def test_a_sequential_test_refuses_what_is_no_number(call):
+    with pytest.raises(InputError):
+        call()
+
+
 def test_an_interval_that_is_cut_off_says_so(ck):
     assert "cannot show more than 545 Elo" in ck("stats", 0, 0, 0, 1, 2).out
     assert "cannot show" not in ck("stats", 30, 6, 18, 0, 6).out
@@ -86,7 +145,7 @@ def test_an_interval_that_is_cut_off_says_so(ck):
 
 def test_large_matches_have_fishtests_interval():
     result = Pentanomial([50, 287, 610, 387, 73])
-    assert result.margin == result.elo_error
+    assert (result.elo_error, result.los) == (result.fishtest_error, result.fishtest_los)
 
 
 @pytest.mark.parametrize(
