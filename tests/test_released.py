@@ -32,7 +32,7 @@ def test_the_same_family_is_stored_the_same(game):
     Path("upgraded.py").write_text(source)
     probe = runpy.run_path("upgraded.py")["probe"]
     again = Weights(game, Weights.load(path).nonzero(), [probe])
-    assert to_document(again) == json.loads(path.read_text())
+    assert to_document(again) == json.loads(path.read_text()) | {"format": 2}
 
 
 def test_storage_does_not_depend_on_the_order_or_number_of_kinds(monkeypatch):

@@ -15,8 +15,7 @@ from ck_engine.evaluation.states.kind import SHARED, Term
 from ck_engine.game.rules import Game
 from ck_engine.text import line_of, parse_json, read_text, write_text
 
-# Format 2 adds tuples. A file that needs nothing new says 1, so that older releases read it.
-FORMATS = (1, 2)
+FORMATS = (1, 2)  # format 2 adds tuples
 FILE_NAME = "weights.json"
 MAX_MEGABYTES = 64
 _KEYS = ("format", "game", "other_games", "source", "weights", "custom", "tuples")
@@ -64,9 +63,7 @@ def write_document(document: dict[str, Any], path: Path) -> None:
 
 def document_of(contents: Contents) -> dict[str, Any]:
     game, *other_games = contents.games
-    sections = {term.section for table in contents.custom for term in table.terms}
-    version = 2 if contents.tuples or sections - {SHARED} else 1
-    document = {"format": version, "game": game, "source": contents.source}
+    document = {"format": FORMATS[-1], "game": game, "source": contents.source}
     if other_games:
         document["other_games"] = other_games
     document["weights"] = contents.values
@@ -74,7 +71,7 @@ def document_of(contents: Contents) -> dict[str, Any]:
         document["custom"] = [_table_document(table) for table in contents.custom]
     if contents.tuples:
         document["tuples"] = {
-            shape: [int(it) if it.is_integer() else it for it in values.tolist()]
+            shape: [int(value) if value.is_integer() else value for value in values.tolist()]
             for shape, values in contents.tuples.items()
         }
     return document

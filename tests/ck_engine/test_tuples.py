@@ -25,22 +25,22 @@ def occurrences(position, name):
     """How often the picture in a feature's name is on the board, on distinct sets of squares."""
     game, (_, _, corner, picture, _) = position.game, name.split(".")
     rows = enumerate(picture.split("/")[::-1])
-    drawn = [(x, y, it) for y, row in rows for x, it in enumerate(row) if it != "?"]
+    drawn = [(x, y, mark) for y, row in rows for x, mark in enumerate(row) if mark != "?"]
     if game.gravity:
         left, bottom = ord(corner[0]) - ord("a"), int(corner[1:]) - 1
-        laid = [[(left + x, bottom + y, it) for x, y, it in drawn]]
-        laid.append([(game.width - 1 - x, y, it) for x, y, it in laid[0]])
+        laid = [[(left + x, bottom + y, mark) for x, y, mark in drawn]]
+        laid.append([(game.width - 1 - x, y, mark) for x, y, mark in laid[0]])
     else:
-        turned = [drawn, [(y, x, it) for x, y, it in drawn]]
+        turned = [drawn, [(y, x, mark) for x, y, mark in drawn]]
         laid = [
-            [(left + a * x, bottom + b * y, it) for x, y, it in one]
+            [(left + a * x, bottom + b * y, mark) for x, y, mark in one]
             for one in turned
             for a in (1, -1)
             for b in (1, -1)
             for left in range(-1, game.width + 1)
             for bottom in range(-1, game.height + 1)
         ]
-    fits = [one for one in laid if all(letter(position, x, y) == it for x, y, it in one)]
+    fits = [one for one in laid if all(letter(position, x, y) == mark for x, y, mark in one)]
     return len({frozenset((x, y) for x, y, _ in one) for one in fits})
 
 
@@ -71,7 +71,7 @@ def test_the_tables_give_the_dot_product(game, shapes):
 def test_a_users_feature_sees_the_seven_trap_and_its_mirror_image():
     of = FeatureSet("connect4", [traps])
     trap = Position("connect4", "1 1 1 2 2 3 2 3 3 7")
-    assert [features(it, 0, of)["traps.seven"] for it in (trap, mirrored(trap))] == [1, 1]
+    assert [features(board, 0, of)["traps.seven"] for board in (trap, mirrored(trap))] == [1, 1]
     assert features(trap.history[-3], 0, of)["traps.seven"] == 0
 
 
@@ -85,15 +85,17 @@ def test_fitting_sees_users_features_over_tuples():
     assert np.array_equal(rows, expected[:, : len(of.base)])
 
 
-def test_tuples_are_saved_whole_under_a_new_format_number():
+def test_tuples_are_saved_whole():
     weights = random_tuples("5x4k4", True, [traps])
     weights.save("tuples.json")
     loaded = Weights.load("tuples.json")
     assert (loaded.names, loaded.array.tolist()) == (weights.names, weights.array.tolist())
     assert loaded.custom == weights.custom
-    assert json.loads(Path("tuples.json").read_text())["format"] == 2
+
+
+def test_weights_without_tuples_get_the_current_format_too():
     Weights("5x4k4", {"paths.empty": 1}).save("plain.json")
-    assert json.loads(Path("plain.json").read_text())["format"] == 1
+    assert json.loads(Path("plain.json").read_text())["format"] == 2
 
 
 def test_tuple_weights_are_ordinary_weights():
