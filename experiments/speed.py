@@ -99,7 +99,7 @@ def search_round(number, folder, peer, solver):
             searcher.search(Position("connect4", moves), Limit(depth=14))
             for moves in openings[number::20]
         ]
-        ours = sum(it.nodes for it in results) / (time.process_time() - started)
+        ours = sum(result.nodes for result in results) / (time.process_time() - started)
         figures[f"Nodes/s with `{name}`, over bitbully's"] = ours, nodes / seconds
     started = time.process_time()
     for moves in middles[number::ROUNDS]:

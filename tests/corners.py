@@ -5,14 +5,14 @@ import pytest
 from support import random_weights
 
 from ck_engine import Game, Limit, Position, Searcher, Solver, Weights, features, perft
-from ck_engine.search import jit
 from ck_engine.search.board import load
-from ck_engine.search.engine import Engine
+from ck_engine.search.compiler import jit
+from ck_engine.search.engine_state import Engine
 from tuning import play_match
 
 jit._SECONDS_TO_EARN_A_BUILD = np.inf  # a board's own build has the same indices
 with pytest.raises(IndexError):  # the checks really are on
-    load(Engine(Game(3, 3, 3)).record, np.pad(np.ones(1, np.uint16), (500, 0)), 0)
+    load(Engine(Game(3, 3, 3)).struct, np.pad(np.ones(1, np.uint16), (500, 0)), 0)
 
 SIZES = ["3x3k3", "3x20k3", "20x3k3", "3x20k10", "20x3k10", "20x20k3", "20x20k10"]
 for game in [*SIZES, *(f"{size}-nogravity" for size in SIZES), "4x4-2c2", "4x20-2c2", "20x20-2c2"]:

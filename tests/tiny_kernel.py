@@ -1,6 +1,6 @@
 """A kernel that is quick to compile, for test_builds.py."""
 
-from ck_engine.search.jit import int64, kernel
+from ck_engine.search.compiler.jit import int64, kernel
 
 
 @kernel(int64(int64[::1]))

@@ -98,7 +98,7 @@ class FeatureSet:
             for feature, (_, term) in enumerate(self._terms)
             if term.section.startswith(SECTION_PREFIX)
         ]
-        _check_tilings({*self.tuple_family.tilings, *(it.tiling for it in self.over_tuples)})
+        _check_tilings({*self.tuple_family.tilings, *(over.tiling for over in self.over_tuples)})
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -130,16 +130,15 @@ class FeatureSet:
     @cached_property
     def _matrix(self) -> Matrix:
         every = states_of(self.game)
-        terms = {
-            feature: term
+        numbered = [
+            (feature, term)
             for feature, (_, term) in enumerate(self._terms)
             if term.section in every.places
-        }
-        states = np.concatenate([every.places[it.section][it.states] for it in terms.values()])
-        values = np.concatenate([it.values for it in terms.values()])
-        features = np.repeat(
-            np.array(list(terms), np.int32), [len(it.states) for it in terms.values()]
-        )
+        ]
+        numbers, terms = zip(*numbered, strict=True)
+        states = np.concatenate([every.places[term.section][term.states] for term in terms])
+        values = np.concatenate([term.values for term in terms])
+        features = np.repeat(np.array(numbers, np.int32), [len(term.states) for term in terms])
         _, example, row_of = np.unique(
             _row_hashes(states, features, values, len(VIEWS) * every.size),
             return_index=True,
@@ -167,7 +166,7 @@ def tuple_terms(
 ) -> NDArray[np.float64]:
     """[position, seat, one of `over_tuples`]: each seat's terms of custom features over tuples."""
     terms = np.zeros((len(cells), 2, len(of.over_tuples)))
-    entries = {it.tiling: it.tiling.find(cells) for it in of.over_tuples}
+    entries = {custom.tiling: custom.tiling.find(cells) for custom in of.over_tuples}
     for number, (_, tiling, values) in enumerate(of.over_tuples):
         for seat in range(2):
             views = np.where(turns == seat, VIEWS.index((seat, True)), VIEWS.index((seat, False)))

@@ -31,7 +31,8 @@ def winpaths(game: Game) -> Weights:
 
 def untuned(game: Game) -> Weights:
     """Every feature's first guess."""
-    return Weights(game, {it.name: it.guess for it in feature_set(game, NO_CUSTOM).base})
+    features = feature_set(game, NO_CUSTOM).base
+    return Weights(game, {feature.name: feature.guess for feature in features})
 
 
 def tuned(game: Game) -> Weights:

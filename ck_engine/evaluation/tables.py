@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ck_engine.evaluation.feature_set import matrix_of
 from ck_engine.evaluation.states import states_of
 from ck_engine.evaluation.states.kind import VIEWS
-from ck_engine.evaluation.states.tuples import Tiling
+from ck_engine.evaluation.states.tuples import Tiling, end_to_end
 from ck_engine.evaluation.weights import Floats, Weights
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
@@ -72,16 +72,10 @@ class Tables:
         """None if no tuple has any weight."""
         if not self._tuple_values:
             return None
-        tilings = list(self._tuple_values)
         values = np.concatenate(list(self._tuple_values.values()), axis=2) * self.scale
         unit = math.ceil(np.abs(values).max() / _MAX_TUPLE_SCORE)
-        starts = np.cumsum([0, *(tiling.size for tiling in tilings[:-1])])
-        return TupleTables(
-            np.concatenate([it.firsts + at for it, at in zip(tilings, starts, strict=True)]),
-            np.concatenate([tiling.steps for tiling in tilings], axis=2),
-            np.rint(values / unit).astype(np.int16),
-            unit,
-        )
+        firsts, steps = end_to_end(self.game, self._tuple_values)
+        return TupleTables(firsts, steps, np.rint(values / unit).astype(np.int16), unit)
 
     def score(self, position: Position, seat: int) -> int:
         found = self.states.find(position.cells)
@@ -114,7 +108,11 @@ class Tables:
         for feature, tiling, values in self._features.over_tuples:
             terms = self.sides[:, feature, None, None] * values
             found[tiling] = found.get(tiling, 0.0) + _own_minus_other(terms)
-        return {it: values for it, values in found.items() if len(it.firsts) and values.any()}
+        return {
+            tiling: values
+            for tiling, values in found.items()
+            if len(tiling.firsts) and values.any()
+        }
 
 
 def _own_minus_other(terms: NDArray[np.number]) -> np.ndarray:

@@ -63,8 +63,8 @@ def tuple_family(game: Game, shapes: Iterable[str] | bool) -> TupleFamily:
     """`True` stands for the game's default shapes."""
     if isinstance(shapes, bool):
         shapes = default_shapes(game) if shapes else ()
-    listed = [shapes] if isinstance(shapes, str) else shapes
-    return _tuple_family(game, tuple(dict.fromkeys(map(plain_shape, listed))))
+    given = [shapes] if isinstance(shapes, str) else shapes
+    return _tuple_family(game, tuple(dict.fromkeys(map(plain_shape, given))))
 
 
 @lru_cache(maxsize=16)

@@ -76,7 +76,7 @@ class Weights(Mapping[str, float]):
         self.custom = CustomFamilies(tables_of(custom, self.games))
         self.source = dict(source or {})
         self.tuples = _shapes(
-            self.game, tuples, (it for it in values or {} if it not in self._index)
+            self.game, tuples, (name for name in values or {} if name not in self._index)
         )
         self.array: Floats = np.zeros(len(self._index) + self._tuple_family.size)
         if isinstance(tuples, Mapping):

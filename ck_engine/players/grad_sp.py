@@ -12,18 +12,26 @@ import time
 from functools import lru_cache
 
 import numpy as np
-from numba import float32, float64, from_dtype, int64
 
 from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import EMPTY, MAX_SIDE, NEUTRAL, PIECE_OF_SEAT, Game
-from ck_engine.search.intrinsics import flag_at
-from ck_engine.search.jit import helper, inlined, kernel, program_of
+from ck_engine.search.compiler.intrinsics import flag_at
+from ck_engine.search.compiler.jit import (
+    float32,
+    float64,
+    from_dtype,
+    helper,
+    inlined,
+    int64,
+    kernel,
+    program_of,
+)
 from ck_engine.search.limits import Limit
-from ck_engine.search.records import Record
 from ck_engine.search.results import Score, SearchResult
-from ck_engine.search.stopping import Stop, deadline_for, run_until
+from ck_engine.search.stopping import deadline_for, run_until
+from ck_engine.search.structs import Struct
 
 RED, BLACK, GREEN = 1, 2, 3
 TERRITORY, ZOOM, HOT_BONUS = 100_000.0, 10.0, 1000.0
@@ -49,7 +57,7 @@ def _rounded(value: float) -> float:
 
 
 @helper
-def _evaluate(board: Record, x: int) -> float:
+def _evaluate(board: Struct, x: int) -> float:
     """Score the piece just dropped in column `x`, by the groups through it and above it."""
     red = black = 0.0
     red_hot = black_hot = 0
@@ -88,7 +96,7 @@ def _evaluate(board: Record, x: int) -> float:
 
 
 @kernel(float64(from_dtype(_BOARD), int64, float64, float64))
-def _search(board: Record, ply: int, alpha: float, beta: float) -> float:
+def _search(board: Struct, ply: int, alpha: float, beta: float) -> float:
     """Fail-hard alpha-beta over the `ply`th move. Red moves at odd plies and raises alpha."""
     red = ply % 2 == 1
     for number in range(2 * board.width):
@@ -130,24 +138,24 @@ def choose(
     if position.is_over:
         raise InputError("the game is over, so there is no move to find")
     board = _set_up(position, sorting)
-    scores = []
 
-    def work(flag: Stop) -> None:
-        board["stop_address"], board["last_ply"] = flag.address, limit.depth
-        scores.append(_search(board, 1, -INFINITY, INFINITY))
-        if board["best"][1] == EMPTY:  # every move loses: take the one that looks best by itself
-            board["last_ply"] = 1
-            scores.append(_search(board, 1, -INFINITY, 2 * INFINITY))
+    def work() -> float:
+        board["last_ply"] = limit.depth
+        score = _search(board, 1, -INFINITY, INFINITY)
+        if board["best"][1] != EMPTY:
+            return score
+        board["last_ply"] = 1  # every move loses: take the one that looks best by itself
+        return _search(board, 1, -INFINITY, 2 * INFINITY)
 
-    run_until(work, deadline, stop)
+    score = run_until(board, work, deadline, stop)
     move = Move(int(board["best"][0]), neutral=bool(board["best"][1] == GREEN))
     seconds = time.perf_counter() - started
     return SearchResult(
-        move, Score(scores[-1]), limit.depth or 0, int(board["nodes"]), seconds, (move,), (), {}
+        move, Score(score), limit.depth or 0, int(board["nodes"]), seconds, (move,), (), {}
     )
 
 
-def _set_up(position: Position, sorting: bool) -> Record:
+def _set_up(position: Position, sorting: bool) -> Struct:
     game, board = position.game, _empty_board(position.game).copy()[0]
     colors = np.full(NEUTRAL + 1, BLACK)
     colors[[EMPTY, PIECE_OF_SEAT[position.turn], NEUTRAL]] = EMPTY, RED, GREEN
@@ -164,7 +172,7 @@ def _set_up(position: Position, sorting: bool) -> Record:
 
 
 @lru_cache(maxsize=8)
-def _empty_board(game: Game) -> Record:
+def _empty_board(game: Game) -> Struct:
     boards = np.zeros(1, _BOARD)
     board = boards[0]
     board["width"] = game.width

@@ -1,7 +1,7 @@
 # What `tuning` may use. These names are not public API.
 from .benchmark import run_benchmark as run_benchmark
-from .builds import hash_of as hash_of
-from .engine import compile_for as compile_for
+from .compiler.builds import hash_of as hash_of
+from .engine_state import compile_for as compile_for
 from .features import quiet_features as quiet_features
 from .games import (
     Games as Games,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from ck_engine.evaluation.presets import preset
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
-from ck_engine.search.engine import compile_for
-from ck_engine.search.limits import Limit, Switches
+from ck_engine.search.engine_state import compile_for
+from ck_engine.search.limits import Limit
 from ck_engine.search.searcher import Searcher
 
 # `untuned` uses every kind of state, and unlike `tuned` does not change when weights are shipped.
@@ -17,8 +17,6 @@ _WORKLOAD = (
     ("9x7k5-nogravity", 5, ("e4 d3 f4 d4",)),
     ("15x15k5-nogravity", 5, ("h8 i9 h9 h7 g8 i8 i7 g9",)),
 )
-# With this, the count compares with that of every release. Tests check the selective search.
-_SWITCHES = Switches(selective=False)
 
 
 class Benchmark(NamedTuple):
@@ -30,7 +28,7 @@ def run_benchmark() -> Benchmark:
     results = []
     for game, depth, openings in _WORKLOAD:
         compile_for(Game.parse(game))
-        searcher = Searcher(game, preset("untuned", Game.parse(game)), _SWITCHES)
+        searcher = Searcher(game, preset("untuned", Game.parse(game)))
         results += [
             searcher.search(Position(game, moves), Limit(depth=depth)) for moves in openings
         ]

@@ -4,10 +4,20 @@ No feature is known here. A board only keeps state numbers and adds up their ent
 table; evaluation/states/ defines the states.
 """
 
-from numba import void
-
 import ck_engine.search.tuples as tuples
 from ck_engine.game.rules import NEUTRAL
+from ck_engine.search.compiler.intrinsics import copy_bytes
+from ck_engine.search.compiler.jit import (
+    ENGINE_TYPE,
+    ONE,
+    helper,
+    inlined,
+    int64,
+    kernel,
+    uint16,
+    uint64,
+    void,
+)
 from ck_engine.search.frames import for_turn, is_neutral, pick_move
 from ck_engine.search.free import board as free, moves as free_moves
 from ck_engine.search.gravity import (
@@ -15,15 +25,13 @@ from ck_engine.search.gravity import (
     moves as gravity_moves,
     score as gravity_score,
 )
-from ck_engine.search.intrinsics import copy_bytes
-from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint16, uint64
-from ck_engine.search.records import ENGINE_TYPE, FRAME, SALT_STEP, Record
+from ck_engine.search.structs import FRAME, SALT_STEP, Array, Struct
 
 _FRAME_BYTES = FRAME.itemsize
 
 
 @inlined
-def score_of(engine: Record, frame: Record) -> int:
+def score_of(engine: Struct, frame: Struct) -> int:
     """The evaluation for the side to move."""
     if engine.gravity:
         score = gravity_score.score(engine, frame)
@@ -35,7 +43,7 @@ def score_of(engine: Record, frame: Record) -> int:
 
 
 @inlined
-def list_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) -> int:
+def list_moves(engine: Struct, frame: Struct, safe_only: bool, near_only: bool) -> int:
     """Fill `frame.moves`, and return their number.
 
     `safe_only` is for a mover who cannot win at once. It may leave out any move after which the
@@ -47,7 +55,7 @@ def list_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) 
 
 
 @inlined
-def offer_moves(engine: Record, frame: Record, safe_only: bool) -> int:
+def offer_moves(engine: Struct, frame: Struct, safe_only: bool) -> int:
     """Like `list_moves`, in whichever form is quickest for `favor` and `take_move`."""
     if engine.gravity:
         return gravity_moves.list_moves(engine, frame, safe_only)
@@ -55,7 +63,7 @@ def offer_moves(engine: Record, frame: Record, safe_only: bool) -> int:
 
 
 @inlined
-def favor(engine: Record, frame: Record, move: int, priority: int) -> None:
+def favor(engine: Struct, frame: Struct, move: int, priority: int) -> None:
     """Add to the priority of `move`, if it is on offer."""
     if engine.gravity:
         gravity_moves.favor(frame, move, priority)
@@ -64,13 +72,13 @@ def favor(engine: Record, frame: Record, move: int, priority: int) -> None:
 
 
 @inlined
-def take_move(engine: Record, frame: Record, done: int) -> int:
+def take_move(engine: Struct, frame: Struct, done: int) -> int:
     """The best move still on offer, after `done` have been taken."""
     return pick_move(frame, done) if engine.gravity else free_moves.take_move(engine, frame)
 
 
 @inlined
-def _place(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
+def _place(engine: Struct, frame: Struct, child: Struct, square: int, piece: int) -> None:
     child.key = frame.key ^ engine.zobrist[square, piece]
     child.count, child.turn = frame.count + ONE, frame.turn ^ ONE
     if engine.gravity:
@@ -84,42 +92,42 @@ def _place(engine: Record, frame: Record, child: Record, square: int, piece: int
 
 
 @inlined
-def _piece_of(engine: Record, frame: Record, move: int) -> int:
+def _piece_of(engine: Struct, frame: Struct, move: int) -> int:
     return uint64(NEUTRAL) if is_neutral(engine, move) else frame.turn + ONE
 
 
 @inlined
-def key_after(engine: Record, frame: Record, move: int) -> int:
+def key_after(engine: Struct, frame: Struct, move: int) -> int:
     return frame.key ^ engine.zobrist[uint64(move) >> ONE, _piece_of(engine, frame, move)]
 
 
 @inlined
-def play(engine: Record, frame: Record, child: Record, move: int) -> None:
+def play(engine: Struct, frame: Struct, child: Struct, move: int) -> None:
     """Make `child` the position after a legal move."""
     _place(engine, frame, child, uint64(move) >> ONE, _piece_of(engine, frame, move))
 
 
 @helper
-def _place_at_root(engine: Record, square: int, piece: int) -> None:
+def _place_at_root(engine: Struct, square: int, piece: int) -> None:
     engine.with_gravity.root_pieces[square] = piece
     _place(engine, engine.frames[0], engine.frames[0], square, piece)
     gravity.drop_dead_words(engine)
 
 
 @inlined
-def advance(engine: Record, move: int) -> None:
+def advance(engine: Struct, move: int) -> None:
     """Make a legal move at the root."""
     _place_at_root(engine, uint64(move) >> ONE, _piece_of(engine, engine.frames[0], move))
 
 
 @inlined
-def list_entries(engine: Record) -> int:
-    """Put the entries of the root's states in `engine.listed`, and return their number."""
+def list_entries(engine: Struct) -> int:
+    """Put the entries of the root's states in `engine.root_entries`, and return their number."""
     return gravity_score.list_entries(engine) if engine.gravity else free.list_entries(engine)
 
 
 @inlined
-def prepare(engine: Record) -> None:
+def prepare(engine: Struct) -> None:
     """Call this when the score table has changed."""
     for seat in range(2):
         if engine.gravity:
@@ -129,7 +137,7 @@ def prepare(engine: Record) -> None:
 
 
 @helper
-def clear(engine: Record) -> None:
+def clear(engine: Struct) -> None:
     """Make the root an empty board, scored for `engine.seat`."""
     copy_bytes(engine.frames[0], engine.empty_board, _FRAME_BYTES)
     engine.leaf_salt += SALT_STEP
@@ -138,7 +146,7 @@ def clear(engine: Record) -> None:
 
 
 @kernel(void(ENGINE_TYPE, uint16[::1], int64))
-def load(engine: Record, cells: Record, turn: int) -> None:
+def load(engine: Struct, cells: Array, turn: int) -> None:
     """Make the root this position."""
     clear(engine)
     for square in range(len(cells)):

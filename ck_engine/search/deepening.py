@@ -1,9 +1,17 @@
 """The root of the search: iterative deepening, and the choice of a move."""
 
-from numba import void
-
 from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import list_moves, score_of
+from ck_engine.search.compiler.jit import (
+    ENGINE_TYPE,
+    ONE,
+    helper,
+    inlined,
+    int64,
+    kernel,
+    uint64,
+    void,
+)
 from ck_engine.search.frames import (
     TOP_PRIORITY,
     UNSETTLED,
@@ -15,7 +23,6 @@ from ck_engine.search.frames import (
     ranked,
     winning_move,
 )
-from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint64
 from ck_engine.search.negamax import (
     NULL_WINDOW_DEPTH,
     enter,
@@ -23,7 +30,7 @@ from ck_engine.search.negamax import (
     heed_stop,
     negamax,
 )
-from ck_engine.search.records import ENGINE_TYPE, INFINITE, SALT_STEP, WIN, Record
+from ck_engine.search.structs import INFINITE, SALT_STEP, WIN, Struct
 
 
 @inlined
@@ -35,13 +42,13 @@ def _scramble(bits: int) -> int:
 
 
 @inlined
-def _lot(engine: Record, move: int) -> int:
+def _lot(engine: Struct, move: int) -> int:
     """A move's ticket in a draw that depends only on the seed and the position."""
     return _scramble(_scramble(engine.seed ^ engine.frames[0].key) + uint64(move))
 
 
 @helper
-def _list_root_moves(engine: Record) -> None:
+def _list_root_moves(engine: Struct) -> None:
     """Wins and blocks come first, so that even a search stopped at once plays sensibly."""
     root = engine.frames[0]
     count = list_moves(engine, root, False, engine.near_only)
@@ -60,7 +67,7 @@ def _list_root_moves(engine: Record) -> None:
 
 
 @helper
-def _search_root(engine: Record, depth: int) -> int:
+def _search_root(engine: Struct, depth: int) -> int:
     """One iteration. Leaves each move's value or upper bound in the root's `moves`."""
     root, child = engine.frames[0], engine.frames[1]
     best = -INFINITE
@@ -89,7 +96,7 @@ def _search_root(engine: Record, depth: int) -> int:
 
 
 @helper
-def _finish_iteration(engine: Record, depth: int, score: int) -> None:
+def _finish_iteration(engine: Struct, depth: int, score: int) -> None:
     root, iteration = engine.frames[0], engine.iterations[engine.iteration_count]
     engine.iteration_count += 1
     iteration.depth = depth
@@ -108,7 +115,7 @@ def _finish_iteration(engine: Record, depth: int, score: int) -> None:
 
 
 @inlined
-def _begin(engine: Record) -> None:
+def _begin(engine: Struct) -> None:
     """Forget earlier searches, so that a result depends only on the position and the player."""
     engine.nodes = engine.depth = engine.iteration_count = 0
     engine.aborted, engine.node_limit = False, engine.max_nodes
@@ -118,7 +125,7 @@ def _begin(engine: Record) -> None:
 
 
 @kernel(void(ENGINE_TYPE))
-def think(engine: Record) -> None:
+def think(engine: Struct) -> None:
     """Choose `engine.best_move` for the unfinished root: that of the last finished iteration."""
     root = engine.frames[0]
     _begin(engine)
@@ -144,6 +151,6 @@ def think(engine: Record) -> None:
 
 
 @kernel(int64(ENGINE_TYPE))
-def root_score(engine: Record) -> int:
+def root_score(engine: Struct) -> int:
     """The root's static score for the side to move."""
     return score_of(engine, engine.frames[0])

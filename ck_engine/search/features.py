@@ -20,7 +20,7 @@ from ck_engine.evaluation.feature_set import (
 from ck_engine.evaluation.weights import Floats
 from ck_engine.game.packed import NO_MOVE, cells_after
 from ck_engine.game.position import Position
-from ck_engine.search.engine import borrowed
+from ck_engine.search.engine_state import borrowed
 from ck_engine.search.folding import read_games, read_terms
 
 
@@ -61,7 +61,7 @@ def _rows(positions: list[Position], seat: int | None, of: FeatureSet) -> Floats
     with borrowed(of.game) as engine:
         for position, by_seat in zip(positions, terms, strict=True):
             engine.load(position, position.turn if seat is None else seat)
-            read_terms(engine.record, matrix, by_seat)
+            read_terms(engine.struct, matrix, by_seat)
     turns = np.array([position.turn for position in positions], np.int64)
     boards = b"".join(position.cells for position in positions)
     cells = np.frombuffer(boards, np.uint8).reshape(-1, of.game.area)
@@ -87,7 +87,7 @@ def quiet_features(
     taken = wanted & (moves != NO_MOVE)
     rows = np.zeros((int(taken.sum()), len(of.base)))
     with borrowed(of.game) as engine:
-        count = read_games(engine.record, tuple(matrix_of(of)), moves, taken, rows)
+        count = read_games(engine.struct, tuple(matrix_of(of)), moves, taken, rows)
     if of.over_tuples:
         games, counts = np.nonzero(taken)
         terms = tuple_terms(of, cells_after(of.game, moves[games], counts), counts % 2)

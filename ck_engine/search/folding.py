@@ -1,13 +1,24 @@
 """Between features and states: weights fold into score tables, and states add up to features."""
 
-from numba import float64, int32, types, void
-
 from ck_engine.search.board import advance, clear, list_entries, prepare
-from ck_engine.search.jit import helper, inlined, int64, kernel, uint16, uint32
-from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, Record
+from ck_engine.search.compiler.jit import (
+    ENGINE_TYPE,
+    boolean,
+    float64,
+    helper,
+    inlined,
+    int32,
+    int64,
+    kernel,
+    tuple_of,
+    uint16,
+    uint32,
+    void,
+)
+from ck_engine.search.structs import MAX_EVALUATION, Array, Struct
 
 # The fields of evaluation.feature_set.Matrix.
-MATRIX = types.Tuple((int32[:, ::1], int32[::1], int32[::1], float64[::1]))
+MATRIX = tuple_of((int32[:, ::1], int32[::1], int32[::1], float64[::1]))
 
 
 @inlined
@@ -16,7 +27,7 @@ def view_of(seat: int, turn: int) -> int:
 
 
 @inlined
-def _entry(state: int, row_of: Record, terms: Record, seat: int) -> int:
+def _entry(state: int, row_of: Array, terms: Array, seat: int) -> int:
     """A state's score for a searcher in `seat`, with each side to move, packed."""
     packed = 0
     for turn in range(2):
@@ -27,9 +38,7 @@ def _entry(state: int, row_of: Record, terms: Record, seat: int) -> int:
 
 
 @kernel(float64(ENGINE_TYPE, MATRIX, float64[:, ::1], float64, float64[:, ::1]))
-def fold(
-    engine: Record, matrix: Record, weights: Record, tuple_bound: float, terms: Record
-) -> float:
+def fold(engine: Struct, matrix: Array, weights: Array, tuple_bound: float, terms: Array) -> float:
     """Fill `engine.scores` as `Tables.scores` would, but faster, and return the scale.
 
     The arguments are those of a `Tables`. `terms` is scratch space with a column for each row of
@@ -60,7 +69,7 @@ def fold(
 
 
 @helper
-def _add_terms(engine: Record, matrix: Record, first: Record, second: Record, sign: float) -> None:
+def _add_terms(engine: Struct, matrix: Array, first: Array, second: Array, sign: float) -> None:
     """Add the root's terms: the first player's to `first`, the other's by `sign` to `second`."""
     row_of, starts, features, values = matrix
     count = list_entries(engine)
@@ -68,19 +77,19 @@ def _add_terms(engine: Record, matrix: Record, first: Record, second: Record, si
         rows = row_of[view_of(seat, int64(engine.frames[0].turn))]
         total, factor = (second, sign) if seat else (first, 1.0)
         for index in range(count):
-            row = rows[engine.state_of[engine.listed[index]]]
+            row = rows[engine.state_of[engine.root_entries[index]]]
             for at in range(starts[row], starts[row + 1]):
                 total[features[at]] += factor * values[at]
 
 
 @kernel(void(ENGINE_TYPE, MATRIX, float64[:, ::1]))
-def read_terms(engine: Record, matrix: Record, terms: Record) -> None:
+def read_terms(engine: Struct, matrix: Array, terms: Array) -> None:
     """Add each seat's terms in the root position to `terms[seat]`."""
     _add_terms(engine, matrix, terms[0], terms[1], 1.0)
 
 
-@kernel(int64(ENGINE_TYPE, MATRIX, uint16[:, ::1], types.boolean[:, ::1], float64[:, ::1]))
-def read_games(engine: Record, matrix: Record, moves: Record, wanted: Record, rows: Record) -> int:
+@kernel(int64(ENGINE_TYPE, MATRIX, uint16[:, ::1], boolean[:, ::1], float64[:, ::1]))
+def read_games(engine: Struct, matrix: Array, moves: Array, wanted: Array, rows: Array) -> int:
     """Write the first player's base features of chosen quiet positions into `rows`.
 
     `wanted[game, n]` asks for the position after n moves. It is cleared where a player has a win

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ck_engine.search.intrinsics import lowest_bit
-from ck_engine.search.jit import ONE, inlined, int64, uint32, uint64
-from ck_engine.search.records import MOVE_BITS, MOVE_MASK, NEUTRAL_PIECE, OWN, WIN, Record
+from ck_engine.search.compiler.intrinsics import lowest_bit
+from ck_engine.search.compiler.jit import ONE, inlined, int64, uint32, uint64
+from ck_engine.search.structs import MOVE_BITS, MOVE_MASK, NEUTRAL_PIECE, OWN, WIN, Struct
 
 UNSETTLED = -(1 << 40)  # in place of a score: the position has to be searched
 HALF = uint64(32)
@@ -33,7 +33,7 @@ def for_turn(scores: int, turn: int) -> int:
 
 
 @inlined
-def winning_move(engine: Record, frame: Record, seat: int) -> int:
+def winning_move(engine: Struct, frame: Struct, seat: int) -> int:
     """A move with which `seat` would win, if it were that seat's turn. There must be one."""
     column = lowest_bit(of_seat(frame.wins, seat))
     rows = of_seat(frame.hot[OWN].rows[column], seat)
@@ -46,13 +46,13 @@ def winning_move(engine: Record, frame: Record, seat: int) -> int:
 
 
 @inlined
-def is_neutral(engine: Record, move: int) -> bool:
+def is_neutral(engine: Struct, move: int) -> bool:
     # The first test lets the builds for other games drop all that depends on this.
     return engine.neutral and move & NEUTRAL_PIECE != 0
 
 
 @inlined
-def final_score(engine: Record, frame: Record, move: int) -> int:
+def final_score(engine: Struct, frame: Struct, move: int) -> int:
     """The mover's score if `move` ends the game, or else UNSETTLED."""
     square, neutral = uint64(move) >> ONE, uint64(is_neutral(engine, move))
     if neutral | of_seat(frame.wins, frame.turn):
@@ -65,7 +65,7 @@ def final_score(engine: Record, frame: Record, move: int) -> int:
 
 
 @inlined
-def count_node(engine: Record) -> bool:
+def count_node(engine: Struct) -> bool:
     """Count one more node, unless the search has to stop."""
     if engine.nodes >= engine.node_limit:
         engine.aborted = True
@@ -86,7 +86,7 @@ def move_of(item: int) -> int:
 
 
 @inlined
-def pick_move(frame: Record, done: int) -> int:
+def pick_move(frame: Struct, done: int) -> int:
     """Take the best of the untried moves. A cutoff usually comes before a sort would pay."""
     at, best = uint64(done) + ONE, frame.moves[uint64(done)]
     while frame.moves[at] != LAST:

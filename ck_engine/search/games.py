@@ -12,8 +12,8 @@ from ck_engine.evaluation.presets import preset
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
-from ck_engine.search.engine import borrowed
-from ck_engine.search.jit import SEARCH, build_if_earned
+from ck_engine.search.compiler.jit import SEARCH, build_if_earned
+from ck_engine.search.engine_state import borrowed
 from ck_engine.search.limits import MAX_DEPTH, Limit, Switches, whole_number
 from ck_engine.search.loops import count_sequences, play_games, screen
 from ck_engine.search.stopping import Stop, run_until
@@ -38,12 +38,10 @@ def finish_games(game: Game, a: Side, b: Side, games: Games, stop: Stop) -> None
     with suppress(CancelledError), ExitStack() as stack:
         SEARCH.build(stop=stop)
         first, second = stack.enter_context(borrowed(game)), stack.enter_context(borrowed(game))
-        build_if_earned(first.record, stop)
-        for engine, (weights, limit, switches) in ((first, a), (second, b)):
-            engine.set_weights(weights)
-            engine.set_search(limit, switches)
-            engine.record["stop_address"] = stop.address
-        play_games(first.record, second.record, *arrays)
+        build_if_earned(first.struct, stop)
+        first.set_player(*a, stop)
+        second.set_player(*b, stop)
+        play_games(first.struct, second.struct, *arrays)
 
 
 def screen_openings(
@@ -55,10 +53,8 @@ def screen_openings(
     """
     stop, (quiet, decided) = Stop(), np.zeros((2, len(moves)), bool)
     with borrowed(game) as engine:
-        engine.set_weights(preset("minimax", game))
-        engine.set_search(Limit(depth=1), Switches(selective=False))
-        engine.record["stop_address"] = stop.address
-        screen(engine.record, moves, quiet, decided)
+        engine.set_player(preset("minimax", game), Limit(depth=1), Switches(selective=False), stop)
+        screen(engine.struct, moves, quiet, decided)
     return quiet, decided
 
 
@@ -71,13 +67,8 @@ def perft(position: Position, depth: int) -> list[int]:
     if not isinstance(position, Position):
         raise InputError(f"expected a Position, not {quoted(position)}")
     counts = np.zeros(whole_number("depth", depth, 1, MAX_DEPTH), np.int64)
-
-    def work(stop: Stop) -> None:
-        engine.record["stop_address"] = stop.address
-        count_sequences(engine.record, 0, counts)
-
     with borrowed(position.game) as engine:
         engine.load(position, 0)
         if not position.is_over:
-            run_until(work)
+            run_until(engine.struct, lambda: count_sequences(engine.struct, 0, counts))
     return [int(count) for count in counts]

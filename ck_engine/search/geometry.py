@@ -1,4 +1,4 @@
-"""Fills an engine record with one game's lookup tables, so that kernels hold no rules of size."""
+"""Fills an engine struct with one game's lookup tables, so that kernels hold no rules of size."""
 
 import numpy as np
 
@@ -7,13 +7,13 @@ from ck_engine.evaluation.states.board import PHASES
 from ck_engine.evaluation.states.geometry import Ints
 from ck_engine.search.free import geometry as free
 from ck_engine.search.gravity import geometry as gravity
-from ck_engine.search.records import MOVE_BITS, MOVE_MASK, Record
+from ck_engine.search.structs import MOVE_BITS, MOVE_MASK, Struct
 
 # The order of the score table. The kinds whose entries a frame holds in 16 bits come first.
 _KINDS = ("gaps", "squares", "crossings", "columns", "board", "prospects", "lines", "windows")
 
 
-def set_game(engine: Record, states: States) -> None:
+def set_game(engine: Struct, states: States) -> None:
     game, squares = states.game, np.arange(states.game.area)
     engine["name"] = str(game)
     for name in ("width", "height", "area", "gravity", "neutral"):
@@ -32,7 +32,7 @@ def set_game(engine: Record, states: States) -> None:
         free.set_game(engine, states, _lay_out(engine, states, {}))
 
 
-def _lay_out(engine: Record, states: States, coded: dict[str, Ints]) -> dict[str, int]:
+def _lay_out(engine: Struct, states: States, coded: dict[str, Ints]) -> dict[str, int]:
     """Give every state its entry in the score table. Returns where each kind begins."""
     first, count = {}, 0
     for kind in _KINDS:

@@ -2,26 +2,38 @@
 
 import math
 
-from numba import boolean, float32, float64, int32, types, void
-
 from ck_engine.game.rules import NEUTRAL
 from ck_engine.search.board import advance, clear, list_entries
+from ck_engine.search.compiler.jit import (
+    ENGINE_TYPE,
+    boolean,
+    float32,
+    float64,
+    helper,
+    inlined,
+    int32,
+    int64,
+    kernel,
+    tuple_of,
+    uint16,
+    uint32,
+    void,
+)
 from ck_engine.search.folding import MATRIX, view_of
-from ck_engine.search.jit import helper, inlined, int64, kernel, uint16, uint32
-from ck_engine.search.records import ENGINE_TYPE, Record
+from ck_engine.search.structs import Array, Struct
 
 # Compressed sparse rows: where each row starts, and the columns and values of all rows.
-_ROWS = types.Tuple((int64[::1], int32[::1], float32[::1]))
+_ROWS = tuple_of((int64[::1], int32[::1], float32[::1]))
 # The tuples' first entries, their steps by [square, piece - 1], and each entry's first column.
-_TUPLES = types.Tuple((int32[::1], uint16[:, :, ::1], int32[::1]))
+_TUPLES = tuple_of((int32[::1], uint16[:, :, ::1], int32[::1]))
 # Each tuple's entry; zeros by column; zeros by row of the matrix; room to list a position's rows.
-_SCRATCH = types.Tuple((uint32[::1], float64[::1], int32[::1], uint32[::1]))
+_SCRATCH = tuple_of((uint32[::1], float64[::1], int32[::1], uint32[::1]))
 # What `descend` keeps of each feature.
 WEIGHT, RATE, SQUARES, LARGEST = range(4)
 
 
 @inlined
-def _take(totals: Record, column: int, rows: Record, size: int) -> int:
+def _take(totals: Array, column: int, rows: Array, size: int) -> int:
     """Move a total to the end of the rows, which grow by it unless it is zero."""
     _, columns, values = rows
     value, at = totals[column], uint32(size)
@@ -30,32 +42,30 @@ def _take(totals: Record, column: int, rows: Record, size: int) -> int:
 
 
 @helper
-def _add_base(engine: Record, matrix: Record, scratch: Record) -> None:
+def _add_base(engine: Struct, matrix: Array, scratch: Array) -> None:
     """Add the root's base features to `totals`.
 
     Many states share a row of the matrix, and many rows cancel between the seats. So rows are
     counted first, which is several times faster than adding each state's features.
     """
     row_of, starts, features, values = matrix
-    _, totals, counts, listed = scratch
+    _, totals, counts, met = scratch
     states, size = list_entries(engine), 0
     for seat in range(2):
         rows = row_of[view_of(seat, int64(engine.frames[0].turn))]
         for index in range(states):
-            row = listed[size] = uint32(rows[uint32(engine.state_of[engine.listed[index]])])
+            row = met[size] = uint32(rows[uint32(engine.state_of[engine.root_entries[index]])])
             size += counts[row] == 0
             counts[row] += -1 if seat else 1
     for index in range(size):
-        row = listed[index]
+        row = met[index]
         count, counts[row] = counts[row], 0
         for at in range(uint32(starts[row]), uint32(starts[row + 1])):
             totals[uint32(features[at])] += count * values[at]
 
 
 @helper
-def _add_row(
-    base: int, column_of: Record, turn: int, scratch: Record, rows: Record, size: int
-) -> int:
+def _add_row(base: int, column_of: Array, turn: int, scratch: Array, rows: Array, size: int) -> int:
     """Move `totals` and the tuples to rows that hold `size` values. Returns their new size."""
     entries, totals, _, _ = scratch
     for column in range(base):
@@ -69,14 +79,14 @@ def _add_row(
 
 @kernel(void(ENGINE_TYPE, MATRIX, int64, _TUPLES, uint16[:, ::1], boolean[:, ::1], _SCRATCH, _ROWS))
 def read_rows(
-    engine: Record,
-    matrix: Record,
+    engine: Struct,
+    matrix: Array,
     base: int,
-    tuples: Record,
-    moves: Record,
-    wanted: Record,
-    scratch: Record,
-    rows: Record,
+    tuples: Array,
+    moves: Array,
+    wanted: Array,
+    scratch: Array,
+    rows: Array,
 ) -> None:
     """Write the first player's `base` and tuple features of chosen quiet positions into `rows`.
 
@@ -107,7 +117,7 @@ def read_rows(
 
 
 @kernel(float64(_ROWS, float64[::1], float32[:, ::1]))
-def descend(rows: Record, targets: Record, state: Record) -> float:
+def descend(rows: Array, targets: Array, state: Array) -> float:
     """One Adagrad step a row, to bring tanh(weights . row) nearer its target.
 
     `state[feature]` holds its WEIGHT, its RATE, the sum of its gradients' SQUARES and its LARGEST

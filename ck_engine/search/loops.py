@@ -1,15 +1,24 @@
 """Loops over whole games that stay in compiled code."""
 
 import numpy as np
-from numba import boolean, float64, int8, void
 
 from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import advance, clear, list_moves, play
+from ck_engine.search.compiler.intrinsics import flag_at
+from ck_engine.search.compiler.jit import (
+    ENGINE_TYPE,
+    boolean,
+    float64,
+    int8,
+    int64,
+    kernel,
+    uint16,
+    uint64,
+    void,
+)
 from ck_engine.search.deepening import think
 from ck_engine.search.frames import UNSETTLED, final_score, move_of
-from ck_engine.search.intrinsics import flag_at
-from ck_engine.search.jit import int64, kernel, uint16, uint64
-from ck_engine.search.records import ENGINE_TYPE, MAX_EVALUATION, Record
+from ck_engine.search.structs import MAX_EVALUATION, Array, Struct
 
 NODES, DEPTHS, SEARCHES = range(3)
 
@@ -18,13 +27,13 @@ NODES, DEPTHS, SEARCHES = range(3)
     void(ENGINE_TYPE, ENGINE_TYPE, uint16[:, ::1], int8[::1], uint64[::1], int8[::1], int64[:, ::1])
 )
 def play_games(
-    a: Record,
-    b: Record,
-    moves: Record,
-    a_seats: Record,
-    seeds: Record,
-    points: Record,
-    work: Record,
+    a: Struct,
+    b: Struct,
+    moves: Array,
+    a_seats: Array,
+    seeds: Array,
+    points: Array,
+    work: Array,
 ) -> None:
     """Finish the games whose openings are the rows of `moves`, padded with NO_MOVE.
 
@@ -56,7 +65,7 @@ def play_games(
 
 
 @kernel(void(ENGINE_TYPE, uint16[:, ::1], float64[:, ::1], float64[:, ::1]))
-def play_exploring(engine: Record, moves: Record, lots: Record, scores: Record) -> None:
+def play_exploring(engine: Struct, moves: Array, lots: Array, scores: Array) -> None:
     """Finish the games whose openings are the rows of `moves`, and note each search's score.
 
     All three are [game, ply]. Where a lot is below 1 and the position is quiet, the lot picks a
@@ -85,7 +94,7 @@ def play_exploring(engine: Record, moves: Record, lots: Record, scores: Record) 
 
 
 @kernel(void(ENGINE_TYPE, uint16[:, ::1], boolean[::1], boolean[::1]))
-def screen(engine: Record, moves: Record, quiet: Record, decided: Record) -> None:
+def screen(engine: Struct, moves: Array, quiet: Array, decided: Array) -> None:
     """For each row of moves: can no single move end the game, and if so, is a result forced?"""
     root = engine.frames[0]
     for row in range(len(moves)):
@@ -99,7 +108,7 @@ def screen(engine: Record, moves: Record, quiet: Record, decided: Record) -> Non
 
 
 @kernel(void(ENGINE_TYPE, int64, int64[::1]))
-def count_sequences(engine: Record, ply: int, counts: Record) -> None:
+def count_sequences(engine: Struct, ply: int, counts: Array) -> None:
     """Add the move sequences that continue from `frames[ply]` to `counts[ply:]`."""
     frame = engine.frames[ply]
     count = list_moves(engine, frame, False, False)

@@ -2,6 +2,16 @@
 
 from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.board import favor, key_after, offer_moves, play, score_of, take_move
+from ck_engine.search.compiler.intrinsics import flag_at, memo_at, prefetch
+from ck_engine.search.compiler.jit import (
+    ENGINE_TYPE,
+    ONE,
+    helper,
+    inlined,
+    int64,
+    kernel,
+    uint64,
+)
 from ck_engine.search.frames import (
     TOP_PRIORITY,
     UNSETTLED,
@@ -13,17 +23,14 @@ from ck_engine.search.frames import (
 )
 from ck_engine.search.free.threats import forced_win
 from ck_engine.search.gravity.zugzwang import ceiling
-from ck_engine.search.intrinsics import flag_at, memo_at, prefetch
-from ck_engine.search.jit import ONE, helper, inlined, int64, kernel, uint64
 from ck_engine.search.limits import SELECTED_MOVES
-from ck_engine.search.records import (
-    ENGINE_TYPE,
+from ck_engine.search.structs import (
     INFINITE,
     LEAVES,
     LOWER_BOUND,
     UPPER_BOUND,
     WIN,
-    Record,
+    Struct,
 )
 
 # Nearer the leaves, a look in the table, or a search with a null window, costs more than it saves.
@@ -36,31 +43,31 @@ _KILLER_MOVES, _KILLER_PRIORITY = 10, 20
 
 
 @inlined
-def heed_stop(engine: Record) -> None:
+def heed_stop(engine: Struct) -> None:
     if flag_at(engine.stop_address):
         engine.node_limit = 0
 
 
 @inlined
-def _is_selective(engine: Record) -> bool:
+def _is_selective(engine: Struct) -> bool:
     # The second test lets the builds for boards with gravity drop all that depends on this.
     return engine.selective and not engine.gravity
 
 
 @inlined
-def _memo(engine: Record, key: int) -> Record:
+def _memo(engine: Struct, key: int) -> Struct:
     return memo_at(engine.table_address, key & engine.table_mask)
 
 
 @inlined
-def _expect_children(engine: Record, frame: Record, count: int) -> None:
-    """A drop is too quick to hide the wait for its memo, so ask for all the listed ones at once."""
+def _expect_children(engine: Struct, frame: Struct, count: int) -> None:
+    """A drop is too quick to hide the wait for its memo, so ask for every child's at once."""
     for at in range(count):
         prefetch(_memo(engine, key_after(engine, frame, move_of(frame.moves[uint64(at)]))))
 
 
 @inlined
-def enter(engine: Record, ply: int, move: int, depth: int, alpha: int) -> int:
+def enter(engine: Struct, ply: int, move: int, depth: int, alpha: int) -> int:
     """The mover's score after `move`; or UNSETTLED, with the position to search in the next frame.
 
     A score at or below `alpha` is an upper bound.
@@ -91,7 +98,7 @@ def enter(engine: Record, ply: int, move: int, depth: int, alpha: int) -> int:
 
 
 @helper
-def extend_line(frame: Record, child: Record, move: int) -> None:
+def extend_line(frame: Struct, child: Struct, move: int) -> None:
     frame.line[0] = move
     for index in range(child.line_length):
         frame.line[index + 1] = child.line[index]
@@ -99,19 +106,19 @@ def extend_line(frame: Record, child: Record, move: int) -> None:
 
 
 @inlined
-def _is_principal(engine: Record, alpha: int, beta: int) -> bool:
+def _is_principal(engine: Struct, alpha: int, beta: int) -> bool:
     return beta - alpha > 1 and engine.pruning
 
 
 @inlined
-def _settles(memo: Record, alpha: int, beta: int) -> bool:
+def _settles(memo: Struct, alpha: int, beta: int) -> bool:
     above = memo.bounds & LOWER_BOUND and memo.score >= beta
     below = memo.bounds & UPPER_BOUND and memo.score <= alpha
     return bool(above or below or memo.bounds == LOWER_BOUND + UPPER_BOUND)
 
 
 @kernel(int64(ENGINE_TYPE, uint64, int64, int64, int64))
-def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
+def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
     """The score of the unfinished position at `frames[ply]`, for the side to move.
 
     The result is exact between alpha and beta; at or beyond either it is a bound. At depth 0 and
@@ -155,7 +162,7 @@ def negamax(engine: Record, ply: int, depth: int, alpha: int, beta: int) -> int:
     count = offer_moves(engine, frame, safe_only)
     if engine.gravity and depth > table_depth:
         _expect_children(engine, frame, count)
-    best = -(soonest_win - 1) if safe_only else -INFINITE  # what the unlisted moves score
+    best = -(soonest_win - 1) if safe_only else -INFINITE  # what the omitted moves score
     if table_move != NO_MOVE and engine.sorting:
         favor(engine, frame, table_move, TOP_PRIORITY)
     if _is_selective(engine) and not frame.wins:

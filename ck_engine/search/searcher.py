@@ -11,13 +11,13 @@ from ck_engine.game.notation import Move
 from ck_engine.game.packed import decode_move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
+from ck_engine.search.compiler.jit import build_if_earned
 from ck_engine.search.deepening import root_score, think
-from ck_engine.search.engine import Engine
-from ck_engine.search.jit import build_if_earned
+from ck_engine.search.engine_state import Engine
 from ck_engine.search.limits import Limit, Switches
-from ck_engine.search.records import MAX_EVALUATION, WIN
 from ck_engine.search.results import Iteration, Score, SearchResult
-from ck_engine.search.stopping import Stop, deadline_for, run_until
+from ck_engine.search.stopping import deadline_for, run_until
+from ck_engine.search.structs import MAX_EVALUATION, WIN
 
 
 class Searcher:
@@ -43,7 +43,7 @@ class Searcher:
         self._engine.set_weights(preset("tuned", self.game) if weights is None else weights)
 
     def __reduce__(self) -> tuple[type, tuple[Game, Weights | None, Switches]]:
-        """A copy gets memory of its own, since the record holds addresses."""
+        """A copy gets memory of its own, since the struct holds addresses."""
         return Searcher, (self.game, self._engine.weights, self.switches)
 
     def evaluate(self, position: Position | str, seat: int | None = None) -> float:
@@ -52,7 +52,7 @@ class Searcher:
         seat = position.turn if seat is None else seat
         with self._engine.lock:
             self._engine.load(position, seat)
-            score = root_score(self._engine.record) / self._engine.scale
+            score = root_score(self._engine.struct) / self._engine.scale
         return score if seat == position.turn else 0.0 - score
 
     def search(
@@ -70,7 +70,7 @@ class Searcher:
         `every_move` also finds the exact score of each move. `seat` is whose defensive weights
         apply, if not those of the side to move.
         """
-        engine, record = self._engine, self._engine.record
+        engine, struct = self._engine, self._engine.struct
         if not isinstance(limit, Limit):
             raise InputError(f"expected a limit such as Limit(depth=4), not {quoted(limit)}")
         if not limit and stop is None:
@@ -78,44 +78,40 @@ class Searcher:
         if not isinstance(seed, Integral):
             raise InputError(f"a seed is a whole number, not {quoted(seed)}")
         if limit.time is None and stop is None:
-            build_if_earned(record)
+            build_if_earned(struct)
         started, deadline = time.perf_counter(), deadline_for(limit.time)
         position = engine.checked(position)
         if position.is_over:
             raise InputError("the game is over, so there is no move to find")
 
-        def work(flag: Stop) -> None:
-            record["stop_address"] = flag.address
-            think(record)
-
         with engine.lock:
             engine.set_search(limit, self.switches)
             engine.load(position, position.turn if seat is None else seat)
-            record["every_move"], record["seed"] = every_move, int(seed) % 2**64
-            run_until(work, deadline, stop)
+            struct["every_move"], struct["seed"] = every_move, int(seed) % 2**64
+            run_until(struct, lambda: think(struct), deadline, stop)
             return self._result(position, every_move, started)
 
     def _result(self, position: Position, every_move: bool, started: float) -> SearchResult:
-        record, pieces = self._engine.record, position.count
-        move = decode_move(self.game, record["best_move"])
-        finished = record["iterations"][["depth", "score", "nodes", "line_length", "line"]]
+        struct, pieces = self._engine.struct, position.count
+        move = decode_move(self.game, struct["best_move"])
+        finished = struct["iterations"][["depth", "score", "nodes", "line_length", "line"]]
         iterations = tuple(
             Iteration(depth, self._score(score, pieces), nodes, self._moves(line[:length]))
-            for depth, score, nodes, length, line in finished[: record["iteration_count"]].tolist()
+            for depth, score, nodes, length, line in finished[: struct["iteration_count"]].tolist()
         )
         values = {}
         if every_move and iterations:
-            moves = self._moves(record["root_moves"][: record["root_count"]])
-            scores = [self._score(value, pieces) for value in record["root_values"][: len(moves)]]
+            moves = self._moves(struct["root_moves"][: struct["root_count"]])
+            scores = [self._score(value, pieces) for value in struct["root_values"][: len(moves)]]
             values = dict(sorted(zip(moves, scores, strict=True), key=lambda item: -item[1].value))
-        static = Score(root_score(record) / self._engine.scale)
+        static = Score(root_score(struct) / self._engine.scale)
         last = iterations[-1] if iterations else Iteration(0, static, 0, (move,))
         seconds = time.perf_counter() - started
         return SearchResult(
             move,
             last.score,
             last.depth,
-            int(record["nodes"]),
+            int(struct["nodes"]),
             seconds,
             last.line,
             iterations,

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine.evaluation.feature_set import FeatureSet, matrix_of
+from ck_engine.evaluation.states.tuples import end_to_end
 from ck_engine.evaluation.weights import Floats, Weights
 from ck_engine.game.packed import NO_MOVE
-from ck_engine.game.rules import NEUTRAL
-from ck_engine.search.engine import borrowed
-from ck_engine.search.jit import build_if_earned, program_of
+from ck_engine.search.compiler.jit import build_if_earned, program_of
+from ck_engine.search.engine_state import borrowed
 from ck_engine.search.learning import read_rows
 from ck_engine.search.limits import Limit, Switches
 from ck_engine.search.loops import play_exploring
-from ck_engine.search.records import MAX_EVALUATION, MAX_STATES
 from ck_engine.search.stopping import Stop
+from ck_engine.search.structs import MAX_EVALUATION, MAX_STATES
 
 
 class SelfPlayed(NamedTuple):
@@ -54,12 +54,10 @@ def play_itself(
     with suppress(CancelledError), borrowed(game) as engine:
         # Compiling here lets `stop` end it.
         program_of(read_rows.__module__).build(stop=stop)
-        build_if_earned(engine.record, stop)
-        engine.set_weights(weights)
-        engine.set_search(limit, Switches())
-        engine.record["seat"], engine.record["seed"] = 0, seed
-        engine.record["stop_address"] = stop.address
-        play_exploring(engine.record, moves, lots, scores)
+        build_if_earned(engine.struct, stop)
+        engine.set_player(weights, limit, Switches(), stop)
+        engine.struct["seat"], engine.struct["seed"] = 0, seed
+        play_exploring(engine.struct, moves, lots, scores)
         scores[np.abs(scores) > MAX_EVALUATION] *= np.inf
         scores /= engine.scale
     scores[:, 1::2] *= -1
@@ -85,24 +83,17 @@ def quiet_rows(
         np.empty(2 * MAX_STATES + 1, np.uint32),
     )
     with borrowed(of.game) as engine:
-        read_rows(engine.record, tuple(matrix), base, tuples, moves, taken, scratch, tuple(rows))
+        read_rows(engine.struct, tuple(matrix), base, tuples, moves, taken, scratch, tuple(rows))
     starts = rows.starts[: taken.sum() + 1]
     return Rows(starts, rows.columns[: starts[-1]], rows.values[: starts[-1]]), taken
 
 
 @lru_cache(maxsize=8)
 def _tuples(of: FeatureSet) -> tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.int32]]:
-    family, entry_count = of.tuple_family, 0
-    firsts, column_of = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-    steps = [np.zeros((of.game.area, NEUTRAL, 0), np.uint16)]
+    family = of.tuple_family
+    firsts, steps = end_to_end(of.game, family.tilings)
+    column_of = [np.zeros(0, np.int64)]
     for tiling in family.tilings:
-        firsts.append(entry_count + tiling.firsts)
-        steps.append(tiling.steps)
         first_column = len(of.base) + family.spans[tiling.shape].start
         column_of.append(first_column + 2 * tiling.arrangement_of)
-        entry_count += tiling.size
-    return (
-        np.concatenate(firsts).astype(np.int32),
-        np.concatenate(steps, axis=2),
-        np.concatenate(column_of).astype(np.int32),
-    )
+    return firsts.astype(np.int32), steps, np.concatenate(column_of).astype(np.int32)

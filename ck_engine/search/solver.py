@@ -7,13 +7,13 @@ from ck_engine.game.notation import Move
 from ck_engine.game.packed import NO_MOVE, decode_move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
-from ck_engine.search.engine import Engine
-from ck_engine.search.jit import build_if_earned
+from ck_engine.search.compiler.jit import build_if_earned
+from ck_engine.search.engine_state import Engine
 from ck_engine.search.limits import MAX_NODES, MAX_TABLE_MEGABYTES, Limit
 from ck_engine.search.negamax import negamax
-from ck_engine.search.records import MEMO, WIN
 from ck_engine.search.results import Solution
-from ck_engine.search.stopping import Stop, deadline_for, run_until
+from ck_engine.search.stopping import deadline_for, run_until
+from ck_engine.search.structs import MEMO, WIN
 
 
 class Solver:
@@ -39,11 +39,11 @@ class Solver:
         self._engine.set_table(memos.bit_length() - 1)
         # No evaluation is needed, since every line is followed to its end.
         for switch in ("pruning", "quiescence", "sorting", "use_table", "solving"):
-            self._engine.record[switch] = True
-        self._engine.record["salt"] = 1
+            self._engine.struct[switch] = True
+        self._engine.struct["salt"] = 1
 
     def __reduce__(self) -> tuple[type, tuple[Game, int]]:
-        """A copy gets memory of its own, since the record holds addresses."""
+        """A copy gets memory of its own, since the struct holds addresses."""
         return Solver, (self.game, self._engine.table.nbytes >> 20)
 
     def solve(
@@ -60,36 +60,34 @@ class Solver:
             outcomes = {None: "draw", position.turn: "win"}
             return Solution(outcomes.get(position.winner, "loss"), 0, None, 0)
         if deadline is None:
-            build_if_earned(self._engine.record)
+            build_if_earned(self._engine.struct)
         with self._engine.lock:
             return self._solve(position, deadline, limit.nodes or MAX_NODES)
 
     def _solve(self, position: Position, deadline: float | None, nodes: int) -> Solution:
-        record = self._engine.record
+        struct = self._engine.struct
         self._engine.load(position, position.turn)
-        record["nodes"], record["node_limit"], record["aborted"] = 0, nodes, False
-        record["killers"] = NO_MOVE
-        found: list[tuple[int, Move]] = []
+        struct["nodes"], struct["node_limit"], struct["aborted"] = 0, nodes, False
+        struct["killers"] = NO_MOVE
 
-        def work(stop: Stop) -> None:
-            record["stop_address"] = stop.address
+        def work() -> tuple[int, Move]:
             margin = self._bisect(position)
-            found.append((margin, self._move(position, margin)))
+            return margin, self._move(position, margin)
 
-        run_until(work, deadline)
-        if record["aborted"]:
-            return Solution("unknown", None, None, int(record["nodes"]))
-        (margin, move), empty = found[0], self.game.area - position.count
+        margin, move = run_until(struct, work, deadline)
+        if struct["aborted"]:
+            return Solution("unknown", None, None, int(struct["nodes"]))
+        empty = self.game.area - position.count
         outcome = "win" if margin > 0 else "loss" if margin < 0 else "draw"
         return Solution(
-            outcome, empty + 1 - abs(margin) if margin else empty, move, int(record["nodes"])
+            outcome, empty + 1 - abs(margin) if margin else empty, move, int(struct["nodes"])
         )
 
     def _bisect(self, position: Position) -> int:
         """The margin: one more than the squares left empty at the end; negative for a loss."""
         high = self.game.area - position.count
         low = -high
-        while low < high and not self._engine.record["aborted"]:
+        while low < high and not self._engine.struct["aborted"]:
             # Questions about quick endings are cheap to answer, so ask those first.
             middle = (low + high) // 2
             if middle <= 0 and low // 2 < middle:
@@ -102,7 +100,7 @@ class Solver:
         return low
 
     def _move(self, position: Position, margin: int) -> Move:
-        root, score = self._engine.record["frames"][0], self._score(margin)
+        root, score = self._engine.struct["frames"][0], self._score(margin)
         root["line_length"] = 0
         self._search(score - 1, score + 1)
         if root["line_length"]:
@@ -110,8 +108,8 @@ class Solver:
         return position.legal_moves()[0]  # every move allows a win in one
 
     def _search(self, alpha: int, beta: int) -> int:
-        record = self._engine.record
-        return negamax(record, 0, self.game.area - int(record["frames"][0]["count"]), alpha, beta)
+        struct = self._engine.struct
+        return negamax(struct, 0, self.game.area - int(struct["frames"][0]["count"]), alpha, beta)
 
     def _score(self, margin: int) -> int:
         if margin == 0:

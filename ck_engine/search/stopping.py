@@ -7,7 +7,8 @@ from concurrent.futures import wait
 
 import numpy as np
 
-from ck_engine.background import in_background
+from ck_engine.background import Result, in_background
+from ck_engine.search.structs import Struct
 
 _POLL_SECONDS = 0.01
 
@@ -37,13 +38,18 @@ def deadline_for(seconds: float | None) -> float | None:
 
 
 def run_until(
-    work: Callable[[Stop], None],
+    struct: Struct,
+    work: Callable[[], Result],
     deadline: float | None = None,
     request: threading.Event | None = None,
-) -> None:
-    """Run `work` in a thread, so that this one is free to stop it and to receive Ctrl-C."""
+) -> Result:
+    """Run `work` in a thread, so that this one is free to stop it and to receive Ctrl-C.
+
+    Its kernels must watch the flag at the `stop_address` of `struct`.
+    """
     stop = Stop()
-    future = in_background(lambda: work(stop))
+    struct["stop_address"] = stop.address
+    future = in_background(work)
     try:
         while not (request and request.is_set()):
             left = _POLL_SECONDS if deadline is None else deadline - time.monotonic()
@@ -52,4 +58,4 @@ def run_until(
     finally:
         stop.set()
         wait([future])
-    future.result()
+    return future.result()

@@ -9,13 +9,13 @@ import math
 import numpy as np
 
 from ck_engine.evaluation.tables import TupleTables
+from ck_engine.search.compiler.intrinsics import add_chunks, copy_bytes
+from ck_engine.search.compiler.jit import ONE, TWO, helper, inlined, int64, uint64
 from ck_engine.search.free.geometry import by_square
-from ck_engine.search.intrinsics import add_chunks, copy_bytes
-from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint64
-from ck_engine.search.records import CHUNK_LANES, END, Record
+from ck_engine.search.structs import CHUNK_LANES, END, Struct
 
 
-def set_tuples(engine: Record, tables: TupleTables | None) -> None:
+def set_tuples(engine: Struct, tables: TupleTables | None) -> None:
     """Call this after `fold`, whose score of the empty board it adds to."""
     tuples = engine["tuples"]
     if tables is None:
@@ -36,7 +36,7 @@ def set_tuples(engine: Record, tables: TupleTables | None) -> None:
         engine["empty_scores"] += first + (second << 32)
 
 
-def _set_links(tuples: Record, tables: TupleTables) -> None:
+def _set_links(tuples: Struct, tables: TupleTables) -> None:
     area = len(tables.steps)
     squares, numbers = np.nonzero(tables.steps[:, 0])
     grouped, tuples["link_starts"][:area] = by_square(squares, numbers, area)
@@ -47,7 +47,7 @@ def _set_links(tuples: Record, tables: TupleTables) -> None:
 
 
 @inlined
-def drop(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
+def drop(engine: Struct, frame: Struct, child: Struct, square: int, piece: int) -> None:
     """With gravity, fill in the child's arrangements."""
     tuples = engine.tuples
     step = tuples.steps[(uint64(3) * square + piece - ONE) * tuples.chunks]
@@ -55,7 +55,7 @@ def drop(engine: Record, frame: Record, child: Record, square: int, piece: int) 
 
 
 @inlined
-def score_for_turn(engine: Record, frame: Record) -> int:
+def score_for_turn(engine: Struct, frame: Struct) -> int:
     """With gravity, the score of the tuples for `engine.seat`."""
     tuples, total = engine.tuples, 0
     scores, numbers = tuples.scores[engine.seat, frame.turn], frame.arrangements.numbers
@@ -65,7 +65,7 @@ def score_for_turn(engine: Record, frame: Record) -> int:
 
 
 @helper
-def place(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
+def place(engine: Struct, frame: Struct, child: Struct, square: int, piece: int) -> None:
     """Without gravity, fill in the child's arrangements, and add the change to its `scores`."""
     tuples, numbers = engine.tuples, child.arrangements.numbers
     copy_bytes(child.arrangements, frame.arrangements, int64(TWO * tuples.count))

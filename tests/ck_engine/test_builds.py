@@ -9,7 +9,8 @@ import tiny_kernel
 from support import random_positions, random_weights
 
 from ck_engine import Game, Limit, Searcher
-from ck_engine.search import builds, compile_for, jit
+from ck_engine.search import compile_for
+from ck_engine.search.compiler import builds, jit
 
 
 @pytest.fixture
@@ -26,6 +27,7 @@ def new_process(monkeypatch, capsys):
     return call
 
 
+@pytest.mark.slow
 def test_damaged_files_are_compiled_again(new_process, tmp_path):
     assert new_process(tmp_path).startswith("Compiling")
     assert new_process(tmp_path) == ""
@@ -39,6 +41,7 @@ def test_damaged_files_are_compiled_again(new_process, tmp_path):
         tiny_kernel.total(np.arange(5.0))
 
 
+@pytest.mark.slow
 def test_a_cache_that_cannot_be_written_is_named(new_process, tmp_path):
     (tmp_path / "file").touch()
     said = new_process(tmp_path / "file" / "cache")
@@ -55,13 +58,14 @@ def test_compiling_can_be_stopped(monkeypatch, tmp_path):
     assert not list(tmp_path.glob("*.bc"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["7x6k4", "8x7-2c2", "9x7k5-nogravity"])
 def test_a_boards_own_build_searches_as_the_general_one_does(game, monkeypatch):
     searcher, positions = Searcher(game, random_weights(game)), random_positions(game, 30)
     compile_for(Game.parse(game))
-    own = [searcher.search(it, Limit(depth=5)).iterations for it in positions]
+    own = [searcher.search(position, Limit(depth=5)).iterations for position in positions]
     monkeypatch.setitem(jit.SEARCH._builds, game, jit.SEARCH.build())
-    assert [searcher.search(it, Limit(depth=5)).iterations for it in positions] == own
+    assert [searcher.search(position, Limit(depth=5)).iterations for position in positions] == own
 
 
 def test_a_search_on_the_clock_never_compiles(monkeypatch):

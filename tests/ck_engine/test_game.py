@@ -47,7 +47,7 @@ def test_the_compiled_board_follows_the_plain_rules(game):
     for position in random_game(game, 0)[-8:]:
         level, counts = [position], []
         for _ in range(2):
-            level = [it.play(move) for it in level for move in it.legal_moves()]
+            level = [before.play(move) for before in level for move in before.legal_moves()]
             counts.append(len(level))
         assert perft(position, 2) == counts
 

@@ -1,10 +1,13 @@
 import csv
 
+import pytest
+
 from ck_engine import Limit
 from ck_engine.players.grad_sp import choose
 from ck_engine.protocols.two_connect_two import parse_request
 
 
+@pytest.mark.slow
 def test_every_recorded_reply_and_node_count(ground_truth):
     with (ground_truth / "grad_sp_moves.csv").open() as file:
         rows = list(csv.DictReader(file))

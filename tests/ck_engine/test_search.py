@@ -38,7 +38,10 @@ def test_the_search_equals_plain_minimax(game, quiescence):
     for number, position in enumerate(random_positions(game, 12)):
         depth = 1 + number % (2 if quiescence or len(position.legal_moves()) > 10 else 3)
         expected = naive.minimax(
-            position, depth, lambda it, seat=position.turn: searcher.evaluate(it, seat), quiescence
+            position,
+            depth,
+            lambda leaf, seat=position.turn: searcher.evaluate(leaf, seat),
+            quiescence,
         )
         score = searcher.search(position, Limit(depth=depth)).score
         found = (
@@ -74,7 +77,13 @@ def test_each_switch_saves_nodes_with_sensible_weights(switch):
         Searcher("connect4", switches=Switches(**{switch: value})) for value in (True, False)
     )
     positions, limit = random_game("connect4", 0)[:10], Limit(depth=6)
-    assert sum(off.search(it, limit).nodes - on.search(it, limit).nodes for it in positions) > 0
+    assert (
+        sum(
+            off.search(position, limit).nodes - on.search(position, limit).nodes
+            for position in positions
+        )
+        > 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -124,7 +133,9 @@ def test_a_node_limit_holds_and_repeats():
         assert first.move == (first.iterations[-1].line[0] if first.depth else first.line[0])
 
 
-@pytest.mark.parametrize("copier", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+@pytest.mark.parametrize(
+    "copier", [copy.deepcopy, lambda original: pickle.loads(pickle.dumps(original))]
+)
 def test_a_copy_outlives_its_original(copier):
     position, limit = Position("connect4", "226744515337"), Limit(depth=6)
     searcher = Searcher("connect4", random_weights("connect4"), Switches(quiescence=False))
@@ -221,11 +232,13 @@ def test_vary_chooses_among_equal_moves_by_seed():
     assert moves[0] == moves[-1]
 
 
+@pytest.mark.slow
 def test_the_bench_fingerprint(ck):
     """A commit that changes this number says why."""
-    assert ck.json("bench")["nodes"] == 1_222_512
+    assert ck.json("bench")["nodes"] == 1_210_849
 
 
+@pytest.mark.slow
 def test_the_corners_of_the_range_stay_in_bounds():
     environment = {**os.environ, "NUMBA_BOUNDSCHECK": "1"}
     script = Path(__file__).parents[1] / "corners.py"

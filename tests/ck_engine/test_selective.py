@@ -9,8 +9,8 @@ import pytest
 from ck_engine import Game, Limit, Position, Searcher, Switches, weights_for
 from ck_engine.game.rules import MAX_K, PIECE_OF_SEAT, lines, lines_through
 from ck_engine.search import SELECTED_MOVES
-from ck_engine.search.engine import borrowed
-from ck_engine.search.records import INVERSE_BITS
+from ck_engine.search.engine_state import borrowed
+from ck_engine.search.structs import INVERSE_BITS
 
 WIN = 1e12
 
@@ -19,7 +19,7 @@ WIN = 1e12
 def needs(game, cells, seat):
     """The empty squares of each of the seat's live lines that holds a piece."""
     own = PIECE_OF_SEAT[seat]
-    held = [line for line in lines(game) if {cells[it] for it in line} - {0} == {own}]
+    held = [line for line in lines(game) if {cells[square] for square in line} - {0} == {own}]
     return [[square for square in line if not cells[square]] for line in held]
 
 
@@ -36,7 +36,7 @@ def candidates(position):
     game, cells, urgency = position.game, tuple(position.cells), Counter()
     for seat in range(2):
         for empty in needs(game, cells, seat):
-            urgency.update({(seat, it): {2: 16, 3: 3}.get(len(empty), 0) for it in empty})
+            urgency.update({(seat, square): {2: 16, 3: 3}.get(len(empty), 0) for square in empty})
     pieces = [divmod(square, game.height) for square, piece in enumerate(cells) if piece]
     found = {}
     for move in position.legal_moves():
@@ -50,7 +50,7 @@ def candidates(position):
 
 def plies_to_win_by_threats(game, cells, seat, threats=2):
     best = None
-    for square in {it for empty in needs(game, cells, seat) if len(empty) == 2 for it in empty}:
+    for square in {free for empty in needs(game, cells, seat) if len(empty) == 2 for free in empty}:
         after = put(cells, square, seat)
         block, *others = hot(game, after, seat)
         if others:
@@ -72,7 +72,7 @@ def minimax(root, depth, searcher, seen):
             return now - 1
         blocks = hot(game, cells, 1 - seat)
         if blocks:
-            moves = [it for it in position.legal_moves() if position.square_of(it) in blocks]
+            moves = [move for move in position.legal_moves() if position.square_of(move) in blocks]
         elif depth > 0:
             moves = candidates(position)[: None if position is root else SELECTED_MOVES]
         else:
@@ -110,7 +110,9 @@ def test_the_search_follows_its_rules():
 
 def test_a_four_and_a_three_are_seen_from_afar():
     position = Position("gomoku", "e8 d8 f8 a1 g8 o1 h9 a15 h10 o15")
-    on, off = (Searcher("gomoku", switches=Switches(selective=it)) for it in (True, False))
+    on, off = (
+        Searcher("gomoku", switches=Switches(selective=selective)) for selective in (True, False)
+    )
     assert str(on.search(position, Limit(depth=1)).score) == "win in 5"
     assert off.search(position, Limit(depth=1)).score.plies is None
     assert str(off.search(position, Limit(depth=5)).score) == "win in 5"
@@ -119,5 +121,5 @@ def test_a_four_and_a_three_are_seen_from_afar():
 @pytest.mark.parametrize("k", range(3, MAX_K + 1))
 def test_the_inverse_divides_every_crossing_state_exactly(k):
     with borrowed(Game.parse(f"10x10k{k}-nogravity")) as engine:
-        step, inverse = (int(engine.record[it]) for it in ("missing2_step", "missing2_inverse"))
+        step, inverse = (int(engine.struct[name]) for name in ("missing2_step", "missing2_inverse"))
     assert all(lines * inverse >> INVERSE_BITS == lines // step for lines in range(step * step))

@@ -6,11 +6,53 @@ from support import KINDS, random_game
 
 from ck_engine import Position, Solver
 
+# Solved Connect Four positions from Pascal Pons's test sets, from endgames to openings. A win
+# scores 22 minus the winner's final number of pieces, a draw 0, and a loss the negative.
+PONS = {
+    "2252576253462244111563365343671351441": -1,
+    "7674571355564732621771632445541312664": 2,
+    "66333444714334751354116675176": 2,
+    "2317341651666134413473525715426477": 0,
+    "1531435732333212612244546142577545167": 0,
+    "661112533463763263736222214745175": 0,
+    "21534522566211465727124114446673756757": 0,
+    "14467733764556622557111337563": -5,
+    "2365475341225412352557772771431": 1,
+    "2226113133512633655411763562627457": 0,
+    "737566121544715632664464321351271": 4,
+    "7311547577764123455346156536263467": 0,
+    "5554224333234511764415115": 4,
+    "7646171641443471716532164": -2,
+    "1441417214663341566431667": -4,
+    "1672663733642175625624": 5,
+    "12151643562152353534775": -8,
+    "4226116661757364136155573733": 3,
+    "714345541261521311": 10,
+    "4545145444217321376122": -9,
+    "71317361351132272217255455": 5,
+    "535422646166267617122741": 8,
+    "3477124244661734722421": 9,
+    "731417655527417472454227": -6,
+    "274552224131661": 0,
+    "11174545777323746476": -2,
+    "433173666522463445775": 0,
+    "64215273552746641156": 2,
+    "24621527764723641553255": -1,
+    "712563514115156434": -3,
+    "117246134462472674735": -2,
+    "54136131252345244": 0,
+    "32164625": 11,
+    "72412417462734": 10,
+    "44753722416": 15,
+    "131525653457": 14,
+}
+
 
 def pons_score(moves, outcome, plies):
     return {"win": 1, "draw": 0, "loss": -1}[outcome] * (22 - (len(moves) + plies + 1) // 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "count"), [("Test_L3_R1", 1000), ("Test_L2_R1", 1000), ("Test_L2_R2", 100)]
 )
@@ -19,7 +61,7 @@ def test_pons_positions(ck, ground_truth, name, count):
     Path("positions").write_text("\n".join(lines))
     solved = ck.json("solve", "--positions", "positions")
     assert [
-        f"{it['moves']} {pons_score(it['moves'], it['outcome'], it['plies'])}" for it in solved
+        f"{row['moves']} {pons_score(row['moves'], row['outcome'], row['plies'])}" for row in solved
     ] == lines
 
 
@@ -47,9 +89,11 @@ def test_known_values(game, outcome):
     assert Solver(game).solve(Position(game)).outcome == outcome
 
 
-def test_a_published_score(ck):
-    (found,) = ck.json("solve", "--moves", "226744515337")
-    assert pons_score("226744515337", found["outcome"], found["plies"]) == 7
+def test_published_scores(ck):
+    Path("positions").write_text("\n".join(PONS))
+    solved = ck.json("solve", "--positions", "positions")
+    scores = [pons_score(row["moves"], row["outcome"], row["plies"]) for row in solved]
+    assert scores == list(PONS.values())
 
 
 @pytest.mark.parametrize("game", [*KINDS[:-1], "4x4-2c2", "7x6k5-nogravity"])
@@ -92,7 +136,7 @@ def test_accuracy_on_kaggle_lines(ck):
     board = [0] * 21 + [1, 2, 0, 0, 0, 0, 0] * 3
     scores = ([18, -3, -18, 0, 0, 0, 0], [5, 18, 0, 0, 0, 0, 0], [0, 18, 0, 0, 0, 0, 0])
     Path("lines").write_text(
-        "".join(f'{{"board": {board}, "move score": {it}}}\n' for it in scores)
+        "".join(f'{{"board": {board}, "move score": {values}}}\n' for values in scores)
     )
     found = ck.json("accuracy", "lines", "--player", "winpaths")
     assert (found["good"], found["perfect"]) == (2 / 3, 1 / 3)

@@ -18,7 +18,9 @@ def default_shapes(game: Game) -> tuple[str, ...]:
         wanted = "4x2", "stairs4"
     else:
         wanted = f"line{min(game.k + 1, 8)}", "3x3"
-    fitting = [shape for shape in wanted if any(places(game, it) for it in figures(game, shape))]
+    fitting = [
+        shape for shape in wanted if any(places(game, figure) for figure in figures(game, shape))
+    ]
     return tuple(fitting or ["lines"])
 
 
@@ -45,7 +47,7 @@ def figures(game: Game, shape: str) -> list[Squares]:
     elif re.fullmatch("[x/-]{1,420}", shape) and "x" in shape:
         rows = enumerate(reversed(shape.split("/")))
         made = [
-            [(column, row) for row, text in rows for column, it in enumerate(text) if it == "x"]
+            [(column, row) for row, text in rows for column, mark in enumerate(text) if mark == "x"]
         ]
     else:
         raise InputError(
@@ -57,9 +59,9 @@ def figures(game: Game, shape: str) -> list[Squares]:
 
 
 def to_corner(squares: Iterable[tuple[int, int]]) -> Squares:
-    listed = list(squares)
-    left, bottom = map(min, zip(*listed, strict=True))
-    return tuple((column - left, row - bottom) for column, row in listed)
+    squares = list(squares)
+    left, bottom = map(min, zip(*squares, strict=True))
+    return tuple((column - left, row - bottom) for column, row in squares)
 
 
 def images(game: Game, squares: Squares) -> list[Squares]:

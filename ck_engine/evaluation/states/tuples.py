@@ -19,6 +19,7 @@ own table, which its mirror image shares.
 
 import itertools
 import math
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -123,7 +124,7 @@ class Tiling:
 
     def __init__(self, game: Game, shape: str) -> None:
         self.game, self.shape = game, shape
-        self.tables = [it for figure in figures(game, shape) for it in _tables(game, figure)]
+        self.tables = [table for figure in figures(game, shape) for table in _tables(game, figure)]
         sizes = [table.size for table in self.tables]
         self.size = sum(sizes)
         if max(sizes, default=0) > MAX_TABLE or self.size > MAX_ENTRIES:
@@ -158,7 +159,10 @@ class Tiling:
     @cached_property
     def arrangement_of(self) -> Ints:
         """By entry: its place among the arrangements that are not images of earlier ones."""
-        lowest = [it.first_images() + at for it, at in zip(self.tables, self.starts, strict=True)]
+        lowest = [
+            table.first_images() + start
+            for table, start in zip(self.tables, self.starts, strict=True)
+        ]
         first_images = np.concatenate([np.zeros(0, np.int64), *lowest])
         return np.cumsum(first_images == np.arange(self.size))[first_images] - 1
 
@@ -198,6 +202,17 @@ class Tuples(Group):
         self.playable = shown == PLAYABLE if game.gravity else self.empty
 
 
+def end_to_end(game: Game, tilings: Iterable[Tiling]) -> tuple[Ints, NDArray[np.uint16]]:
+    """The `firsts` and `steps` of several tilings, whose entries are numbered on and on."""
+    firsts, steps = [np.zeros(0, np.int64)], [np.zeros((game.area, NEUTRAL, 0), np.uint16)]
+    start = 0
+    for tiling in tilings:
+        firsts.append(start + tiling.firsts)
+        steps.append(tiling.steps)
+        start += tiling.size
+    return np.concatenate(firsts), np.concatenate(steps, axis=2)
+
+
 def tiling_of(game: Game, shape: str) -> Tiling:
     return _tiling(game, plain_shape(shape))
 
@@ -220,7 +235,7 @@ def _tables(game: Game, figure: Squares) -> list[Table]:
     seen: set[frozenset[tuple[int, int]]] = set()
     for squares in places(game, figure):
         if frozenset(squares) not in seen:
-            pair = {frozenset(it): it for it in (_mirror(game, squares), squares)}
+            pair = {frozenset(image): image for image in (_mirror(game, squares), squares)}
             tables.append(Table(game, squares, list(pair.values())))
             seen.update(pair)
     return tables

@@ -1,25 +1,25 @@
 """Placing a piece on any empty square."""
 
+from ck_engine.search.compiler.intrinsics import copy_bytes, lowest_bit
+from ck_engine.search.compiler.jit import ONE, TWO, helper, inlined, int64, uint16, uint64
 from ck_engine.search.frames import BOTH_SEATS, HALF, of_seat
-from ck_engine.search.intrinsics import copy_bytes, lowest_bit
-from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint16, uint64
-from ck_engine.search.records import END, OWN, Record
+from ck_engine.search.structs import END, OWN, Array, Struct
 
 NEIGHBOR_LEVELS = uint64(9)  # a square's state counts its occupied neighbors
 
 
 @inlined
-def crossing_slot(engine: Record, square: int, seat: int) -> int:
+def crossing_slot(engine: Struct, square: int, seat: int) -> int:
     return uint64(seat) * engine.area + square
 
 
 @inlined
-def square_slot(engine: Record, square: int) -> int:
+def square_slot(engine: Struct, square: int) -> int:
     return TWO * engine.area + square
 
 
 @inlined
-def _step(frame: Record, slot: int, step: int, table: Record) -> int:
+def _step(frame: Struct, slot: int, step: int, table: Array) -> int:
     """Move one state by `step`, modulo 2**16, and return the change in score."""
     before = frame.slots.states[slot]
     after = frame.slots.states[slot] = uint16(before + step)
@@ -27,7 +27,7 @@ def _step(frame: Record, slot: int, step: int, table: Record) -> int:
 
 
 @inlined
-def _update_squares(engine: Record, frame: Record, table: Record, square: int, piece: int) -> None:
+def _update_squares(engine: Struct, frame: Struct, table: Array, square: int, piece: int) -> None:
     board = engine.free
     change = _step(frame, square_slot(engine, square), piece * NEIGHBOR_LEVELS, table)
     change += _step(frame, crossing_slot(engine, square, uint64(0)), engine.filled_step, table)
@@ -40,7 +40,7 @@ def _update_squares(engine: Record, frame: Record, table: Record, square: int, p
 
 
 @inlined
-def _update_lines(engine: Record, frame: Record, table: Record, square: int, piece: int) -> int:
+def _update_lines(engine: Struct, frame: Struct, table: Array, square: int, piece: int) -> int:
     """Advance the lines through `square`. Returns how many events their squares must hear."""
     board, change, events = engine.free, 0, uint64(0)
     of_piece, at = (piece - ONE) * engine.pattern_count, uint64(board.link_starts[square])
@@ -60,7 +60,7 @@ def _update_lines(engine: Record, frame: Record, table: Record, square: int, pie
 
 
 @inlined
-def _update_crossings(engine: Record, frame: Record, table: Record, events: int) -> int:
+def _update_crossings(engine: Struct, frame: Struct, table: Array, events: int) -> int:
     """Returns the columns that have new hot squares."""
     board, change, columns = engine.free, 0, uint64(0)
     for event in range(events):
@@ -85,7 +85,7 @@ def _up_to_two(bits: int) -> int:
 
 
 @inlined
-def _column_entry(engine: Record, frame: Record, column: int) -> int:
+def _column_entry(engine: Struct, frame: Struct, column: int) -> int:
     hot = frame.hot[OWN].rows[column]
     return (
         engine.first_column + uint64(3) * _up_to_two(of_seat(hot, 0)) + _up_to_two(of_seat(hot, 1))
@@ -93,7 +93,7 @@ def _column_entry(engine: Record, frame: Record, column: int) -> int:
 
 
 @helper
-def _sum_columns(engine: Record, frame: Record) -> tuple[int, int]:
+def _sum_columns(engine: Struct, frame: Struct) -> tuple[int, int]:
     """The score of the columns with a hot square, and the entry of the board that they make."""
     columns, total = of_seat(frame.wins, 0) | of_seat(frame.wins, 1), 0
     first = second = uint64(0)
@@ -107,13 +107,13 @@ def _sum_columns(engine: Record, frame: Record) -> tuple[int, int]:
 
 
 @inlined
-def scores(engine: Record, frame: Record) -> int:
+def scores(engine: Struct, frame: Struct) -> int:
     total, whole_board = _sum_columns(engine, frame)
     return frame.scores + total + engine.scores[engine.seat, whole_board]
 
 
 @helper
-def place(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
+def place(engine: Struct, frame: Struct, child: Struct, square: int, piece: int) -> None:
     """Make `child`, which may be `frame`, the board with `piece` on an empty square."""
     table, column = engine.scores[engine.seat], engine.column_of[square]
     copy_bytes(child.slots, frame.slots, int64(TWO * engine.slot_count))
@@ -133,7 +133,7 @@ def place(engine: Record, frame: Record, child: Record, square: int, piece: int)
 
 
 @helper
-def prepare(engine: Record, seat: int) -> int:
+def prepare(engine: Struct, seat: int) -> int:
     """The empty board's part of the score, under a new table."""
     total = 0
     for slot in range(engine.slot_count):
@@ -143,12 +143,12 @@ def prepare(engine: Record, seat: int) -> int:
 
 
 @helper
-def list_entries(engine: Record) -> int:
-    """Put the entries of the root's states in `engine.listed`, and return their number."""
+def list_entries(engine: Struct) -> int:
+    """Put the entries of the root's states in `engine.root_entries`, and return their number."""
     root, count = engine.frames[0], engine.slot_count
     for slot in range(count):
-        engine.listed[slot] = engine.free.first_entries[slot] + root.slots.states[slot]
+        engine.root_entries[slot] = engine.free.first_entries[slot] + root.slots.states[slot]
     for column in range(engine.width):
-        engine.listed[count + column] = _column_entry(engine, root, column)
-    engine.listed[count + engine.width] = _sum_columns(engine, root)[1]
+        engine.root_entries[count + column] = _column_entry(engine, root, column)
+    engine.root_entries[count + engine.width] = _sum_columns(engine, root)[1]
     return int64(count + engine.width) + 1

@@ -8,10 +8,10 @@ from ck_engine.evaluation.states import States
 from ck_engine.evaluation.states.crossings import FILLED
 from ck_engine.evaluation.states.geometry import Ints
 from ck_engine.evaluation.states.patterns import BLANK, Patterns
-from ck_engine.search.records import END, INVERSE_BITS, TRANSITION, Record
+from ck_engine.search.structs import END, INVERSE_BITS, TRANSITION, Array, Struct
 
 
-def set_game(engine: Record, states: States, first: dict[str, int]) -> None:
+def set_game(engine: Struct, states: States, first: dict[str, int]) -> None:
     """`first` says where each kind of state begins in the score table."""
     board = engine["free"]
     _set_slots(engine, states, first)
@@ -22,7 +22,7 @@ def set_game(engine: Record, states: States, first: dict[str, int]) -> None:
     engine["missing2_inverse"] = math.ceil((1 << INVERSE_BITS) / step)
 
 
-def _fill(target: Record, values: Ints) -> None:
+def _fill(target: Array, values: Ints) -> None:
     target[: len(values)] = values
 
 
@@ -33,7 +33,7 @@ def by_square(squares: Ints, values: Ints, area: int) -> tuple[Ints, Ints]:
     return np.append(values, [END] * area)[order], np.searchsorted(keys[order], np.arange(area))
 
 
-def _set_slots(engine: Record, states: States, first: dict[str, int]) -> None:
+def _set_slots(engine: Struct, states: States, first: dict[str, int]) -> None:
     """The empty board. A square's slots hold entries; a line's holds just its pattern."""
     area, shapes = states.game.area, states.shapes
     crossings = first["crossings"] + np.repeat([0, 1], area) * math.prod(shapes["crossings"][1:])
@@ -46,7 +46,7 @@ def _set_slots(engine: Record, states: States, first: dict[str, int]) -> None:
     _fill(engine["free"]["first_entries"][3 * area :], np.concatenate([lines, windows]))
 
 
-def _set_links(engine: Record, states: States) -> None:
+def _set_links(engine: Struct, states: States) -> None:
     game, board = states.game, engine["free"]
     engine["pattern_count"] = size = states.line_patterns.size
     _fill(
@@ -73,14 +73,14 @@ def _set_links(engine: Record, states: States) -> None:
     _fill(board["link_starts"], starts)
 
 
-def _transitions(patterns: Patterns, size: int) -> Record:
+def _transitions(patterns: Patterns, size: int) -> Array:
     """[index in the line, piece - 1, pattern], padded to `size` patterns."""
     transitions = np.zeros((patterns.length, 2, size), TRANSITION)
     transitions["after"][..., : patterns.size] = patterns.after[..., :2].transpose(1, 2, 0)
     return transitions
 
 
-def _line_transitions(states: States) -> Record:
+def _line_transitions(states: States) -> Array:
     patterns = states.line_patterns
     transitions = _transitions(patterns, patterns.size)
     after = transitions["after"]
@@ -94,7 +94,7 @@ def _line_transitions(states: States) -> Record:
     return transitions
 
 
-def _set_neighbors(board: Record, states: States) -> None:
+def _set_neighbors(board: Struct, states: States) -> None:
     area = states.game.area
     column, row = np.divmod(np.arange(area), states.game.height)
     distance = np.maximum(abs(column[:, None] - column), abs(row[:, None] - row))

@@ -5,11 +5,11 @@ priority for each square, 0 for one that is no candidate, and finds the best wit
 """
 
 from ck_engine.game.packed import NO_MOVE
+from ck_engine.search.compiler.intrinsics import bit_count, greatest_lane, lanes_within, lowest_bit
+from ck_engine.search.compiler.jit import ONE, TWO, helper, inlined, int64, uint16, uint32, uint64
 from ck_engine.search.frames import LAST, of_seat, ranked, winning_move
 from ck_engine.search.free.board import NEIGHBOR_LEVELS, crossing_slot, square_slot
-from ck_engine.search.intrinsics import bit_count, greatest_lane, lanes_within, lowest_bit
-from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint16, uint32, uint64
-from ck_engine.search.records import CHUNK_LANES, INVERSE_BITS, Record
+from ck_engine.search.structs import CHUNK_LANES, INVERSE_BITS, Struct
 
 # How much a square gains from a line through it that misses 2, or 3.
 URGENCY = (16, 3)
@@ -22,13 +22,13 @@ _ABOVE_ALL = 0xFFFF
 
 
 @inlined
-def _added(engine: Record, frame: Record, slot: int) -> int:
+def _added(engine: Struct, frame: Struct, slot: int) -> int:
     """What the pieces have added to a slot's state."""
     return uint16(frame.slots.states[slot] - engine.empty_board.slots.states[slot])
 
 
 @inlined
-def _urgency(engine: Record, frame: Record, square: int, seat: int) -> int:
+def _urgency(engine: Struct, frame: Struct, square: int, seat: int) -> int:
     """Of an empty square."""
     lines = _added(engine, frame, crossing_slot(engine, square, seat))
     missing2 = uint16(uint32(lines * engine.missing2_inverse) >> INVERSE_BITS)
@@ -37,13 +37,13 @@ def _urgency(engine: Record, frame: Record, square: int, seat: int) -> int:
 
 
 @inlined
-def _chunks(engine: Record) -> int:
+def _chunks(engine: Struct) -> int:
     """How many it takes to hold a lane for each square."""
     return (engine.area + _LANES - ONE) // _LANES
 
 
 @inlined
-def _rate_squares(engine: Record, frame: Record, near_only: bool) -> None:
+def _rate_squares(engine: Struct, frame: Struct, near_only: bool) -> None:
     """The tests are joined by & and |, not `and` and `or`, so that it runs on whole vectors."""
     turn, priorities = frame.turn, frame.priorities
     for square in range(_chunks(engine) * _LANES):
@@ -58,7 +58,7 @@ def _rate_squares(engine: Record, frame: Record, near_only: bool) -> None:
 
 
 @inlined
-def _offer_only(engine: Record, frame: Record, square: int) -> int:
+def _offer_only(engine: Struct, frame: Struct, square: int) -> int:
     for other in range(_chunks(engine) * _LANES):
         frame.priorities[other] = 0
     frame.priorities[square] = 1
@@ -66,7 +66,7 @@ def _offer_only(engine: Record, frame: Record, square: int) -> int:
 
 
 @helper
-def offer_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) -> int:
+def offer_moves(engine: Struct, frame: Struct, safe_only: bool, near_only: bool) -> int:
     """Fill `frame.priorities`, and return the number of candidates."""
     other = ONE - frame.turn
     if safe_only and of_seat(frame.wins, other):
@@ -82,14 +82,14 @@ def offer_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool)
 
 
 @inlined
-def favor(frame: Record, move: int, priority: int) -> None:
+def favor(frame: Struct, move: int, priority: int) -> None:
     square = uint64(move) >> ONE
     if move != NO_MOVE and frame.priorities[square]:
         frame.priorities[square] += priority
 
 
 @inlined
-def take_move(engine: Record, frame: Record) -> int:
+def take_move(engine: Struct, frame: Struct) -> int:
     """Remove the best candidate, of which there must be one. Among equals it is the lowest."""
     best = greatest_lane(frame.priorities, _chunks(engine))
     start = found = uint64(0)
@@ -103,7 +103,7 @@ def take_move(engine: Record, frame: Record) -> int:
 
 
 @helper
-def list_moves(engine: Record, frame: Record, safe_only: bool, near_only: bool) -> int:
+def list_moves(engine: Struct, frame: Struct, safe_only: bool, near_only: bool) -> int:
     offer_moves(engine, frame, safe_only, near_only)
     count = 0
     for chunk in range(_chunks(engine)):

@@ -4,15 +4,15 @@ A threat is a move that makes a hot square, which the opponent has to block. Onl
 line that misses 2 can make one, and only a square on two such lines can make two at once.
 """
 
+from ck_engine.search.compiler.intrinsics import lanes_within, lowest_bit
+from ck_engine.search.compiler.jit import ONE, TWO, helper, inlined, int64, uint64
 from ck_engine.search.frames import count_node, of_seat, winning_move
 from ck_engine.search.free.board import crossing_slot, place
-from ck_engine.search.intrinsics import lanes_within, lowest_bit
-from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint64
-from ck_engine.search.records import CHUNK_LANES, OWN, WIN, Record
+from ck_engine.search.structs import CHUNK_LANES, OWN, WIN, Struct
 
 
 @inlined
-def _next_square(engine: Record, frame: Record, seat: int, lines: int, start: int) -> int:
+def _next_square(engine: Struct, frame: Struct, seat: int, lines: int, start: int) -> int:
     """The first empty square from `start` on where `lines` or more of the seat's lines miss 2.
 
     If there is none, the result is no square. Slots beyond the seat's are never in the range.
@@ -28,7 +28,7 @@ def _next_square(engine: Record, frame: Record, seat: int, lines: int, start: in
 
 
 @inlined
-def _try(engine: Record, ply: int, square: int, seat: int) -> bool:
+def _try(engine: Struct, ply: int, square: int, seat: int) -> bool:
     """Make `frames[ply + 1]` the board with the seat's piece added, unless the search must stop."""
     if not count_node(engine):
         return False
@@ -37,7 +37,7 @@ def _try(engine: Record, ply: int, square: int, seat: int) -> bool:
 
 
 @helper
-def _has_double_threat(engine: Record, ply: int, seat: int) -> bool:
+def _has_double_threat(engine: Struct, ply: int, seat: int) -> bool:
     """Whether one piece gives `seat` two hot squares. Two lines may need the same one."""
     frame, after = engine.frames[ply], engine.frames[ply + ONE]
     square = _next_square(engine, frame, seat, TWO, uint64(0))
@@ -51,7 +51,7 @@ def _has_double_threat(engine: Record, ply: int, seat: int) -> bool:
 
 
 @helper
-def forced_win(engine: Record, ply: int) -> int:
+def forced_win(engine: Struct, ply: int) -> int:
     """The score of a win for the mover in the quiet position at `frames[ply]`, or 0.
 
     The win is a double threat, now or after one threat whose block makes no hot square.

@@ -15,7 +15,7 @@ A *line* is K squares in a row. It is *live* for a seat that could still win wit
 as many pieces as it has empty squares. The last empty square of a live line is *hot*. A square
 *suits* the seat that would get it under zugzwang: the *closer*, who fills the last square, if an
 even number lie above it, and else the *opener*. An *entry* is a state's place in the score table.
-The fields below are declared in ../records.py.
+The fields below are declared in ../structs.py.
 
 Besides lines and squares, these states score. A *crossing* counts a seat's lines that miss 2
 through an empty square. The board's *counters* count playable hot squares, and columns by whom

@@ -1,36 +1,36 @@
 """Dropping a piece. The package's docstring draws the masks, sets and lanes."""
 
 from ck_engine.game.rules import FIRST, SECOND
+from ck_engine.search.compiler.intrinsics import add_chunks, copy_chunks, lowest_bit
+from ck_engine.search.compiler.jit import ONE, inlined, uint64
 from ck_engine.search.frames import BOTH_SEATS, HALF, of_either_seat
-from ck_engine.search.intrinsics import add_chunks, copy_chunks, lowest_bit
-from ck_engine.search.jit import ONE, inlined, uint64
-from ck_engine.search.records import MISSING_DIGITS, NEUTRAL_PIECE, OWN, PATTERN, WORD_BITS, Record
+from ck_engine.search.structs import MISSING_DIGITS, NEUTRAL_PIECE, OWN, PATTERN, WORD_BITS, Struct
 
 WORD = uint64(WORD_BITS)
 NO_LINES = uint64(0)
 
 
 @inlined
-def words_in_use(engine: Record) -> int:
+def words_in_use(engine: Struct) -> int:
     """How many words of each set a search must visit."""
     # The bounds change nothing, but let the compiler unroll the loops over words.
     return max(min(engine.with_gravity.words, engine.word_count), ONE)
 
 
 @inlined
-def height_of(engine: Record, frame: Record, column: int) -> int:
+def height_of(engine: Struct, frame: Struct, column: int) -> int:
     """How many pieces the column holds."""
     return frame.lanes.tops[column] - column * engine.height
 
 
 @inlined
-def near_lines(frame: Record, seat: int, word: int) -> int:
+def near_lines(frame: Struct, seat: int, word: int) -> int:
     """One word of the set of a seat's live lines that miss 2."""
     return frame.sets[word].missing2 & frame.sets[word].live[seat]
 
 
 @inlined
-def _fill_lines(before: Record, after: Record, lines: int, piece: int) -> int:
+def _fill_lines(before: Struct, after: Struct, lines: int, piece: int) -> int:
     """Make `after` one word of the sets, with `piece` put in each of `lines`.
 
     Returns those of them that are still live and now miss only one. `after` may be `before`.
@@ -58,7 +58,7 @@ def _with_column(mask: int, first_column: int, column: int, bits: int) -> int:
 
 
 @inlined
-def _read_column(engine: Record, frame: Record, column: int, height: int) -> None:
+def _read_column(engine: Struct, frame: Struct, column: int, height: int) -> None:
     """Bring `wins`, `cold`, `ties` and `hot_columns` up to date with one column's hot squares.
 
     Shifting its rows down by `height` leaves the playable square in the lowest bit of each half.
@@ -76,8 +76,8 @@ def _read_column(engine: Record, frame: Record, column: int, height: int) -> Non
 
 
 @inlined
-def _mark_hot_square(engine: Record, frame: Record, line: int) -> None:
-    """Record the last empty square of a line that has just come to miss one."""
+def _mark_hot_square(engine: Struct, frame: Struct, line: int) -> None:
+    """Mark the last empty square of a line that has just come to miss one."""
     board = engine.with_gravity
     shape = board.shapes[frame.lanes.codes[line, PATTERN]]
     # In 2-Connect-2 a third piece of one kind kills a line. One that dies by its last piece never
@@ -93,7 +93,7 @@ def _mark_hot_square(engine: Record, frame: Record, line: int) -> None:
 
 
 @inlined
-def place(engine: Record, frame: Record, child: Record, square: int, piece: int) -> None:
+def place(engine: Struct, frame: Struct, child: Struct, square: int, piece: int) -> None:
     """Make `child`, which may be `frame`, the board with `piece` on a playable square.
 
     The key, count and turn are left to the caller.
@@ -128,7 +128,7 @@ def place(engine: Record, frame: Record, child: Record, square: int, piece: int)
 
 
 @inlined
-def drop_dead_words(engine: Record) -> None:
+def drop_dead_words(engine: Struct) -> None:
     """Spare the search the last words of sets, if no line in them is live at the root."""
     board, sets = engine.with_gravity, engine.frames[0].sets
     board.words = engine.word_count

@@ -14,18 +14,18 @@ where the window shows the hot squares from that row upward:
 
 from ck_engine.evaluation.states.board import ZUGZWANG_COUNTERS
 from ck_engine.evaluation.states.columns import DROPS, WINDOWS
+from ck_engine.search.compiler.intrinsics import bit_count, lowest_bit
+from ck_engine.search.compiler.jit import ONE, TWO, inlined, uint64
 from ck_engine.search.frames import HALF, of_either_seat, of_seat
 from ck_engine.search.gravity.board import NO_LINES, height_of, words_in_use
-from ck_engine.search.intrinsics import bit_count, lowest_bit
-from ck_engine.search.jit import ONE, TWO, inlined, uint64
-from ck_engine.search.records import NEUTRAL_PIECE, OWN, Record
+from ck_engine.search.structs import NEUTRAL_PIECE, OWN, Array, Struct
 
 _MOST = 2  # counters and prospects are clipped to this, which makes them digits in base 3
 _ZUGZWANGS = uint64((_MOST + 1) ** len(ZUGZWANG_COUNTERS))  # the last digits of a board state
 
 
 @inlined
-def _hot_rows(engine: Record, frame: Record, column: int) -> int:
+def _hot_rows(engine: Struct, frame: Struct, column: int) -> int:
     """By seat, the column's hot squares, whichever piece they need."""
     if engine.neutral:
         return frame.hot[OWN].rows[column] | frame.hot[NEUTRAL_PIECE].rows[column]
@@ -40,7 +40,7 @@ def _window(hot: int, row: int, rows: int) -> int:
 
 
 @inlined
-def column_state(engine: Record, frame: Record, column: int) -> int:
+def column_state(engine: Struct, frame: Struct, column: int) -> int:
     """The state of a column that is in `hot_columns`. Any other has state 0."""
     height, rows = height_of(engine, frame, column), engine.window_rows
     drops = lowest_bit(of_either_seat(_hot_rows(engine, frame, column)) >> height)
@@ -52,7 +52,7 @@ def column_state(engine: Record, frame: Record, column: int) -> int:
 
 
 @inlined
-def sum_columns(engine: Record, frame: Record, table: Record) -> tuple[int, int]:
+def sum_columns(engine: Struct, frame: Struct, table: Array) -> tuple[int, int]:
     """The score of the columns with a hot square, and the board's state without its phase."""
     board, columns, total = engine.with_gravity, uint64(frame.hot_columns), 0
     once = twice = uint64(0)  # a bit for each counter that so many columns add to
@@ -66,7 +66,7 @@ def sum_columns(engine: Record, frame: Record, table: Record) -> tuple[int, int]
 
 
 @inlined
-def suited_from(engine: Record, word: int, column: int, square: int, seat: int) -> int:
+def suited_from(engine: Struct, word: int, column: int, square: int, seat: int) -> int:
     """The lines with a square that suits `seat`, in `column` from `square` upward.
 
     `square` may be one or two more than the column's highest, which gives no lines.
@@ -75,7 +75,7 @@ def suited_from(engine: Record, word: int, column: int, square: int, seat: int) 
 
 
 @inlined
-def lid(engine: Record, frame: Record, column: int, seat: int, skipped: int) -> int:
+def lid(engine: Struct, frame: Struct, column: int, seat: int, skipped: int) -> int:
     """The column's lowest square that is hot for `seat` and suits it: zugzwang ends the game there.
 
     The lowest `skipped` empty squares do not count. If there is none, it is the column's end.
@@ -86,7 +86,7 @@ def lid(engine: Record, frame: Record, column: int, seat: int, skipped: int) -> 
 
 
 @inlined
-def prospects_entry(engine: Record, frame: Record, counters: int) -> int:
+def prospects_entry(engine: Struct, frame: Struct, counters: int) -> int:
     """The entry of the prospects state. `counters` is what `sum_columns` gave."""
     first_count = second_count = 0
     for word in range(words_in_use(engine)):

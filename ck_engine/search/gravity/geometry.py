@@ -12,7 +12,7 @@ from ck_engine.evaluation.states.geometry import Ints
 from ck_engine.evaluation.states.patterns import BLANK, DEAD
 from ck_engine.game.rules import EMPTY, NEUTRAL
 from ck_engine.search.frames import HALF
-from ck_engine.search.records import (
+from ck_engine.search.structs import (
     CHUNK_BYTES,
     CHUNK_LANES,
     GAP,
@@ -20,7 +20,7 @@ from ck_engine.search.records import (
     MISSING_DIGITS,
     PATTERN,
     WORD_BITS,
-    Record,
+    Struct,
 )
 
 
@@ -59,7 +59,7 @@ class Codes:
         return {"gaps": gaps.ravel(), "lines": lines.ravel()}
 
 
-def set_game(engine: Record, states: States, codes: Codes, first: dict[str, int]) -> None:
+def set_game(engine: Struct, states: States, codes: Codes, first: dict[str, int]) -> None:
     """`first` says where each kind of state begins in the score table."""
     game, board = states.game, engine["with_gravity"]
     # Low and central lines die first. They come last, so that whole words of them drop out.
@@ -84,7 +84,7 @@ def _chunks(size: int) -> int:
     return math.ceil(size / CHUNK_BYTES)
 
 
-def _set_line_sets(engine: Record, states: States, lines: Ints) -> None:
+def _set_line_sets(engine: Struct, states: States, lines: Ints) -> None:
     """`through`, and the empty board's sets: every line is live, and misses K."""
     game, board = states.game, engine["with_gravity"]
     engine["word_count"] = words = math.ceil(len(lines) / WORD_BITS)
@@ -97,7 +97,7 @@ def _set_line_sets(engine: Record, states: States, lines: Ints) -> None:
     sets["missing"] = np.where(game.k >> np.arange(MISSING_DIGITS) & 1, every, 0)
 
 
-def _set_suited_lines(engine: Record, states: States) -> None:
+def _set_suited_lines(engine: Struct, states: States) -> None:
     """`suited_rows` and `suited_from`. A square suits the opener if `is_odd`, else the closer."""
     game, board, words = states.game, engine["with_gravity"], engine["word_count"]
     through = board["through"][:words, : game.area].reshape(words, game.width, game.height)
@@ -109,7 +109,7 @@ def _set_suited_lines(engine: Record, states: States) -> None:
         board["suited_from"][:words, : padded.shape[1], seat] = padded
 
 
-def _set_lanes(engine: Record, states: States, codes: Codes, lines: Ints) -> None:
+def _set_lanes(engine: Struct, states: States, codes: Codes, lines: Ints) -> None:
     """The empty board's lanes, and the `steps` that each drop adds to them, modulo 2**16."""
     game, board, count = states.game, engine["with_gravity"], len(lines)
     engine["pieces"] = pieces = len(codes.tally_steps) - 1
@@ -152,7 +152,7 @@ def _gap_codes(states: States, lines: Ints) -> tuple[Ints, Ints]:
     return drops * one_drop + (rows == 0).sum(axis=1), steps.reshape(game.area, -1)
 
 
-def _set_shapes(board: Record, states: States, codes: Codes) -> None:
+def _set_shapes(board: Struct, states: States, codes: Codes) -> None:
     """What each pattern code says about a line's empty squares."""
     patterns, shapes = states.line_patterns, board["shapes"][: len(codes.patterns)]
     cells = patterns.cells[codes.patterns]
@@ -162,7 +162,7 @@ def _set_shapes(board: Record, states: States, codes: Codes) -> None:
     shapes["empty"] = np.argsort(cells != EMPTY, axis=1, kind="stable")[:, :2]
 
 
-def _set_counters(board: Record, states: States) -> None:
+def _set_counters(board: Struct, states: States) -> None:
     """Tables that turn column states into the board state, whose digits are in base 3."""
     counters = column_counters(states)
     bits = np.arange(counters.shape[1])
@@ -170,7 +170,7 @@ def _set_counters(board: Record, states: States) -> None:
     board["counter_states"] = (np.arange(1 << len(bits))[:, None] >> bits & 1) @ 3 ** bits[::-1]
 
 
-def _set_crossings(engine: Record, states: States) -> None:
+def _set_crossings(engine: Struct, states: States) -> None:
     """Each square's crossing states with no lines. A line that misses 2 adds 1 to them."""
     game, board = states.game, engine["with_gravity"]
     odd = states.is_odd(np.arange(game.area)[:, None] % game.height).astype(np.int64)

@@ -1,10 +1,10 @@
 """The drops that are worth trying, and how promising each is."""
 
+from ck_engine.search.compiler.intrinsics import bit_count, lowest_bit
+from ck_engine.search.compiler.jit import ONE, TWO, helper, inlined, int64, uint64
 from ck_engine.search.frames import LAST, move_of, of_seat, winning_move
 from ck_engine.search.gravity.board import near_lines, words_in_use
-from ck_engine.search.intrinsics import bit_count, lowest_bit
-from ck_engine.search.jit import ONE, TWO, helper, inlined, int64, uint64
-from ck_engine.search.records import MOVE_BITS, NEUTRAL_PIECE, OWN, Record
+from ck_engine.search.structs import MOVE_BITS, NEUTRAL_PIECE, OWN, Struct
 
 # Making a hot square comes before any number of lines through the square. Putting blocks early too
 # measured worse: the opponent often cannot use the square. A move is 2 * square + its kind, and a
@@ -13,7 +13,7 @@ _THREAT = 80 << MOVE_BITS
 
 
 @helper
-def _can_tie(engine: Record, frame: Record) -> bool:
+def _can_tie(engine: Struct, frame: Struct) -> bool:
     """Whether the mover might turn the opponent's win in one into a tie, by sharing its square."""
     win, board = uint64(winning_move(engine, frame, ONE - frame.turn)), engine.with_gravity
     lines = uint64(0)
@@ -23,7 +23,7 @@ def _can_tie(engine: Record, frame: Record) -> bool:
 
 
 @inlined
-def _add_moves(engine: Record, frame: Record, count: int, columns: int, kind: int) -> int:
+def _add_moves(engine: Struct, frame: Struct, count: int, columns: int, kind: int) -> int:
     """List a drop of one kind of piece in each of `columns`, after the first `count` moves.
 
     Returns the new count. Only the threats in the first word of lines are in the priorities.
@@ -39,8 +39,8 @@ def _add_moves(engine: Record, frame: Record, count: int, columns: int, kind: in
 
 
 @inlined
-def _add_later_threats(engine: Record, frame: Record) -> None:
-    """Add the threats in the other words to the listed moves. There are often no such words."""
+def _add_later_threats(engine: Struct, frame: Struct) -> None:
+    """Add the threats in the other words to `frame.moves`. There are often no such words."""
     board = engine.with_gravity
     for word in range(ONE, words_in_use(engine)):
         near, at = near_lines(frame, frame.turn, word), uint64(0)
@@ -51,7 +51,7 @@ def _add_later_threats(engine: Record, frame: Record) -> None:
 
 
 @inlined
-def list_moves(engine: Record, frame: Record, safe_only: bool) -> int:
+def list_moves(engine: Struct, frame: Struct, safe_only: bool) -> int:
     """Fill `frame.moves`, and return their number.
 
     With `safe_only`, a mover who has to block lists only that column, and no piece goes under a
@@ -73,7 +73,7 @@ def list_moves(engine: Record, frame: Record, safe_only: bool) -> int:
 
 
 @inlined
-def favor(frame: Record, move: int, priority: int) -> None:
+def favor(frame: Struct, move: int, priority: int) -> None:
     at = uint64(0)
     while frame.moves[at] != LAST:
         frame.moves[at] += priority << MOVE_BITS if move_of(frame.moves[at]) == move else 0

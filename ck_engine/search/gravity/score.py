@@ -9,30 +9,30 @@
 """
 
 from ck_engine.game.rules import EMPTY, NEUTRAL
+from ck_engine.search.compiler.intrinsics import bit_count, copy_chunks, lowest_bit
+from ck_engine.search.compiler.jit import ONE, helper, inlined, uint64
 from ck_engine.search.frames import for_turn
 from ck_engine.search.gravity.board import NO_LINES, WORD, near_lines, words_in_use
 from ck_engine.search.gravity.columns import column_state, prospects_entry, sum_columns
-from ck_engine.search.intrinsics import bit_count, copy_chunks, lowest_bit
-from ck_engine.search.jit import ONE, helper, inlined, uint64
-from ck_engine.search.records import GAP, PATTERN, Record
+from ck_engine.search.structs import GAP, PATTERN, Array, Struct
 
 _CONTENTS = uint64(NEUTRAL + 1)  # a square has this many states
 
 
 @inlined
-def _line_entries(board: Record, frame: Record, line: int) -> tuple[int, int]:
+def _line_entries(board: Struct, frame: Struct, line: int) -> tuple[int, int]:
     """The entries of a live line's pattern and gap."""
     codes = frame.lanes.codes
     return board.first_entries[line] + codes[line, PATTERN], uint64(codes[line, GAP])
 
 
 @inlined
-def _square_entry(engine: Record, square: int, piece: int) -> int:
+def _square_entry(engine: Struct, square: int, piece: int) -> int:
     return engine.first_square + _CONTENTS * square + uint64(piece)
 
 
 @inlined
-def _sum_lines(engine: Record, frame: Record, view: Record) -> int:
+def _sum_lines(engine: Struct, frame: Struct, view: Struct) -> int:
     """The score of the live lines' patterns and gaps."""
     board, total = engine.with_gravity, 0
     for word in range(words_in_use(engine)):
@@ -48,7 +48,7 @@ def _sum_lines(engine: Record, frame: Record, view: Record) -> int:
 
 
 @inlined
-def _sum_crossings(engine: Record, frame: Record, view: Record) -> int:
+def _sum_crossings(engine: Struct, frame: Struct, view: Struct) -> int:
     """Count the lines that miss 2 into `board.crossings`. Returns what that adds to the score."""
     board, total = engine.with_gravity, 0
     copy_chunks(board.crossings, board.no_crossings, engine.crossing_chunks)
@@ -68,7 +68,7 @@ def _sum_crossings(engine: Record, frame: Record, view: Record) -> int:
 
 
 @inlined
-def score(engine: Record, frame: Record) -> int:
+def score(engine: Struct, frame: Struct) -> int:
     """The evaluation for `engine.seat`, without tuples."""
     view = engine.with_gravity.views[engine.seat, frame.turn]
     total, counters = sum_columns(engine, frame, view.scores)
@@ -82,7 +82,7 @@ def score(engine: Record, frame: Record) -> int:
 
 
 @inlined
-def _prepare_view(engine: Record, view: Record, table: Record, turn: int) -> None:
+def _prepare_view(engine: Struct, view: Struct, table: Array, turn: int) -> None:
     board, scores = engine.with_gravity, view.scores
     for entry in range(engine.entry_count):
         scores[entry] = for_turn(table[entry], turn)
@@ -98,7 +98,7 @@ def _prepare_view(engine: Record, view: Record, table: Record, turn: int) -> Non
 
 
 @helper
-def prepare(engine: Record, seat: int) -> int:
+def prepare(engine: Struct, seat: int) -> int:
     """Derive a seat's shortcuts from a new score table. Returns the empty board's `scores`."""
     board, table, total = engine.with_gravity, engine.scores[seat], 0
     for turn in range(2):
@@ -115,31 +115,31 @@ def prepare(engine: Record, seat: int) -> int:
 
 
 @helper
-def list_entries(engine: Record) -> int:
-    """Put the entries of the root's states in `engine.listed`, and return their number."""
-    board, root, listed = engine.with_gravity, engine.frames[0], engine.listed
+def list_entries(engine: Struct) -> int:
+    """Put the entries of the root's states in `engine.root_entries`, and return their number."""
+    board, root, entries = engine.with_gravity, engine.frames[0], engine.root_entries
     view = board.views[0, 0]  # any will do: the sums are thrown away
     counters, count = sum_columns(engine, root, view.scores)[1], 2
-    listed[0] = engine.board_entries[root.count] + counters
-    listed[1] = prospects_entry(engine, root, counters)
+    entries[0] = engine.board_entries[root.count] + counters
+    entries[1] = prospects_entry(engine, root, counters)
     for column in range(engine.width):
-        listed[count] = engine.first_column
+        entries[count] = engine.first_column
         if root.hot_columns >> column & 1:
-            listed[count] += column_state(engine, root, column)
+            entries[count] += column_state(engine, root, column)
         count += 1
     for line in range(engine.line_count):
         live = root.sets[line // WORD].live
         if (live[0] | live[1]) >> line % WORD & ONE:
-            listed[count], listed[count + 1] = _line_entries(board, root, line)
+            entries[count], entries[count + 1] = _line_entries(board, root, line)
             count += 2
     _sum_crossings(engine, root, view)
     for square in range(engine.area):
         if square < root.lanes.tops[engine.column_of[square]]:
-            listed[count] = _square_entry(engine, square, board.root_pieces[square])
+            entries[count] = _square_entry(engine, square, board.root_pieces[square])
             count += 1
         else:
-            listed[count] = _square_entry(engine, square, EMPTY)
-            listed[count + 1] = engine.first_crossing + board.crossings.states[square, 0]
-            listed[count + 2] = engine.first_crossing + board.crossings.states[square, 1]
+            entries[count] = _square_entry(engine, square, EMPTY)
+            entries[count + 1] = engine.first_crossing + board.crossings.states[square, 0]
+            entries[count + 2] = engine.first_crossing + board.crossings.states[square, 1]
             count += 3
     return count

@@ -13,15 +13,15 @@ those that are playable now:
 If every live line of the mover needs one of those squares, the mover cannot win.
 """
 
+from ck_engine.search.compiler.intrinsics import lowest_bit
+from ck_engine.search.compiler.jit import ONE, inlined, int64, uint64
 from ck_engine.search.gravity.board import NO_LINES, words_in_use
 from ck_engine.search.gravity.columns import lid, suited_from
-from ck_engine.search.intrinsics import lowest_bit
-from ck_engine.search.jit import ONE, inlined, int64, uint64
-from ck_engine.search.records import INFINITE, WIN, Record
+from ck_engine.search.structs import INFINITE, WIN, Struct
 
 
 @inlined
-def ceiling(engine: Record, frame: Record) -> int:
+def ceiling(engine: Struct, frame: Struct) -> int:
     """The most that the mover can score with perfect play: the latest loss, a draw or INFINITE."""
     if engine.neutral or (engine.area - frame.count) & ONE:
         return INFINITE

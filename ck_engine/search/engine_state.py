@@ -1,4 +1,4 @@
-"""The Python side of an engine record. Kernels check nothing, so all input passes through here."""
+"""The Python side of an engine struct. Kernels check nothing, so all input passes through here."""
 
 import math
 import threading
@@ -16,11 +16,12 @@ from ck_engine.evaluation.weights import Weights
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.board import load
+from ck_engine.search.compiler.jit import SEARCH, build_for
 from ck_engine.search.folding import fold
 from ck_engine.search.geometry import set_game
-from ck_engine.search.jit import SEARCH, build_for
 from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches
-from ck_engine.search.records import CHUNK_BYTES, ENGINE, MEMO, Record
+from ck_engine.search.stopping import Stop
+from ck_engine.search.structs import CHUNK_BYTES, ENGINE, MEMO, Struct
 from ck_engine.search.tuples import set_tuples
 
 # Without gravity, on boards with more squares than this, a search does not try every move.
@@ -30,18 +31,26 @@ _NODES_A_SECOND = 10_000_000  # about the most
 
 
 class Engine:
-    """One game's record and transposition table. It serves one thread at a time."""
+    """One game's struct and transposition table. It serves one thread at a time."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
         self.lock = threading.RLock()  # for an owner that threads may share
-        self.record: Record = _aligned_record()
+        self.struct: Struct = _aligned_struct()
         self.table = np.zeros(0, MEMO)
         self.weights: Weights | None = None
         self.scale = 1.0
         self._states: States = states_of(game)
-        set_game(self.record, self._states)
+        set_game(self.struct, self._states)
         SEARCH.build()  # now, so that no search waits for the compiler
+
+    def set_player(
+        self, weights: Weights, limit: Limit | None, switches: Switches, stop: Stop
+    ) -> None:
+        """The caller must keep `stop` for as long as a kernel runs."""
+        self.set_weights(weights)
+        self.set_search(limit, switches)
+        self.struct["stop_address"] = stop.address
 
     def set_weights(self, weights: Weights) -> None:
         if weights is self.weights:
@@ -49,27 +58,27 @@ class Engine:
         tables = Tables(weights, self.game)
         terms = np.empty((3, len(tables.matrix.starts)))
         self.scale = fold(
-            self.record, tuple(tables.matrix), tables.sides, tables.tuple_bound, terms
+            self.struct, tuple(tables.matrix), tables.sides, tables.tuple_bound, terms
         )
-        set_tuples(self.record, tables.tuples)
+        set_tuples(self.struct, tables.tuples)
         self.weights = weights
-        self.record["weighs_crossings"] = self._weighs("crossings", self.record["first_crossing"])
-        self.record["weighs_prospects"] = self._weighs("prospects", self.record["first_prospect"])
+        self.struct["weighs_crossings"] = self._weighs("crossings", self.struct["first_crossing"])
+        self.struct["weighs_prospects"] = self._weighs("prospects", self.struct["first_prospect"])
 
     def _weighs(self, kind: str, first: int) -> bool:
-        return bool(self.record["scores"][:, first : first + self._states.sizes[kind]].any())
+        return bool(self.struct["scores"][:, first : first + self._states.sizes[kind]].any())
 
     def set_search(self, limit: Limit | None, switches: Switches) -> None:
         """Without a limit, the engine plays at random."""
-        record, game = self.record, self.game
-        record["pruning"], record["quiescence"] = switches.pruning, switches.quiescence
-        record["sorting"], record["use_table"] = switches.sorting, switches.table
-        record["vary"], record["every_move"] = switches.vary, False
-        record["near_only"] = not game.gravity and game.area > SMALL_BOARD
-        record["selective"] = switches.selective and record["near_only"]
-        record["max_depth"] = 0 if limit is None else limit.depth or MAX_DEPTH
-        record["depth_only"] = bool(limit and limit == Limit(depth=limit.depth))
-        record["max_nodes"] = nodes = (limit and limit.nodes) or MAX_NODES
+        struct, game = self.struct, self.game
+        struct["pruning"], struct["quiescence"] = switches.pruning, switches.quiescence
+        struct["sorting"], struct["use_table"] = switches.sorting, switches.table
+        struct["vary"], struct["every_move"] = switches.vary, False
+        struct["near_only"] = not game.gravity and game.area > SMALL_BOARD
+        struct["selective"] = switches.selective and struct["near_only"]
+        struct["max_depth"] = 0 if limit is None else limit.depth or MAX_DEPTH
+        struct["depth_only"] = bool(limit and limit == Limit(depth=limit.depth))
+        struct["max_nodes"] = nodes = (limit and limit.nodes) or MAX_NODES
         # A table that fits the search stays in the processor's cache.
         if limit and limit.time:
             nodes = min(nodes, math.ceil(limit.time * _NODES_A_SECOND))
@@ -77,7 +86,7 @@ class Engine:
         if game.neutral:
             moves *= 2
         bits = min(
-            math.log2(nodes), 4 + int(record["max_depth"]) * math.log2(moves) / 3, _TABLE_BITS
+            math.log2(nodes), 4 + int(struct["max_depth"]) * math.log2(moves) / 3, _TABLE_BITS
         )
         self.set_table(math.ceil(bits))
 
@@ -85,8 +94,8 @@ class Engine:
         """Use 2**bits memos of the transposition table, which only ever grows."""
         if len(self.table) < 1 << bits:
             self.table = np.zeros(1 << bits, MEMO)
-        self.record["table_address"] = self.table.ctypes.data
-        self.record["table_mask"] = (1 << bits) - 1
+        self.struct["table_address"] = self.table.ctypes.data
+        self.struct["table_mask"] = (1 << bits) - 1
 
     def checked(self, position: Position | str) -> Position:
         """A position of this game, which may be given as its moves."""
@@ -105,16 +114,16 @@ class Engine:
         position = self.checked(position)
         if seat not in (0, 1):
             raise InputError(f"a seat is 0 (first player) or 1 (second), not {seat!r}")
-        self.record["seat"] = seat
-        load(self.record, np.frombuffer(position.cells, np.uint8).astype(np.uint16), position.turn)
+        self.struct["seat"] = seat
+        load(self.struct, np.frombuffer(position.cells, np.uint8).astype(np.uint16), position.turn)
 
 
 def compile_for(game: Game) -> None:
     """Fill the cache, so that `game` is played at full speed and any other without compiling."""
-    build_for(Engine(game).record)
+    build_for(Engine(game).struct)
 
 
-def _aligned_record() -> Record:
+def _aligned_struct() -> Struct:
     memory = np.zeros(ENGINE.itemsize + CHUNK_BYTES, np.uint8)
     start = -memory.ctypes.data % CHUNK_BYTES
     return memory[start : start + ENGINE.itemsize].view(ENGINE)[0]

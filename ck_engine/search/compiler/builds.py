@@ -1,6 +1,6 @@
 """Machine code for the kernels: when it is compiled, where it is kept, and how it is loaded.
 
-The general build plays any board. A board's own build has the record's FIXED fields as constants,
+The general build plays any board. A board's own build has the struct's FIXED fields as constants,
 so its loops unroll and other rules' branches go. The two give the same results.
 """
 
@@ -22,12 +22,12 @@ import numba
 import platformdirs
 from numba.core.registry import cpu_target
 
-from ck_engine.search.cache import read
-from ck_engine.search.compiler import target_machine
-from ck_engine.search.records import FIXED, NOT_FIXED
+from ck_engine.search.compiler.cache import read
+from ck_engine.search.compiler.machine import target_machine
+from ck_engine.search.structs import FIXED, NOT_FIXED
 
 GENERAL = "general"
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
 # The kernels, and the files that they take constants from.
 _SOURCES = (
     "search/**/*.py",

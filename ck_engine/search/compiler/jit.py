@@ -13,16 +13,18 @@ import numpy as np
 from numba import types
 from numba.np.numpy_support import as_dtype
 
-from ck_engine.search.builds import GENERAL, Program
-from ck_engine.search.records import ENGINE_TYPE, FIXED, Record
+from ck_engine.search.compiler.builds import GENERAL, Program
+from ck_engine.search.structs import ENGINE, FIXED, Struct
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Casts and signature types for kernels. To a type checker, every machine integer is just an int.
-int64: Any = types.int64
-uint64: Any = types.uint64
-uint32: Any = types.uint32
-uint16: Any = types.uint16
+_types: Any = types
+void, boolean, float32, float64 = _types.void, _types.boolean, _types.float32, _types.float64
+int8, int32, int64 = _types.int8, _types.int32, _types.int64
+uint16, uint32, uint64 = _types.uint16, _types.uint32, _types.uint64
+tuple_of, from_dtype = _types.Tuple, numba.from_dtype
+ENGINE_TYPE = from_dtype(ENGINE)
 # A plain 1 or 2 would make an unsigned index signed, and cost a check for negative ones.
 ONE, TWO = uint64(1), uint64(2)
 
@@ -53,7 +55,7 @@ def helper(function: Function) -> Function:
 def kernel(signature: Any) -> Callable[[Function], Function]:
     """A function that Python can call too, without the GIL.
 
-    It takes records, C-contiguous arrays, integers, float64 and tuples of those, and returns
+    It takes structs, C-contiguous arrays, integers, float64 and tuples of those, and returns
     nothing, an int64 or a float64. If an engine comes first, that board's own build is used.
     """
 
@@ -87,22 +89,22 @@ class Kernel:
         board = _board_of(arguments[0]) if kinds[0] == ENGINE_TYPE else GENERAL
         function = _function(self.program.find(board) or self.program.build(), self.symbol)
         # Numba's convention: the result and any exception go through the first two arguments.
-        result = ctypes.c_double() if returned == types.float64 else ctypes.c_int64()
+        result = ctypes.c_double() if returned == float64 else ctypes.c_int64()
         words = [ctypes.byref(result), ctypes.byref(ctypes.c_void_p())]
         started = time.perf_counter()
         status = function(*words, *_words(kinds, arguments))
         _seconds_worked[board] += time.perf_counter() - started
         if status > 0:
             raise IndexError(f"{self.symbol} went out of bounds")
-        return None if returned == types.void else result.value
+        return None if returned == void else result.value
 
 
-def build_for(engine: Record, program: Program = SEARCH, stop: Event | None = None) -> None:
+def build_for(engine: Struct, program: Program = SEARCH, stop: Event | None = None) -> None:
     """Give the engine's board its own build, unless it has one."""
     program.build(_board_of(engine), {name: int(engine[name]) for name in FIXED}, stop)
 
 
-def build_if_earned(engine: Record, stop: Event | None = None) -> None:
+def build_if_earned(engine: Struct, stop: Event | None = None) -> None:
     """Call this before work that has no clock. While one thread compiles, the others go on."""
     earned = _seconds_worked[_board_of(engine)] > _SECONDS_TO_EARN_A_BUILD
     if earned and SEARCH.lock.acquire(blocking=False):
@@ -112,7 +114,7 @@ def build_if_earned(engine: Record, stop: Event | None = None) -> None:
             SEARCH.lock.release()
 
 
-def _board_of(engine: Record) -> str:
+def _board_of(engine: Struct) -> str:
     return str(engine["name"].decode())
 
 
@@ -139,7 +141,7 @@ def _words(kinds: Any, values: Any) -> Iterator[Any]:
                 raise TypeError(f"a kernel that takes {kind} was given {numba.typeof(value)}")
             header = 0, 0, value.size, value.itemsize, value.ctypes.data
             yield from map(ctypes.c_int64, (*header, *value.shape, *value.strides))
-        elif kind == types.float64:
+        elif kind == float64:
             yield ctypes.c_double(value)
         else:
             yield ctypes.c_int64(int(value))

@@ -1,8 +1,8 @@
 """The compiler: two steps, which builds.py runs as processes of their own.
 
-    compiler.py lower FILE MODULE...         Numba turns the modules' kernels into LLVM bitcode
-    compiler.py optimize FILE NAME=VALUE...  LLVM turns that, read from standard input, into machine
-                                             code, with those fields as constants
+    lower FILE MODULE...         Numba turns the modules' kernels into LLVM bitcode
+    optimize FILE NAME=VALUE...  LLVM turns that, read from standard input, into machine code, with
+                                 those fields as constants
 
 Numba's step is the slow one, and serves every board. Each step prints its result, and stores it in
 FILE itself, so that the cache fills even if the engine that asked has answered and gone.
@@ -16,23 +16,12 @@ from typing import Any
 
 from llvmlite import binding as llvm
 
-from ck_engine.search.cache import read_or_make
-
-
-def target_machine() -> Any:
-    """This processor, for code that will be loaded into a running process."""
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    processor, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features()
-    # 512-bit vectors cost AMD's Zen nothing, but can lower Intel's clock rate by a fifth.
-    if not processor.startswith("znver"):
-        features.update({name: False for name in features if name.startswith("avx512")})
-    return target.create_target_machine(processor, features.flatten(), opt=3, jit=True)
+from ck_engine.search.compiler.cache import read_or_make
+from ck_engine.search.compiler.machine import target_machine
 
 
 def lower(module_names: list[str]) -> bytes:
-    from ck_engine.search.jit import KERNELS
+    from ck_engine.search.compiler.jit import KERNELS  # the other step is spared Numba
 
     _hurry_numba()
     for name in module_names:

@@ -1,6 +1,6 @@
 """The memory that kernels work on.
 
-Everything a search needs is one `ENGINE` record, passed by pointer. Its arrays have room for the
+Everything a search needs is one `ENGINE` struct, passed by pointer. Its arrays have room for the
 largest game; a small game only touches their beginnings. Indices are unsigned, which spares Numba
 its check for negative ones.
 """
@@ -8,7 +8,6 @@ its check for negative ones.
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba import from_dtype
 
 from ck_engine.evaluation import tables
 from ck_engine.evaluation.states import tuples
@@ -16,7 +15,9 @@ from ck_engine.evaluation.states.board import COUNTERS
 from ck_engine.evaluation.states.columns import DROPS, WINDOWS
 from ck_engine.game.rules import MAX_K, MAX_SIDE
 
-Record: TypeAlias = Any  # a NumPy structured record, which type checkers cannot see into
+# Type checkers cannot see into these.
+Struct: TypeAlias = Any  # one item of a structured NumPy array, passed by pointer
+Array: TypeAlias = Any  # an array inside a kernel, or a tuple of arrays
 
 CHUNK_BYTES = 64  # vectors are handled a cache line at a time
 CHUNK_LANES = CHUNK_BYTES // 2
@@ -48,7 +49,7 @@ SALT_STEP = np.uint64(0x9E3779B97F4A7C15)
 END = 0xFFFF
 
 
-def _record(alignment: int = 1, /, **fields: Any) -> np.dtype[np.void]:
+def _struct(alignment: int = 1, /, **fields: Any) -> np.dtype[np.void]:
     specs = [
         (name, *spec) if isinstance(spec, tuple) else (name, spec) for name, spec in fields.items()
     ]
@@ -60,13 +61,13 @@ def _record(alignment: int = 1, /, **fields: Any) -> np.dtype[np.void]:
     return np.dtype(specs, align=True)
 
 
-CHUNK = _record(lanes=("u2", CHUNK_LANES))
+CHUNK = _struct(lanes=("u2", CHUNK_LANES))
 
 # ---- With gravity. The docstring of gravity/ draws these.
 
 MISSING_DIGITS = 4  # enough for MAX_K
 # One word of each set of lines: a bit for each of 64 lines.
-LINE_SETS = _record(
+LINE_SETS = _struct(
     live=("u8", 2),  # by seat
     started="u8",  # the lines that hold a piece
     missing2="u8",
@@ -74,24 +75,24 @@ LINE_SETS = _record(
 )
 
 # Numbers to which a move just adds. The codes of a line that is not live mean nothing.
-LANES = _record(
+LANES = _struct(
     CHUNK_BYTES,
     tops=("u2", MAX_SIDE),  # by column: the playable square
     codes=("u2", (_MAX_LINES, 2)),  # [line, PATTERN or GAP]
 )
 PATTERN, GAP = 0, 1
 
-SHAPE = _record(  # what a pattern code says
+SHAPE = _struct(  # what a pattern code says
     hot="u8",  # the seats, as the lowest bit of each half, whose line misses one piece
     needs="u1",  # which piece that is: OWN or NEUTRAL_PIECE
     empty=("u1", 2),  # the line's first two empty squares
 )
 
 # For each square and seat, the state of its crossing lines.
-CROSSINGS = _record(CHUNK_BYTES, states=("u1", (MAX_AREA, 2)))
+CROSSINGS = _struct(CHUNK_BYTES, states=("u1", (MAX_AREA, 2)))
 
 # The score table as one searching seat sees it with one seat to move, and score.py's shortcuts.
-VIEW = _record(
+VIEW = _struct(
     CHUNK_BYTES,
     blank_score="i8",  # of a line with no piece
     counted_blanks="u8",  # all ones if such lines all score that, and else 0
@@ -99,7 +100,7 @@ VIEW = _record(
     scores=("i4", _MAX_ENTRIES),
 )
 
-GRAVITY = _record(
+GRAVITY = _struct(
     CHUNK_BYTES,
     crossings=CROSSINGS,  # scratch space
     no_crossings=CROSSINGS,  # what that starts from
@@ -126,10 +127,10 @@ GRAVITY = _record(
 # ---- Without gravity
 
 # Each seat's crossing states by square, then the squares' own states, the lines and the windows.
-SLOTS = _record(CHUNK_BYTES, states=("u2", _MAX_SLOTS))
+SLOTS = _struct(CHUNK_BYTES, states=("u2", _MAX_SLOTS))
 
 # A line or window through a square.
-LINK = _record(
+LINK = _struct(
     slot="u2",
     squares="u2",  # where the line begins in `line_squares`
     transitions="u4",  # where the transitions for this square of the line begin
@@ -137,9 +138,9 @@ LINK = _record(
 )
 
 # What a piece does to a line, and to the crossing states of `seat` on each of its squares.
-TRANSITION = _record(8, after="u2", crossing_step="u2", seat="u1", hot="u1", hot_index="u1")
+TRANSITION = _struct(8, after="u2", crossing_step="u2", seat="u1", hot="u1", hot_index="u1")
 
-FREE = _record(
+FREE = _struct(
     events=("u4", (8 * MAX_K + 8, 2)),  # scratch space: [the line's squares, transition]
     link_starts=("u4", MAX_AREA),
     neighbor_starts=("u4", MAX_AREA),
@@ -154,9 +155,9 @@ FREE = _record(
 # ---- Both
 
 # Each tuple's arrangement, which is its entry in the table of tuples less its `firsts`.
-ARRANGEMENTS = _record(CHUNK_BYTES, numbers=("u2", tuples.MAX_TUPLES))
-TUPLE_LINK = _record(number="u2", steps=("u2", 3), first="u4")  # steps are by piece - 1
-TUPLES = _record(
+ARRANGEMENTS = _struct(CHUNK_BYTES, numbers=("u2", tuples.MAX_TUPLES))
+TUPLE_LINK = _struct(number="u2", steps=("u2", 3), first="u4")  # steps are by piece - 1
+TUPLES = _struct(
     CHUNK_BYTES,
     # With gravity. [square, piece - 1, chunk], as close together as the chunks in use allow.
     steps=(CHUNK, 3 * MAX_AREA * tuples.MAX_TUPLES // CHUNK_LANES),
@@ -171,10 +172,10 @@ TUPLES = _record(
 )
 
 # A 64-bit mask "by seat" has the first player's bits in its low half, and the second's above.
-HOT = _record(CHUNK_BYTES, rows=("u8", MAX_SIDE))  # for each column, by seat
+HOT = _struct(CHUNK_BYTES, rows=("u8", MAX_SIDE))  # for each column, by seat
 
 # A position in the search. A move fills the next frame from this one, so nothing is ever undone.
-FRAME = _record(
+FRAME = _struct(
     CHUNK_BYTES,
     scores="i8",  # the part of the evaluation that moves keep up to date
     key="u8",
@@ -200,12 +201,12 @@ FRAME = _record(
     stagger=("u1", 1024),
 )
 
-LEAF = _record(check="u8", score="i4")
+LEAF = _struct(check="u8", score="i4")
 
-ITERATION = _record(depth="i8", score="i8", nodes="i8", line_length="u2", line=("u2", MAX_AREA))
+ITERATION = _struct(depth="i8", score="i8", nodes="i8", line_length="u2", line=("u2", MAX_AREA))
 
 # What the transposition table remembers of a position.
-MEMO = _record(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
+MEMO = _struct(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
 
 # The fields of an engine that depend on its game alone. In a board's own build they are constants.
 FIXED = {
@@ -235,9 +236,9 @@ FIXED = {
     "missing2_inverse": "u8",  # 2**INVERSE_BITS over that: vectors can multiply, but not divide
 }
 INVERSE_BITS = 16
-NOT_FIXED = -1  # their value in the general build, which reads them from the record
+NOT_FIXED = -1  # their value in the general build, which reads them from the struct
 
-ENGINE = _record(
+ENGINE = _struct(
     frames=(FRAME, MAX_AREA + 2),  # these first, to start on a cache line
     empty_board=FRAME,
     with_gravity=GRAVITY,
@@ -287,13 +288,10 @@ ENGINE = _record(
     square_moves=("i4", MAX_AREA),  # the drop on each square, ranked by the lines through it
     board_entries=("u4", MAX_AREA + 1),  # by piece count: where that phase's board states begin
     zobrist=("u8", (MAX_AREA, 4)),  # [square, piece]
-    listed=("u4", MAX_STATES),  # scratch space for a position's entries
+    root_entries=("u4", MAX_STATES),  # scratch space for `list_entries`
     iterations=(ITERATION, MAX_AREA + 1),
     empty_scores=("i8", 2),  # by seat: `scores` of the empty board
     # [the searching player's seat, entry]: the score with each seat to move, packed.
     scores=("i8", (2, _MAX_ENTRIES)),
     state_of=("i4", _MAX_ENTRIES),  # by entry: the number that evaluation/states/ gives it
 )
-
-ENGINE_TYPE = from_dtype(ENGINE)
-MEMO_TYPE = from_dtype(MEMO)

@@ -7,15 +7,17 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from ck_engine.search.records import CHUNK_LANES, ENGINE_TYPE, FIXED, MEMO, MEMO_TYPE, NOT_FIXED
+from ck_engine.search.compiler.jit import ENGINE_TYPE, from_dtype
+from ck_engine.search.structs import CHUNK_LANES, FIXED, MEMO, NOT_FIXED
 
 _intrinsic: Any = extending.intrinsic
+MEMO_TYPE = from_dtype(MEMO)
 _CHUNK = ir.VectorType(ir.IntType(16), CHUNK_LANES)
 _WORDS = ir.VectorType(ir.IntType(32), CHUNK_LANES)
 
 
 def fixed_field(name: str) -> None:
-    """Make `engine.name` read a global that compiler.py sets, unless that says NOT_FIXED."""
+    """Make `engine.name` read a global that each build sets, unless that says NOT_FIXED."""
 
     @extending.lower_getattr(ENGINE_TYPE, name)
     def generate(context: Any, builder: Any, kind: Any, engine: Any) -> Any:
@@ -82,7 +84,7 @@ def bit_count(context: Any, bits: Any) -> Any:
 
 @_intrinsic
 def copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
-    """Copy the first `count` bytes of one record into another."""
+    """Copy the first `count` bytes of one struct into another."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         cgutils.raw_memcpy(builder, arguments[0], arguments[1], arguments[2], 1)
@@ -91,15 +93,15 @@ def copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
 
 
 @_intrinsic
-def prefetch(context: Any, record: Any) -> Any:
-    """Start loading a record into the processor's cache."""
+def prefetch(context: Any, struct: Any) -> Any:
+    """Start loading a struct into the processor's cache."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer, word = builder.bitcast(arguments[0], cgutils.voidptr_t), ir.IntType(32)
         to_read, keep_close, is_data = word(0), word(3), word(1)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, to_read, keep_close, is_data)
 
-    return types.void(record), generate
+    return types.void(struct), generate
 
 
 @_intrinsic
@@ -163,7 +165,7 @@ def copy_chunks(context: Any, target: Any, source: Any, count: Any) -> Any:
 
 @_intrinsic
 def add_chunks(context: Any, target: Any, source: Any, step: Any, count: Any) -> Any:
-    """`target = source + step`, over the 16-bit lanes of the records' first `count` chunks."""
+    """`target = source + step`, over the 16-bit lanes of the structs' first `count` chunks."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _sum_chunks(builder, arguments[0], arguments[1:3], arguments[3])
@@ -172,8 +174,8 @@ def add_chunks(context: Any, target: Any, source: Any, step: Any, count: Any) ->
 
 
 def _sum_chunks(builder: Any, target: Any, sources: Any, count: Any) -> None:
-    def chunk(record: Any, index: Any) -> Any:
-        return builder.gep(builder.bitcast(record, _CHUNK.as_pointer()), [index])
+    def chunk(struct: Any, index: Any) -> Any:
+        return builder.gep(builder.bitcast(struct, _CHUNK.as_pointer()), [index])
 
     with cgutils.for_range(builder, count) as loop:
         lanes = [builder.load(chunk(source, loop.index), align=2) for source in sources]
