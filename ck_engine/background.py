@@ -1,9 +1,14 @@
 """Work in another thread, so that this one can watch a clock or hear Ctrl-C."""
 
+import math
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection
+from concurrent import futures
 from concurrent.futures import Future
 from typing import TypeVar
+
+_POLL_SECONDS = 0.01
 
 Result = TypeVar("Result")
 
@@ -20,3 +25,24 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def wait(
+    running: Collection[Future[Result]],
+    deadline: float | None = None,
+    stop: threading.Event | None = None,
+    tick: Callable[[], object] | None = None,
+) -> set[Future[Result]]:
+    """The futures that are done, as soon as one is. None are if `deadline` or `stop` came first.
+
+    `deadline` is a `time.monotonic()`. `tick` is called about 100 times a second meanwhile. Unlike
+    one long wait, this hears Ctrl-C on every system.
+    """
+    while not (stop and stop.is_set()):
+        left = math.inf if deadline is None else max(deadline - time.monotonic(), 0)
+        done = futures.wait(running, min(left, _POLL_SECONDS), futures.FIRST_COMPLETED).done
+        if done or not left:
+            return done
+        if tick:
+            tick()
+    return set()

@@ -159,7 +159,7 @@ def weights_identity(weights: Weights) -> str:
     uses_custom = custom and any(family_of(base_name(name)) in custom for name, _ in named)
     tuples = tuples_of(weights) + 0.0  # turns -0.0 into 0.0
     shapes = sorted(
-        (str(weights.game), shape, hashlib.sha256(tuples[span]).hexdigest())
+        (str(weights.game), shape, hashlib.sha256(tuples[span].data).hexdigest())
         for shape, span in tuple_family(weights.game, weights.tuples).spans.items()
         if tuples[span].any()
     )

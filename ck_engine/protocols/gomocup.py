@@ -208,7 +208,7 @@ def parse_effort(line: str) -> dict[str, int]:
 
 
 def _format_effort(answer: Answer) -> str:
-    _, nodes, depth, score = answer.reply
+    _, nodes, depth, score, _ = answer.reply
     judgment = "" if score is None else f", score {score}"
     return f"MESSAGE depth {depth}{judgment}, nodes {nodes}"
 
