@@ -13,15 +13,10 @@ from .feature_set import (
 )
 from .presets import preset as preset
 from .states import States as States, states_of as states_of
-from .states.board import (
-    PHASES as PHASES,
-    ZUGZWANG_COUNTERS as ZUGZWANG_COUNTERS,
-    column_counters as column_counters,
-)
-from .states.columns import DROPS as DROPS, WINDOWS as WINDOWS, window_rows as window_rows
+from .states.board import column_counters as column_counters
 from .states.gaps import tallies as tallies, vertical_gaps as vertical_gaps
 from .states.kind import VIEWS as VIEWS
-from .tables import Tables as Tables, TupleTables as TupleTables
+from .tables import Tables as Tables
 from .tuple_family import (
     SEATS as SEATS,
     TUPLES as TUPLES,
