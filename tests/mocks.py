@@ -7,6 +7,9 @@ from pathlib import Path
 
 import psutil
 
+from ck_engine.players import Reply
+from ck_engine.protocols.timed_player import quick_move
+
 
 def mock(protocol, quirks="", options=""):
     command = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("mock_engine.py"))])
@@ -34,3 +37,14 @@ def _is_alive(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+class Stopwatch:
+    """A player that notes the time that it is given."""
+
+    def prepare(self, game, seconds):
+        self.seconds = []
+
+    def move(self, position, seconds, asked, cap=None):
+        self.seconds.append(seconds)
+        return Reply(quick_move(position))

@@ -8,15 +8,15 @@ from ck_engine.errors import InputError, quoted
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, PIECE_OF_SEAT, Game
-from ck_engine.protocols.brain import Brain
-from ck_engine.protocols.streams import FALLBACK_NOTICE, parse_integers, read_lines
+from ck_engine.protocols.streams import parse_integers, read_lines
+from ck_engine.protocols.timed_player import TimedPlayer
 
 REQUEST = "makeMoveWithState:"
 REPLY = "ReturningTheMoveMade"
 END = "end"
 
 
-def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
+def serve(player: TimedPlayer, source: TextIO, sink: TextIO) -> int:
     """Answer requests until `end`. Returns the exit status: 2 if any was malformed."""
     status = 0
     for line in read_lines(source):
@@ -25,14 +25,12 @@ def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
             break
         try:
             position, seconds = parse_request(line)
-            answer = brain.move(position, seconds, asked)
+            move = player.move(position, seconds, asked).move
         except InputError as error:
             print(f"error: {error}", file=sys.stderr, flush=True)
             status = 2
         else:
-            if answer.is_fallback:
-                print(FALLBACK_NOTICE, file=sink)  # the shell logs only standard output
-            square = position.square_of(answer.move)
+            square = position.square_of(move)
             print(REPLY, *divmod(square, position.game.height), file=sink, flush=True)
     return status
 

@@ -2,10 +2,12 @@
 
 import io
 import itertools
+import math
 import re
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TextIO
 
 from ck_engine import __version__
@@ -13,8 +15,10 @@ from ck_engine.errors import InputError, quoted
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, MAX_SIDE, PIECE_OF_SEAT, Game
-from ck_engine.protocols.brain import Answer, Brain
+from ck_engine.players.player import Reply
 from ck_engine.protocols.streams import parse_integers, read_lines
+from ck_engine.protocols.timed_player import TimedPlayer
+from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit
 
 K = 5
 LINE_END = "\r\n"
@@ -46,9 +50,9 @@ def _say(sink: TextIO, lines: list[str]) -> None:
         sink.flush()
 
 
-def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
+def serve(player: TimedPlayer, source: TextIO, sink: TextIO) -> int:
     lines = read_lines(source)
-    match = _Match(brain)
+    match = _Match(player)
     for line in lines:
         command, *rest = line.split(maxsplit=1)
         if command.upper() == "END":
@@ -63,11 +67,17 @@ def serve(brain: Brain, source: TextIO, sink: TextIO) -> int:
 
 
 class _Match:
-    def __init__(self, brain: Brain) -> None:
-        self.brain = brain
+    def __init__(self, player: TimedPlayer) -> None:
+        self.player = player
         self.game: Game | None = None
         self.stones: dict[int, int] = {}
-        self.info = {"timeout_turn": 5000, "timeout_match": 0, "rule": 0}
+        self.info = {
+            "timeout_turn": 5000,
+            "timeout_match": 0,
+            "rule": 0,
+            "max_depth": 0,
+            "max_node": 0,
+        }
 
     def answer(self, command: str, argument: str, lines: Iterator[str]) -> str | None:
         match command:
@@ -100,7 +110,7 @@ class _Match:
 
     def _start(self, width: int, height: int) -> str:
         game = Game(width, height, K, gravity=False)
-        self.brain.prepare(game, _START_SECONDS)
+        self.player.prepare(game, _START_SECONDS)
         self.game, self.stones = game, {}
         self.info.pop("time_left", None)
         return "OK"
@@ -111,12 +121,10 @@ class _Match:
         return self.game
 
     def _note(self, key: str = "", value: str = "", *_: str) -> None:
-        if (
-            key in ("time_left", *self.info)
-            and value.removeprefix("-").isdecimal()
-            and len(value) < 20
-        ):
-            self.info[key] = int(value)
+        """The protocol allows no answer to INFO, so a value that is no number is passed over."""
+        with suppress(ValueError):
+            if key in ("time_left", *self.info) and math.isfinite(float(value)):
+                self.info[key] = int(float(value))
 
     def _square(self, x: int, y: int) -> int:
         game = self._started()
@@ -157,12 +165,20 @@ class _Match:
         position = set_up(
             game, bytes(pieces[stones.get(square)] for square in range(game.area)), seat
         )
-        answer = self.brain.move(position, self._seconds(), asked)
-        self.stones = {**stones, position.square_of(answer.move): OWN}
+        reply = self.player.move(position, self._seconds(), asked, self._cap())
+        self.stones = {**stones, position.square_of(reply.move): OWN}
         # Managers send the time left before each move, but need not.
         if (left := self._time_left()) is not None:
             self.info["time_left"] = left - round((time.monotonic() - asked) * 1000)
-        return f"{_format_effort(answer)}\n{_format_move(answer.move)}"
+        return f"{_format_effort(reply)}\n{_format_move(reply.move)}"
+
+    def _cap(self) -> Limit:
+        """Managers send 0 or -1 for no limit."""
+        depth, nodes = self.info["max_depth"], self.info["max_node"]
+        return Limit(
+            min(depth, MAX_DEPTH) if depth > 0 else None,
+            min(nodes, MAX_NODES) if nodes > 0 else None,
+        )
 
     def _time_left(self) -> int | None:
         return self.info.get("time_left", self.info["timeout_match"] or None)
@@ -194,7 +210,7 @@ def format_request(position: Position, is_first: bool) -> list[str]:
 
 
 def parse_move(line: str) -> Move | None:
-    """The move in a line of a brain's output, or None if the line is something else."""
+    """The move in a line of an engine's output, or None if the line is something else."""
     found = re.fullmatch(r"(-?[0-9]{1,9})\s*,\s*(-?[0-9]{1,9})", line.strip())
     if found and not all(0 <= int(number) < MAX_SIDE for number in found.groups()):
         raise InputError(f"{found[0]} is off the board")
@@ -207,10 +223,9 @@ def parse_effort(line: str) -> dict[str, int]:
     return {name: int(number) for name, number in found}
 
 
-def _format_effort(answer: Answer) -> str:
-    _, nodes, depth, score, _ = answer.reply
-    judgment = "" if score is None else f", score {score}"
-    return f"MESSAGE depth {depth}{judgment}, nodes {nodes}"
+def _format_effort(reply: Reply) -> str:
+    score = "" if reply.score is None else f", score {reply.score}"
+    return f"MESSAGE depth {reply.depth}{score}, nodes {reply.nodes}"
 
 
 def _format_move(move: Move) -> str:

@@ -62,7 +62,7 @@ def _serve(arguments: list[str] | None) -> int:
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     from ck_engine.players.parsing import parse_spec
     from ck_engine.protocols import connectk, gomocup, two_connect_two
-    from ck_engine.protocols.brain import Brain
+    from ck_engine.protocols.timed_player import TimedPlayer
 
     specs = [parse_spec(text) for text in options.player or [DEFAULT_PLAYER]]
     with (
@@ -70,10 +70,12 @@ def _serve(arguments: list[str] | None) -> int:
         open(1, "w", encoding="utf-8", errors="replace", newline="", closefd=False) as sink,
         redirect_stderr(gomocup.Messages(sink) if options.protocol == "gomocup" else sys.stderr),
     ):
-        brain = Brain(specs, options.seed, started)
+        # The Connect-K shell logs standard output, and never reads standard error.
+        log = sink if options.protocol == "connectk" else None
+        player = TimedPlayer(specs, options.seed, started, log)
         if options.protocol == "2c2":
-            return two_connect_two.serve(brain, source, sink, *clocks)
-        return (connectk if options.protocol == "connectk" else gomocup).serve(brain, source, sink)
+            return two_connect_two.serve(player, source, sink, *clocks)
+        return (connectk if options.protocol == "connectk" else gomocup).serve(player, source, sink)
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

@@ -8,15 +8,15 @@ from ck_engine.errors import InputError, quoted
 from ck_engine.game.notation import Move, from_rows, to_rows
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, NEUTRAL, PIECE_OF_SEAT, Game
-from ck_engine.protocols.brain import Brain
 from ck_engine.protocols.streams import MAX_MESSAGE, parse_integers
+from ck_engine.protocols.timed_player import TimedPlayer
 
 MOVE_SECONDS = 3 * 60.0
 GAME_SECONDS = 20 * 60.0
 
 
 def serve(
-    brain: Brain,
+    player: TimedPlayer,
     source: TextIO,
     sink: TextIO,
     move_seconds: float = MOVE_SECONDS,
@@ -30,7 +30,7 @@ def serve(
     position = parse_request(message)
     # No process knows what earlier ones spent, so each takes an equal share of the longest game.
     share = 0.95 * game_seconds / ((position.game.area + 1) // 2)
-    move = brain.move(position, min(move_seconds, share), asked).move
+    move = player.move(position, min(move_seconds, share), asked).move
     print(f"({move.column + 1},{'g' if move.neutral else 'r'})", file=sink, flush=True)
     return 0
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from fuzzing import attempt, near
 from hypothesis import given, settings, strategies as st
-from test_protocols import Stopwatch
+from mocks import Stopwatch
 
 from ck_engine import Game, Limit, Position, Weights
 from ck_engine.protocols import connectk, gomocup, two_connect_two

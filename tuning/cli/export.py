@@ -30,8 +30,12 @@ def export(
         ),
     ] = None,
     format: Annotated[
-        str, typer.Option(metavar="|".join(FORMATS), help="What to write.")
-    ] = "engine",
+        str | None,
+        typer.Option(
+            metavar="|".join(FORMATS),
+            help="What to write. Default: what the suffix of --out says, or else engine.",
+        ),
+    ] = None,
     games: Annotated[
         list[str] | None,
         typer.Option(
@@ -41,11 +45,19 @@ def export(
         ),
     ] = None,
     name: Annotated[
-        str, typer.Option("--name", metavar="NAME", help="The entry's class, program or launcher.")
-    ] = "TeamAI",
+        str | None,
+        typer.Option(
+            "--name",
+            metavar="NAME",
+            help="The entry's class, program or launcher. Default: TeamAI.",
+        ),
+    ] = None,
     check: Annotated[
         int, count_option("check", "Positions to compare with the engine. 0 skips every check.")
     ] = SAMPLE_POSITIONS,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace files that are not unedited exports too.")
+    ] = False,
     depth: Depth = None,
     nodes: Nodes = None,
     time: Time = None,
@@ -59,13 +71,21 @@ def export(
     if out.is_file():
         check_outputs([out], inputs=sources)
     limit = Limit(depth, nodes, time)
-    result = targets.export(sources, format, out, game=games, limit=limit, name=name, check=check)
+    result = targets.export(
+        sources, format, out, game=games, limit=limit, name=name, check=check, force=force
+    )
     lines = [f"Wrote {result.path}"]
     if result.path.is_dir():
-        lines += [f"  {file.name}" for file in sorted(result.path.iterdir())]
+        lines += [f"  {file.name}" for file in sorted(result.path.glob("[!.]*"))]
+    lines += [f"Plays {board.game} with weights from {board.name}." for board in result.boards]
     if result.note:
         lines.append(result.note)
-    document = {"path": str(result.path), "checked": result.checked, "note": result.note}
+    document = {
+        "path": str(result.path),
+        "games": [str(board.game) for board in result.boards],
+        "checked": result.checked,
+        "note": result.note,
+    }
     show(as_json, document, "\n".join(lines))
 
 

@@ -2,11 +2,19 @@
 
 # Each format's module, which has `export(entry: Entry, out: Path) -> Exported`.
 FORMATS = {
-    "engine": "engine",
+    "engine": "launchers",
     "cpp": "cpp",
     "java": "java",
     "kaggle": "kaggle",
     "csv": "csv_file",
+}
+SUFFIXES = {
+    ".cpp": "cpp",
+    ".cc": "cpp",
+    ".cxx": "cpp",
+    ".java": "java",
+    ".py": "kaggle",
+    ".csv": "csv",
 }
 
 SAMPLE_POSITIONS = 12  # of each board, on which an export is compared with the engine

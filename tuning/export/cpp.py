@@ -1,20 +1,21 @@
 """One C++98 file: engines/cpp/main.cpp with its headers and the tables filled in."""
 
 import re
-import shutil
 from pathlib import Path
 
 from tuning.export import sources
-from tuning.export.entry import Entry, Exported, check_file_name
+from tuning.export.entry import SHELL_GAMES, Entry, Exported, check_file_name
+from tuning.export.ownership import stamped
 from tuning.export.proof import (
     MOVE_MILLISECONDS,
     Executable,
-    MissingToolError,
+    find_tool,
     run_tool,
     write_proven,
 )
 
 _COMPILERS = ("g++", "clang++", "c++")
+_GAMES = (*SHELL_GAMES, "15x15k5-nogravity", "20x20k5-nogravity", "8x7-2c2")
 
 
 def export(entry: Entry, out: Path) -> Exported:
@@ -22,9 +23,10 @@ def export(entry: Entry, out: Path) -> Exported:
     if not out.suffix and not out.is_file():
         out /= f"{entry.name}.cpp"
     check_file_name(out, ".cpp")
+    entry = entry.covering(_GAMES)
     usage = [
         f"Build it with any C++ compiler:  g++ THIS_FILE.cpp -o {entry.name}",
-        f"For Gomocup, call the program pbrain-{entry.name}64.exe, and link it with -static.",
+        f"For Gomocup, call the program pbrain-{entry.name}64.exe, and link it with -static -s.",
     ]
     code = re.sub(
         r'#include "(\w+\.h)"\n+',
@@ -33,14 +35,13 @@ def export(entry: Entry, out: Path) -> Exported:
     )
     code = sources.with_settings(code, entry)
     code = sources.with_tables(code, sources.string_array(entry, joint=""))
-    return write_proven(entry, sources.header(entry, "//", usage) + code, out, build, "entry.cpp")
+    source = stamped(sources.header(entry, "//", usage) + code, "//")
+    return write_proven(entry, source, out, build, "entry.cpp")
 
 
 def build(source: Path, folder: Path) -> Executable:
     """As a judge would: with no options."""
-    compiler = next(filter(shutil.which, _COMPILERS), None)
-    if compiler is None:
-        raise MissingToolError("there is no g++ on the PATH")
+    compiler = find_tool(_COMPILERS, "--version")
     program = folder.resolve() / "entry.exe"
     run_tool([compiler, source, "-o", program])
     return Executable(compiler, (str(program),), ("--time", str(MOVE_MILLISECONDS / 1000)))

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ck_engine import InputError
-from ck_engine.text import write_text
 from tuning.export.entry import Entry, Exported, check_file_name
+from tuning.export.ownership import check_replaceable, write_files
 from tuning.table import csv_text
 
 
@@ -17,6 +17,8 @@ def export(entry: Entry, out: Path) -> Exported:
     weights, game = board.weights, board.game
     features = zip(weights.feature_set(game).describe(), weights.vector(game).tolist(), strict=True)
     rows = [(it.name, it.family, weight, it.meaning) for it, weight in features if weight]
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_text(out, csv_text(("feature", "family", "weight", "meaning"), rows))
-    return Exported(out)
+    files = {out: csv_text(("feature", "family", "weight", "meaning"), rows)}
+    if not entry.force:
+        check_replaceable(files)
+    write_files(files)
+    return Exported(out, entry.boards)

@@ -1,24 +1,53 @@
 """What every format is given, and what it gives back."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from ck_engine import InputError, Limit
-from tuning.analysis.subject import Subject
+from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.evaluation import preset
+from ck_engine.protocols.nearest import distance
 
+# The Connect-K shell's default board, with and without gravity, and those of its 2016 tournament.
+SHELL_GAMES = ("9x7k5-nogravity", "9x7k5", "5x9k5-nogravity", "5x9k5", "8x8k4")
 _RUN_SUFFIXES = (".json", ".jsonl", ".toml")
+
+
+class Board(NamedTuple):
+    """A game, the weights that play it, and the name of their source."""
+
+    game: Game
+    weights: Weights
+    name: str
 
 
 @dataclass(frozen=True)
 class Entry:
-    """Weights for each board. `check` counts the positions to compare; 0 skips every check."""
+    """Weights for each board, and the options of the export.
 
-    boards: tuple[Subject, ...]
+    `built_in` names the weights for boards that the user's own do not suit. `check` counts the
+    positions to compare; 0 skips every check. `force` allows any file to be replaced.
+    """
+
+    boards: tuple[Board, ...]
+    built_in: str
     name: str
     limit: Limit
     check: int
+    force: bool
 
-    def only_board(self, format: str) -> Subject:
+    def covering(self, games: Iterable[str]) -> "Entry":
+        """The entry with these boards too, each played by the weights that are nearest to it."""
+        boards = {board.game: board for board in self.boards}
+        for game in map(Game.parse, games):
+            sources = [board for board in self.boards if board.game.rules == game.rules]
+            sources.append(Board(game, preset(self.built_in, game), self.built_in))
+            nearest = min(sources, key=lambda source: distance(source.weights, game))
+            boards.setdefault(game, nearest._replace(game=game))
+        return replace(self, boards=tuple(boards.values()))
+
+    def only_board(self, format: str) -> Board:
         if len(self.boards) > 1:
             raise InputError(f"the {format} format holds one board, not {len(self.boards)}")
         return self.boards[0]
@@ -35,6 +64,7 @@ class Exported:
     """`note` says how the result was checked, or why it was not."""
 
     path: Path
+    boards: tuple[Board, ...]
     checked: bool = False
     note: str = ""
 

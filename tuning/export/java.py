@@ -6,11 +6,12 @@ from pathlib import Path
 
 from ck_engine import InputError
 from tuning.export import sources
-from tuning.export.entry import Entry, Exported, check_file_name
+from tuning.export.entry import SHELL_GAMES, Entry, Exported, check_file_name
+from tuning.export.ownership import stamped
 from tuning.export.proof import (
     MOVE_MILLISECONDS,
     Executable,
-    MissingToolError,
+    find_tool,
     run_tool,
     write_proven,
 )
@@ -24,6 +25,8 @@ def export(entry: Entry, out: Path) -> Exported:
     """`out` is a folder, or the file itself."""
     file_name = f"{entry.name}.java"
     entry.check_tournament_name()
+    if "class" in entry.name[1:]:
+        raise InputError(f"the shell cannot load {entry.name}: it cuts a name short at 'class'")
     for board in entry.boards:
         if board.game.neutral:
             raise InputError(f"the Connect-K shell cannot play {board.game}; use --format cpp")
@@ -34,10 +37,12 @@ def export(entry: Entry, out: Path) -> Exported:
     if out.name != file_name:
         raise InputError(f"{out}: the class {entry.name} must be in {file_name}; set its --name")
     check_file_name(out, ".java")
+    entry = entry.covering(SHELL_GAMES)
     usage = [f"Build it with Java 8 or later:  javac -cp ConnectK.jar {file_name}"]
     code = sources.with_settings(_one_class(), entry)
     code = sources.with_tables(code, sources.string_array(entry, joint=" +"))
-    return write_proven(entry, sources.header(entry, "//", usage) + code, out, build, file_name)
+    source = stamped(sources.header(entry, "//", usage) + code, "//")
+    return write_proven(entry, source, out, build, file_name)
 
 
 def _one_class() -> str:
@@ -53,10 +58,8 @@ def _one_class() -> str:
 
 def build(source: Path, folder: Path) -> Executable:
     """Beside stand-ins for the shell's classes."""
-    try:
-        run_tool(["javac", "-version"])  # macOS has a javac even without a JDK
-    except OSError:
-        raise MissingToolError("there is no javac on the PATH") from None
+    find_tool(["javac"], "-version")
+    find_tool(["java"], "-version")
     run_tool(["javac", "-d", folder, source, *(sources.ENGINES / "shell").rglob("*.java")])
     command = ("java", "-cp", str(folder.resolve()), "Shell", source.stem)
     return Executable("javac", command, (str(MOVE_MILLISECONDS),))

@@ -8,6 +8,7 @@ from ck_engine import Game, InputError, Move, Position
 from ck_engine.game import to_rows
 from tuning.export import sources
 from tuning.export.entry import Entry, Exported, check_file_name
+from tuning.export.ownership import stamped
 from tuning.export.proof import MOVE_MILLISECONDS, Question, write_proven
 
 
@@ -16,6 +17,7 @@ def export(entry: Entry, out: Path) -> Exported:
     for board in entry.boards:
         if not board.game.gravity or board.game.neutral:
             raise InputError(f"Kaggle plays Connect-K with gravity, not {board.game}")
+    entry = entry.covering(["7x6k4"])
     usage = [
         "Submit this file as it is. It needs only the standard library of Python 3.9 or later."
     ]
@@ -24,7 +26,8 @@ def export(entry: Entry, out: Path) -> Exported:
         items += [f'"{name}": """', *lines, '""",']
     code = sources.with_settings(sources.read_source("agent.py"), entry)
     code = sources.with_tables(code, items)
-    return write_proven(entry, sources.header(entry, "#", usage) + code, out, build, "agent.py")
+    source = stamped(sources.header(entry, "#", usage) + code, "#")
+    return write_proven(entry, source, out, build, "agent.py")
 
 
 class Agent:

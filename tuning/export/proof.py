@@ -3,6 +3,7 @@
 import os
 import random
 import shlex
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from ck_engine.evaluation import Tables
 from ck_engine.text import write_text
 from tuning.arena.match import play_match
 from tuning.export.entry import Entry, Exported
+from tuning.export.ownership import check_replaceable, write_files
 
 # A move's time in the proof's games, and the deadline, which a busy machine must not miss.
 MOVE_MILLISECONDS = 10
@@ -61,7 +63,19 @@ class Executable:
 
 
 class MissingToolError(Exception):
-    """The machine has no compiler for a format."""
+    """The machine has no working compiler for a format."""
+
+
+def find_tool(names: Sequence[str], version_option: str) -> str:
+    """The first of these programs that is on the PATH and starts."""
+    problems = []
+    for name in filter(shutil.which, names):
+        try:
+            run_tool([name, version_option])
+            return name
+        except OSError as error:
+            problems.append(f"{name} is on the PATH but cannot start ({error})")
+    raise MissingToolError(problems[0] if problems else f"there is no {names[0]} on the PATH")
 
 
 def run_tool(command: Sequence[str | Path], requests: str = "") -> str:
@@ -69,7 +83,8 @@ def run_tool(command: Sequence[str | Path], requests: str = "") -> str:
         command, input=requests, capture_output=True, text=True, errors="replace", check=False
     )
     if done.returncode:
-        raise OSError(f"{Path(command[0]).name} failed: {' '.join(done.stderr.split())[:300]}")
+        output = " ".join((done.stderr or done.stdout).split())  # a JVM may complain on either
+        raise OSError(f"{Path(command[0]).name} failed: {output[:300]}")
     return done.stdout
 
 
@@ -80,6 +95,8 @@ def write_proven(
 
     `build` takes the source file and a folder for what it makes.
     """
+    if not entry.force:
+        check_replaceable({path: source})
     checked, note = False, "Not checked, as asked."
     if entry.check:
         with tempfile.TemporaryDirectory() as folder:
@@ -88,9 +105,8 @@ def write_proven(
                 checked, note = True, _prove(entry, build(Path(folder, draft), Path(folder)))
             except MissingToolError as error:
                 note = f"Not checked: {error}, so the file was neither built nor played."
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_text(path, source)
-    return Exported(path, checked, note)
+    write_files({path: source})
+    return Exported(path, entry.boards, checked, note)
 
 
 def disagreements(program: Program, weights: Weights, questions: Sequence[Question]) -> list[str]:

@@ -9,10 +9,10 @@ from typing import cast
 
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import quoted, unknown
-from ck_engine.players import own_game, parse_spec
-from tuning.analysis.subject import Source, Subject, run_of, subject_of
-from tuning.export import FORMATS, SAMPLE_POSITIONS
-from tuning.export.entry import Entry, Exported
+from ck_engine.players import built_in_name, own_game, parse_spec
+from tuning.analysis.subject import Source, run_of, subject_of
+from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES
+from tuning.export.entry import Board, Entry, Exported
 
 MAX_BOARDS = 16
 MAX_POSITIONS = 10_000
@@ -24,25 +24,29 @@ log = logging.getLogger(__name__)
 
 def export_weights(
     source: Source | Sequence[Source],
-    format: str,
+    format: str | None,
     out: str | Path,
     *,
     game: Games = None,
     limit: Limit = Limit(),
-    name: str = "TeamAI",
+    name: str | None = None,
     check: int = SAMPLE_POSITIONS,
+    force: bool = False,
 ) -> Path:
     """Write an `engine` folder, a `cpp`, `java` or `kaggle` source file or a `csv` table.
 
-    A source file may hold several games, each from the source that fits it best. `limit` caps the
+    A `format` of None is taken from the suffix of `out`. A source file holds the games that are
+    named and those of its tournaments, each from the source that fits it best. `limit` caps the
     search; without one it thinks as long as the clock allows. The file is first built, compared
     with the engine on `check` positions of each board, and played; `check=0` skips all that.
-    Returns the path of the file or folder.
+    Only an unedited export is replaced, unless `force` is set. Returns the path that was written.
 
     >>> export_weights("tuned", "csv", "weights.csv").read_text().splitlines()[0]
     'feature,family,weight,meaning'
     """
-    exported = export(source, format, out, game=game, limit=limit, name=name, check=check)
+    exported = export(
+        source, format, out, game=game, limit=limit, name=name, check=check, force=force
+    )
     if check and exported.note and not exported.checked:
         log.warning("%s", exported.note)
     return exported.path
@@ -50,15 +54,19 @@ def export_weights(
 
 def export(
     source: Source | Sequence[Source],
-    format: str,
+    format: str | None,
     out: str | Path,
     *,
     game: Games,
     limit: Limit,
-    name: str,
+    name: str | None,
     check: int,
+    force: bool,
 ) -> Exported:
-    format = format.strip().lower()
+    out = Path(out)
+    format = _format_of(out) if format is None else format.strip().lower()
+    if name is None:
+        name = out.stem if out.suffix.lower() == ".java" else "TeamAI"
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,63}", name):
@@ -72,11 +80,23 @@ def export(
     boards = _boards(sources, game)
     for doubt in dict.fromkeys(filter(None, map(_doubt, boards))):
         log.warning("Warning: %s", doubt)
-    entry = Entry(boards, name, limit or _named_limit(sources), check)
-    return importlib.import_module(f"tuning.export.{FORMATS[format]}").export(entry, Path(out))
+    names = [built_in_name(parse_spec(text).name) for text in sources if isinstance(text, str)]
+    built_in = next(filter(None, names), "champion")
+    entry = Entry(boards, built_in, name, limit or _named_limit(sources), check, force)
+    return importlib.import_module(f"tuning.export.{FORMATS[format]}").export(entry, out)
 
 
-def _boards(sources: list[Source], game: Games) -> tuple[Subject, ...]:
+def _format_of(out: Path) -> str:
+    """A name that looks like a file's never becomes a folder unasked."""
+    suffix = out.suffix.lower()
+    if suffix not in SUFFIXES and suffix[1:].isalpha() and not out.is_dir():
+        raise InputError(
+            f"{out}: no format ends in {suffix}; use {', '.join(SUFFIXES)} or --format"
+        )
+    return SUFFIXES.get(suffix, "engine")
+
+
+def _boards(sources: list[Source], game: Games) -> tuple[Board, ...]:
     if not sources:
         raise InputError("there are no weights to export")
     named = [game] if isinstance(game, Game | str) else game or []
@@ -92,7 +112,7 @@ def _boards(sources: list[Source], game: Games) -> tuple[Subject, ...]:
     for source in sources:
         if not any(source is it for it in chosen):
             raise InputError(f"{source} would play no board; give each source its own --game")
-    return tuple(boards)
+    return tuple(Board(board.game, board.weights, board.name) for board in boards)
 
 
 def _misfit(source: Source, game: Game) -> int:
@@ -115,7 +135,7 @@ def _named_limit(sources: list[Source]) -> Limit:
     return limits.pop() if limits else Limit()
 
 
-def _doubt(board: Subject) -> str | None:
+def _doubt(board: Board) -> str | None:
     origin = board.weights.source
     if origin.get("unconfirmed"):
         return "the run is unfinished, so no match has confirmed its weights."

@@ -1,4 +1,4 @@
-"""A Kaggle ConnectX agent. On a board that it has no tables for, it counts win paths.
+"""A Kaggle ConnectX agent. On a board that it has no tables for, it counts open lines, and says so.
 
 A position's score is a sum of entries of one table, which holds the tuned weights. There is an
 entry for
@@ -15,7 +15,9 @@ apply when the first player is to move, and the rest when the second is.
 
 from __future__ import annotations
 
+import math
 import re
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -91,10 +93,13 @@ class Tables:
             for place, square in enumerate(squares):
                 for piece in (1, 2):
                     self.line_steps[4 * square + piece].append((line, 4 << place | piece))
-        if text := TABLES.get(f"{width}x{height}k{k}"):
-            self._read(read_numbers("".join(text.split())))
+        name = f"{width}x{height}k{k}"
+        if name in TABLES:
+            self._read(read_numbers("".join(TABLES[name].split())))
         else:
-            self._count_win_paths()
+            notice = f"TeamAI has no weights for {name}, so it only counts open lines."
+            print(notice, "Export it with that --game.", file=sys.stderr)
+            self._count_open_lines()
         self._find_zugzwang_lines()
 
     def _read(self, numbers: Iterator[int]) -> None:
@@ -116,10 +121,13 @@ class Tables:
             steps = self.tuple_steps[next(numbers)]
             steps += [(next(numbers), next(numbers)) for _ in range(next(numbers))]
 
-    def _count_win_paths(self) -> None:
-        """The lines that a player can still complete, minus the other's."""
-        lead = 1 + (1 << 32)
-        self.scores = [[0] * LINES + [0, lead, -lead, 0] * (1 << self.k)] * 2
+    def _count_open_lines(self) -> None:
+        """A line that holds only one player's pieces is worth their number squared."""
+        scores = [0] * LINES
+        for filled in range(1 << self.k):
+            lead = bin(filled).count("1") ** 2 * (1 + (1 << 32))
+            scores += [0, lead, -lead, 0]
+        self.scores = [scores, scores]
         self.column_traits = [0] * (LINES - COLUMNS)
         self.weighs_prospects = False
         self.line_entries = [LINES] * len(self.lines)
@@ -390,13 +398,18 @@ def analyze(board: list[int], configuration: Any, depth: int) -> tuple[int, int]
     return search.score, search.nodes
 
 
+def seconds_in(settings: Any, key: str, default: float) -> float:
+    value = settings.get(key)
+    return value if isinstance(value, (int, float)) and math.isfinite(value) else default
+
+
 # Kaggle calls the last function in the file.
 def agent(observation: Any, configuration: Any) -> int:
     # The first call reads the tables, which the bank pays for.
     root = read_board(observation["board"], configuration)
     started = time.monotonic()
-    usual = SHARE_OF_CLOCK * configuration.get("actTimeout", 2)
-    bank = max(observation.get("remainingOverageTime", 0) - RESERVE_SECONDS, 0)
+    usual = SHARE_OF_CLOCK * seconds_in(configuration, "actTimeout", 2)
+    bank = max(seconds_in(observation, "remainingOverageTime", 0) - RESERVE_SECONDS, 0)
     latest = usual + SHARE_OF_BANK * bank
     search = Search(root, MAX_DEPTH, MAX_NODES)
     return search.run(started + min(usual, MAX_SECONDS), started + min(latest, MAX_SECONDS))

@@ -40,9 +40,12 @@ public:
         return word;
     }
 
+    // Whether the next word is a finite number. Some libraries would read "nan" and "inf" too.
+    bool read(double& value) { return stream >> value && -1e300 < value && value < 1e300; }
+
     double number() {
         double value;
-        if (!(stream >> value)) throw std::runtime_error("a number is missing");
+        if (!read(value)) throw std::runtime_error("a number is missing");
         return value;
     }
 
@@ -107,6 +110,7 @@ inline int serveConnectK(Engine& engine, std::string request) {
             Position position = readConnectK(words, deadline);
             double allowed = deadline < 0 ? 5000 : thinkingTime(deadline, isFirstMove);
             int square = squareOf(engine.think(position, asked, allowed).move);
+            engine.warn(std::cout, "", "\n");  // the shell logs the lines that are not moves
             std::cout << "ReturningTheMoveMade " << columnOf(square) << " " << rowOf(square)
                       << std::endl;
         } catch (const std::runtime_error& error) {
@@ -149,6 +153,7 @@ inline int serveTwoConnectTwo(Engine& engine) {
     // an equal share of the longest game.
     double share = std::min(20 * 60000.0 / ((game.area() + 1) / 2), 3 * 60000.0);
     int move = engine.think(position, asked, 0.95 * share).move;
+    engine.warn(std::cerr, "", "\n");
     std::cout << "(" << columnOf(squareOf(move)) + 1 << ","
               << (pieceOf(move) == NEUTRAL ? "g" : "r") << ")" << std::endl;
     return 0;
@@ -159,7 +164,8 @@ inline int serveTwoConnectTwo(Engine& engine) {
 class Gomocup {
 public:
     explicit Gomocup(Engine& player)
-        : engine(player), turnTime(5000), matchTime(0), timeLeft(FOREVER), rule(0) {
+        : engine(player), turnTime(5000), matchTime(0), timeLeft(FOREVER), rule(0),
+          maxDepth(0), maxNodes(0) {
         Game none = {0, 0, 5, false, false};
         game = none;
     }
@@ -186,7 +192,7 @@ private:
     Engine& engine;
     Game game;
     std::vector<int> stones;
-    double turnTime, matchTime, timeLeft, rule;
+    double turnTime, matchTime, timeLeft, rule, maxDepth, maxNodes;
 
     std::string answer(const std::string& command, Words& words) {
         if (command == "START" || command == "RECTSTART") {
@@ -229,12 +235,16 @@ private:
         return game;
     }
 
+    // The protocol allows no answer to INFO, so a value that is no number is passed over.
     void note(Words& words) {
         std::string key = words.next();
-        double value = std::atof(words.next().c_str());
+        double value;
+        if (!words.read(value)) return;
         if (key == "TIMEOUT_TURN") turnTime = value;
         if (key == "TIME_LEFT") timeLeft = value;
         if (key == "RULE") rule = value;
+        if (key == "MAX_DEPTH") maxDepth = value;
+        if (key == "MAX_NODE") maxNodes = value;
         if (key == "TIMEOUT_MATCH") {
             matchTime = value;
             timeLeft = value > 0 ? std::min(timeLeft, value) : FOREVER;
@@ -276,7 +286,8 @@ private:
         }
         // A move takes at most a twentieth of the time left, so the clock never runs out.
         double allowed = thinkingTime(std::min(turnTime, timeLeft / 20), false);
-        int square = squareOf(engine.think(position, asked, allowed).move);
+        int square = squareOf(engine.think(position, asked, allowed, maxDepth, maxNodes).move);
+        engine.warn(std::cout, "MESSAGE ", LINE_END);
         stones = board;
         stones[columnOf(square) * game.height + rowOf(square)] = OWN;
         timeLeft -= milliseconds() - asked;

@@ -228,7 +228,7 @@ class Engine {
 public:
     Limit cap;  // its deadline is the most milliseconds for a move
 
-    explicit Engine(const Limit& most) : cap(most), tables(0), memory(0) {}
+    explicit Engine(const Limit& most) : cap(most), tables(0), memory(0), hasWarned(false) {}
 
     ~Engine() {
         delete tables;
@@ -245,20 +245,34 @@ public:
         delete memory;
         tables = new Tables(game);
         memory = new Memory();
+        hasWarned = false;
     }
 
-    // The best move that can be found by `allowed` milliseconds after the time `asked`.
-    Result think(const Position& position, double asked, double allowed) {
+    // Says, once, that there are no weights for the board.
+    void warn(std::ostream& log, const char* prefix, const char* lineEnd) {
+        if (tables->hasWeights || hasWarned) return;
+        hasWarned = true;
+        log << prefix << NAME << " has no weights for " << tables->game.name()
+            << ", so it only counts open lines. Export it with that --game." << lineEnd;
+    }
+
+    // The best move that can be found by `allowed` milliseconds after the time `asked`. A judge may
+    // also limit the depth and the nodes; 0 or less is no limit.
+    Result think(const Position& position, double asked, double allowed, double depth = 0,
+                 double nodes = 0) {
         prepare(position.game);
         Board board(*tables, position.turn);
         setUp(board, position);
         Limit limit = {cap.depth, cap.nodes, asked + std::min(allowed, cap.deadline)};
+        if (depth >= 1 && depth < limit.depth) limit.depth = int(depth);
+        if (nodes >= 1 && nodes < limit.nodes) limit.nodes = nodes;
         return Search(board, *memory, limit).run();
     }
 
 private:
     Tables* tables;
     Memory* memory;
+    bool hasWarned;
 
     static void setUp(Board& board, const Position& position) {
         const Game& game = position.game;

@@ -95,6 +95,7 @@ private:
 
 struct Tables {
     Game game;
+    bool hasWeights;
     std::vector<Pattern> patterns;
     std::vector<Line> lines;
     std::vector<Step> lineSteps[MOVES], tupleSteps[MOVES];
@@ -111,10 +112,11 @@ struct Tables {
         findLines();
         const char* const* chunk = TABLES;
         while (*chunk && game.name() != *chunk) chunk++;
-        if (*chunk) {
+        hasWeights = *chunk != 0;
+        if (hasWeights) {
             read(Reader(chunk + 1));
         } else {
-            countWinPaths();
+            countOpenLines();
         }
         findZugzwangLines();
         drawKeys();
@@ -195,11 +197,14 @@ private:
         }
     }
 
-    // For a board without weights: the lines that a player can still complete, minus the other's.
-    void countWinPaths() {
+    // For a board without weights: each line that a player can still complete is worth the square
+    // of the number of pieces in it.
+    void countOpenLines() {
         scores[0].resize(LINES + patterns.size());
         for (size_t number = 0; number < patterns.size(); number++) {
-            int lead = patterns[number].live[0] - patterns[number].live[1];
+            const Pattern& pattern = patterns[number];
+            int pieces = game.k - countBits(pattern.empty);
+            int lead = (pattern.live[0] - pattern.live[1]) * pieces * pieces;
             scores[0][LINES + number] = lead + lead * HIGH_HALF;
         }
         scores[1] = scores[0];

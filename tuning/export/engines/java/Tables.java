@@ -28,6 +28,7 @@ final class Tables {
     static final int MISSING_TWO = 64, MISSING_THREE = 1;
 
     final Game game;
+    final boolean hasWeights;
 
     // A line's pattern has a bit for each seat with a piece in it, then one for each filled square.
     final int[] crossing; // what a pattern adds to its owner's crossing, on each empty square
@@ -65,10 +66,11 @@ final class Tables {
         findPatterns();
         findLines();
         int chunk = Arrays.asList(Data.TABLES).indexOf(game.name());
-        if (chunk >= 0) {
+        hasWeights = chunk >= 0;
+        if (hasWeights) {
             read(new Reader(chunk + 1));
         } else {
-            countWinPaths();
+            countOpenLines();
         }
         through = new long[words * Game.SQUARES];
         upward = new long[words * Game.SQUARES];
@@ -156,12 +158,13 @@ final class Tables {
         }
     }
 
-    /** For a board without weights: the lines that a player can complete, minus the other's. */
-    private void countWinPaths() {
+    /** For a board without weights: a line of one player's pieces is worth their number squared. */
+    private void countOpenLines() {
         scores[0] = scores[1] = new long[LINES + crossing.length];
         for (int pattern = 0; pattern < crossing.length; pattern++) {
             if (ownerOf(pattern) < 0) continue;
-            long lead = ownerOf(pattern) == 0 ? 1 : -1;
+            long pieces = Integer.bitCount(pattern >> 2);
+            long lead = (ownerOf(pattern) == 0 ? 1 : -1) * pieces * pieces;
             scores[0][LINES + pattern] = lead + (lead << 32);
         }
         columnTraits = new int[LINES - COLUMNS];

@@ -1,4 +1,5 @@
-// It plays in the Connect-K shell. On a board that it has no tables for, it counts win paths.
+// It plays in the Connect-K shell. On a board that it has no tables for, it counts open lines, and
+// says so.
 //
 // In order: the player, the game, the tables, the board, the moves, the threats, the search, and
 // the data.
@@ -6,12 +7,17 @@
 import connectK.BoardModel;
 import connectK.CKPlayer;
 import java.awt.Point;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 public class TeamAI extends CKPlayer {
     // The most that a move may take. The shell's deadline always holds too.
     static final int MAX_DEPTH = 1000;
     static final double MAX_NODES = 1e15;
     static final double MAX_SECONDS = 1e9;
+
+    // The boards that it has warned of. One JVM plays many games, each with a new player.
+    private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
     private Tables tables;
     private Memory memory;
@@ -35,8 +41,13 @@ public class TeamAI extends CKPlayer {
     @Override
     public synchronized Point getMove(BoardModel state, int deadline) {
         long asked = System.nanoTime();
-        if (!gameOf(state).isSupported()) return anyMove(state);
+        Game game = gameOf(state);
+        if (!game.isSupported()) {
+            warn(game, "plays the first empty square.");
+            return anyMove(state);
+        }
         Board board = boardOf(state);
+        if (!tables.hasWeights) warn(game, "only counts open lines. Export it with that --game.");
         double allowed = Math.min(thinkingTime(deadline), 1000 * MAX_SECONDS);
         double left = allowed - (System.nanoTime() - asked) / 1e6;
         hasMoved = true;
@@ -51,6 +62,11 @@ public class TeamAI extends CKPlayer {
         Search search = new Search(board, memory, depth, 1e15, 1e12);
         search.run();
         return new long[] {search.score, search.nodes};
+    }
+
+    private void warn(Game game, String instead) {
+        if (!WARNED.add(game.name())) return;
+        System.out.println(teamName + " has no weights for " + game.name() + ", so it " + instead);
     }
 
     // The rest of the deadline is for a busy machine. During the first move, the JVM's compiler and

@@ -20,7 +20,8 @@ from tuning.players.parsing import make_player
 GRAVITY = ["7x6k4", "9x7k5", "4x5k3"]
 FREE = ["tictactoe", "5x4k4-nogravity", "9x7k5-nogravity"]
 GAMES = {"cpp": [*GRAVITY, *FREE, "6x5-2c2"], "java": [*GRAVITY, *FREE], "kaggle": GRAVITY}
-EVERY = pytest.mark.parametrize("format", GAMES)
+COMPILED = [pytest.param(format, marks=pytest.mark.slow) for format in ("cpp", "java")]
+EVERY = pytest.mark.parametrize("format", [*COMPILED, "kaggle"])
 # All that could end a comment or a string, or start code, in any of the three languages.
 NASTY = 'a"b\'c """ */ \\u000a int x; ??/\n#error no\r\nraise SystemExit \u2028 \0 é \\'
 
@@ -76,12 +77,13 @@ def test_deep_scores_are_the_engines(built, format):
 
 
 @EVERY
-def test_other_boards_are_played_on_win_paths(built, format):
+def test_other_boards_are_played_on_open_lines(built, format):
     program, _ = built(format)
     for game in ["6x7k4"] if format == "kaggle" else ["6x7k4", "7x7k4-nogravity"]:
         positions = [it for it in random_positions(game, 40) if it.count < 14]
         answers = program.analyze([(it, 2) for it in positions])
-        searcher = Searcher(game, weights_for("winpaths", game))
+        squares = {f"paths.missing{4 - pieces}": pieces**2 for pieces in (1, 2, 3)}
+        searcher = Searcher(game, Weights(game, squares))
         for position, (score, _) in zip(positions, answers, strict=True):
             expected = searcher.search(position, Limit(depth=2)).score
             if expected.plies is None:
@@ -138,6 +140,7 @@ def test_users_text_stays_in_the_header(built, format):
     assert not re.search(r"\\|\*/|\?\?", header)
 
 
+@pytest.mark.slow
 def test_cpp_takes_its_side_from_the_last_move(built):
     """In its return game, the shell can send the receiver's pieces as -1."""
     program, _ = built("cpp")
@@ -147,6 +150,7 @@ def test_cpp_takes_its_side_from_the_last_move(built):
         assert talk(program, inverted).stdout.split()[1:] == win.encode().split()
 
 
+@pytest.mark.slow
 def test_cpp_reports_bad_requests_and_goes_on(built):
     good = connectk.format_request(Position("7x6k4", "121212"), 1.0)
     floating = good[: -len(" 0 0")] + " 1 -1"
@@ -157,12 +161,14 @@ def test_cpp_reports_bad_requests_and_goes_on(built):
     assert len(done.stderr.splitlines()) == len(bad)
 
 
+@pytest.mark.slow
 def test_cpp_speaks_two_connect_two(built):
     request = two_connect_two.format_request(Position("2c2", "1 8 2 8 3g 7"))
     assert talk(built("cpp")[0], request).stdout.split() == [b"(4,g)"]
     assert talk(built("cpp")[0], request.replace("g", "x")).returncode == 2
 
 
+@pytest.mark.slow
 def test_cpp_speaks_gomocup(built):
     four = "\n".join(f"{x},3,1\n{x + x},9,2" for x in range(4))
     conversation = [
@@ -177,6 +183,7 @@ def test_cpp_speaks_gomocup(built):
         ("TURN 7,7", "[0-9]+,[0-9]+"),
         ("BOARD\n1,1,1\n1,1,2\n2,2,1\nDONE", "ERROR .*"),
         ("RECTSTART 20,12", "OK"),
+        (f"BOARD\n{four}\nDONE", "MESSAGE OurAI has no weights for 20x12k5-nogravity.*\r\n4,3"),
         (f"BOARD\n{four}\nDONE", "4,3"),
         ("RESTART", "OK"),
         ("SWAP2BOARD", "UNKNOWN.*"),
@@ -189,8 +196,50 @@ def test_cpp_speaks_gomocup(built):
     assert re.fullmatch(expected, done.stdout.decode()), done.stdout
 
 
+@pytest.mark.slow
 def test_java_plays_any_board(built):
     """Even those that are too large for its tables, or too small for a line."""
     for width, height, k in [(40, 3, 5), (2, 2, 4), (3, 3, 1), (30, 30, 15)]:
         request = f"makeMoveWithState: 0 {width} {height} -1 -1 20 {k}" + " 0" * (width * height)
         assert b"ReturningTheMoveMade" in talk(built("java")[0], request + "\n").stdout
+
+
+@pytest.mark.parametrize("format", COMPILED)
+def test_the_tournaments_boards_are_scored_like_champion(built, format):
+    for game in ["5x9k5", "8x8k4"] + ["20x20k5-nogravity"] * (format == "cpp"):
+        # On 5x9k5 the entry's own weights for 9x7k5 would lose their tuples.
+        questions = [(position, 2) for position in random_positions(game, 4)]
+        assert disagreements(built(format)[0], weights_for("champion", game), questions) == []
+
+
+@pytest.mark.parametrize("format", COMPILED)
+def test_the_shell_hears_once_of_a_board_without_weights(built, format):
+    for game, notices in [("6x7k4", 1), ("7x6k4", 0)]:
+        request = connectk.format_request(Position(game), 1.0) + "\n"
+        output = talk(built(format)[0], request * 2).stdout.decode()
+        assert output.count(f"OurAI has no weights for {game}") == notices
+        assert output.count(connectk.REPLY) == 2
+
+
+def test_kaggle_hears_once_of_a_board_without_weights(built, capsys):
+    program, _ = built("kaggle")
+    program.analyze([(Position(game), 1) for game in ("5x7k4", "5x7k4", "7x6k4")])
+    (notice,) = capsys.readouterr().err.splitlines()
+    assert "OurAI has no weights for 5x7k4" in notice
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "info",
+    [
+        "timeout_turn 0\nINFO timeout_turn nan\nINFO time_left nan",
+        "timeout_turn 0\nINFO timeout_turn inf\nINFO timeout_turn 1e999",
+        "timeout_turn 600000\nINFO max_node 1000",
+        "timeout_turn 600000\nINFO max_depth 2",
+    ],
+)
+def test_cpp_stops_at_the_managers_limits(built, info):
+    requests = f"START 15\nINFO {info}\nBOARD\n7,7,2\n8,6,1\n6,6,2\nDONE\nEND\n"
+    command = built("cpp")[0].command
+    done = subprocess.run(command, input=requests, capture_output=True, text=True, timeout=30)
+    assert re.fullmatch("OK\n[0-9]+,[0-9]+\n", done.stdout)

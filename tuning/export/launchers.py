@@ -2,14 +2,15 @@
 
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from ck_engine import Game, InputError, Position
 from ck_engine.evaluation import FILE_NAME
 from ck_engine.protocols import connectk, two_connect_two
 from ck_engine.search import compile_for
-from ck_engine.text import write_text
 from tuning.export.entry import Entry, Exported
+from tuning.export.ownership import check_replaceable, write_files
 
 _NOTES = "README.txt"
 _HEADING = "An engine exported by ck-tuning."
@@ -26,8 +27,8 @@ PLAYER = os.path.join(os.path.dirname(os.path.realpath(__file__)), {weights!a}) 
 
 command = [PYTHON if os.path.exists(PYTHON) else sys.executable]
 command += ["-P", "-m", "ck_engine.protocols.main", "--protocol", {protocol!a}]
-# Options given to this file come first; the shipped weights stand in under other rules.
-command += [*sys.argv[1:], "--player", PLAYER, "--player", "champion" + {options!a}]
+# Options given to this file come first; built-in weights play the boards that suit them better.
+command += [*sys.argv[1:], "--player", PLAYER, "--player", {built_in!a} + {options!a}]
 if os.name == "nt":
     sys.exit(subprocess.call(command))
 os.execv(command[0], command)
@@ -35,33 +36,42 @@ os.execv(command[0], command)
 
 
 def export(entry: Entry, out: Path) -> Exported:
-    board, notes = entry.only_board("engine"), out / _NOTES
-    is_ours = notes.is_file() and notes.read_bytes().startswith(_HEADING.encode())
-    if out.exists() and not is_ours and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} exists and is not an exported engine; choose another folder")
-    launchers = _launchers(entry, board.game)
-    out.mkdir(parents=True, exist_ok=True)
+    game, weights, _ = entry.only_board("engine")
+    launchers = _launchers(entry, game)
     usage = [f"  {name}: for the {protocol} protocol" for name, protocol in launchers.items()]
+    elsewhere = f"On another board it plays the nearer of these weights and {entry.built_in}'s."
     advice = "They need ck-tuning installed. On another machine, export again so that it compiles."
-    lines = [_HEADING, f"Weights for {board.weights.game}. Launchers:", *usage, advice, ""]
-    write_text(notes, "\n".join(lines))
-    board.weights.save(out / FILE_NAME)
+    lines = [_HEADING, f"Weights for {game}. Launchers:", *usage, advice, elsewhere, ""]
+    files = {out / _NOTES: "\n".join(lines)}
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, FILE_NAME)
+        (weights if game in weights.games else weights.for_game(game)).save(draft)
+        files[out / FILE_NAME] = draft.read_text(encoding="utf-8")
     options = ",".join(f"{key}={value}" for key, value in vars(entry.limit).items() if value)
     for name, protocol in launchers.items():
-        source = _LAUNCHER.format(
+        files[out / name] = _LAUNCHER.format(
             python=sys.executable,
             weights=FILE_NAME,
+            built_in=entry.built_in,
             options=f"@{options}" if options else "",
             protocol=protocol,
         )
-        write_text(out / name, source)
-        (out / name).chmod(0o755)
         if sys.platform == "win32":
-            write_text((out / name).with_suffix(".bat"), batch_file(sys.executable))
-    if not entry.check:
-        return Exported(out, False, "Not checked, as asked. Its first move may have to compile.")
-    _play_test_move(out / next(iter(launchers)), board.game)
-    return Exported(out, True, "Checked: it compiled its kernel and played a test move.")
+            files[(out / name).with_suffix(".bat")] = batch_file(sys.executable)
+    if out.is_file():
+        raise InputError(f"{out}: expected a folder to write the engine in")
+    if not entry.force:
+        if any(out.glob("*")) and not (out / _NOTES).exists():
+            raise InputError(f"{out} is not an exported engine; choose another folder, or --force")
+        check_replaceable(files)
+    write_files(files)
+    for name in launchers:
+        (out / name).chmod(0o755)
+    checked, note = False, "Not checked, as asked. Its first move may have to compile."
+    if entry.check:
+        _play_test_move(out / next(iter(launchers)), game)
+        checked, note = True, "Checked: it compiled its kernel and played a test move."
+    return Exported(out, entry.boards, checked, f"{elsewhere}\n{note}")
 
 
 def _launchers(entry: Entry, game: Game) -> dict[str, str]:

@@ -4,15 +4,17 @@ import subprocess
 import sys
 import time
 from concurrent.futures import Future
+from pathlib import Path
 
 import pytest
+from mocks import Stopwatch
 from support import CK_ENGINE, random_positions
 
-from ck_engine import Position
+from ck_engine import Position, Weights, weights_for
 from ck_engine.players import Reply, parse_spec
 from ck_engine.protocols import connectk, gomocup, two_connect_two
-from ck_engine.protocols.brain import Answer, Brain, quick_move
 from ck_engine.protocols.streams import FALLBACK_NOTICE
+from ck_engine.protocols.timed_player import TimedPlayer, quick_move
 from tuning import play_match
 
 
@@ -85,29 +87,18 @@ def test_requests_round_trip():
     assert two_connect_two.format_request(Position("4x4-2c2", "1 2g 4")).endswith("s,b,g,s,b)")
 
 
-class Stopwatch:
-    """A brain that notes the time that it is given."""
-
-    def prepare(self, game, seconds):
-        self.seconds = []
-
-    def move(self, position, seconds, asked):
-        self.seconds.append(seconds)
-        return Answer(Reply(quick_move(position)))
-
-
 def test_time_is_budgeted_from_the_game_limit():
-    brain = Stopwatch()
+    player = Stopwatch()
     script = (
         "START 15\nINFO timeout_turn 30000\nBEGIN\nINFO time_left 2000\nTURN 0,0\nINFO time_left "
         "-5\nTURN 0,1"
     )
-    gomocup.serve(brain, io.StringIO(script), io.StringIO())
+    gomocup.serve(player, io.StringIO(script), io.StringIO())
     two_connect_two.serve(
-        brain, io.StringIO(two_connect_two.format_request(Position("2c2"))), io.StringIO()
+        player, io.StringIO(two_connect_two.format_request(Position("2c2"))), io.StringIO()
     )
-    assert brain.seconds[:3] == [30, 0.1, 0]
-    assert 1000 < 28 * brain.seconds[3] < 1200
+    assert player.seconds[:3] == [30, 0.1, 0]
+    assert 1000 < 28 * player.seconds[3] < 1200
 
 
 @pytest.mark.parametrize(("moves", "best"), [("121212", "1"), ("12121", "1"), ("", "4")])
@@ -152,15 +143,76 @@ def test_piskvork_gets_only_protocol_lines_on_either_stream():
     ],
 )
 def test_each_move_without_the_kernel_is_announced(monkeypatch, capfd, protocol, requests, moves):
-    monkeypatch.setattr("ck_engine.protocols.brain.in_background", lambda work: Future())
-    brain, sink = Brain([parse_spec("winpaths")], 0, time.monotonic() - 100), io.StringIO()
-    protocol.serve(brain, io.StringIO(requests), sink)
+    monkeypatch.setattr("ck_engine.protocols.timed_player.in_background", lambda work: Future())
+    log = io.StringIO()
+    player = TimedPlayer([parse_spec("winpaths")], 0, time.monotonic() - 100, log)
+    protocol.serve(player, io.StringIO(requests), io.StringIO())
     assert capfd.readouterr().err.splitlines() == [FALLBACK_NOTICE] * moves
-    assert (FALLBACK_NOTICE in sink.getvalue()) == (protocol is connectk)
+    assert log.getvalue().splitlines() == [FALLBACK_NOTICE] * moves
 
 
 def test_start_up_counts_only_against_the_first_answer():
-    brain = Brain([parse_spec("random")], 0, started=time.monotonic() - 100)
+    player = TimedPlayer([parse_spec("random")], 0, started=time.monotonic() - 100)
     asked = time.monotonic()
-    assert brain._due(asked, 200) < asked + 150
-    assert asked + 0.18 < brain._due(asked, 0.2) < asked + 0.2
+    assert player._due(asked, 200) < asked + 150
+    assert asked + 0.18 < player._due(asked, 0.2) < asked + 0.2
+
+
+def served(protocol, requests, *players):
+    """The lines that ck-engine answers with, in this process, and the notices that it logs."""
+    sink, log = io.StringIO(), io.StringIO()
+    player = TimedPlayer(list(map(parse_spec, players)), 0, time.monotonic(), log)
+    protocol.serve(player, io.StringIO(requests), sink)
+    return sink.getvalue().splitlines(), log.getvalue().splitlines()
+
+
+def test_gomocup_heeds_the_managers_nodes_and_depth():
+    sample = (Path(__file__).parents[1] / "fixtures/reported/max-node.in").read_text()
+
+    def effort(info, player="winpaths"):
+        requests = sample.replace("2000", "600000").replace("max_node 1000", info)
+        return gomocup.parse_effort(served(gomocup, requests, player)[0][-2])
+
+    assert 900 <= effort("max_node 1000")["nodes"] <= 1300
+    assert effort("max_depth 2")["depth"] == 2
+    assert effort("max_depth 3", "winpaths@depth=2")["depth"] == 2
+    assert (
+        effort("max_depth 1\nINFO max_depth 0\nINFO max_node -1", "winpaths@depth=2")["depth"] == 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [("nan", 1), ("inf", 1), ("1e999", 1), ("soon", 1), ("", 1), ("250.0", 0.25)],
+)
+def test_gomocup_reads_any_finite_time_and_passes_over_others(value, seconds):
+    player = Stopwatch()
+    requests = f"START 15\nINFO timeout_turn 1000\nINFO timeout_turn {value}\nBEGIN"
+    gomocup.serve(player, io.StringIO(requests), io.StringIO())
+    assert player.seconds == [seconds]
+
+
+@pytest.mark.parametrize(
+    ("game", "tuples", "chosen"),
+    [
+        ("7x6k4", True, "mine.json"),
+        ("6x7k4", False, "mine.json"),
+        ("6x7k4", True, "champion"),
+        ("8x8k4", False, "champion"),
+        ("9x7k5", False, "champion"),
+        ("7x6k4-nogravity", False, "champion"),
+    ],
+)
+def test_each_board_gets_the_nearest_weights(monkeypatch, game, tuples, chosen):
+    Weights("7x6k4", weights_for("winpaths"), tuples=["2x2"] if tuples else False).save("mine.json")
+    started = []
+
+    def start(self, player, game):
+        started.append(player.name)
+        return lambda position, limit: Reply(quick_move(position))
+
+    monkeypatch.setattr(TimedPlayer, "_start", start)
+    request = connectk.format_request(Position(game), 600) + "\n"
+    _, notices = served(connectk, request * 2, "mine.json", "champion")
+    assert started == [chosen]
+    assert [game in notice for notice in notices] == [True] * (chosen == "champion")

@@ -1,21 +1,25 @@
 import csv
 import itertools
 import os
+import re
 import runpy
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from support import CK_ENGINE
 
-from ck_engine import Limit, Position, Weights, weights_for
+from ck_engine import InputError, Limit, Position, Weights, weights_for
 from ck_engine.game.notation import to_rows
 from ck_engine.protocols import connectk, two_connect_two
 from tuning import export_weights, play_match
 from tuning.export import sources
-from tuning.export.engine import batch_file
+from tuning.export.entry import Entry
+from tuning.export.launchers import batch_file
 
 
 def test_export_proves_itself(ck):
@@ -55,15 +59,16 @@ def test_each_board_takes_the_source_that_fits_it(ck, small_run):
     games = ["--game", "7x6k4", "--game", "6x6k4-nogravity", "--game", "connect4"]
     options = ["--format", "cpp", "--out", "a.cpp", "--check", "0"]
     ck.json("export", "free.json", small_run.path, *games, *options)
-    header = " ".join(Path("a.cpp").read_text()[:1000].replace("//", "").split())
+    header = " ".join(Path("a.cpp").read_text()[:3000].replace("//", "").split())
     assert f"7x6k4: weights from {small_run.name}. {small_run.verdict}" in header
     assert "6x6k4-nogravity: weights from free. They were made for 5x5k4-nogravity" in header
-    assert header.count("7x6k4") == 1
+    assert header.count("7x6k4:") == 1
     assert "no board" in ck.refuses("export", "free.json", "tuned", "--game", "7x6k4", *options)
     assert "cannot play" in ck.refuses("export", small_run.path, *games, *options)
     assert "one board" in ck.refuses("export", "tuned", *games, "--out", "engine")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("g++"), reason="there is no g++")
 def test_the_entrys_own_limits_do_not_cut_its_check_short(ck):
     limits = ["--nodes", 20, "--time", "1ms", "--check", 2]
@@ -82,7 +87,8 @@ def test_a_name_that_is_not_plain_is_refused(ck, format):
 def test_java_is_refused_where_the_tournament_would_not_load_it(ck):
     java = ["export", "tuned", "--format", "java", "--out"]
     assert "end in AI" in ck.refuses(*java, "out", "--name", "Team")
-    assert "must be in TeamAI.java" in ck.refuses(*java, "OtherAI.java")
+    assert "must be in TeamAI.java" in ck.refuses(*java, "OtherAI.java", "--name", "TeamAI")
+    assert "'class'" in ck.refuses(*java, "out", "--name", "WorldclassAI")
     assert "cannot play" in ck.refuses(*java, "out", "--game", "2c2")
 
 
@@ -159,3 +165,134 @@ def test_export_warns_of_no_gain_and_overwrites_nothing(ck, caplog, small_run):
     assert "with gravity" in ck.refuses(
         "export", "tuned", "--game", "gomoku", "--format", "kaggle", "--out", "a.py"
     )
+
+
+def sources_of(path):
+    """By board, as the file's header gives them."""
+    return dict(re.findall(r"(?m)^(?://|#) (\S+): weights from (\w+)", Path(path).read_text()))
+
+
+def test_an_entry_covers_its_tournaments_boards_with_the_nearest_weights(ck):
+    weights_for("winpaths", "gomoku").save("free.json")
+    weights_for("winpaths", "9x7k5").save("drops.json")
+    result = ck.json("export", "free.json", "drops.json", "--out", "a.cpp", "--check", 0)
+    assert result["games"] == list(sources_of("a.cpp"))
+    assert sources_of("a.cpp") == {
+        "15x15k5-nogravity": "free",
+        "20x20k5-nogravity": "free",
+        "9x7k5": "drops",
+        "5x9k5": "drops",
+        "9x7k5-nogravity": "champion",
+        "5x9k5-nogravity": "champion",
+        "8x8k4": "champion",
+        "8x7-2c2": "champion",
+    }
+    printed = ck("export", "tuned", "--game", "9x7k5", "--out", "OurAI.java", "--check", 0).out
+    assert "Plays 5x9k5 with weights from tuned." in printed
+    ck.json("export", "drops.json", "--out", "a.py", "--check", 0)
+    assert sources_of("a.py") == {"9x7k5": "drops", "7x6k4": "champion"}
+
+
+def test_the_default_folder_plays_another_board_like_champion():
+    folder = export_weights("champion@depth=2", "engine", "engine", check=0)
+    positions = [Position("9x7k5", moves) for moves in ("", "5", "55", "546", "5544", "12345")]
+    requests = "".join(connectk.format_request(position, 600) + "\n" for position in positions)
+
+    def answers(*command):
+        done = subprocess.run(command, input=requests, capture_output=True, text=True)
+        return done.stdout.splitlines()
+
+    notice, *moves = answers(sys.executable, folder / "connectk.py")
+    assert "not made for 9x7k5" in notice
+    assert moves == answers(CK_ENGINE, "--protocol", "connectk", "--player", "champion@depth=2")
+
+
+def test_the_suffix_gives_the_format(ck):
+    for out, start in [("a.py", "# TeamAI"), ("a.CSV", "feature,"), ("OurAI.java", "// OurAI")]:
+        ck.json("export", "minimax", "--out", out, "--check", 0)
+        assert Path(out).read_text().startswith(start)
+    assert "--format" in ck.refuses("export", "--out", "best.json")
+    ck.json("export", "minimax", "--out", "engine-1.5", "--check", 0)
+    assert Path("engine-1.5/connectk.py").is_file()
+
+
+@pytest.mark.parametrize(
+    ("format", "out", "file"),
+    [
+        ("cpp", "a.cpp", "a.cpp"),
+        ("java", "src", "src/TeamAI.java"),
+        ("kaggle", "a.py", "a.py"),
+        ("csv", "a.csv", "a.csv"),
+        ("engine", "engine", "engine/TeamAI.py"),
+        ("engine", "engine", "engine/weights.json"),
+    ],
+)
+def test_only_an_unedited_export_is_replaced(monkeypatch, format, out, file):
+    monkeypatch.setattr(Entry, "covering", lambda entry, games: entry)  # for speed
+
+    def export(source, **options):
+        export_weights(source, format, out, game="3x3k3", check=0, **options)
+        return file.read_text()
+
+    def check_refused(text):
+        file.write_text(text)
+        with pytest.raises(InputError, match="--force"):
+            export("untuned")
+        assert file.read_text() == text
+
+    file = Path(file)
+    file.parent.mkdir(exist_ok=True)
+    check_refused("my own work\n")
+    first = export("winpaths", force=True)
+    file.write_text(first, newline="\r\n")
+    second = export("in-a-row")
+    assert second != first
+    check_refused(second.replace("e", "E", 1))
+    check_refused(second + "my own work\n")
+
+
+@pytest.mark.parametrize(
+    ("out", "file"),
+    [
+        ("OurAI.cpp", "OurAI.cpp"),
+        ("OurAI.java", "OurAI.java"),
+        ("agent.py", "agent.py"),
+        ("first-agent.py", "first-agent.py"),
+        ("engine", "engine/weights.json"),
+        ("engine", "engine/connectk.py"),
+        ("first-engine", "first-engine/README.txt"),
+    ],
+)
+def test_exports_of_earlier_releases_are_replaced_unless_edited(ck, monkeypatch, out, file):
+    monkeypatch.setattr(Entry, "covering", lambda entry, games: entry)
+    with tarfile.open(Path(__file__).parents[1] / "fixtures/exports-0.1.0.tar.xz") as archive:
+        archive.extractall("edited", filter="data")
+        archive.extractall("whole", filter="data")
+    original = Path("whole", file).read_text()
+    edited = original.replace("MAX_DEPTH = 1000", "MAX_DEPTH = 9")
+    Path("edited", file).write_text(edited if edited != original else original + "\n")
+    export = ["export", "untuned", "--game", "3x3k3", "--name", "OurAI", "--check", 0, "--out"]
+    assert Path(file).name in ck.refuses(*export, Path("edited", out))
+    ck.json(*export, Path("whole", out))
+    assert Path("whole", file).read_text() != original
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="runs a script by its first line")
+@pytest.mark.parametrize(("tool", "out"), [("javac", "TeamAI.java"), ("g++", "a.cpp")])
+def test_a_compiler_that_cannot_start_is_not_called_missing(ck, monkeypatch, tool, out):
+    Path(tool).write_text("#!/bin/sh\necho Could not reserve enough space\nexit 1\n")
+    Path(tool).chmod(0o755)
+    monkeypatch.setenv("PATH", os.getcwd())
+    monkeypatch.setattr(Entry, "covering", lambda entry, games: entry)
+    note = ck.json("export", "minimax", "--out", out)["note"]
+    assert f"{tool} is on the PATH but cannot start" in note
+    assert "Could not reserve enough space" in note
+
+
+@pytest.mark.parametrize("time", [float("nan"), float("inf"), None])
+def test_the_kaggle_agent_passes_over_a_time_that_is_no_number(time):
+    agent = runpy.run_path(str(export_weights("minimax", None, "agent.py", check=0)))["agent"]
+    ticks = iter(range(100))
+    agent.__globals__["time"] = SimpleNamespace(monotonic=lambda: next(ticks) / 10)
+    configuration = {"columns": 7, "rows": 6, "inarow": 4, "actTimeout": time}
+    assert agent({"board": [0] * 42, "remainingOverageTime": time}, configuration) in range(7)
