@@ -10,8 +10,14 @@ import time
 
 protocol, *quirks = sys.argv[1:]
 pids = [os.getpid()]
-if "child" in quirks:
-    pids.append(subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)"]).pid)
+sleeper = [sys.executable, "-S", "-c", "import time; time.sleep(60)"]
+for quirk, options in {
+    "child": {},
+    "group": {"process_group": 0},
+    "session": {"start_new_session": True},
+}.items():
+    if quirk in quirks:
+        pids.append(subprocess.Popen(sleeper, **options).pid)
 with open("pids", "a") as file:
     print(*pids, file=file)
 

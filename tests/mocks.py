@@ -13,7 +13,7 @@ from ck_engine.protocols.timed_player import quick_move
 
 def mock(protocol, quirks="", options=""):
     command = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("mock_engine.py"))])
-    return f"{protocol}:{command} {protocol} {quirks}" + (f"@{options}" if options else "")
+    return f"{protocol}:{command} {protocol} {quirks}@dir=.,{options}"
 
 
 def lines_of(name):

@@ -1,10 +1,14 @@
 """Outside engines, Kaggle agents and functions as players."""
 
 import json
+import subprocess
 import sys
 import threading
+import time
+from contextlib import closing
 from pathlib import Path
 
+import mocks
 import numpy as np
 import pytest
 from mocks import lines_of, living_mocks, mock, wait_until
@@ -15,6 +19,7 @@ from tuning import play_match
 from tuning.arena.duel import Duel
 from tuning.arena.openings import book
 from tuning.arena.workers import Workers
+from tuning.players import Engines, play_game
 from tuning.players.clock import Clock, TimeControl
 from tuning.players.commands import split_command
 from tuning.players.parsing import make_player
@@ -146,7 +151,7 @@ def test_options():
         "a@time=1",
         str(Path.cwd() / "my engine's"),
     )
-    assert made.control == TimeControl(time=0.5, margin=1)
+    assert made.control == TimeControl(time=0.5, margin=0.5, startup=0.5)
     own = player("connectk:ck-engine --player tuned@time=1")
     assert (own.words[-1], own.limit.time) == ("tuned@time=1", 5)
     assert own.description == "connectk:ck-engine --player tuned@time=1 (5 s)"
@@ -237,6 +242,103 @@ def test_a_kaggle_agent_is_loaded_and_called_as_on_kaggle():
 def test_a_kaggle_agent_forfeits(action, reason):
     Path("a.py").write_text(f"def agent(obs): return 3 if obs.step < 2 else {action}")
     assert reason in forfeit_of(player("kaggle:a.py@time=0.1,margin=0.4"), CONNECT4)
+
+
+@pytest.mark.parametrize(
+    ("text", "margin"),
+    [
+        ("kaggle:a.py@time=20ms", 0.6),
+        ("kaggle:a.py@time=9", 60),
+        ("kaggle:a.py@time=20ms,margin=5", 5),
+        ("connectk:ck-engine@time=20ms", 0.25),
+        ("connectk:ck-engine@time=2", 1),
+    ],
+)
+def test_the_margin_shrinks_with_the_time(text, margin):
+    Path("a.py").touch()
+    assert player(text).control.margin == pytest.approx(margin)
+
+
+def test_a_slow_rival_forfeits_under_a_short_time():
+    def slow(position):
+        time.sleep(0.5)
+        return first_move(position)
+
+    Path("a.py").write_text("import time\ndef agent(obs): time.sleep(0.5); return obs.step % 7")
+    for rival, reason in (("kaggle:a.py", "its bank of 0.6 s"), (slow, "move limit of 0.02 s")):
+        assert reason in forfeit_of(make_player(rival, CONNECT4, Limit(time=0.02)), CONNECT4)
+
+
+def test_a_cut_bank_does_not_pay_for_loading_an_agent():
+    Path("a.py").write_text("import time; time.sleep(0.7)\nagent = lambda o: o.board.index(0)")
+    assert forfeit_of(player("kaggle:a.py@time=20ms"), CONNECT4) is None
+
+
+def test_a_kaggle_agent_can_copy_what_it_is_given():
+    Path("a.py").write_text(
+        "import copy, pickle\n"
+        "def agent(obs, config):\n"
+        "    for twin in copy.deepcopy(obs), copy.copy(obs), pickle.loads(pickle.dumps(obs)):\n"
+        "        twin.mark = 7\n"
+        "        assert (twin['mark'], twin.board) == (7, obs['board']) and obs.mark < 3\n"
+        "    copy.deepcopy(obs).board.clear()\n"
+        "    return obs.board[: copy.deepcopy(config).columns].index(0)"
+    )
+    assert forfeit_of(player("kaggle:a.py"), CONNECT4) is None
+
+
+@pytest.mark.parametrize(("options", "folder"), [("", "engines"), ("@dir=.", ".")])
+def test_a_gomocup_engine_runs_in_its_own_folder(options, folder):
+    Path("engines").mkdir()
+    Path("book.txt").touch()
+    source = Path(mocks.__file__).with_name("mock_engine.py").read_text()
+    Path("engines/e.py").write_text("import sys; open(sys.argv[2])\n" + source)
+    engine = player(f"gomocup:{sys.executable} engines/e.py gomocup book.txt{options}", SMALL)
+    assert forfeit_of(engine, SMALL) is None
+    assert list(Path().rglob("heard")) == [Path(folder, "heard")]
+
+
+@pytest.mark.parametrize("quirks", ["group", "session", "group crash", "session hang"])
+def test_children_that_leave_the_process_group_end_with_the_game(quirks):
+    engine = player(mock("connectk", quirks, "time=0.3,startup=20"))
+    with closing(Engines()) as engines:
+        play_game(Position(CONNECT4), [engine, player("random")], 0, engines, Stop())
+        assert len(lines_of("pids")[0].split()) == 2
+        wait_until(lambda: not living_mocks())
+
+
+def test_a_daemon_ends_with_the_match():
+    assert "exited" in forfeit_of(player(mock("connectk", "session crash")), CONNECT4)
+    wait_until(lambda: not living_mocks())
+
+
+def test_nothing_outlives_a_killed_controller():
+    engine = mock("connectk", "group session hang at-once", "time=50")
+    script = (
+        "import threading; from ck_engine import *; from tuning.players import *\n"
+        "game = Game.parse('connect4')\n"
+        f"with make_player({engine!r}, game, Limit()).start(game, 0) as mover:\n"
+        "    mover(Position(game), None, threading.Event())"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as controller:
+        wait_until(lambda: lines_of("heard"))
+        assert len(living_mocks()) == 3
+        controller.kill()
+    wait_until(lambda: not living_mocks())
+
+
+def test_windows_keeps_ctrl_c_from_the_engine_and_the_watchdog(monkeypatch):
+    flags, popen = [], subprocess.Popen
+
+    def spy(command, creationflags=0, **options):
+        flags.append(creationflags)
+        return popen(command, **options)
+
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", spy)
+    with player(mock("connectk")).start(CONNECT4, 0) as mover:
+        mover(Position(CONNECT4), None, threading.Event())
+    assert flags == [0x200, 0x200]
 
 
 def test_tuned_parameters_are_a_player():

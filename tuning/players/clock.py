@@ -1,8 +1,10 @@
 """Time controls, and one player's clock in one game."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+_LEAST_MARGIN = 0.25  # a busy machine can keep a process waiting nearly this long
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,16 @@ class TimeControl:
     margin: float = 0.0  # lateness that is forgiven
     startup: float = 0.0  # for a new process
     banked: bool = False  # the margin must last the whole game, as on Kaggle
+
+    def with_time(self, time: float) -> "TimeControl":
+        """Less time cuts the margin to one move's time, or a bank in proportion.
+
+        Starting takes as long as ever, so `startup` makes up for the cut.
+        """
+        moves = max(self.margin / self.time, 1)
+        margin = min(self.margin, max(moves * time, _LEAST_MARGIN))
+        startup = max(self.startup, self.margin - margin)
+        return replace(self, time=time, margin=margin, startup=startup)
 
 
 class Allowance(NamedTuple):

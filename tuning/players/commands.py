@@ -6,12 +6,13 @@ import shlex
 import shutil
 import sysconfig
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ck_engine import InputError
 from ck_engine.errors import quoted
 
-SCRIPT_SUFFIXES = (".py", ".jar", ".java", ".js", ".sh", ".rb", ".pl", ".lua", ".jl", ".exe")
+_SCRIPT_SUFFIXES = (".py", ".jar", ".java", ".js", ".sh", ".rb", ".pl", ".lua", ".jl", ".exe")
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 _SYSTEM_NAMES = re.compile(
     r"(?i)(py|pypy|pythonw?|javaw?|node|ruby|perl|lua|julia|mono|dotnet|wine|uv|ck-engine"
@@ -49,6 +50,24 @@ def find_program(word: str, folder: str | None) -> str:
     return os.path.abspath(program)
 
 
+def from_own_folder(
+    command: Sequence[str], folder: str | None
+) -> tuple[tuple[str, ...], str | None]:
+    """The folder of the command's program or script, and the command as it must read there."""
+    paths = (Path(folder or "", word).absolute() for word in command)
+    files = (path for path in paths if os.path.isfile(path) and not is_system_program(path))
+    program = next((path for path in files if not is_data(path)), None)
+    if program is None or program.parent.samefile(folder or "."):
+        return tuple(command), folder
+    words = []
+    for word in command:
+        flag, equals, name = word.rpartition("=")
+        path = os.path.abspath(os.path.join(folder or "", name))
+        is_path = os.path.isfile(path) or (os.path.dirname(name) and os.path.exists(path))
+        words.append(flag + equals + path if is_path else word)
+    return tuple(words), str(program.parent)
+
+
 def main_word(words: Sequence[str]) -> str:
     """The word that names the engine itself: the script after an interpreter, or the program."""
     return next((word for word in words if _is_script(word)), words[0])
@@ -56,7 +75,16 @@ def main_word(words: Sequence[str]) -> str:
 
 def short_name(words: Sequence[str]) -> str:
     path = Path(main_word(words))
-    return (path.stem if path.suffix in SCRIPT_SUFFIXES else path.name).removeprefix("pbrain-")
+    return (path.stem if path.suffix in _SCRIPT_SUFFIXES else path.name).removeprefix("pbrain-")
+
+
+def is_data(path: Path) -> bool:
+    """Whether the file is not plainly a program, so that it may be the engine's own output."""
+    if path.suffix.lower() in (*_SCRIPT_SUFFIXES, ".class"):
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return not file.read(4).startswith((b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe"))
+    return False
 
 
 def is_system_program(path: Path) -> bool:
@@ -66,4 +94,4 @@ def is_system_program(path: Path) -> bool:
 
 def _is_script(word: str) -> bool:
     path = Path(word.lower())
-    return path.suffix in SCRIPT_SUFFIXES and not _SYSTEM_NAMES.fullmatch(path.name)
+    return path.suffix in _SCRIPT_SUFFIXES and not _SYSTEM_NAMES.fullmatch(path.name)

@@ -133,6 +133,7 @@ class _EngineRival:
 def _end(drivers: list[Driver]) -> None:
     started = time.monotonic()
     for driver in drivers:
+        driver.process.note_family()
         driver.say_goodbye()
     for driver in drivers:
         driver.process.close(max(started + driver.exit_seconds - time.monotonic(), 0))

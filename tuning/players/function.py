@@ -19,8 +19,7 @@ from tuning.players.referee import CrashError, Supervised
 
 MoveFunction = Callable[[Position], Move | str]
 
-_USUAL_SECONDS = 60.0
-_MARGIN_SECONDS = 1.0
+_USUAL_CONTROL = TimeControl(time=60.0, margin=1.0)
 _POLL_SECONDS = 0.02
 
 
@@ -30,8 +29,8 @@ class FunctionPlayer(Player):
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
-        control = TimeControl(self.limit.time or _USUAL_SECONDS, margin=_MARGIN_SECONDS)
-        with closing(_FunctionRival(self.function)) as rival:
+        control = _USUAL_CONTROL.with_time(self.limit.time or _USUAL_CONTROL.time)
+        with closing(_FunctionRival(self.function, control.startup)) as rival:
             yield Supervised(rival, control)
 
     def __str__(self) -> str:
@@ -49,8 +48,8 @@ def function_player(function: MoveFunction, limit: Limit) -> FunctionPlayer:
 class _FunctionRival:
     """Calls the function in a thread of its own, so that the game goes on if it never returns."""
 
-    def __init__(self, function: MoveFunction) -> None:
-        self._function = function
+    def __init__(self, function: MoveFunction, startup: float) -> None:
+        self._function, self._startup = function, startup
         self._positions: SimpleQueue[Position | None] = SimpleQueue()
         self._answers: SimpleQueue[tuple[object, BaseException | None]] = SimpleQueue()
         self._is_overdue = False
@@ -61,7 +60,8 @@ class _FunctionRival:
     def prepare(self, position: Position, stop: threading.Event) -> float:
         if self._is_overdue:  # its late answer would be taken for the next one
             raise CrashError("was already interrupted in this game")
-        return 0.0
+        startup, self._startup = self._startup, 0.0
+        return startup
 
     def ask(
         self, position: Position, allowance: Allowance, deadline: float, stop: threading.Event

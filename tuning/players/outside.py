@@ -16,10 +16,10 @@ from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import Mover, Player
 from ck_engine.text import lowercase_keys, parse_seconds
 from tuning.players.clock import TimeControl
-from tuning.players.commands import main_word, short_name, split_command
+from tuning.players.commands import from_own_folder, is_data, main_word, short_name, split_command
 from tuning.players.drivers import DRIVERS
 from tuning.players.engines import Engines, Launch
-from tuning.players.program_files import is_data, program_files
+from tuning.players.program_files import program_files
 from tuning.players.referee import ForfeitError
 
 FORM = re.compile(rf"\s*({'|'.join(DRIVERS)})\s*:(.*)", re.IGNORECASE | re.DOTALL)
@@ -83,8 +83,10 @@ class OutsidePlayer(Player):
         words = [self.words[0], *map(self._fill, self.words[1:])]
         options = tuple((name, self._fill(value)) for name, value in self.options)
         variables = tuple((variable_for(name), value) for name, value in (*self.values, *options))
-        command = driver.command(words, self.folder)
-        return Launch(driver, command, self.folder, variables, options, self.control)
+        command, folder = driver.command(words, self.folder), self.folder
+        if driver.runs_in_own_folder and "dir" not in dict(self.settings):
+            command, folder = from_own_folder(command, folder)
+        return Launch(driver, command, folder, variables, options, self.control)
 
     def _definition(self) -> object:
         files = self._program_files()
@@ -222,8 +224,11 @@ def _seconds(key: str, text: str) -> float:
 
 
 def _control(usual: TimeControl, times: dict[str, float], limit: Limit) -> TimeControl:
-    changes: dict[str, Any] = {"time": limit.time or usual.time} | times
-    control = replace(usual, **changes)
+    control = usual.with_time(times.get("time") or limit.time or usual.time)
+    if "margin" in times:
+        control = replace(control, startup=usual.startup)
+    changes: dict[str, Any] = times
+    control = replace(control, **changes)
     if control.increment and control.clock is None:
         raise InputError("an increment needs a clock, like clock=60,increment=1")
     return control

@@ -9,9 +9,11 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO
 
+import psutil
+
 from ck_engine.protocols import FALLBACK_NOTICE
 from tuning.players.referee import CrashError, FloodError
-from tuning.players.watchdog import Watchdog, kill_group
+from tuning.players.watchdog import Watchdog, family_of, kill, spawn
 
 OUTPUT, ERRORS = range(2)
 MAX_BYTES = {OUTPUT: 1 << 20, ERRORS: 1 << 26}  # for one answer
@@ -32,17 +34,17 @@ class Process:
         variables: Mapping[str, str],
         watchdog: Watchdog,
     ) -> None:
+        self._older = set(psutil.pids())
+        self._family: list[psutil.Process] = []
         errors, self._marks = os.pipe()
         try:
-            self._process = subprocess.Popen(
+            self._process = spawn(
                 command,
                 bufsize=0,
-                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._marks,
                 cwd=folder,
-                env={**os.environ, **variables},
-                start_new_session=True,
+                env={**os.environ, **variables, watchdog.tag: "1"},
             )
         except OSError as error:
             os.close(errors)
@@ -125,13 +127,22 @@ class Process:
             return
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(patience)
-        kill_group(self._process.pid)
+        self._kill()
         self._watchdog.forget(self._process.pid)
         self._process.wait()
         os.close(self._marks)
         self.end_input()
         while self._threads:
             self._threads.pop().join(0.5)
+
+    def note_family(self) -> None:
+        """Once it has exited, nothing links it to a child in another session."""
+        self._family += family_of(self._process.pid, self._older)
+
+    def _kill(self) -> None:
+        self.note_family()
+        kill(self._family)
+        self._process.kill()
 
     def _write(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(OSError), pipe:
@@ -164,6 +175,6 @@ class Process:
                 self._written[stream] += len(chunk)
                 if self._written[stream] > MAX_BYTES[stream] and not self._has_flooded:
                     self._has_flooded = True
-                    kill_group(self._process.pid)
+                    self._kill()
                 if stream == ERRORS or not self._has_flooded:
                     yield chunk

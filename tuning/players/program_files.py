@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ck_engine import InputError
-from tuning.players.commands import SCRIPT_SUFFIXES, find_program, is_system_program
+from tuning.players.commands import find_program, is_data, is_system_program
 
 _SHELL_SUFFIXES = ("", ".sh", ".bash", ".bat", ".cmd", ".ps1")
 # In these languages, a file names another one without its suffix.
@@ -23,14 +23,6 @@ def program_files(words: Sequence[str], folder: str | None, logs: Collection[Pat
     search = _Search(Path(folder or ".").absolute(), logs)
     search.follow_words([*words, *_shell_words(" ".join(words))])
     return search.files
-
-
-def is_data(path: Path) -> bool:
-    """Whether the file is not plainly a program, so that it may be the engine's own output."""
-    if path.suffix.lower() in (*SCRIPT_SUFFIXES, ".class"):
-        return False
-    with path.open("rb") as file:
-        return not file.read(4).startswith((b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe"))
 
 
 class _Search:
@@ -63,11 +55,11 @@ class _Search:
         if is_log or path in self.files:
             return
         self.files.append(path)
+        if path.parent not in self._places:
+            self._places.append(path.parent)
         if size > _MAX_SCRIPT_BYTES or suffix not in (".py", *_SHELL_SUFFIXES, *_LINKED_SUFFIXES):
             return
         source = path.read_bytes()
-        if path.parent not in self._places:
-            self._places.append(path.parent)
         if suffix in _LINKED_SUFFIXES:
             for name in dict.fromkeys(re.findall(r"[\w$./-]+", source.decode("latin-1"))):
                 for place in [path.parent, *self._places]:

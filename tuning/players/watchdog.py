@@ -1,42 +1,70 @@
-"""Ends outside engines when their controller is killed and cannot.
+"""Starts and ends the processes of outside engines, also when their controller is killed.
 
 Run as a program, this file reads process ids: N when an engine starts, and -N when it has ended.
 Its input closes when the controller dies, in whatever way, and it then kills those that are left.
 """
 
-import contextlib
 import os
-import signal
 import subprocess
 import sys
 import threading
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import psutil
 
 
-def kill_group(pid: int) -> None:
-    """Kill a process that leads a group of its own, and its descendants."""
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
-    else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
+def spawn(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """Start a program without a shell, and out of the reach of the terminal's Ctrl-C."""
+    on_windows = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, start_new_session=True, creationflags=on_windows, **options
+    )
+
+
+def family_of(engine: int, older: Collection[int] = ()) -> list[psutil.Process]:
+    """The processes in an engine's session, and their descendants. `older` ids need no look."""
+    parents, family = {}, []
+    for process in _processes(older):
+        with suppress(psutil.Error, OSError):
+            if process.pid == engine or (
+                hasattr(os, "getsid") and os.getsid(process.pid) == engine
+            ):
+                family.append(process)
+            else:
+                parents[process] = process.ppid()
+    ids = [engine, *(process.pid for process in family)]
+    while children := [process for process, parent in parents.items() if parent in ids]:
+        family += children
+        ids = [child.pid for child in children]
+        parents = {process: parents[process] for process in parents.keys() - children}
+    return family
+
+
+def kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
 
 
 class Watchdog:
     """The controller's end. The program starts when there is first something to watch."""
 
     def __init__(self) -> None:
+        # Engines get this environment variable, and so does any daemon that they start.
+        self.tag = f"CK_ENGINE_{uuid.uuid4().hex.upper()}"
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
     def watch(self, pid: int) -> None:
         with self._lock:
-            self._process = self._process or subprocess.Popen(
-                [sys.executable, "-I", "-S", __file__],
+            self._process = self._process or spawn(
+                [sys.executable, "-P", __file__, self.tag],
                 bufsize=0,
-                stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,
             )
         self._tell(pid)
 
@@ -45,25 +73,43 @@ class Watchdog:
 
     def close(self) -> None:
         if self._process:
+            _kill_tagged(self.tag)
+            self._process.kill()
             self._process.communicate()
             self._process = None
 
     def _tell(self, number: int) -> None:
         if self._process and self._process.stdin:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 self._process.stdin.write(b"%d\n" % number)
 
 
-def _guard() -> None:
+def _kill_tagged(tag: str) -> None:
+    """Daemons last until the match ends, since engines may share one, such as Wine's server."""
+    for process in _processes():
+        with suppress(psutil.Error, OSError):
+            if tag in process.environ():
+                process.kill()
+
+
+def _processes(without: Collection[int] = ()) -> Iterator[psutil.Process]:
+    for pid in psutil.pids():
+        if pid not in without:
+            with suppress(psutil.Error):
+                yield psutil.Process(pid)
+
+
+def _guard(tag: str) -> None:
     running = set()
     for number in map(int, sys.stdin):
         if number > 0:
             running.add(number)
         else:
             running.discard(-number)
-    for pid in running:
-        kill_group(pid)
+    if os.name == "posix":  # where `env -i` drops the tag, and a parent's id is never stale
+        kill(process for pid in running for process in family_of(pid))
+    _kill_tagged(tag)
 
 
 if __name__ == "__main__":
-    _guard()
+    _guard(sys.argv[1])

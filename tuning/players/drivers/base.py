@@ -22,6 +22,7 @@ class Driver(ABC):
     usual_game: ClassVar[str | None] = None  # if it cannot play Connect Four
     lasts: ClassVar[Literal["move", "game", "match"]]  # what one process may serve
     greets: ClassVar[bool] = False  # whether `new_game` waits until the engine is ready
+    runs_in_own_folder: ClassVar[bool] = False  # unless `dir` is given
     exit_seconds: ClassVar[float] = 0.2
 
     def __init__(self, process: Process, control: TimeControl, options: Mapping[str, str]) -> None:

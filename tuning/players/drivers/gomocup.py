@@ -16,6 +16,7 @@ class Gomocup(Driver):
     usual_game = "gomoku"
     lasts = "match"
     greets = True
+    runs_in_own_folder = True
     exit_seconds = 1.0
 
     _game: Game | None = None

@@ -36,7 +36,8 @@ class Kaggle(Driver):
         return sys.executable, "-P", "-u", _HOST, path
 
     def new_game(self, game: Game, seed: int) -> None:
-        self._call(seed=seed)
+        # Imports take as long as ever, so a bank that was cut need not pay for them.
+        self._call(seed=seed, load=self.control.margin < self.usual_control.margin)
 
     def ask(self, position: Position, allowance: Allowance) -> Reply:
         game = position.game

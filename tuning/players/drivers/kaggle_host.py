@@ -10,6 +10,7 @@ import random
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 
@@ -18,7 +19,10 @@ class Struct(dict[str, Any]):
 
     def __init__(self, **entries: Any) -> None:
         super().__init__(entries)
-        self.__dict__ = self
+        vars(self).update(entries)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = vars(self)[name] = value
 
 
 def load(path: str) -> Callable[..., Any]:
@@ -44,6 +48,9 @@ class Host:
         if "seed" in request:
             random.seed(request["seed"])  # so that a match can be repeated and resumed
             self._agent = None
+            if request["load"]:
+                with suppress(Exception):  # the first move tries again, and reports the error
+                    self._agent = load(self._path)
             return {}
         try:
             action = self._act(request["observation"], request["configuration"])
