@@ -27,8 +27,8 @@ def test_games_moves_and_boards_give_the_same_features(game):
     expected = np.asarray(features(filter(is_quiet, history), 0, of))[:, : len(of.base)]
     for lines in (
         [f"{history[-1].moves}\t0-1\topening 1"],
-        [f"{it.moves}\tscore {1 if it.turn else -1}" for it in history],
-        [f"{it.board}\t0-1" for it in history],
+        [f"{position.moves}\tscore {1 if position.turn else -1}" for position in history],
+        [f"{position.board}\t0-1" for position in history],
     ):
         found = tuning.examples(saved(*lines), weights=weights)
         assert found.names == of.names[: len(of.base)]
@@ -44,11 +44,11 @@ def test_a_long_game_counts_no_more_than_eight_positions():
 
 def test_a_position_and_its_images_stay_on_one_side_of_the_split():
     starts = [(a, b, c) for a in range(1, 8) for b in range(1, 8) for c in range(1, 8)]
-    data = tuning.examples(saved(*("{} {} {}\tscore 0".format(*it) for it in starts)))
+    data = tuning.examples(saved(*("{} {} {}\tscore 0".format(*start) for start in starts)))
     fitted, held_out = data.split(0.3)
     assert len(fitted) + len(held_out) == len(data) == 343
     assert 60 < len(held_out) < 150
-    distinct = {Position("7x6k4", "{} {} {}".format(*it)).cells for it in starts}
+    distinct = {Position("7x6k4", "{} {} {}".format(*start)).cells for start in starts}
     assert (len(distinct), len(set(data.groups))) == (238, 121)  # without and with mirroring
     assert not set(fitted.groups) & set(held_out.groups)
     assert 70 < len(tuning.examples("data", most=100)) < 130

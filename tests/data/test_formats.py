@@ -14,6 +14,7 @@ from ck_engine.game import replay
 from tuning import play_match, read_positions
 from tuning.data import reading
 from tuning.data.record import result_of
+from tuning.data.replay import move_numbers
 
 FILES = Path(__file__).parents[1] / "fixtures" / "files"
 REPORTED = FILES.with_name("reported")
@@ -114,13 +115,13 @@ def test_columns_from_zero(caplog):
     ("name", "old", "new", "cause"),
     [
         ("game.psq", "3,9,2205", "5,9,2205", "line 7: move 6: cannot play e7: the square is taken"),
-        ("game.psq", "3,9,2205", "16,9,2205", "line 7: the move is off the 15x15 board"),
+        ("game.psq", "3,9,2205", "16,9,2205", "line 7: move 6: the move is off the 15x15 board"),
         ("game.psq", "3,9,2205", "3;9;2205", "line 8: a move follows a line that is not one"),
         ("games.sgf", "B[kl]", "B[km]", "line 7: move 5: cannot play k3"),
         ("games.sgf", "B[kl]", "W[kl]", "line 7: W moves out of turn"),
         ("games.sgf", "GM[4]", "GM[1]", "line 1: GM is '1'"),
         ("games.sgf", "388ms])", "388ms]", "line 7: not valid SGF"),
-        ("AlderAI.log", "move 6, 0", "move 7, 0", "line 16: the move is off the 7x6 board"),
+        ("AlderAI.log", "move 6, 0", "move 7, 0", "move 8: the move is off the 7x6 board"),
         ("AlderAI.log", "move 4, 0", "move 0, 0", "line 27: the winner has no line in 7x6k4"),
         ("pons_from0.txt", "5605654", "5607654", "line 1: has a column 0, but line 3 has"),
         ("scores.csv", "414414744361232775556", "4.14415E+20", "line 2: a spreadsheet has rounded"),
@@ -201,12 +202,12 @@ def test_saved_games_old_and_new():
     assert (second.moves, second.result) == ("", "0-1")
     match = play_match("winpaths", "random", "2c2", pairs=3)
     match.save_games("games.txt")
-    assert [it.position for it in read_positions("games.txt")] == match.positions()
+    assert [record.position for record in read_positions("games.txt")] == match.positions()
 
 
 @pytest.mark.parametrize("game", KINDS)
 def test_the_bulk_rules_agree_with_position(game):
-    generator, words = random.Random(game), [str(it) for it in Position(game).legal_moves()]
+    generator, words = random.Random(game), [str(move) for move in Position(game).legal_moves()]
     for seed in range(12):
         start = generator.choice(random_game(game, seed)[-4:])
         for extra in range(4):
@@ -219,7 +220,7 @@ def test_the_bulk_rules_agree_with_position(game):
                 continue
             for record in read_positions(saved(f"{moves}\n{position.board}"), game, "positions"):
                 assert (record.position, record.ending) == (position, result_of(position))
-                assert replay(record.game, reading.move_numbers([record])[0]) == position
+                assert replay(record.game, move_numbers([record])[0]) == position
 
 
 @pytest.mark.parametrize(
@@ -230,12 +231,14 @@ def test_the_bulk_rules_agree_with_position(game):
 def test_converting_keeps_positions_and_results(ck, name, suffix):
     assert ck("convert", FILES / name, "--out", f"out.{suffix}").status == 0
     before = read_positions(FILES / name)
-    after = [it for path in sorted(Path().glob("out*")) for it in read_positions(path)]
-    assert [(it.position, it.result, it.opening) for it in after] == [
-        (it.position, it.result, it.opening) for it in before
+    after = [record for path in sorted(Path().glob("out*")) for record in read_positions(path)]
+    assert [(record.position, record.result, record.opening) for record in after] == [
+        (record.position, record.result, record.opening) for record in before
     ]
     if suffix == "txt":
-        assert [(it.score, it.players) for it in after] == [(it.score, it.players) for it in before]
+        assert [(record.score, record.players) for record in after] == [
+            (record.score, record.players) for record in before
+        ]
 
 
 def test_converting_never_replaces_its_input(ck):
@@ -250,9 +253,9 @@ def test_openings_from_games_and_boards():
         game = Game.parse(EXPECTED[name]["game"])
         return [replay(game, row) for row in reading.read_openings(FILES / name, game)]
 
-    assert [it.moves for it in openings("games.sgf")] == ["d11 e9 d8", "k3 i8 e4"]
-    assert [it.moves for it in openings("episode.json")] == ["4 1 6 1"]
-    assert [it.board.upper() for it in openings("connect-4.data")] == [
+    assert [opening.moves for opening in openings("games.sgf")] == ["d11 e9 d8", "k3 i8 e4"]
+    assert [opening.moves for opening in openings("episode.json")] == ["4 1 6 1"]
+    assert [opening.board.upper() for opening in openings("connect-4.data")] == [
         record["board"] for record in EXPECTED["connect-4.data"]["records"]
     ]
     with pytest.raises(InputError, match="line 1: found no order of moves"):

@@ -25,9 +25,9 @@ def game_with_one_error(solver, seed):
         move = solution.move if position.count >= 3 else generator.choice(position.legal_moves())
         if error is None and position.count >= 6:
             worse = [
-                it
-                for it in position.legal_moves()
-                if -RANK[solver.solve(position.play(it)).outcome] < RANK[solution.outcome]
+                other
+                for other in position.legal_moves()
+                if -RANK[solver.solve(position.play(other)).outcome] < RANK[solution.outcome]
             ]
             if worse:
                 move, error = generator.choice(worse), position.count + 1
@@ -54,7 +54,7 @@ def test_a_review_by_search(ck):
     wrong = game["moves"][7]
     assert (game["decisive"], wrong["best"], wrong["exact"]) == (8, "f7", False)
     assert (wrong["outcome"], wrong["plies"], wrong["tactic"]) == ("loss", 2, "allows a win in one")
-    assert all(it["score"] <= it["best_score"] for it in game["moves"])
+    assert all(move["score"] <= move["best_score"] for move in game["moves"])
 
 
 def test_perfect_play_has_no_decisive_move(ck):

@@ -25,7 +25,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object] = ())
     paths = [path for path in outputs if path]
     if not paths:
         return
-    sources = [file for it in inputs if isinstance(it, str | Path) for file in _files_of(str(it))]
+    names = [str(name) for name in inputs if isinstance(name, str | Path)]
+    sources = [file for name in names for file in _files_of(name)]
     for number, path in enumerate(paths):
         check_writable(path)
         if any(_is_same(path, source) for source in sources):

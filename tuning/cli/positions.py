@@ -24,6 +24,7 @@ from tuning.cli.options import (
     show,
     time_option,
 )
+from tuning.cli.reviews import File, SolveTime
 from tuning.cli.tables import TableFiles, write_tables
 
 
@@ -53,7 +54,7 @@ def analyze(
     from tuning.players.parsing import game_for, make_player
     from tuning.review.explain import analysis_limit, explain
 
-    position = _position(game_for(game, player), moves, board)
+    position = ck_engine.Position(game_for(game, player), moves or "", board=board)
     limit = analysis_limit(position.game, depth, nodes, time)
     made = make_player(player, position.game, limit)
     off = {
@@ -83,27 +84,28 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Find the exact outcome, its distance and the best move, and check a file's own scores."""
-    from tuning.review.solving import as_line, solve_file, solve_position
+    from tuning.data.record import Record
+    from tuning.review.solving import Oracle, as_line, solved_rows
 
     if positions and (moves, board) != (None, None):
         raise InputError("give either --positions, or --moves and --board")
     if input_format and not positions:
         raise InputError("--input-format is for the file of --positions")
     if positions:
-        rows = solve_file(positions, game, input_format, table, time)
+        records = tuning.read_positions(positions, game, input_format, trust_scores=False)
     else:
-        position = _position(ck_engine.Game.parse(game or "connect4"), moves, board)
-        rows = [solve_position(position, (moves or "").strip(), table, time)]
+        rules = ck_engine.Game.parse(game or "connect4")
+        records = [Record(rules, moves=(moves or "").strip(), board=board or "")]
+    oracle = Oracle(records[0].game, time, table)
+    rows = solved_rows(records, oracle)
+    oracle.warn(positions)
     show(as_json, rows, "\n".join(map(as_line, rows)))
 
 
 def accuracy(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")],
+    file: File,
     player: PlayerName = "tuned",
-    solve_time: Annotated[
-        float | None,
-        time_option("solve-time", "Skip positions that take longer to solve."),
-    ] = None,
+    solve_time: SolveTime = None,
     game: GameName = None,
     depth: Depth = None,
     nodes: Nodes = None,
@@ -132,13 +134,10 @@ def perft(
     as_json: Json = False,
 ) -> None:
     """Count move sequences, to check the rules."""
-    position = _position(ck_engine.Game.parse(game or "connect4"), moves, board)
+    position = ck_engine.Position(game or "connect4", moves or "", board=board)
     counts = ck_engine.perft(position, depth)
-    show(
-        as_json,
-        {"counts": counts},
-        "\n".join(f"{length}\t{count}" for length, count in enumerate(counts, start=1)),
-    )
+    lines = [f"{length}\t{count}" for length, count in enumerate(counts, start=1)]
+    show(as_json, {"counts": counts}, "\n".join(lines))
 
 
 def bench(as_json: Json = False) -> None:
@@ -148,10 +147,6 @@ def bench(as_json: Json = False) -> None:
     nodes, seconds = run_benchmark()
     document = {"nodes": nodes, "seconds": seconds, "nodes_per_second": nodes / seconds}
     show(as_json, document, f"{nodes:,} nodes\n{nodes / seconds:,.0f} nodes/s")
-
-
-def _position(game: "ck_engine.Game", moves: str | None, board: str | None) -> "ck_engine.Position":
-    return ck_engine.Position(game, moves or "", board=board)
 
 
 COMMANDS = (analyze, solve, accuracy, perft, bench)

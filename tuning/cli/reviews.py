@@ -29,13 +29,17 @@ from tuning.cli.options import (
 )
 from tuning.cli.tables import TableFiles, write_tables
 
+File = Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")]
+SolveTime = Annotated[
+    float | None, time_option("solve-time", "Leave positions unsolved that take longer.")
+]
 # How the files that these commands write begin.
 _REVIEW_PAGE = r'(?s)\A<!doctype html>.*<body>\n<div class="ck-review">'
 _MISTAKES_FILE = r"\A# \S+: .* gives away a win or a draw in "
 
 
 def convert(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")],
+    file: File,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A .psq, a .sgf, or else a positions file to write."),
@@ -78,9 +82,7 @@ def review(
     out: Annotated[
         Path | None, typer.Option(metavar="PAGE", help="Also write this HTML page.")
     ] = None,
-    solve_time: Annotated[
-        float | None, time_option("solve-time", "Search positions that take longer to solve.")
-    ] = None,
+    solve_time: SolveTime = None,
     game: GameName = None,
     depth: Depth = None,
     nodes: Nodes = None,
@@ -120,10 +122,7 @@ def mistakes(
     games: Annotated[
         int | None, count_option("games", "Games to play against itself. Default: 20.")
     ] = None,
-    solve_time: Annotated[
-        float | None,
-        time_option("solve-time", "Skip positions that take longer to solve."),
-    ] = None,
+    solve_time: SolveTime = None,
     game: GameName = None,
     depth: Depth = None,
     nodes: Nodes = None,

@@ -16,9 +16,9 @@ from ck_engine.errors import quoted
 from ck_engine.evaluation import Floats, base_names
 from ck_engine.game import NO_MOVE
 from ck_engine.search import quiet_features
-from tuning.data.reading import read_positions
-from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
-from tuning.data.replay import Flags, Keys, Moves, batches, move_numbers, position_keys
+from tuning.data.reading import in_file, read_positions
+from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record, result_of_score
+from tuning.data.replay import Flags, Keys, Moves, chunks_of, move_numbers, position_keys
 
 # A game's positions share one result, so together they count as at most this many.
 POSITIONS_PER_GAME = 8
@@ -116,30 +116,28 @@ def examples(
         raise InputError(f"most must be 1 or more, not {quoted(most)}")
     if weights and len(weights.games) == 1:
         game = game or weights.game
-    listings = []
+    by_file = []
     for path in paths:
         default = weights.game if weights else "connect4"
         records = read_positions(path, game, input_format, default_game=default)
         weights = weights or Weights(records[0].game)
         if records[0].game not in weights.games:
             raise InputError(f"{path}: holds positions of {records[0].game}, not {weights.game}")
-        listings.append(_labelled(path, records))
-    if not any(listings):
+        by_file.append(_labelled(path, records))
+    if not any(by_file):
         raise InputError(f"{paths[0]}: every game was lost by forfeit, or has no known result")
     assert weights is not None
     share = 1.0
     if most is not None:
-        share = most / sum(_size(record) for records in listings for record in records)
+        share = most / sum(_size(record) for records in by_file for record in records)
     parts: list[Examples] = []
     random = np.random.default_rng(0)
     for path in paths:
-        records = listings.pop(0)  # so that their memory is free for the features
-        try:
-            for batch in batches(records):
-                parts += _from_records(weights, batch, share, random)
-        except InputError as error:
-            raise InputError(f"{path}, {error}") from None
-        del records, batch
+        records = by_file.pop(0)  # so that their memory is free for the features
+        with in_file(path):
+            for chunk in chunks_of(records):
+                parts += _from_records(weights, chunk, share, random)
+    del records, chunk
     found = join(parts)
     if not len(found):
         raise InputError(f"{paths[0]}: in every position the game is over, or one move ends it")
@@ -190,7 +188,7 @@ def _labelled(path: str | Path, records: list[Record]) -> list[Record]:
             forfeits += 1
         elif _label(record) is not None:
             kept.append(record)
-        elif record.move_lines:  # another program's game, which the user cannot label
+        elif record.is_recorded:
             unfinished += 1
         else:
             raise InputError(f"{path}, line {record.line}: has neither a score nor a result")
@@ -203,8 +201,7 @@ def _labelled(path: str | Path, records: list[Record]) -> list[Record]:
 def _label(record: Record) -> int | None:
     if record.score is None:
         return _LABEL_OF_RESULT.get(record.result or record.ending or "")
-    sign = (record.score > 0) - (record.score < 0)
-    return -sign if record.count % 2 else sign
+    return _LABEL_OF_RESULT[result_of_score(record.score, record.count % 2)]
 
 
 def _is_played(record: Record) -> bool:
@@ -232,8 +229,8 @@ def _from_records(
     keys = position_keys(game, moves)
     # A position is read before its next move, so the last one needs some move to follow.
     moves[is_open, lengths[is_open]] = 0
-    pieces = wanted.sum() * len(base_names(weights)) // _DENSE_VALUES + 1
-    for rows in np.array_split(np.arange(len(records)), min(pieces, len(records))):
+    chunks = wanted.sum() * len(base_names(weights)) // _DENSE_VALUES + 1
+    for rows in np.array_split(np.arange(len(records)), min(chunks, len(records))):
         yield from_games(
             weights, game, moves[rows], wanted[rows], labels[rows], evidence[rows], keys[rows]
         )

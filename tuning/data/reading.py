@@ -3,10 +3,11 @@
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,11 @@ from ck_engine.errors import unknown
 from ck_engine.game import NO_MOVE
 from ck_engine.text import MEGABYTE, read_text
 from tuning.data.formats import FORMATS
-from tuning.data.formats.base import Likeness, Source, head
+from tuning.data.formats.base import Source, head
 from tuning.data.formats.gomocup import PACKED_SQUARES
 from tuning.data.headings import choose_game, source_of
 from tuning.data.record import WIN_OF_SEAT, Record
-from tuning.data.replay import Moves, batches, check, move_numbers
+from tuning.data.replay import Moves, check, chunks_of, move_numbers
 
 MAX_MEGABYTES = 256
 MAX_LINES = 2_000_000
@@ -61,53 +62,43 @@ def read_positions(
     path, name = Path(file), _format_name(input_format)
     given = None if game is None else Game.parse(game)
     text = _text_within_limits(path)
-    try:
+    with in_file(path):
         source = source_of(text, given, Game.parse(default_game))
-        if name:
-            records, notice = _read_named(source, name), None
-        else:
-            records, notice = _read_unnamed(source, trust_scores)
-    except InputError as error:
-        raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
+        records = _read_named(source, name) if name else _read_unnamed(source, trust_scores)
     _settle_results(source, records)
     for words, lines in source.notices.items():
         others = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
-        log.warning("%s, line %d%s: %s", path, min(lines), others, words)
-    if notice:
-        log.warning("%s: %s", path, notice)
+        place = f"{path}, line {min(lines)}{others}" if lines else path
+        log.warning("%s: %s", place, words)
     return records
 
 
 def read_openings(file: str | Path, game: Game, input_format: str | None = None) -> Moves:
     """A padded row of move numbers for each position in a file, and for each game's opening."""
     records = read_positions(file, game, input_format, trust_scores=False)
-    try:
-        parts = [_openings(batch) for batch in batches(records)]
-    except InputError as error:
-        raise InputError(f"{file}, {error}") from None
+    with in_file(file):
+        lengths = np.array([_opening_length(record) for record in records])
+        longest = lengths.max()
+        moves = np.vstack([move_numbers(chunk)[:, :longest].copy() for chunk in chunks_of(records)])
+    moves[np.arange(longest) >= lengths[:, None]] = NO_MOVE
     if any(record.ending and not record.opening for record in records):
         log.warning("%s: a finished game's opening is its first %d moves", file, OPENING_OF_A_GAME)
-    longest = max(part.shape[1] for part in parts)
-    padding = (((0, 0), (0, longest - part.shape[1])) for part in parts)
-    return np.concatenate(
-        [
-            np.pad(part, pad, constant_values=NO_MOVE)
-            for part, pad in zip(parts, padding, strict=True)
-        ]
-    )
+    return moves
 
 
-def _openings(records: Sequence[Record]) -> Moves:
-    lengths = np.array([_opening_length(record) for record in records])
-    moves = move_numbers(records)
-    moves[np.arange(moves.shape[1]) >= lengths[:, None]] = NO_MOVE
-    return moves[:, : (moves != NO_MOVE).sum(axis=1).max()].copy()
+@contextmanager
+def in_file(path: str | Path) -> Iterator[None]:
+    """Put a file's name before any input error, and before the line that the error gives."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
 
 
 def _opening_length(record: Record) -> int:
-    """At most, and never so long that the game would be over."""
+    """Never so long that the game would be over."""
     if not record.ending:
-        return record.opening or record.game.area
+        return min(record.opening or record.game.area, record.count)
     if record.board or not record.result:
         raise InputError(f"line {record.line}: the game is already over")
     return min(record.opening or OPENING_OF_A_GAME, record.count - 1)
@@ -148,43 +139,38 @@ def _read(source: Source, name: str) -> list[Record]:
     return [record for record in records if record.game == chosen]
 
 
-class _Reading(NamedTuple):
-    """Checked records, and which way their columns or rows were counted, if that was in doubt."""
-
-    records: list[Record]
-    notice: str | None = None
-
-
 def _read_named(source: Source, name: str) -> list[Record]:
     records = _read(source, name.removesuffix("0"))
     _check_from(records, 0 if name.endswith("0") else 1)
     return records
 
 
-def _read_unnamed(source: Source, trust_scores: bool) -> _Reading:
-    likenesses = ((name, known.likeness(source)) for name, known in FORMATS.items())
-    name, likeness = next(pair for pair in likenesses if pair[1] != Likeness.NO)
+def _read_unnamed(source: Source, trust_scores: bool) -> list[Record]:
+    for name, known in FORMATS.items():
+        if known.matches(source):
+            break
+        if known.may_match(source):
+            name = _only_reading(source, name)
+            break
     try:
-        if likeness == Likeness.YES:
-            return _read_as(source, name, trust_scores)
-    except InputError:
-        if name == "positions" and _is_foreign(source):
-            raise InputError(
-                f"its format is unknown; these are read: {', '.join(FORMATS)}"
-            ) from None
-        raise
-    try:
-        as_moves = _read_as(source, "positions", trust_scores)
-    except InputError:
         return _read_as(source, name, trust_scores)
-    try:
-        _read_as(source, name, trust_scores=False)
     except InputError:
-        return as_moves
-    moves_name = "positions0" if as_moves.notice else "positions"
+        if name != "positions" or not _is_foreign(source):
+            raise
+    raise InputError(f"its format is unknown; these are read: {', '.join(FORMATS)}")
+
+
+def _only_reading(source: Source, name: str) -> str:
+    """Either `name` or "positions". A file that both can read is refused."""
+    for tried, other in (("positions", name), (name, "positions")):
+        try:
+            _read_as(replace(source, notices={}), tried, trust_scores=False)
+        except InputError:
+            return other
+    moves_name = "positions0" if _first_with(_read(source, "positions"), 0) else "positions"
     raise InputError(
-        f"could be {FORMATS[name].description}, or lists of moves; "
-        f"say which with --input-format {name} or --input-format {moves_name}"
+        "could be lists of moves, or of another format; "
+        f"say which with --input-format {moves_name} or --input-format {name}"
     )
 
 
@@ -195,20 +181,21 @@ def _is_foreign(source: Source) -> bool:
     return not any(map(_LIKE_A_POSITION.match, lines))
 
 
-def _read_as(source: Source, name: str, trust_scores: bool) -> _Reading:
+def _read_as(source: Source, name: str, trust_scores: bool) -> list[Record]:
+    """With a notice of the way that its rows or columns were counted, if that is in doubt."""
     if name in _EITHER_BASE and source.game.gravity:
         return _read_with_either_base(source, name, trust_scores)
     records = _read_named(source, name)
     if name == "pos":
-        return _Reading(records, _ROWS.format("top", "positions", "bottom"))
+        source.notice(None, _ROWS.format("top", "positions", "bottom"))
     if name in _EITHER_BASE and any(PACKED_SQUARES.match(record.moves) for record in records):
-        return _Reading(records, _ROWS.format("bottom", "pos", "top"))
-    return _Reading(records)
+        source.notice(None, _ROWS.format("bottom", "pos", "top"))
+    return records
 
 
-def _read_with_either_base(source: Source, name: str, trust_scores: bool) -> _Reading:
+def _read_with_either_base(source: Source, name: str, trust_scores: bool) -> list[Record]:
     """Column 0 shows a count from 0, and the board's width a count from 1."""
-    game, records, notice = source.game, _read(source, name), None
+    game, records = source.game, _read(source, name)
     zero, last = _first_with(records, 0), _first_with(records, game.width)
     if zero and last:
         raise InputError(
@@ -217,21 +204,21 @@ def _read_with_either_base(source: Source, name: str, trust_scores: bool) -> _Re
         )
     _check_from(records, 0 if zero else 1)
     if zero:
-        notice = f"its columns are counted from 0, since line {zero.line} has a 0"
+        source.notice(None, f"its columns are counted from 0, since line {zero.line} has a 0")
     elif not last and name != "positions" and any(record.moves for record in records):
         doubt = f"its columns could count from 1 or from 0, since none is 0 or {game.width}"
         choice = f"--input-format {name} (from 1) or --input-format {name}0 (from 0)"
         if trust_scores:
             raise InputError(f"{doubt}; say which with {choice}")
-        notice = f"{doubt}. It is read from 1; to be sure, give {choice}"
-    return _Reading(records, notice)
+        source.notice(None, f"{doubt}. It is read from 1; to be sure, give {choice}")
+    return records
 
 
 def _first_with(records: list[Record], column: int) -> Record | None:
     is_packed = records[0].game.width < 10
     search = re.compile(str(column) if is_packed else rf"(?<![0-9]){column}(?![0-9])").search
-    found = (it for it in records if search(it.moves) and _COLUMNS.fullmatch(it.moves))
-    return next(found, None)
+    found = (record for record in records if search(record.moves))
+    return next((record for record in found if _COLUMNS.fullmatch(record.moves)), None)
 
 
 def _check_from(records: list[Record], first_column: int) -> None:

@@ -13,13 +13,13 @@ WIN_OF_SEAT = (FIRST_WINS, SECOND_WINS)
 
 @dataclass(slots=True)
 class Record:
-    """A position or a game, as a file lists it. It has either `moves` or a `board`.
+    """A position or a game, as a file holds it: either `moves` or a `board`.
 
     It holds text, since a million `Position`s with their histories would not fit in memory.
     """
 
     game: Game
-    line: int
+    line: int = 0
     moves: str = ""
     board: str = ""
     result: str | None = None  # as the file gives it
@@ -28,7 +28,7 @@ class Record:
     move_scores: tuple[float, ...] = ()  # one for each column
     opening: int = 0  # how many of the moves came from a book, if the file says
     players: tuple[str, ...] = ()
-    move_lines: tuple[int, ...] = ()  # for formats that spread a game over many lines
+    is_recorded: bool = False  # by another program, as a whole game that may lack a result
     ending: str | None = None  # the result that stands on the board, if the game is over
 
     @property
@@ -52,7 +52,7 @@ class Record:
         if game.gravity and game.width < 10 and self.moves.isdecimal():
             return list(self.moves)
         words = self.moves.lower().replace(",", " ").split()
-        if _move_texts(game).issuperset(words):  # many times faster than parsing
+        if empty_board_numbers(game).keys() >= set(words):  # many times faster than parsing
             return words
         return [str(move) for move in parse_moves(game, self.moves)]
 
@@ -76,15 +76,15 @@ def empty_board_numbers(game: Game) -> dict[str, int]:
     return {str(move): 2 * start.square_of(move) + move.neutral for move in start.legal_moves()}
 
 
-@lru_cache(maxsize=16)
-def _move_texts(game: Game) -> frozenset[str]:
-    return frozenset(empty_board_numbers(game))
-
-
 def result_of(position: Position) -> str | None:
     if not position.is_over:
         return None
     return DRAW if position.winner is None else WIN_OF_SEAT[position.winner]
+
+
+def result_of_score(score: int, turn: int) -> str:
+    """How the game ends, by a score for the side to move."""
+    return WIN_OF_SEAT[turn if score > 0 else 1 - turn] if score else DRAW
 
 
 def pons_score(position: Position, solution: Solution) -> int | None:

@@ -12,40 +12,33 @@ from numpy.typing import NDArray
 from ck_engine import Game, InputError, Position
 from ck_engine.errors import located
 from ck_engine.game import EMPTY, NEUTRAL, NO_MOVE, PIECE_LETTERS, PIECE_OF_SEAT, lines
-from tuning.data.record import (
-    DRAW,
-    FIRST_WINS,
-    SECOND_WINS,
-    Record,
-    empty_board_numbers,
-    result_of,
-)
+from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record, empty_board_numbers, result_of
 
 Moves = NDArray[np.uint16]
 Cells = NDArray[np.uint8]
 Keys = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 
-_BATCH_SQUARES = 400_000
-_BATCH_KEYS = 20_000
+_CHUNK_SQUARES = 400_000
+_CHUNK_KEYS = 20_000
 # The search for a board's move order gives up after this many dead ends.
 _MAX_DEAD_ENDS = 200_000
 _PIECE_OF_LETTER = bytes.maketrans(PIECE_LETTERS.encode(), bytes(range(len(PIECE_LETTERS))))
 
 
-def batches(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
-    """Pieces whose arrays stay small."""
-    size = _BATCH_SQUARES // records[0].game.area if records else 1
+def chunks_of(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+    """Slices whose arrays stay small."""
+    size = _CHUNK_SQUARES // records[0].game.area if records else 1
     for start in range(0, len(records), size):
         yield records[start : start + size]
 
 
 def check(records: Sequence[Record]) -> None:
     """Refuse illegal moves and impossible boards, and fill in each record's `ending`."""
-    for batch in batches(records):
-        if played := [record for record in batch if not record.board]:
+    for chunk in chunks_of(records):
+        if played := [record for record in chunk if not record.board]:
             _check_moves(played)
-        if boards := [record for record in batch if record.board]:
+        if boards := [record for record in chunk if record.board]:
             _check_boards(boards)
 
 
@@ -69,13 +62,14 @@ def position_keys(game: Game, moves: Moves) -> Keys:
     # PCG64's raw output is fixed across NumPy versions, so the sets of openings never change.
     random = np.random.PCG64(1).random_raw(3 * game.area).reshape(game.area, 3)
     keys = np.empty(len(moves), np.uint64)
-    for start in range(0, len(moves), _BATCH_KEYS):
-        rows = moves[start : start + _BATCH_KEYS]
+    for start in range(0, len(moves), _CHUNK_KEYS):
+        rows = moves[start : start + _CHUNK_KEYS]
         played = rows != NO_MOVE
         squares = np.where(played, rows // 2, 0)
         pieces = np.where(rows % 2, 2, np.arange(rows.shape[1]) % 2)
-        hashes = [random[it.ravel()[squares], pieces].sum(axis=1, where=played) for it in images]
-        keys[start : start + _BATCH_KEYS] = np.min(hashes, axis=0)
+        terms = (random[image.ravel()[squares], pieces] for image in images)
+        hashes = [term.sum(axis=1, where=played) for term in terms]
+        keys[start : start + _CHUNK_KEYS] = np.min(hashes, axis=0)
     return keys
 
 
@@ -104,7 +98,8 @@ def _fill_order(game: Game, cells: bytes, last: int | None) -> list[int] | None:
         return None
     if not game.gravity:
         squares = sorted(range(game.area), key=lambda at: at == last)
-        first, second = ([at for at in squares if cells[at] == it] for it in PIECE_OF_SEAT[:2])
+        first = [at for at in squares if cells[at] == PIECE_OF_SEAT[0]]
+        second = [at for at in squares if cells[at] == PIECE_OF_SEAT[1]]
         return [at for pair in zip_longest(first, second) for at in pair if at is not None]
 
     bottoms = range(0, game.area, game.height)
@@ -184,7 +179,8 @@ def _check_moves(records: Sequence[Record]) -> None:
     before[np.arange(len(over)), moves[over, lengths[over] - 1] // 2] = EMPTY
     legal[over] &= ~np.logical_or(*_has_line(game, before))  # or else play went on after a win
     for row in np.flatnonzero(~legal).tolist():
-        _replay(records[row])
+        with located(f"line {records[row].line}"):
+            Position(game, records[row].moves)
     for row in over.tolist():
         if first[row] == second[row]:
             records[row].ending = DRAW
@@ -235,17 +231,3 @@ def _has_line(game: Game, cells: Cells) -> tuple[Flags, Flags]:
         return np.unpackbits(np.bitwise_or.reduce(found), count=len(cells)).astype(bool)
 
     return complete(PIECE_OF_SEAT[0]), complete(PIECE_OF_SEAT[1])
-
-
-def _replay(record: Record) -> None:
-    """Play a record's moves one by one, to say which is illegal and where it stands."""
-    if not record.move_lines:
-        with located(f"line {record.line}"):
-            Position(record.game, record.moves)
-        return
-    position = Position(record.game)
-    for number, (word, line) in enumerate(
-        zip(record.moves.split(), record.move_lines, strict=True)
-    ):
-        with located(f"line {line}: move {number + 1}"):
-            position = position.play(word)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ck_engine import Game, InputError, Move, Position
 from tuning.data.reading import read_positions
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
-from tuning.review.trials import Examiner
+from tuning.review.scoring import score_moves
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,21 +94,12 @@ def accuracy(
     records = read_positions(file, game, input_format, default_game=default, trust_scores=False)
     game = records[0].game
     made = make_player(player, game, one_limit(game, depth, nodes, time))
-    examiner = Examiner(file, records, solve_time)
-    count, perfect, mistakes = 0, 0, []
-    for trial in examiner.trials(made, seed, progress):
-        count += 1
-        perfect += trial.played_margin == trial.best_margin
-        if trial.outcomes_lost:
-            mistakes.append((trial.position, trial.played))
-    if not count:
+    scores = score_moves(made, records, file, solve_time, seed, progress)
+    if not scores.positions:
         raise InputError(f"{file}: no position could be solved in time")
+    count = scores.positions
+    mistakes = tuple((move.position, move.played) for move in scores.mistakes)
+    good, perfect = (count - len(mistakes)) / count, scores.perfect / count
     return Accuracy(
-        str(made),
-        count,
-        (count - len(mistakes)) / count,
-        perfect / count,
-        examiner.unsolved,
-        tuple(mistakes),
-        len(examiner.claims.wrong),
+        str(made), count, good, perfect, scores.unsolved, mistakes, scores.disagreements
     )

@@ -1,25 +1,16 @@
 """A search of one position, with the reasons for its choice."""
 
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ck_engine import (
-    Game,
-    InputError,
-    Limit,
-    Move,
-    Position,
-    Score,
-    Searcher,
-    SearchResult,
-)
+from ck_engine import Game, InputError, Limit, Move, Position, Score, Searcher, SearchResult
 from ck_engine.game import describe_result
-from ck_engine.players import GradSpPlayer, Player, SearchPlayer
+from ck_engine.players import GradSpPlayer, Player, SearchPlayer, choose
+from ck_engine.search.results import Iteration
 from tuning.players.parsing import default_limit, one_limit
-from tuning.players.referee import ForfeitError
+from tuning.review.scoring import asking
 from tuning.review.shares import family_shares, line_end
 
 MAX_TREE_LEAVES = 100_000
@@ -60,15 +51,7 @@ class Analysis:
             "nodes": result.nodes,
             "pv": _words(result.line),
             "seconds": result.seconds,
-            "iterations": [
-                {
-                    "depth": it.depth,
-                    **_score_fields(it.score),
-                    "nodes": it.nodes,
-                    "pv": _words(it.line),
-                }
-                for it in result.iterations
-            ],
+            "iterations": [_iteration_fields(iteration) for iteration in result.iterations],
             "moves": [
                 {"move": str(move), **_score_fields(score)} for move, score in values.items()
             ],
@@ -82,48 +65,29 @@ class Analysis:
         result = self.result
         if result is None:
             return f"{self.position}\n{describe_result(self.position)}"
-        lines = [
-            str(self.position),
-            "",
-            f"{self.player}; scores are for {'xo'[self.position.turn]}, who is to move",
-        ]
+        side = "xo"[self.position.turn]
+        lines = [str(self.position), "", f"{self.player}; scores are for {side}, who is to move"]
         if result.iterations:
             lines += ["", f"{'Depth':>5}  {'Score':>11}  {'Nodes':>13}  Line"]
-            lines += [
-                f"{it.depth:>5}  {it.score!s:>11}  {it.nodes:>13,}  {' '.join(_words(it.line))}"
-                for it in result.iterations
-            ]
-        if self.every_move and self.every_move.values:
+        for step in result.iterations:
+            moves = " ".join(_words(step.line))
+            lines.append(f"{step.depth:>5}  {step.score!s:>11}  {step.nodes:>13,}  {moves}")
+        if self.every_move and (values := self.every_move.values):
             lines += ["", f"Moves at depth {self.every_move.depth}"]
-            lines += [
-                f"{move!s:>5}  {score!s:>11}" for move, score in self.every_move.values.items()
-            ]
+            lines += [f"{move!s:>5}  {score!s:>11}" for move, score in values.items()]
         if self.tree:
-            lines += [
-                "",
-                "Tree of values",
-                *(
-                    f"{'    ' * (len(line) - 1)}{line[-1]!s:>5}  {score}"
-                    for line, score in self.tree.items()
-                ),
-            ]
+            lines += ["", "Tree of values"]
+        for line, score in self.tree.items():
+            lines.append(f"{'    ' * (len(line) - 1)}{line[-1]!s:>5}  {score}")
         if self.shares:
-            width = max(map(len, self.shares))
-            lines += [
-                "",
-                "The score at the end of the best line, by family"
-                if result.score.outcome is None
-                else "The position's static score, by family",
-            ]
+            width, title = max(map(len, self.shares)), "The score at the end of the best line"
+            if result.score.outcome:
+                title = "The position's static score"
+            lines += ["", f"{title}, by family"]
             lines += [f"  {name:{width}}  {share:>+10.4g}" for name, share in self.shares.items()]
-        return "\n".join(
-            [
-                *lines,
-                "",
-                f"Best move: {result.move} ({result.score}; {result.nodes:,} nodes in "
-                f"{result.seconds:.3f} s)",
-            ]
-        )
+        effort = f"{result.nodes:,} nodes in {result.seconds:.3f} s"
+        lines += ["", f"Best move: {result.move} ({result.score}; {effort})"]
+        return "\n".join(lines)
 
 
 def analysis_limit(game: Game, depth: int | None, nodes: int | None, time: float | None) -> Limit:
@@ -182,20 +146,20 @@ def _branches(
 
 def _ask(position: Position, player: Player, sorting: bool, seed: int) -> SearchResult:
     if isinstance(player, GradSpPlayer):
-        from ck_engine.players import choose
-
         return choose(position, player.limit, sorting)
     started = time.perf_counter()
-    with player.start(position.game, seed) as mover:
-        try:
-            move = mover(position, None, threading.Event()).move
-        except ForfeitError as error:
-            raise InputError(f"{player.name} {error}") from None
+    with asking(player, position.game, seed) as ask:
+        move = ask(position)
     return SearchResult(move, Score(0.0), 0, 0, time.perf_counter() - started, (move,), (), {})
 
 
 def _score_fields(score: Score) -> dict[str, Any]:
     return {"score": score.value, "outcome": score.outcome, "plies": score.plies}
+
+
+def _iteration_fields(iteration: Iteration) -> dict[str, Any]:
+    depth, nodes, line = iteration.depth, iteration.nodes, iteration.line
+    return {"depth": depth, **_score_fields(iteration.score), "nodes": nodes, "pv": _words(line)}
 
 
 def _words(line: Line) -> list[str]:

@@ -1,9 +1,12 @@
 """Reviews of whole games: a table, a page, and the move that decided each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
+
+import jinja2
 
 from ck_engine import Game, InputError, Position
 from ck_engine.game import describe_result
@@ -13,10 +16,10 @@ from tuning.data.reading import read_positions
 from tuning.data.record import Record, result_of
 from tuning.players.parsing import PlayerLike, game_for, make_player
 from tuning.progress import Progress
-from tuning.review.claims import Claims
 from tuning.review.explain import analysis_limit
 from tuning.review.judging import Judge, JudgedMove
 from tuning.review.shares import as_words
+from tuning.review.solving import Oracle
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
 MAX_GAMES = 10_000
 _FEATURES_SHOWN = 2
 _GAMES_IN_A_NOTEBOOK = 5
+# Evaluations fill at most this share of the graph's height, so that proven wins stand out.
+_EVALUATION_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,17 @@ class ReviewedGame:
         side = "xo"[move.position.turn]
         return move.number, side, f"{move.move}{mark}", str(move.value), better, features
 
+    def heights(self) -> list[float]:
+        """The score after each move, for a graph: from -1 (the second player wins) to 1."""
+        evaluations = [abs(move.value.score) for move in self.moves if not move.value.outcome]
+        largest = max(evaluations, default=0.0) or 1.0
+        heights = []
+        for move in self.moves:
+            value = move.value
+            height = value.rank if value.outcome else _EVALUATION_SHARE * value.score / largest
+            heights.append(-height if move.position.turn else height)
+        return heights
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "moves": [move.to_dict() for move in self.moves],
@@ -115,9 +131,7 @@ class Review:
 
     def save(self, path: str | Path) -> None:
         """Write one self-contained HTML page."""
-        from tuning.review.page import render
-
-        write_text(Path(path), render(self, len(self.games), is_page=True))
+        write_text(Path(path), self._html(self.games, is_page=True))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -127,8 +141,6 @@ class Review:
         }
 
     def __str__(self) -> str:
-        from textwrap import fill
-
         from tuning.table import format_table
 
         parts = []
@@ -142,9 +154,14 @@ class Review:
         return f"<Review by {self.player}; games: {len(self.games):,}>"
 
     def _repr_html_(self) -> str:
-        from tuning.review.page import render
+        return self._html(self.games[:_GAMES_IN_A_NOTEBOOK], is_page=False)
 
-        return render(self, _GAMES_IN_A_NOTEBOOK, is_page=False)
+    def _html(self, games: tuple[ReviewedGame, ...], is_page: bool) -> str:
+        source = Path(__file__).with_name("review.html.jinja").read_text(encoding="utf-8")
+        environment = jinja2.Environment(
+            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        return environment.from_string(source).render(review=self, games=games, is_page=is_page)
 
 
 def review_games(
@@ -164,31 +181,28 @@ def review_games(
     >>> print(review_games(Position("tictactoe", "b2 a2 a1")).games[0].verdict)
     Move 2 decided the game, by perfect play: o played a2 (loss in 6) instead of a1 (draw).
     """
-    records: list[Record] = []
     if isinstance(games, str | Path):
         records = _games_in(games, game, input_format, game_for(game, player))
-        unjudged = [
-            ReviewedGame(it.position, (), it.result or it.ending, it.players) for it in records
-        ]
+        ends = [record.position for record in records]
     else:
         ends = [games] if isinstance(games, Position) else list(games)
         if not ends or not all(isinstance(end, Position) for end in ends):
             raise InputError("a review takes a file, a Position or a list of Positions")
-        unjudged = [ReviewedGame(end, (), result_of(end)) for end in ends]
-    rules = unjudged[0].position.game
+        records = [Record(end.game) for end in ends]
+    rules = ends[0].game
     made = make_player(player, rules, analysis_limit(rules, depth, nodes, time))
     if not isinstance(made, SearchPlayer):
         raise InputError(f"{made.name} has no weights to explain a game with")
-    judge, reviewed = Judge(made, rules, solve_time), []
-    with Progress("Reviewing", len(unjudged), show=progress) as bar:
-        for one in unjudged:
-            reviewed.append(replace(one, moves=tuple(judge.moves(one.position))))
+    oracle = Oracle(rules, solve_time)
+    judge, reviewed = Judge(made, rules, oracle), []
+    with Progress("Reviewing", len(ends), show=progress) as bar:
+        for record, end in zip(records, ends, strict=True):
+            result = record.result or result_of(end)
+            reviewed.append(ReviewedGame(end, tuple(judge.moves(end)), result, record.players))
+            if record.score is not None:
+                oracle.compare(record, end, oracle.solve_in_game(end, is_patient=True))
             bar.advance()
-    claims = Claims(games if isinstance(games, str | Path) else "")
-    for record, one in zip(records, reviewed, strict=False):
-        if record.score is not None:
-            claims.compare(record, one.position, judge.solve(one.position, is_patient=True))
-    claims.warn()
+    oracle.warn(games)
     return Review(str(made), tuple(reviewed))
 
 

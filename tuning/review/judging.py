@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ck_engine import Game, Limit, Move, Position, Score, Searcher, Solution, Solver
+from ck_engine import Game, Limit, Move, Position, Score, Searcher, Solution
 from ck_engine.players import SearchPlayer
-from tuning.review.effort import solve_in_game
 from tuning.review.shares import difference
+from tuning.review.solving import Oracle
 
 # The number that stands for a proven win, before its distance is taken off.
 _WIN = 1e9
@@ -85,7 +85,7 @@ class JudgedMove:
             "move": str(self.move),
             **self.value._asdict(),
             "best": str(self.best),
-            **{f"best_{name}": it for name, it in self.best_value._asdict().items()},
+            **{f"best_{name}": part for name, part in self.best_value._asdict().items()},
             "exact": self.is_exact,
             "worsens": self.worsens,
             "tactic": self.tactic,
@@ -94,8 +94,8 @@ class JudgedMove:
 
 
 class Judge:
-    def __init__(self, player: SearchPlayer, game: Game, solve_time: float | None) -> None:
-        self._player, self._solver, self._solve_time = player, Solver(game), solve_time
+    def __init__(self, player: SearchPlayer, game: Game, oracle: Oracle) -> None:
+        self._player, self._solve = player, oracle.solve_in_game
         self._searcher = Searcher(game, player.weights, player.switches)
 
     def moves(self, end: Position) -> list[JudgedMove]:
@@ -104,7 +104,7 @@ class Judge:
         The solver is patient until it has found the decisive move.
         """
         judged: list[JudgedMove] = []
-        solution = self.solve(end, is_patient=True)
+        solution = self._solve(end, is_patient=True)
         is_solving = solution.outcome != "unknown"
         later = Value.of(solution) if is_solving else None  # the next position's value, if proven
         for after in reversed(end.history[1:]):
@@ -113,19 +113,17 @@ class Judge:
             assert move is not None
             known = later.one_move_earlier() if later else None
             if is_solving:
-                solution = self.solve(position, is_patient=not any(it.worsens for it in judged))
+                is_decided = any(later_move.worsens for later_move in judged)
+                solution = self._solve(position, is_patient=not is_decided)
             if is_solving and known and solution.move:
                 later = Value.of(solution)
                 worsens = known.rank < later.rank
-                one = JudgedMove(position, move, known, solution.move, later, True, worsens)
+                judgment = JudgedMove(position, move, known, solution.move, later, True, worsens)
             else:
                 is_solving = False  # earlier positions are harder still
-                one, later = self._search(position, move, known)
-            judged.append(self._explained(one))
+                judgment, later = self._search(position, move, known)
+            judged.append(self._explained(judgment))
         return judged[::-1]
-
-    def solve(self, position: Position, is_patient: bool) -> Solution:
-        return solve_in_game(self._solver, position, self._solve_time, is_patient)
 
     def _search(
         self, position: Position, move: Move, known: Value | None
@@ -143,7 +141,7 @@ class Judge:
             value = Value.of(reply.score).one_move_earlier()
         proven = best_value if best_value.outcome else None
         if value.outcome == "win":
-            proven = max(value, best_value, key=lambda it: it.score)
+            proven = value if value.score >= best_value.score else best_value
         # A loss that only hindsight shows is no fault of this move: the others may lose as well.
         worsens = value.rank < best_value.rank
         best = result.move if value.score < best_value.score else move
@@ -152,11 +150,11 @@ class Judge:
             best_value = value
         return JudgedMove(position, move, value, best, best_value, False, worsens), proven
 
-    def _explained(self, one: JudgedMove) -> JudgedMove:
-        if one.is_exact and one.value == one.best_value:
-            return replace(one, best=one.move)
-        ends = [one.position.play(move) for move in (one.best, one.move)]
-        if one.best == one.move or one.tactic or any(end.is_over for end in ends):
-            return one
-        shares = difference(self._player.weights, ends[0], ends[1], one.position.turn)
-        return replace(one, features=dict(islice(shares.items(), _FEATURES_KEPT)))
+    def _explained(self, judgment: JudgedMove) -> JudgedMove:
+        if judgment.is_exact and judgment.value == judgment.best_value:
+            return replace(judgment, best=judgment.move)
+        ends = [judgment.position.play(move) for move in (judgment.best, judgment.move)]
+        if judgment.best == judgment.move or judgment.tactic or any(end.is_over for end in ends):
+            return judgment
+        shares = difference(self._player.weights, ends[0], ends[1], judgment.position.turn)
+        return replace(judgment, features=dict(islice(shares.items(), _FEATURES_KEPT)))

@@ -2,25 +2,24 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ck_engine import Game, InputError, Limit, Move, Position, Searcher
+from ck_engine import Game, InputError, Limit, Searcher
 from ck_engine.game import replay
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import write_text
 from tuning.arena.duel import Duel
 from tuning.arena.openings import TUNING, book
 from tuning.arena.workers import Workers
-from tuning.data.formats.positions import line_of
 from tuning.data.reading import read_positions
 from tuning.data.record import Record, result_of
 from tuning.data.replay import move_numbers
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.progress import Progress
+from tuning.review.scoring import ScoredMove, score_moves
 from tuning.review.shares import as_words, by_family, difference, line_end
-from tuning.review.trials import OUTCOME_OF_SIGN, Examiner, Trial, sign
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,47 +27,6 @@ if TYPE_CHECKING:
 OWN_GAMES = 20
 MAX_OWN_GAMES = 100_000
 _FAMILIES_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """`outcome` is what `best` achieves with perfect play, and `outcome_after` what `played` does.
-
-    `families` has those that favored the move played, and by how much. They are compared at the
-    ends of the two lines that the player saw.
-    """
-
-    position: Position
-    played: Move
-    best: Move
-    outcome: str
-    outcome_after: str
-    score: int | None
-    families: dict[str, float]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "moves": self.position.moves,
-            "board": self.position.board,
-            "played": str(self.played),
-            "best": str(self.best),
-            "outcome": self.outcome,
-            "outcome_after": self.outcome_after,
-            "score": self.score,
-            "families": self.families,
-        }
-
-    def as_line(self) -> str:
-        position = self.position
-        record = Record(position.game, 0, position.moves, score=self.score)
-        if position.history[0].count:
-            record.board = position.board
-        fields = [
-            line_of(record),
-            f"played {self.played} ({self.outcome_after}), best {self.best} ({self.outcome})",
-            as_words(self.families, _FAMILIES_SHOWN),
-        ]
-        return "\t".join(fields).rstrip()
 
 
 @dataclass(frozen=True)
@@ -84,7 +42,7 @@ class Mistakes:
     game: Game
     positions: int
     unsolved: int
-    mistakes: tuple[Mistake, ...]
+    mistakes: tuple[ScoredMove, ...]
 
     def __len__(self) -> int:
         return len(self.mistakes)
@@ -94,7 +52,7 @@ class Mistakes:
 
     def blame(self) -> dict[str, int]:
         """For each family, the mistakes in which it pulled hardest the wrong way."""
-        culprits = Counter(next(iter(it.families)) for it in self.mistakes if it.families)
+        culprits = Counter(next(iter(move.families)) for move in self.mistakes if move.families)
         return dict(culprits.most_common())
 
     def table(self) -> "pd.DataFrame":
@@ -102,15 +60,7 @@ class Mistakes:
 
         from tuning.table import Table
 
-        rows = [
-            (
-                it.position.moves or it.position.board,
-                f"{it.played} ({it.outcome_after})",
-                f"{it.best} ({it.outcome})",
-                as_words(it.families, _FAMILIES_SHOWN),
-            )
-            for it in self.mistakes
-        ]
+        rows = map(_cells, self.mistakes)
         table = pd.DataFrame(rows, columns=["position", "played", "best", "pulled_the_wrong_way"])
         heading, *notes = self._summary()
         return Table.of(table, heading, notes, game=self.game)
@@ -128,7 +78,7 @@ class Mistakes:
     def __str__(self) -> str:
         heading, *notes = self._summary()
         comments = [f"# {self.game}: {heading}", *(f"# {note}" for note in notes)]
-        return "\n".join([*comments, *(mistake.as_line() for mistake in self.mistakes)])
+        return "\n".join([*comments, *map(_as_line, self.mistakes)])
 
     def __repr__(self) -> str:
         return f"<Mistakes: {self._summary()[0]}>"
@@ -176,32 +126,14 @@ def find_mistakes(
     made = make_player(player, rules, one_limit(rules, depth, nodes, time))
     if file is None:
         records = _own_games(made, rules, OWN_GAMES if games is None else games, seed, progress)
-    examiner = Examiner(file or made.name, records, solve_time)
-    count, failed = 0, {}
-    for trial in examiner.trials(made, seed, progress):
-        count += 1
-        if trial.outcomes_lost:
-            failed[trial.position] = trial
-    worst_first = sorted(
-        failed.values(), key=lambda it: (-it.outcomes_lost, it.played_margin - it.best_margin)
-    )
-    pulls: list[dict[str, float]] = [{} for _ in worst_first]
+    scores = score_moves(made, records, file or made.name, solve_time, seed, progress)
+    distinct = {mistake.position: mistake for mistake in scores.mistakes}
+    mistakes = sorted(distinct.values(), key=lambda mistake: mistake.cost, reverse=True)
     if isinstance(made, SearchPlayer):
         searcher = Searcher(rules, made.weights, made.switches)
-        pulls = [_wrong_pulls(trial, made, searcher) for trial in worst_first]
-    mistakes = tuple(
-        Mistake(
-            _with_history(trial.position),
-            trial.played,
-            trial.best,
-            OUTCOME_OF_SIGN[sign(trial.best_margin)],
-            OUTCOME_OF_SIGN[sign(trial.played_margin)],
-            trial.score,
-            families,
-        )
-        for trial, families in zip(worst_first, pulls, strict=True)
-    )
-    return Mistakes(str(made), rules, count, examiner.unsolved, mistakes)
+        mistakes = [_with_families(mistake, made, searcher) for mistake in mistakes]
+    with_moves = tuple(map(_with_history, mistakes))
+    return Mistakes(str(made), rules, scores.positions, scores.unsolved, with_moves)
 
 
 def _own_games(player: Player, game: Game, count: int, seed: int, progress: bool) -> list[Record]:
@@ -219,24 +151,41 @@ def _own_games(player: Player, game: Game, count: int, seed: int, progress: bool
     return [Record(game, 0, end.moves, result=result_of(end), opening=length) for end in ends]
 
 
-def _with_history(position: Position) -> Position:
+def _with_history(mistake: ScoredMove) -> ScoredMove:
     """A board gets some order of moves that leads to it, if there is one."""
+    position = mistake.position
     if position.history[0].count:
         with suppress(InputError):
-            (moves,) = move_numbers([Record(position.game, 0, board=position.board)])
-            return replay(position.game, moves)
-    return position
+            (moves,) = move_numbers([Record(position.game, board=position.board)])
+            return replace(mistake, position=replay(position.game, moves))
+    return mistake
 
 
-def _wrong_pulls(trial: Trial, player: SearchPlayer, searcher: Searcher) -> dict[str, float]:
-    position, ends = trial.position, []
+def _with_families(mistake: ScoredMove, player: SearchPlayer, searcher: Searcher) -> ScoredMove:
+    position, ends = mistake.position, []
     depth = searcher.search(position, player.limit).depth
-    for move in (trial.played, trial.best):
+    for move in (mistake.played, mistake.best):
         after = position.play(move)
         if depth > 1 and not after.is_over:
             after = line_end(after, searcher.search(after, Limit(depth - 1), seat=position.turn))
         ends.append(after)
     if any(end.is_over for end in ends):
-        return {}
-    pulls = by_family(difference(player.weights, ends[0], ends[1], position.turn))
-    return {family: pull for family, pull in pulls.items() if pull > 0}
+        return mistake
+    pulls = by_family(difference(player.weights, ends[0], ends[1], position.turn).items())
+    return replace(mistake, families={name: pull for name, pull in pulls.items() if pull > 0})
+
+
+def _cells(mistake: ScoredMove) -> tuple[str, str, str, str]:
+    """The position, the move played, the best one, and the families that pulled the wrong way."""
+    return (
+        mistake.position.moves or mistake.position.board,
+        f"{mistake.played} ({mistake.outcome_after})",
+        f"{mistake.best} ({mistake.outcome})",
+        as_words(mistake.families, _FAMILIES_SHOWN),
+    )
+
+
+def _as_line(mistake: ScoredMove) -> str:
+    position, played, best, families = _cells(mistake)
+    score = "" if mistake.score is None else f"\tscore {mistake.score}"
+    return f"{position}{score}\tplayed {played}, best {best}\t{families}".rstrip()

@@ -1,6 +1,7 @@
 """Static scores taken apart, by feature and by family."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,35 +9,28 @@ from ck_engine import Position, SearchResult, Weights, features
 from ck_engine.evaluation import TUPLES, base_name, family_of, is_tuple
 
 
-def terms(weights: Weights, position: Position, seat: int) -> dict[str, float]:
-    """What each feature adds to the static score for `seat`. The many tuples count as one."""
+def _terms(weights: Weights, position: Position, seat: int) -> list[tuple[str, float]]:
+    """What each feature adds to the static score for `seat`. The many tuples share one name."""
     of = weights.feature_set(position.game)
     products = weights.vector(position.game) * np.asarray(features(position, seat, of))
-    found: dict[str, float] = defaultdict(float)
-    for place in np.flatnonzero(products):
-        name = of.names[place]
-        found[TUPLES if is_tuple(name) else name] += float(products[place])
-    return found
+    terms = [(of.names[place], float(products[place])) for place in np.flatnonzero(products)]
+    return [(TUPLES if is_tuple(name) else name, term) for name, term in terms]
 
 
 def family_shares(weights: Weights, position: Position, seat: int) -> dict[str, float]:
     """The static score for `seat`, split by family."""
-    return dict.fromkeys(weights.families, 0.0) | by_family(terms(weights, position, seat))
+    return dict.fromkeys(weights.families, 0.0) | by_family(_terms(weights, position, seat))
 
 
 def difference(weights: Weights, one: Position, other: Position, seat: int) -> dict[str, float]:
     """How much more each feature gives `seat` in one position, with its defensive weight."""
-    return _totals(
-        [
-            (base_name(name), sign * term)
-            for sign, position in ((1, one), (-1, other))
-            for name, term in terms(weights, position, seat).items()
-        ]
-    )
+    gained = [(base_name(name), term) for name, term in _terms(weights, one, seat)]
+    lost = [(base_name(name), -term) for name, term in _terms(weights, other, seat)]
+    return _totals(gained + lost)
 
 
-def by_family(shares: dict[str, float]) -> dict[str, float]:
-    return _totals([(family_of(name), share) for name, share in shares.items()])
+def by_family(terms: Iterable[tuple[str, float]]) -> dict[str, float]:
+    return _totals([(family_of(name), term) for name, term in terms])
 
 
 def line_end(position: Position, result: SearchResult) -> Position:

@@ -1,16 +1,17 @@
-"""What a format is, and the pieces that readers share."""
+"""What a format is, and the helpers that readers share."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
-from functools import cache
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
 from ck_engine import Game, InputError, Move
 from ck_engine.errors import quoted
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
+
+Lines = Iterator[tuple[int, str]]  # with their numbers
 
 HEAD_LINES = 20
 _HEAD_CHARACTERS = 50_000
@@ -38,37 +39,28 @@ class Source:
     has_heading: bool = False  # a comment in the file named it
     notices: dict[str, set[int]] = field(default_factory=dict)
 
-    def notice(self, line: int, words: str) -> None:
-        self.notices.setdefault(words, set()).add(line)
-
-
-class Likeness(Enum):
-    """How much a file looks like a format."""
-
-    NO = auto()
-    YES = auto()
-    OR_MOVES = auto()  # it does, but it might also be a positions file
+    def notice(self, line: int | None, words: str) -> None:
+        self.notices.setdefault(words, set()).update([line] if line else [])
 
 
 class Format(NamedTuple):
-    """A reader only translates. Its errors start with the line, and the rules are checked later."""
+    """A reader only translates. Its errors start with the line, and the rules are checked later.
 
-    description: str
-    likeness: Callable[[Source], Likeness]
+    A file that `matches` is of this format. One that `may_match` could be a positions file too.
+    """
+
+    matches: Callable[[Source], object]
     read: Callable[[Source], Iterator[Record]]
+    may_match: Callable[[Source], object] = lambda source: False
 
 
-def yes_if(found: object) -> Likeness:
-    return Likeness.YES if found else Likeness.NO
-
-
-def starts_like(pattern: str) -> Callable[[Source], Likeness]:
-    """The likeness of a format that shows `pattern` near its start."""
+def starts_like(pattern: str) -> Callable[[Source], object]:
+    """The test for a format that shows `pattern` near its start."""
     compiled = re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    return lambda source: yes_if(compiled.search(source.text, endpos=_HEAD_CHARACTERS))
+    return lambda source: compiled.search(source.text, endpos=_HEAD_CHARACTERS)
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: str) -> Lines:
     """Split a block at a time, since a list of all the lines would double the memory."""
 
     def blocks() -> Iterator[list[str]]:
@@ -82,10 +74,11 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def one_record_a_line(
-    lines: Iterable[tuple[int, str]], game: Game, fill_in: Callable[[Record, str], None]
+    source: Source, fill_in: Callable[[Record, str], None], lines: Lines | None = None
 ) -> Iterator[Record]:
-    for number, line in lines:
-        record = Record(game, number)
+    """From the given lines, or else from the file's `data_lines`."""
+    for number, line in data_lines(source) if lines is None else lines:
+        record = Record(source.game, number)
         try:
             fill_in(record, line)
         except InputError as error:
@@ -93,7 +86,7 @@ def one_record_a_line(
         yield record
 
 
-def content_lines(text: str) -> Iterator[tuple[int, str]]:
+def content_lines(text: str) -> Lines:
     """Lines without their comments. Empty rows and the fences of pasted text are left out."""
     for number, line in numbered_lines(text):
         if "#" in line and (comment := _COMMENT.search(line)):
@@ -105,7 +98,7 @@ def content_lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def data_lines(source: Source) -> Iterator[tuple[int, str]]:
+def data_lines(source: Source) -> Lines:
     """The content lines below any title."""
     lines = content_lines(source.text)
     for number, line in lines:
@@ -148,13 +141,9 @@ def whole_number(text: str, what: str) -> int:
     return int(number)
 
 
-def move_at(game: Game, column: int, row: int | None) -> str:
-    """The text of the move to a square, counted from 0 at the bottom left."""
-    if not (0 <= column < game.width and 0 <= (row or 0) < game.height):
+@lru_cache(maxsize=2048)
+def move_at(game: Game, column: int, row: int = 0) -> Move:
+    """The move to a square, counted from 0 at the bottom left."""
+    if not (0 <= column < game.width and 0 <= row < game.height):
         raise InputError(f"the move is off the {game.width}x{game.height} board")
-    return _move_text(column, None if game.gravity else row)
-
-
-@cache
-def _move_text(column: int, row: int | None) -> str:
-    return str(Move(column, row))
+    return Move(column, None if game.gravity else row)

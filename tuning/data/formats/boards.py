@@ -4,28 +4,26 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
 
 from ck_engine import Game, InputError, Position
 from ck_engine.errors import quoted
 from tuning.data.formats.base import (
+    LONGEST_LINE,
     Format,
-    Likeness,
+    Lines,
     Source,
     data_lines,
     head,
     one_record_a_line,
     whole_number,
-    yes_if,
 )
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
 
-_LETTER_OF_NUMBER = {0: ".", 1: "x", 2: "o", -1: "o"}
-_PIECE_OF_DIGIT = str.maketrans("012", "\0\1\2")
-_LETTER_OF_PIECE = bytes.maketrans(b"\0\1\2", b".xo")
+_LETTER_OF_CELL = {0: ".", 1: "x", 2: "o", -1: "o", "0": ".", "1": "x", "2": "o"}
 _RESULT_OF_WINNER = {0: DRAW, 1: FIRST_WINS, 2: SECOND_WINS, -1: SECOND_WINS}
 _LETTER_OF_UCI = {"b": ".", "x": "x", "o": "o"}
 _RESULT_OF_UCI = {"win": FIRST_WINS, "loss": SECOND_WINS, "draw": DRAW}
+_CELL = re.compile(r"(-?1|0|2)(\.0+)?([eE]\+0+)?")
 _SEPARATORS = str.maketrans(",;\"'[]", "      ")
 
 
@@ -51,49 +49,36 @@ def flat_board(cells: Sequence[object], game: Game) -> str:
     """The board whose cells are listed row by row from the top."""
     if len(cells) != game.area:
         raise InputError(f"has {len(cells)} cells, but a {game} board has {game.area}")
-    letters = _plain_letters(cells) or "".join(map(_letter, cells))
-    return "/".join([letters[at : at + game.width] for at in range(0, game.area, game.width)])
-
-
-def _plain_letters(cells: Sequence[Any]) -> str | None:
-    """A short cut for cells that are all 0, 1 or 2, as text or as numbers."""
     try:
-        if isinstance(cells[0], str):
-            pieces = "".join(cells).translate(_PIECE_OF_DIGIT).encode()
-        else:
-            pieces = bytes(cells)
-    except (TypeError, ValueError):
-        return None
-    if len(pieces) != len(cells) or pieces.translate(None, b"\0\1\2"):
-        return None
-    return pieces.translate(_LETTER_OF_PIECE).decode()
+        letters = "".join([_LETTER_OF_CELL[cell] for cell in cells])
+    except (KeyError, TypeError):  # another spelling, which takes longer to read
+        letters = "".join(map(_letter, cells))
+    return "/".join([letters[at : at + game.width] for at in range(0, game.area, game.width)])
 
 
 def _letter(cell: object) -> str:
     number = whole_number(str(cell), "a cell")
-    if number not in _LETTER_OF_NUMBER:
+    if number not in _LETTER_OF_CELL:
         raise InputError(f"a cell is 0 (empty), 1 (first player) or 2, not {quoted(cell)}")
-    return _LETTER_OF_NUMBER[number]
+    return _LETTER_OF_CELL[number]
 
 
-def _flat_likeness(source: Source) -> Likeness:
-    game, lines = source.game, head(source)
-    if lines and lines[0].startswith("["):
-        return Likeness.YES
-    for cells in map(cells_of, lines):
-        if all(re.fullmatch(r"(-?1|0|2)(\.0+)?([eE]\+0+)?", cell) for cell in cells):
-            if len(cells) > 3 * game.height:  # more moves than three columns hold
-                return Likeness.YES
-            if len(cells) == game.area:
-                return Likeness.OR_MOVES
-    return Likeness.NO
+def _row_lengths(source: Source) -> list[int]:
+    """The number of cells in each of the first lines that holds nothing but cells."""
+    rows = map(cells_of, head(source))
+    return [len(cells) for cells in rows if all(map(_CELL.fullmatch, cells))]
+
+
+def _is_flat(source: Source) -> bool:
+    is_json = any(line.startswith("[") for line in head(source)[:1])
+    # That would be more moves than three columns hold.
+    return is_json or max(_row_lengths(source), default=0) > 3 * source.game.height
 
 
 def _read_flat(source: Source) -> Iterator[Record]:
     text, game = source.text, source.game
-    header, rows = _split_header(
-        _json_lists(text) if re.match(r"\s*\[", text) else data_lines(source)
-    )
+    is_json = re.match(r"\s*\[", text)
+    header, rows = _split_header(_json_lists(text) if is_json else data_lines(source))
     has_winner = header[-1:] == ["winner"]
 
     def fill_in(record: Record, line: str) -> None:
@@ -104,10 +89,10 @@ def _read_flat(source: Source) -> Iterator[Record]:
                 raise InputError("the winner is 1, 2 or -1, or 0 for a draw")
         record.board = flat_board(cells, game)
 
-    return one_record_a_line(rows, game, fill_in)
+    return one_record_a_line(source, fill_in, rows)
 
 
-def _split_header(rows: Iterator[tuple[int, str]]) -> tuple[list[str], Iterator[tuple[int, str]]]:
+def _split_header(rows: Lines) -> tuple[list[str], Lines]:
     """The columns' names, if the first row has them, and the other rows."""
     first = list(islice(rows, 1))
     cells = cells_of(first[0][1].lower()) if first else []
@@ -122,22 +107,22 @@ def _is_header(cells: list[str]) -> bool:
     return numbered or all(len(cell) > 1 and cell[0].isalpha() for cell in cells)
 
 
-def _json_lists(text: str) -> Iterator[tuple[int, str]]:
+def _json_lists(text: str) -> Lines:
     """The innermost lists, however they are nested or spread over lines."""
     number, counted = 1, 0
     for found in re.finditer(r"\[[^\[\]]*(?:\]|\Z)", text):
         number += text.count("\n", counted, found.start())
         counted = found.start()
-        yield number, found[0][:20_000]
+        yield number, found[0][:LONGEST_LINE]
 
 
-def _uci_likeness(source: Source) -> Likeness:
-    return yes_if(any(cells_of(line.lower()).count("b") > 3 for line in head(source)))
+def _is_uci(source: Source) -> bool:
+    return any(cells_of(line.lower()).count("b") > 3 for line in head(source))
 
 
 def _read_uci(source: Source) -> Iterator[Record]:
     _, rows = _split_header(data_lines(source))
-    return one_record_a_line(rows, source.game, _fill_in_uci)
+    return one_record_a_line(source, _fill_in_uci, rows)
 
 
 def _fill_in_uci(record: Record, line: str) -> None:
@@ -153,5 +138,5 @@ def _fill_in_uci(record: Record, line: str) -> None:
     record.board = "/".join([letters[row :: game.height] for row in reversed(range(game.height))])
 
 
-FLAT = Format("flat boards", _flat_likeness, _read_flat)
-UCI = Format("the UCI data set's boards", _uci_likeness, _read_uci)
+FLAT = Format(_is_flat, _read_flat, lambda source: source.game.area in _row_lengths(source))
+UCI = Format(_is_uci, _read_uci)

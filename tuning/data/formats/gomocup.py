@@ -1,23 +1,14 @@
 """Gomocup's opening books, and c-gomoku-cli's training samples. Rows count from the top."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from ck_engine import Game, InputError
 from tuning.data.formats import positions
-from tuning.data.formats.base import (
-    Format,
-    Likeness,
-    Source,
-    data_lines,
-    head,
-    move_at,
-    one_record_a_line,
-    yes_if,
-)
+from tuning.data.formats.base import Format, Source, head, move_at, one_record_a_line
 from tuning.data.formats.stones import gomoku_on
-from tuning.data.record import DRAW, WIN_OF_SEAT, Record
+from tuning.data.record import Record, result_of_score
 
 _GOMOKU, _LARGE_GOMOKU = Game.parse("gomoku"), Game.parse("20x20k5-nogravity")
 _OFFSET = re.compile(r"(-?[0-9]{1,2}) *, *(-?[0-9]{1,2})")
@@ -36,10 +27,14 @@ def _book_game(source: Source) -> Game:
     return gomoku_on(game.width, game.height, _GOMOKU) if source.has_heading else _GOMOKU
 
 
+def _reader(fill_in: Callable[[Record, str], None]) -> Callable[[Source], Iterator[Record]]:
+    return lambda source: one_record_a_line(replace(source, game=_book_game(source)), fill_in)
+
+
 def _moves(game: Game, squares: Iterable[tuple[int, int]]) -> str:
     """The text of moves to squares that count from 0 at the top left."""
     try:
-        return " ".join([move_at(game, column, game.height - 1 - row) for column, row in squares])
+        return " ".join([str(move_at(game, x, game.height - 1 - y)) for x, y in squares])
     except InputError as error:
         hint = f"; for a larger one give --game {_LARGE_GOMOKU}" if game == _GOMOKU else ""
         raise InputError(f"{error}{hint}") from None
@@ -52,16 +47,13 @@ def _packed_moves(game: Game, text: str) -> str:
     return _moves(game, [(ord(square[0]) - ord("a"), int(square[1:]) - 1) for square in squares])
 
 
-def _offset_likeness(source: Source) -> Likeness:
+def _has_offsets(source: Source) -> bool:
     lines = [line for line in head(source) if _OFFSETS.fullmatch(line.replace('"', ""))]
-    if lines and (not source.game.gravity or any("-" in line for line in lines)):
-        return Likeness.YES
-    in_pairs = any(re.match(r"[0-9]+,[0-9]+, [0-9]|0,0$", line) for line in lines)
-    return Likeness.OR_MOVES if in_pairs else Likeness.NO
+    return any("-" in line or not source.game.gravity for line in lines)
 
 
-def _read_offsets(source: Source) -> Iterator[Record]:
-    return one_record_a_line(data_lines(source), _book_game(source), _fill_in_offsets)
+def _has_pairs(source: Source) -> bool:
+    return any(re.match(r"[0-9]+,[0-9]+, [0-9]|0,0$", line) for line in head(source))
 
 
 def _fill_in_offsets(record: Record, line: str) -> None:
@@ -72,43 +64,31 @@ def _fill_in_offsets(record: Record, line: str) -> None:
     record.moves = _moves(game, squares)
 
 
-def _pos_likeness(source: Source) -> Likeness:
+def _is_pos(source: Source) -> bool:
     """Our own moves may be packed too, so this is for Gomocup's boards and no heading of ours."""
     book = _book_game(source)
     is_ours = source.has_heading and not source.game.gravity
     if is_ours or book.k != 5 or book.width != book.height or book.width < 15:
-        return Likeness.NO
+        return False
     if not PACKED_SQUARES.search(source.text):
-        return Likeness.NO
+        return False
     if apart := _SQUARES_APART.search(source.text):
         line = source.text.count("\n", 0, apart.start()) + 1
         raise InputError(
             f"line {line}: has moves that stand apart, among packed ones whose rows may count from "
             "the top; pack them all, or give --input-format positions to count from the bottom"
         )
-    return Likeness.YES
+    return True
 
 
-def _read_pos(source: Source) -> Iterator[Record]:
-    """A positions file with its notes, but for the way that its squares are written."""
-    for record in positions.read(replace(source, game=_book_game(source))):
-        try:
-            record.moves = _packed_moves(record.game, record.moves.rstrip(",; "))
-        except InputError as error:
-            raise InputError(f"line {record.line}: {error}") from None
-        yield record
+def _fill_in_pos(record: Record, line: str) -> None:
+    """A line of a positions file with its notes, but for the way that its squares are written."""
+    positions.fill_in(record, line)
+    record.moves = _packed_moves(record.game, record.moves.rstrip(",; "))
 
 
 def _sample_in(line: str) -> re.Match[str] | None:
     return _SAMPLE.fullmatch(line.lower().replace('"', ""))
-
-
-def _samples_likeness(source: Source) -> Likeness:
-    return yes_if(any(map(_sample_in, head(source))))
-
-
-def _read_samples(source: Source) -> Iterator[Record]:
-    return one_record_a_line(data_lines(source), _book_game(source), _fill_in_sample)
 
 
 def _fill_in_sample(record: Record, line: str) -> None:
@@ -116,11 +96,10 @@ def _fill_in_sample(record: Record, line: str) -> None:
     if not found:
         raise InputError("a sample is moves, the next move, and 0, 1 or 2, like h8i9g7,i8,0")
     record.moves = _packed_moves(record.game, found[1])
-    turn = record.count % 2
-    record.result = (WIN_OF_SEAT[1 - turn], DRAW, WIN_OF_SEAT[turn])[int(found[2])]
+    record.result = result_of_score(int(found[2]) - 1, record.count % 2)
     record.opening = record.count  # the earlier positions are samples of their own
 
 
-OFFSET = Format("Gomocup openings as offsets", _offset_likeness, _read_offsets)
-POS = Format("Gomocup openings with rows from the top", _pos_likeness, _read_pos)
-SAMPLES = Format("c-gomoku-cli's samples", _samples_likeness, _read_samples)
+OFFSET = Format(_has_offsets, _reader(_fill_in_offsets), may_match=_has_pairs)
+POS = Format(_is_pos, _reader(_fill_in_pos))
+SAMPLES = Format(lambda source: any(map(_sample_in, head(source))), _reader(_fill_in_sample))

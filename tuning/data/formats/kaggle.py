@@ -57,7 +57,7 @@ def _episode(episode: dict[str, Any]) -> Record:
             is_arena = isinstance(action, dict)
             column = _whole(action["submission"] if is_arena else action, "an action")
             if not (is_arena and column == -1):  # which is no move
-                moves.append(move_at(game, column, None))
+                moves.append(str(move_at(game, column)))
     last = steps[-1]
     if not result and "ACTIVE" not in _statuses(last):
         result = _result(episode.get("rewards") or [agent["reward"] for agent in last])
@@ -107,7 +107,7 @@ def _read_lines(source: Source) -> Iterator[Record]:
     if re.match(r"\s*\[", text):
         raise InputError("is one JSON array; write each board's object on a line of its own")
     lines = (pair for pair in numbered_lines(text) if not _NO_OBJECT.match(pair[1]))
-    return one_record_a_line(lines, game, _fill_in_board)
+    return one_record_a_line(source, _fill_in_board, lines)
 
 
 def _fill_in_board(record: Record, line: str) -> None:
@@ -127,9 +127,5 @@ def _fill_in_board(record: Record, line: str) -> None:
 
 
 # An episode has boards too, but only deep inside.
-LINES = Format(
-    "Kaggle's JSON lines",
-    starts_like(r'\A(?:[ \t]*[#/`].*\n|[\s\[])*\{[^{]*"board *"'),
-    _read_lines,
-)
-EPISODE = Format("a Kaggle episode", starts_like(r"^[ \t]*\{"), _read_episode)
+LINES = Format(starts_like(r'\A(?:[ \t]*[#/`].*\n|[\s\[])*\{[^{]*"board *"'), _read_lines)
+EPISODE = Format(starts_like(r"^[ \t]*\{"), _read_episode)

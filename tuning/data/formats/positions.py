@@ -1,18 +1,11 @@
 """Our own positions file: moves or a board, and after tabs what is known about them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 from ck_engine import InputError
-from tuning.data.formats.base import (
-    RESULT,
-    Format,
-    Likeness,
-    Source,
-    data_lines,
-    one_record_a_line,
-    result_in,
-)
+from tuning.data.formats.base import RESULT, Format, one_record_a_line, result_in
 from tuning.data.formats.boards import checked_board
 from tuning.data.record import Record
 
@@ -24,11 +17,7 @@ _OPENING = re.compile(r"opening[ :=]*([0-9]{1,3})")
 _MOVE_SCORES = re.compile(rf"move scores:?((?:,? {_NUMBER})+)")
 
 
-def read(source: Source) -> Iterator[Record]:
-    return one_record_a_line(data_lines(source), source.game, _fill_in)
-
-
-def _fill_in(record: Record, line: str) -> None:
+def fill_in(record: Record, line: str) -> None:
     line = line.replace('"', "")
     if "\t" not in line and (found := _BEFORE_NOTES.search(line)):
         line = line[: found.start()] + line[found.start() :].replace(found[0], "\t")
@@ -84,4 +73,4 @@ def line_of(record: Record) -> str:
     return "\t".join(fields)
 
 
-POSITIONS = Format("a positions file", lambda source: Likeness.YES, read)
+POSITIONS = Format(lambda source: True, partial(one_record_a_line, fill_in=fill_in))

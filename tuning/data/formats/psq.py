@@ -9,7 +9,7 @@ from ck_engine.errors import located, quoted
 from tuning.data.formats.base import Format, Source, numbered_lines, starts_like
 from tuning.data.formats.stones import Stone, gomoku_on, place_stones
 from tuning.data.record import DRAW, WIN_OF_SEAT, Record
-from tuning.data.replay import check, squares_played
+from tuning.data.replay import squares_played
 
 _HEADER = r"^[ \t\ufeff]*piskvorky +([0-9]{1,4}) *x *([0-9]{1,4})"
 _MOVE = re.compile(r"(-?[0-9]{1,4}) *, *(-?[0-9]{1,4})(?: *, *(-?[0-9]{1,12}))?")
@@ -54,7 +54,6 @@ class _SavedGame:
         if ends_on_taken_square:
             stones = stones[:-1]
         place_stones(source, record, stones, self.rules)
-        check([record])
         # Book moves take no time. If no move took any, the file says nothing about a book.
         record.opening = next((count for count, time in enumerate(self.times) if time), 0)
         record.is_forfeit = True  # Gomocup has no other way to win without a line
@@ -86,7 +85,7 @@ def _read(source: Source) -> Iterator[Record]:
         with located(f"line {number}"):
             if header:
                 game = gomoku_on(int(header[1]), int(header[2]), source.game)
-                saved = _SavedGame(Record(game, number))
+                saved = _SavedGame(Record(game, number, is_recorded=True))
             elif saved and line and not line.startswith("```"):
                 saved.add(number, line)
     if not saved:
@@ -107,4 +106,4 @@ def write(record: Record) -> str:
     return "\n".join(lines) + "\n"
 
 
-PSQ = Format("a Piskvork game", starts_like(_HEADER), _read)
+PSQ = Format(starts_like(_HEADER), _read)

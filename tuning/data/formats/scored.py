@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from ck_engine import Game, InputError
@@ -10,7 +11,6 @@ from ck_engine.errors import quoted
 from tuning.data.formats.base import (
     HEAD_LINES,
     Format,
-    Likeness,
     Source,
     content_lines,
     data_lines,
@@ -18,7 +18,6 @@ from tuning.data.formats.base import (
     one_record_a_line,
     result_in,
     whole_number,
-    yes_if,
 )
 from tuning.data.formats.boards import cells_of, checked_board, flat_board
 from tuning.data.record import Record
@@ -36,12 +35,8 @@ def _has_packed_moves(game: Game) -> bool:
     return game.gravity and game.width < 10
 
 
-def _pons_likeness(source: Source) -> Likeness:
-    return yes_if(_has_packed_moves(source.game) and _PACKED_PONS_LINE.search(source.text))
-
-
-def _read_pons(source: Source) -> Iterator[Record]:
-    return one_record_a_line(data_lines(source), source.game, _fill_in_pons)
+def _is_pons(source: Source) -> bool:
+    return _has_packed_moves(source.game) and bool(_PACKED_PONS_LINE.search(source.text))
 
 
 def _fill_in_pons(record: Record, line: str) -> None:
@@ -51,18 +46,20 @@ def _fill_in_pons(record: Record, line: str) -> None:
     record.moves, record.score = found[1], int(found[2])
 
 
-def _csv_likeness(source: Source) -> Likeness:
-    lines = head(source)
-    if any(map(_header, lines)):
-        return Likeness.YES
-    rows = [found for line in lines if (found := _CSV_ROW.fullmatch(line))]
+def _is_table(source: Source) -> bool:
+    return any(map(_header, head(source))) or _has_scored_rows(source, shortest=3)
+
+
+def _has_scored_rows(source: Source, shortest: int = 2) -> bool:
+    """Whether lines hold packed moves, a separator and a score. Short ones could be moves alone."""
+    rows = [found for line in head(source) if (found := _CSV_ROW.fullmatch(line))]
     longest = max((len(row[1]) for row in rows), default=0)
     if longest < 2 or not _has_packed_moves(source.game):
-        return Likeness.NO
+        return False
     if rows[0][2] == "\t":  # a positions file may have any note there, and results
         matches = (_CSV_ROW.fullmatch(line) for _, line in content_lines(source.text))
-        return yes_if(all(found and not found[3] for found in matches))
-    return Likeness.YES if longest > 2 else Likeness.OR_MOVES
+        return all(found and not found[3] for found in matches)
+    return longest >= shortest
 
 
 def _header(line: str) -> tuple[str, list[str]] | None:
@@ -95,7 +92,7 @@ def _read_csv(source: Source) -> Iterator[Record]:
             raise InputError(f"has more than {len(columns)} fields; put the moves in quotes")
         _fill_in_row(record, dict(zip(columns, map(str.strip, fields), strict=False)))
 
-    return one_record_a_line(lines, source.game, fill_in)
+    return one_record_a_line(source, fill_in, lines)
 
 
 def _separator(line: str) -> str:
@@ -134,5 +131,5 @@ def _undo_number_format(moves: str) -> str:
     return moves.removesuffix(".0")
 
 
-PONS = Format("Pons's moves and scores", _pons_likeness, _read_pons)
-CSV = Format("a table of moves and scores", _csv_likeness, _read_csv)
+PONS = Format(_is_pons, partial(one_record_a_line, fill_in=_fill_in_pons))
+CSV = Format(_is_table, _read_csv, may_match=_has_scored_rows)

@@ -58,7 +58,7 @@ def _read(source: Source) -> Iterator[Record]:
         nodes = list(sgf_grammar.main_sequence_iter(tree))
         root = nodes[0]
         with located(f"line {line}"):
-            record = Record(_game(root, source), line)
+            record = Record(_game(root, source), line, is_recorded=True)
         record.result = _RESULT_OF_LETTER.get(_text(root, "RE")[:1].upper())
         record.is_forfeit = bool(_FORFEIT.search(f"{_text(root, 'RE')} {_text(root, 'TE')}"))
         if "PB" in root and "PW" in root:
@@ -169,4 +169,4 @@ def _tree(record: Record) -> sgf_grammar.Coarse_game_tree:
     return tree
 
 
-SGF = Format("SGF", starts_like(r"^[^#\t\n]*?\(\s*;\s*[a-z]+\s*\["), _read)
+SGF = Format(starts_like(r"^[^#\t\n]*?\(\s*;\s*[a-z]+\s*\["), _read)

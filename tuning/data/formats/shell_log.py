@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ck_engine import Game, InputError
+from ck_engine import Game, InputError, Position
 from ck_engine.errors import located
-from tuning.data.formats.base import Format, Source, move_at, numbered_lines, starts_like
-from tuning.data.record import WIN_OF_SEAT, Record
-from tuning.data.replay import check
+from tuning.data.formats.base import Format, Source, numbered_lines, starts_like
+from tuning.data.formats.stones import Stone, play
+from tuning.data.record import WIN_OF_SEAT, Record, result_of
 
 _COLOR = re.compile(r"\x1b\[[0-9;]*m")
 _THREAD = re.compile(r"[0-9]\S* \S+ \[([^\]]*)\]")
@@ -27,20 +27,11 @@ _EVENT = re.compile(
 class _Thread:
     """One of the shell's threads, and the game that it is playing."""
 
-    game: Game
-    records: list[Record] = field(default_factory=list)
-    wins: list[tuple[int, Record]] = field(default_factory=list)  # with the lines that claim them
-    moves: list[tuple[int, str]] = field(default_factory=list)  # with their lines
+    position: Position
+    first_line: int = 0  # of that game, once it has begun
     teams: dict[int, str] = field(default_factory=dict)
     last_event: str = ""
-
-    def start_game(self, number: int, board: re.Match[str]) -> None:
-        if self.moves:
-            self.end_game(number)
-        height, width, k = map(int, board.groups()[:3])
-        with located(f"line {number}"):
-            self.game = Game(width, height, k, gravity=board[4].lower() == "true")
-        self.last_event = ""
+    records: list[Record] = field(default_factory=list)
 
     def hear(self, number: int, event: re.Match[str]) -> None:
         is_repeat = event[0] == self.last_event  # ALL.log has every event twice
@@ -49,58 +40,48 @@ class _Thread:
             return
         if event["move"] and not event["x"]:
             raise InputError(f"line {number}: cannot read the move")
-        seat = int(event["player"]) - 1
+        game, seat = self.position.game, int(event["player"]) - 1
         if event["wins"]:
-            if not self.moves and self.records and self.records[-1].result == WIN_OF_SEAT[seat]:
-                return  # by the forfeit that has just ended the game
-            self.end_game(number, WIN_OF_SEAT[seat])
-            self.wins.append((number, self.records[-1]))
+            # After a forfeit the game has ended already.
+            if self.first_line and self.position.winner != seat:
+                raise InputError(f"line {number}: the winner has no line in {game}")
+            self.end_game(game)
             return
-        if len(self.moves) == self.game.area:  # a draw, which only ALL.log announces
-            self.end_game(number)
-        if seat != len(self.moves) % 2:
+        if self.position.count == game.area:  # a draw, which only ALL.log announces
+            self.end_game(game)
+        if seat != self.position.turn:
             raise InputError(f"line {number}: player {seat + 1} moves out of turn")
+        self.first_line = self.first_line or number
         self.teams[seat] = event["team"] or f"Player {seat + 1}"
         if event["x"]:
             # With gravity the row is logged before the piece drops.
-            row = None if self.game.gravity else int(event["y"])
-            with located(f"line {number}"):
-                self.moves.append((number, move_at(self.game, int(event["x"]), row)))
+            row = 0 if game.gravity else int(event["y"])
+            self.position = play(self.position, Stone(number, int(event["x"]), row))
         else:
-            self.end_game(number, WIN_OF_SEAT[1 - seat])
+            self.end_game(game, forfeit_result=WIN_OF_SEAT[1 - seat])
 
-    def end_game(self, number: int, result: str | None = None) -> None:
-        lines = tuple(line for line, _ in self.moves)
-        moves = " ".join(move for _, move in self.moves)
-        record = Record(self.game, lines[0] if lines else number, moves, move_lines=lines)
-        record.result, record.is_forfeit = result, True
-        if len(self.teams) == 2:
-            record.players = self.teams[0], self.teams[1]
-        self.records.append(record)
-        self.moves, self.teams = [], {}
+    def end_game(self, next_game: Game, forfeit_result: str | None = None) -> None:
+        if self.first_line:
+            end = self.position
+            record = Record(end.game, self.first_line, end.moves, is_recorded=True)
+            record.result, record.is_forfeit = forfeit_result or result_of(end), True
+            if len(self.teams) == 2:
+                record.players = self.teams[0], self.teams[1]
+            self.records.append(record)
+        self.position, self.first_line, self.teams = Position(next_game), 0, {}
 
 
 def _read(source: Source) -> Iterator[Record]:
     try:
-        threads = _threads(source)
-        records = [record for thread in threads for record in thread.records]
-        records.sort(key=lambda record: record.line)
-        for game in dict.fromkeys(record.game for record in records):
-            check([record for record in records if record.game == game])
-        for number, record in (win for thread in threads for win in thread.wins):
-            if record.ending != record.result:
-                raise InputError(f"line {number}: the winner has no line in {record.game}")
+        records = [record for thread in _threads(source) for record in thread.records]
     except InputError as error:
-        if _BOARD.search(source.text):
-            raise
-        raise InputError(f"{error}; this log does not name its game, so check --game") from None
-    for record in records:
-        record.result = record.result or record.ending
-        yield record
+        hint = "" if _BOARD.search(source.text) else "; this log names no game, so check --game"
+        raise InputError(f"{error}{hint}") from None
+    return iter(sorted(records, key=lambda record: record.line))
 
 
 def _threads(source: Source) -> list[_Thread]:
-    threads: dict[str, _Thread] = defaultdict(lambda: _Thread(source.game))
+    threads: dict[str, _Thread] = defaultdict(lambda: _Thread(Position(source.game)))
     for number, line in numbered_lines(source.text):
         message = " ".join(_COLOR.sub("", line[:1000]).split())
         prefix = _THREAD.match(message)
@@ -108,15 +89,12 @@ def _threads(source: Source) -> list[_Thread]:
         if event := _EVENT.search(message):
             thread.hear(number, event)
         elif board := _BOARD.search(message):
-            thread.start_game(number, board)
+            height, width, k = map(int, board.groups()[:3])
+            with located(f"line {number}"):
+                thread.end_game(Game(width, height, k, gravity=board[4].lower() == "true"))
     for thread in threads.values():
-        if thread.moves:
-            thread.end_game(number)
+        thread.end_game(source.game)
     return list(threads.values())
 
 
-LOG = Format(
-    "a Connect-K shell's log",
-    starts_like(r"^[^#\t\n]{0,200}player [12]\s.{0,200}(says:|returns move)"),
-    _read,
-)
+LOG = Format(starts_like(r"^[^#\t\n]{0,200}player [12]\s.{0,200}(says:|returns move)"), _read)
