@@ -8,7 +8,6 @@ from typing import Any
 from ck_engine import Game, InputError, Limit, Move, Position, Score, Searcher, SearchResult
 from ck_engine.game import describe_result
 from ck_engine.players import GradSpPlayer, Player, SearchPlayer, choose
-from ck_engine.search.results import Iteration
 from tuning.players.parsing import default_limit, one_limit
 from tuning.review.scoring import asking
 from tuning.review.shares import family_shares, line_end
@@ -51,7 +50,7 @@ class Analysis:
             "nodes": result.nodes,
             "pv": _words(result.line),
             "seconds": result.seconds,
-            "iterations": [_iteration_fields(iteration) for iteration in result.iterations],
+            "iterations": list(_iterations(result)),
             "moves": [
                 {"move": str(move), **_score_fields(score)} for move, score in values.items()
             ],
@@ -157,9 +156,10 @@ def _score_fields(score: Score) -> dict[str, Any]:
     return {"score": score.value, "outcome": score.outcome, "plies": score.plies}
 
 
-def _iteration_fields(iteration: Iteration) -> dict[str, Any]:
-    depth, nodes, line = iteration.depth, iteration.nodes, iteration.line
-    return {"depth": depth, **_score_fields(iteration.score), "nodes": nodes, "pv": _words(line)}
+def _iterations(result: SearchResult) -> Iterator[dict[str, Any]]:
+    for step in result.iterations:
+        score = _score_fields(step.score)
+        yield {"depth": step.depth, **score, "nodes": step.nodes, "pv": _words(step.line)}
 
 
 def _words(line: Line) -> list[str]:
