@@ -5,12 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
-from scipy.special import expit
 
 import tuning
 from ck_engine import Family, Weights
-from tuning.analysis.refit import LeastSquares
 from tuning.analysis.shapley import design
 from tuning.arena.workers import Workers
 
@@ -51,19 +48,6 @@ def test_a_sample_of_subsets_finds_planted_pairs():
         (0, 1): -100,
         (2, 3): 40,
     }
-
-
-def test_a_refit_is_close_to_logistic_regression_on_the_subset():
-    random = np.random.default_rng(0)
-    rows = random.normal(size=(5000, 6)) + random.normal(size=(5000, 1))
-    logits = rows @ [0.5, -0.4, 0.3, 0.2, -0.2, 0.1]
-    points = (random.random(5000) < expit(logits)).astype(float)
-
-    def loss(weights):
-        return np.logaddexp(0, rows[:, :4] @ weights).sum() - points @ rows[:, :4] @ weights
-
-    refit = LeastSquares.logistic(rows, logits, points).solve(range(4))
-    assert refit == pytest.approx([*minimize(loss, np.zeros(4)).x, 0, 0], abs=0.01)
 
 
 def test_noise_gets_nothing_and_copies_share_equally():

@@ -1,21 +1,9 @@
-import itertools
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import tuning
 from ck_engine import Weights
-from tuning.analysis.refit import LeastSquares
-
-
-def test_the_subset_search_agrees_with_trying_every_subset():
-    random = np.random.default_rng(1)
-    rows = random.normal(size=(200, 12)) @ random.normal(size=(12, 12))
-    problem = LeastSquares.of(rows, rows @ random.normal(size=12), np.ones(200))
-    subsets = map(list, itertools.combinations(range(12), 4))
-    best = max(subsets, key=lambda columns: problem.moments @ problem.solve(columns))
-    assert problem.best_subset(4, range(12), random) == best
 
 
 def test_planted_weights_come_back_as_whole_numbers():

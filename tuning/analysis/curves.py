@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ck_engine import InputError, Weights
-from ck_engine.evaluation import GAP_BUCKETS, SEATS, base_names, states_of
-from tuning.analysis.sample import for_game, typical_positions
+from ck_engine.evaluation import GAP_BUCKETS, SEATS, states_of
+from tuning.fit.positions import column_weights, typical_sample
 
 # The share of the positions that a thing must be seen in for its effect to be shown.
 _RAREST_GAP, _RAREST_HOT_SQUARE = 0.03, 0.003
@@ -49,10 +49,11 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
 
 def _total_effects(weights: Weights, prefixes: tuple[str, ...], rarest: float) -> dict[str, float]:
     """The slope of the score on each feature that starts with a prefix, the others held fixed."""
-    sample = typical_positions(for_game(weights, weights.game))
-    names = base_names(sample.weights)
+    weights = weights.for_game(weights.game)
+    sample = typical_sample(weights)
+    names, scores = sample.names, sample.features @ column_weights(weights)
     chosen = [at for at, name in enumerate(names) if name.startswith(prefixes)]
-    counts, turns = sample.features[:, chosen].astype(float), np.eye(2)[sample.plies % 2]
-    slopes = np.linalg.lstsq(np.hstack([counts, turns]), sample.scores)[0]
+    counts, turns = sample.features[:, chosen].toarray(), np.eye(2)[sample.plies % 2]
+    slopes = np.linalg.lstsq(np.hstack([counts, turns]), scores)[0]
     is_seen = (counts != 0).mean(axis=0) >= rarest
     return {names[chosen[at]]: float(slopes[at]) for at in np.flatnonzero(is_seen)}

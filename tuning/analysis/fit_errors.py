@@ -1,14 +1,14 @@
 """How far one run's weights would move with another seed, judged from the games that it fitted."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import linalg
-from scipy.special import expit
 
 from ck_engine.errors import located
 from ck_engine.evaluation import Floats, base_names, base_of
 from tuning.analysis.groups import names_tuned_by
-from tuning.analysis.refit import LeastSquares, log_odds_per_unit
-from tuning.analysis.sample import sample_of, some_plies
+from tuning.fit.logistic import log_odds_per_unit, sampling_variances
+from tuning.fit.positions import sample
 from tuning.optimizers.base import Request
 from tuning.optimizers.regression import KEEP, POSITIONS_PER_GAME, REGULARIZATION
 from tuning.optimizers.space import magnitudes
@@ -39,23 +39,20 @@ def fit_errors(run: Run) -> Floats | None:
         request = Request(None, None, 0, len(stored["points"]), paired=False)
         points, moves = decode_outcome(stored, request, weights.games)
     assert moves is not None
-    results, moves = points[:_MOST_GAMES] / 2, moves[:_MOST_GAMES]
+    points, moves = points[:_MOST_GAMES], moves[:_MOST_GAMES]
     times_more = KEEP * fitting[-1]["games"] / len(moves)
 
     names, history = base_names(weights), run.weight_history()
     fitted = history.loc[fitting[-1]["games"]].reindex(names, fill_value=0.0).to_numpy()
-    free = np.isin(names, names_tuned_by(run))
-    sample = sample_of(weights, moves, some_plies(weights, moves, POSITIONS_PER_GAME, 0))
-    rows, scores = sample.features[:, free], sample.features @ fitted.astype(np.float32)
-    worth = log_odds_per_unit(scores.astype(float), results[sample.games])
-    if not worth:
+    free = np.flatnonzero(np.isin(names, names_tuned_by(run)))
+    examples = sample(weights, moves, points, POSITIONS_PER_GAME, 0)
+    scores = examples.features[:, :-1] @ fitted
+    if not (worth := log_odds_per_unit(examples, scores)):
         return None
-    chances = expit(worth * scores.astype(float))
-    curvature = times_more * LeastSquares.of(rows, chances, chances * (1 - chances)).gram
+    examples = replace(examples, features=examples.features[:, free])
     ridge = (study.regularization or REGULARIZATION) * magnitudes(weights)[free] ** 2
-    starts = np.flatnonzero(np.diff(sample.games, prepend=-1))
-    pulls = np.add.reduceat(rows * (results[sample.games] - chances)[:, None], starts)
-    moved = linalg.solve(curvature + np.diag(ridge), pulls.T, assume_a="pos") / worth
+    # More games under the same ridge are these games under a weaker one, with less variance.
+    in_log_odds = sampling_variances(examples, worth * scores, ridge / times_more) / times_more
     variances = (base_of(weights) - fitted) ** 2
-    variances[free] += times_more * (moved**2).sum(axis=1)
+    variances[free] += in_log_odds / worth**2
     return Z * np.sqrt(variances)

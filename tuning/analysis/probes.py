@@ -13,17 +13,14 @@ from ck_engine.errors import unknown
 from ck_engine.evaluation import (
     DEFENSE,
     SEATS,
-    TUPLES,
     base_name,
-    base_names,
-    base_of,
     family_of,
     preset,
     select,
 )
 from tuning.analysis.comparisons import Comparison, Conditions
-from tuning.analysis.sample import typical_positions
 from tuning.analysis.subject import Source, notes_on, run_of, subject_of
+from tuning.fit.positions import column_weights, typical_sample
 from tuning.players.parsing import default_limit, game_for
 from tuning.study.record import RunRecord
 from tuning.study.run import Run, match_row
@@ -157,14 +154,11 @@ def correlations(
     if by not in ("family", "feature"):
         raise InputError(f"by must be family or feature, not {by!r}")
     subject = subject_of(source, game)
-    weights, sample = subject.game_weights, typical_positions(subject.game_weights)
-    values = pd.DataFrame(sample.features, columns=base_names(weights), dtype=float)
+    sample, weights = typical_sample(subject.game_weights), column_weights(subject.game_weights)
+    used = np.flatnonzero(weights)
+    values = pd.DataFrame(sample.features[:, used].toarray(), columns=np.take(sample.names, used))
     if by == "family":
-        values = (values * base_of(weights)).T.groupby(family_of, sort=False).sum().T
-    else:
-        values = values.loc[:, base_of(weights) != 0]
-    if weights.tuples:
-        values = values.assign(**{TUPLES: sample.tuple_scores})
+        values = (values * weights[used]).T.groupby(family_of, sort=False).sum().T
     values = values.loc[:, np.ptp(values.to_numpy(), axis=0) > 0]
     matrix = np.corrcoef(values.to_numpy().T) if values.shape[1] else None
     table = pd.DataFrame(matrix, values.columns, values.columns)

@@ -33,13 +33,13 @@ from tuning.analysis.retuning import (
     over_seeds,
     seeds_of,
 )
-from tuning.analysis.sample import Flags
 from tuning.analysis.saved import save_table
 from tuning.analysis.subject import Source, Subject, subject_of
 from tuning.analysis.submodels import Submodels
 from tuning.arena.duel import Duel
 from tuning.arena.openings import match_book
 from tuning.arena.workers import Workers
+from tuning.fit.positions import Flags
 from tuning.progress import Progress
 from tuning.stats.elo import Pentanomial
 from tuning.table import Table, format_table

@@ -12,12 +12,13 @@ from ck_engine import Game, InputError, Weights
 from ck_engine.evaluation import Floats, base_names, base_of
 from ck_engine.players import SearchPlayer
 from tuning.analysis.comparisons import Comparison, Conditions
-from tuning.analysis.refit import LeastSquares, log_odds_per_unit
-from tuning.analysis.sample import sample_of, self_play, some_plies
 from tuning.analysis.subject import Source, Subject, subject_of
 from tuning.arena.duel import Duel, Played
 from tuning.arena.openings import SELECTION, book
 from tuning.arena.workers import Workers
+from tuning.fit.least_squares import LeastSquares
+from tuning.fit.logistic import log_odds_per_unit
+from tuning.fit.positions import column_weights, sample, self_play
 from tuning.progress import Progress
 from tuning.study.config import MIN_GAMES
 from tuning.study.run import match_row
@@ -137,17 +138,16 @@ class _Search:
 
     def _changes(self, played: Played, seed: int) -> list[LeastSquares]:
         """For each horizon: the changes of the features, against those of the full score."""
-        wanted = some_plies(self._full, played.moves, _POSITIONS_PER_GAME, seed)
-        sample = sample_of(self._full, played.moves, wanted)
-        scores, area = sample.scores, self._full.game.area
-        self._worth = self._worth or log_odds_per_unit(scores, played.points[sample.games] / 2)
-        places = sample.games * 2 * area + sample.plies
+        examples = sample(self._full, played.moves, played.points, _POSITIONS_PER_GAME, seed)
+        scores, area = examples.features @ column_weights(self._full), self._full.game.area
+        self._worth = self._worth or log_odds_per_unit(examples, scores)
+        places = examples.groups.astype(int) * 2 * area + examples.plies
         _, later, earlier = np.intersect1d(places, places + _PLIES_APART, return_indices=True)
         # An error matters as far as the game still hangs in the balance.
         chances = expit(self._worth * (scores[later] + scores[earlier]) / 2)
-        rows = sample.features[later] - sample.features[earlier]
+        rows = (examples.features[later] - examples.features[earlier])[:, :-1]
         changes = scores[later] - scores[earlier]
-        balance, plies = chances * (1 - chances), sample.plies[earlier]
+        balance, plies = chances * (1 - chances), examples.plies[earlier]
         return [
             LeastSquares.of(rows, changes, np.where(plies < horizon * area, balance, balance / 50))
             for horizon in _HORIZONS

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.players import built_in_name, carried_over, parse_spec, stored_weights
-from tuning.analysis.sample import for_game
 from tuning.players.parsing import default_limit, game_for, one_limit
 from tuning.study.record import FILE_NAME
 from tuning.study.run import Run
@@ -30,7 +29,7 @@ class Subject:
 
     @cached_property
     def game_weights(self) -> Weights:
-        return for_game(self.weights, self.game)
+        return self.weights.for_game(self.game)
 
     @property
     def conditions(self) -> dict[str, Any]:

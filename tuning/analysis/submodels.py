@@ -17,10 +17,11 @@ from ck_engine.evaluation import (
 )
 from tuning.analysis.comparisons import Conditions
 from tuning.analysis.groups import Names, as_prefixes
-from tuning.analysis.refit import LeastSquares, log_odds_per_unit
 from tuning.analysis.retuning import retuned
-from tuning.analysis.sample import Flags, sample_of, self_play, some_plies
 from tuning.arena.workers import Workers
+from tuning.fit.least_squares import LeastSquares
+from tuning.fit.logistic import fit_columns
+from tuning.fit.positions import Flags, room_per_game, sample, self_play, with_column
 from tuning.optimizers.regression import POSITIONS_PER_GAME, REGULARIZATION
 from tuning.optimizers.space import magnitudes
 from tuning.progress import Progress
@@ -32,7 +33,7 @@ _DEFENSE_STEP = 2.0  # tries factors 0.2 to either side
 
 
 class Submodels:
-    """The columns are the groups' base features, then the scores of win paths and of the tuples."""
+    """The columns are the groups' base features, then the scores of the tuples and of win paths."""
 
     def __init__(
         self,
@@ -46,8 +47,8 @@ class Submodels:
     ) -> None:
         self._weights, game, names = weights, weights.game, base_names(weights)
         self._start = Weights(game, preset("winpaths", game), weights.custom)
-        self._paths, self._tuples = len(names), len(names) + 1
-        self._columns = [[at for at, name in enumerate(names) if name in it] for it in groups]
+        self._tuples, self._paths = len(names), len(names) + 1
+        self._columns = [[at for at, name in enumerate(names) if name in group] for group in groups]
         for columns, members in zip(self._columns, groups, strict=True):
             if any(map(is_tuple, members)):
                 columns.append(self._tuples)
@@ -76,8 +77,8 @@ class Submodels:
         if columns:
             fitted = self._problem.solve([*columns, self._paths])
         else:
-            fitted = np.eye(self._tuples + 1)[self._paths]
-        base = fitted[: self._paths] + fitted[self._paths] * base_of(self._start)
+            fitted = np.eye(self._paths + 1)[self._paths]
+        base = fitted[: self._tuples] + fitted[self._paths] * base_of(self._start)
         tuples = fitted[self._tuples] * tuples_of(self._weights)
         model = self._weights.with_array(np.concatenate([base, 0 * base, 0 * base, tuples]))
         return model.with_defense(*self._defense) if (subset & self._has_defense).any() else model
@@ -91,22 +92,13 @@ class Submodels:
             Progress(f"Self-play (seed {seed})", len(duel), show=conditions.progress) as bar,
         ):
             (played,) = pool.play([duel], bar)
-        wanted = some_plies(pilot, played.moves, POSITIONS_PER_GAME, seed)
-        sample = sample_of(self._weights, played.moves, wanted)
-        points = played.points[sample.games] / 2
-        scores = np.column_stack(
-            [sample.features @ base_of(self._start).astype(np.float32), sample.tuple_scores]
-        )
-        rows = np.hstack([sample.features, scores.astype(np.float32)])
+        examples = sample(self._weights, played.moves, played.points, POSITIONS_PER_GAME, seed)
+        path_scores = examples.features[:, :-1] @ base_of(self._start)
+        examples = with_column(examples, "winpaths", path_scores)
         # The ridge is that of the regression optimizer. The two scores need next to none.
-        per_game = wanted.sum() / len(duel) / POSITIONS_PER_GAME
-        ridge = np.append(
-            REGULARIZATION * per_game * magnitudes(pilot) ** 2,
-            (scores**2).sum(axis=0) / max(len(rows), 1) + 1e-300,
-        )
-        logits = (sample.features @ base_of(pilot).astype(np.float32)).astype(float)
-        logits *= log_odds_per_unit(logits, points)
+        share = room_per_game(pilot, len(duel), POSITIONS_PER_GAME) / POSITIONS_PER_GAME
+        squares = (examples.features[:, -2:] ** 2).sum(axis=0) / max(len(examples), 1)
+        ridge = np.append(REGULARIZATION * share * magnitudes(pilot) ** 2, squares + 1e-300)
         every = [*(at for columns in self._columns for at in columns), self._paths]
-        first = LeastSquares.logistic(rows, logits, points).with_ridge(ridge).solve(every)
-        logits = (rows @ first.astype(np.float32)).astype(float)
-        return LeastSquares.logistic(rows, logits, points).with_ridge(ridge)
+        logits = examples.features @ fit_columns(examples, ridge, every)
+        return LeastSquares.near(examples, logits).with_ridge(ridge)

@@ -9,8 +9,8 @@ from ck_engine import Game, InputError, Weights
 from ck_engine.evaluation import base_of, tuples_of
 from tuning.analysis.fit_errors import fit_errors
 from tuning.analysis.retuning import seed_error
-from tuning.analysis.sample import typical_positions
 from tuning.analysis.subject import Source, subject_of
+from tuning.fit.positions import tuple_frequencies, typical_sample
 from tuning.table import Table
 
 
@@ -48,7 +48,9 @@ def weight_table(source: Source | Sequence[Source], game: Game | str | None = No
         note = "Errors (95%) are how far another seed would move a weight, judged from the fit."
     else:
         note = "These weights have no errors. Several seeds of a study give them."
-    table["influence"] = table.weight.abs() * typical_positions(weights).features.std(axis=0)
+    features = typical_sample(weights).features[:, :-1]
+    variances = (features**2).mean(axis=0) - features.mean(axis=0) ** 2
+    table["influence"] = table.weight.abs() * np.sqrt(np.maximum(variances, 0))
     table["meaning"] = [it.meaning for it in base]
     table = table[values.any(axis=0)].sort_values("influence", ascending=False, kind="stable")
     title = f"{first.name}: {count_of(weights)}"
@@ -57,7 +59,7 @@ def weight_table(source: Source | Sequence[Source], game: Game | str | None = No
 
 def tuple_table(weights: Weights, count: int) -> pd.DataFrame:
     """The tuples whose presence or absence moves the score most."""
-    shares = np.minimum(typical_positions(weights).tuple_frequencies(), 1)
+    shares = np.minimum(tuple_frequencies(weights), 1)
     values, names = tuples_of(weights), weights.feature_set().tuple_family.names
     # Each tuple is for one side to move, which it is in half of the positions.
     influence = np.abs(values) * np.sqrt(np.maximum(shares * (1 - 2 * shares), 0))

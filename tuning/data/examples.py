@@ -48,6 +48,7 @@ class Examples:
     labels: NDArray[np.int8]
     evidence: Floats
     groups: Keys
+    plies: NDArray[np.int64]  # the moves played before each position
 
     @property
     def points(self) -> Floats:
@@ -75,6 +76,7 @@ class Examples:
             self.labels[chosen],
             self.evidence[chosen],
             self.groups[chosen],
+            self.plies[chosen],
         )
 
 
@@ -85,6 +87,7 @@ def join(parts: Sequence[Examples]) -> Examples:
         np.concatenate([part.labels for part in parts]),
         np.concatenate([part.evidence for part in parts]),
         np.concatenate([part.groups for part in parts]),
+        np.concatenate([part.plies for part in parts]),
     )
 
 
@@ -159,11 +162,13 @@ def from_games(
     once, and each distinct game is a group.
     """
     rows, taken = features_of_games(weights, game, moves, wanted)
-    source = np.nonzero(taken)[0]
+    source, plies = np.nonzero(taken)
     evidence = np.ones(len(moves)) if evidence is None else evidence
     groups = position_keys(game, moves) if groups is None else groups
     names = base_names(weights)
-    return Examples(names, _compressed(rows), labels[source], evidence[source], groups[source])
+    return Examples(
+        names, _compressed(rows), labels[source], evidence[source], groups[source], plies
+    )
 
 
 def features_of_games(

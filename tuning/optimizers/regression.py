@@ -7,10 +7,11 @@ from pydantic import Field
 
 from ck_engine import Game, Weights
 from tuning.data.examples import POSITIONS_PER_GAME, Examples, from_games
+from tuning.fit.logistic import fit, log_loss
+from tuning.fit.positions import sample_plies
 from tuning.optimizers.base import Optimizer, Outcome, Request, Steps
-from tuning.optimizers.logistic import fit, log_loss
 from tuning.optimizers.settings import Settings
-from tuning.optimizers.space import Space, sample_plies
+from tuning.optimizers.space import Space
 
 REGULARIZATION = 60.0
 # The first rounds are short, since their players are weak; the fit forgets them as it goes.

@@ -18,12 +18,12 @@ from ck_engine.evaluation import (
     select,
     tuples_of,
 )
-from ck_engine.game import NO_MOVE
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.search import Stop
 from tuning.arena.duel import Duel
-from tuning.arena.openings import TUNING, Moves, book
+from tuning.arena.openings import TUNING, book
 from tuning.data.examples import features_of_games
+from tuning.fit.positions import sample_plies
 from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
@@ -143,12 +143,6 @@ class Space(Tunable[Weights]):
         spreads = np.sqrt(np.diag(self.covariance))[self.free]
         steps = 1 / np.hypot(spreads, _LEAST_SPREAD * self.magnitudes[self.free])
         return steps * self.unit / (np.linalg.norm(steps * spreads) or np.sqrt(len(steps)) or 1.0)
-
-
-def sample_plies(moves: Moves, per_game: float, random: np.random.Generator) -> np.ndarray:
-    """Choose about `per_game` positions a game, each with the same chance."""
-    played = moves != NO_MOVE
-    return played & (random.random(moves.shape) < per_game * len(moves) / played.sum())
 
 
 def survey(weights: Weights) -> Floats:

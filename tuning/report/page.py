@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 
 from ck_engine.evaluation import tuple_board, tuple_meaning
 from ck_engine.text import write_text
-from tuning.analysis.sample import for_game
 from tuning.analysis.saved import saved_tables
 from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
 from tuning.report import drawing, plots
@@ -88,7 +87,7 @@ def _learning_curve(run: Run) -> Picture | None:
 
 
 def _about_weights(run: Run) -> dict[str, Any]:
-    weights = for_game(run.weights, run.weights.game)
+    weights = run.weights.for_game(run.weights.game)
     table = weight_table(run)
     return {
         "pictures": list(_weight_pictures(run, table)),

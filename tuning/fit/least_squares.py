@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import linalg
+from scipy import linalg, sparse
 from scipy.special import expit
 
 from ck_engine.evaluation import Floats
+from tuning.data.examples import Examples
 
 _CHUNK_ROWS = 4000
 _RESTARTS = 20
@@ -17,28 +17,29 @@ _MOST_PASSES = 5
 
 @dataclass(frozen=True)
 class LeastSquares:
-    """The normal equations `gram @ weights = moments`. They add up over batches of positions."""
+    """The normal equations `gram @ weights = moments`. They add up over sets of positions."""
 
     gram: Floats
     moments: Floats
 
     @classmethod
-    def of(cls, rows: NDArray[np.floating], targets: Floats, evidence: Floats) -> "LeastSquares":
+    def of(cls, rows: sparse.csr_array, targets: Floats, evidence: Floats) -> "LeastSquares":
         size = rows.shape[1]
         gram, moments, roots = np.zeros((size, size)), np.zeros(size), np.sqrt(evidence)
-        for start in range(0, len(rows), _CHUNK_ROWS):
+        for start in range(0, len(targets), _CHUNK_ROWS):
             chunk = slice(start, start + _CHUNK_ROWS)
-            scaled = rows[chunk] * roots[chunk, None]
+            scaled = rows[chunk].toarray() * roots[chunk, None]
             gram += scaled.T @ scaled
             moments += (targets[chunk] * roots[chunk]) @ scaled
         return cls(gram, moments)
 
     @classmethod
-    def logistic(cls, rows: NDArray[np.floating], logits: Floats, points: Floats) -> "LeastSquares":
-        """One Newton step of logistic regression, from a model that predicts `logits`."""
+    def near(cls, examples: Examples, logits: Floats) -> "LeastSquares":
+        """Logistic regression near a model that predicts `logits`: solving is a Newton step."""
         chances = expit(logits)
         variances = np.maximum(chances * (1 - chances), 1e-6)
-        return cls.of(rows, logits + (points - chances) / variances, variances)
+        targets = logits + (examples.points - chances) / variances
+        return cls.of(examples.features, targets, examples.evidence * variances)
 
     def __add__(self, other: "LeastSquares") -> "LeastSquares":
         return LeastSquares(self.gram + other.gram, self.moments + other.moments)
@@ -101,15 +102,3 @@ class _Swept:
         matrix[:, column], matrix[column] = -down / pivot, across / pivot
         matrix[column, column] = 1 / pivot
         self._is_free[column] = not self._is_free[column]
-
-
-def log_odds_per_unit(scores: Floats, points: Floats) -> float:
-    """The factor that turns scores into the log-odds of winning. 0 if they predict nothing."""
-    factor, squares = 0.0, scores**2
-    for _ in range(12 if squares.any() else 0):
-        chances = expit(factor * scores)
-        # One made-up even position keeps the factor finite when the scores never err.
-        prior = squares.mean()
-        slope = (points - chances) @ scores - prior * factor
-        factor += slope / (chances * (1 - chances) @ squares + prior)
-    return max(float(factor), 0.0)

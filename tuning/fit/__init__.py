@@ -1,0 +1,1 @@
+"""Fitting weights to `Examples`: sampling positions, logistic regression and least squares."""
