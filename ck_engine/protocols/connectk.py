@@ -62,7 +62,7 @@ def parse_request(line: str) -> tuple[Position, float | None]:
         )
     pieces = {0: EMPTY, 1: PIECE_OF_SEAT[seat], -1: PIECE_OF_SEAT[1 - seat]}
     position = set_up(game, bytes(pieces[cell] for cell in cells))
-    return position, None if deadline < 0 else min(deadline / 1000, 1e8)
+    return position, None if deadline < 0 else deadline / 1000
 
 
 def format_request(position: Position, seconds: float) -> str:

@@ -15,7 +15,6 @@ from ck_engine.errors import InputError, quoted
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, MAX_SIDE, PIECE_OF_SEAT, Game
-from ck_engine.players.player import Reply
 from ck_engine.protocols.streams import parse_integers, read_lines
 from ck_engine.protocols.timed_player import TimedPlayer
 from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit
@@ -71,23 +70,15 @@ class _Match:
         self.player = player
         self.game: Game | None = None
         self.stones: dict[int, int] = {}
-        self.info = {
-            "timeout_turn": 5000,
-            "timeout_match": 0,
-            "rule": 0,
-            "max_depth": 0,
-            "max_node": 0,
-        }
+        # The manager's INFO values. A limit of 0 is none, except for `timeout_turn`.
+        self.info = dict.fromkeys(["timeout_match", "max_depth", "max_node", "rule"], 0)
+        self.info["timeout_turn"] = 5000
 
     def answer(self, command: str, argument: str, lines: Iterator[str]) -> str | None:
         match command:
-            case "START":  # Yixin's board gives both sides
-                sides = parse_integers(argument.replace(",", " ").split())
-                if len(sides) not in (1, 2):
-                    raise InputError(f"expected the size of the board, not {quoted(argument)}")
+            case "START" | "RECTSTART":  # Yixin's board gives both sides after START too
+                sides = _numbers(argument, 1, 2)
                 return self._start(sides[0], sides[-1])
-            case "RECTSTART":
-                return self._start(*_numbers(argument, 2))
             case "RESTART":
                 return self._start(self._started().width, self._started().height)
             case "BEGIN":
@@ -122,8 +113,8 @@ class _Match:
 
     def _note(self, key: str = "", value: str = "", *_: str) -> None:
         """The protocol allows no answer to INFO, so a value that is no number is passed over."""
-        with suppress(ValueError):
-            if key in ("time_left", *self.info) and math.isfinite(float(value)):
+        with suppress(ValueError, OverflowError):
+            if key in ("time_left", *self.info):
                 self.info[key] = int(float(value))
 
     def _square(self, x: int, y: int) -> int:
@@ -156,37 +147,26 @@ class _Match:
 
     def _move(self, stones: dict[int, int]) -> str:
         asked, game = time.monotonic(), self._started()
-        if self.info["rule"]:
-            raise InputError(
-                f"only freestyle gomoku (rule 0) is played, not rule {self.info['rule']}"
-            )
+        if rule := self.info["rule"]:
+            raise InputError(f"only freestyle gomoku (rule 0) is played, not rule {rule}")
         seat = int(2 * list(stones.values()).count(OWN) < len(stones))
         pieces = {None: EMPTY, OWN: PIECE_OF_SEAT[seat], OTHER: PIECE_OF_SEAT[1 - seat]}
-        position = set_up(
-            game, bytes(pieces[stones.get(square)] for square in range(game.area)), seat
-        )
-        reply = self.player.move(position, self._seconds(), asked, self._cap())
+        cells = bytes(pieces[stones.get(square)] for square in range(game.area))
+        position = set_up(game, cells, seat)
+        left = self.info.get("time_left", self.info["timeout_match"] or math.inf)
+        seconds = max(min(self.info["timeout_turn"], left * _SHARE_OF_CLOCK), 0) / 1000
+        reply = self.player.move(position, seconds, asked, self._cap())
         self.stones = {**stones, position.square_of(reply.move): OWN}
-        # Managers send the time left before each move, but need not.
-        if (left := self._time_left()) is not None:
-            self.info["time_left"] = left - round((time.monotonic() - asked) * 1000)
-        return f"{_format_effort(reply)}\n{_format_move(reply.move)}"
+        if left < math.inf:  # managers send the time left before each move, but need not
+            self.info["time_left"] = round(left - (time.monotonic() - asked) * 1000)
+        score = "" if reply.score is None else f", score {reply.score}"
+        return (
+            f"MESSAGE depth {reply.depth}{score}, nodes {reply.nodes}\n{_format_move(reply.move)}"
+        )
 
     def _cap(self) -> Limit:
-        """Managers send 0 or -1 for no limit."""
-        depth, nodes = self.info["max_depth"], self.info["max_node"]
-        return Limit(
-            min(depth, MAX_DEPTH) if depth > 0 else None,
-            min(nodes, MAX_NODES) if nodes > 0 else None,
-        )
-
-    def _time_left(self) -> int | None:
-        return self.info.get("time_left", self.info["timeout_match"] or None)
-
-    def _seconds(self) -> float:
-        left = self._time_left()
-        turn = self.info["timeout_turn"]
-        return min(max(turn if left is None else min(turn, left * _SHARE_OF_CLOCK), 0) / 1000, 1e8)
+        depth, nodes = min(self.info["max_depth"], MAX_DEPTH), min(self.info["max_node"], MAX_NODES)
+        return Limit(depth if depth > 0 else None, nodes if nodes > 0 else None)
 
 
 def format_start(game: Game) -> str:
@@ -201,11 +181,19 @@ def format_request(position: Position, is_first: bool) -> list[str]:
         return [f"TURN {_format_move(position.last_move)}"]
     if not position.count:
         return ["BEGIN"]
+    # Stones that were set up have no order, so they come first and take turns.
+    start, *later = position.history
+    by_seat = [
+        [square for square, piece in enumerate(start.cells) if piece == own]
+        for own in PIECE_OF_SEAT[:2]
+    ]
+    squares = [square for turn in itertools.zip_longest(*by_seat) for square in turn]
+    squares += [start.square_of(after.last_move) for after in later if after.last_move]
     stones = []
-    for move in _in_order_of_play(position):
-        piece = position.cells[move.column * position.game.height + (move.row or 0)]
-        owner = OWN if piece == PIECE_OF_SEAT[position.turn] else OTHER
-        stones.append(f"{_format_move(move)},{owner}")
+    for square in (square for square in squares if square is not None):
+        x, y = divmod(square, position.game.height)
+        owner = OWN if position.cells[square] == PIECE_OF_SEAT[position.turn] else OTHER
+        stones.append(f"{x},{y},{owner}")
     return ["BOARD", *stones, "DONE"]
 
 
@@ -223,28 +211,12 @@ def parse_effort(line: str) -> dict[str, int]:
     return {name: int(number) for name, number in found}
 
 
-def _format_effort(reply: Reply) -> str:
-    score = "" if reply.score is None else f", score {reply.score}"
-    return f"MESSAGE depth {reply.depth}{score}, nodes {reply.nodes}"
-
-
 def _format_move(move: Move) -> str:
     return f"{move.column},{move.row}"
 
 
-def _in_order_of_play(position: Position) -> list[Move]:
-    """Stones that were set up, and so have no order, come first and take turns."""
-    start, *later = position.history
-    by_seat = (
-        [Move(*divmod(at, start.game.height)) for at, it in enumerate(start.cells) if it == piece]
-        for piece in PIECE_OF_SEAT[:2]
-    )
-    moves = [*itertools.chain(*itertools.zip_longest(*by_seat)), *(it.last_move for it in later)]
-    return [move for move in moves if move is not None]
-
-
-def _numbers(text: str, count: int) -> list[int]:
-    numbers = parse_integers(text.split(","))
-    if len(numbers) != count:
-        raise InputError(f"expected {count} numbers separated by commas, not {quoted(text)}")
+def _numbers(text: str, *counts: int) -> list[int]:
+    numbers = parse_integers(text.replace(",", " ").split())
+    if len(numbers) not in counts:
+        raise InputError(f"expected {' or '.join(map(str, counts))} numbers, not {quoted(text)}")
     return numbers

@@ -1,4 +1,4 @@
-"""What the protocols share: a player that answers in time, even while its kernel is loading."""
+"""The player behind every protocol: one that answers in time, even while its kernel is loading."""
 
 import importlib
 import sys
@@ -29,6 +29,7 @@ _ANSWER_MARGIN = 0.01
 _FIRST_ANSWER_MARGIN = 0.05
 _LOADING_MARGIN = 0.25
 _UNLIMITED_SECONDS = 5.0
+_LONGEST_SECONDS = 1e6  # a longer wait would overflow on Windows
 _NO_LIMIT = Limit()
 
 
@@ -72,7 +73,7 @@ class TimedPlayer:
             search = self._search.result()
             left = None if self._own_limit else _UNLIMITED_SECONDS
         else:
-            due = self._due(asked, seconds)
+            due = self._due(asked, min(seconds, _LONGEST_SECONDS))
             try:
                 search = self._search.result(max(due - time.monotonic() - _LOADING_MARGIN, 0))
             except TimeoutError:

@@ -32,7 +32,7 @@ def engine(protocol, text, player="untuned@depth=2"):
     [
         ("connectk", "7x6k4"),
         ("connectk", "6x5k4-nogravity"),
-        ("2c2", "4x4-2c2"),
+        pytest.param("2c2", "4x4-2c2", marks=pytest.mark.slow),  # a process for each move
         ("gomocup", "9x7k5-nogravity"),
     ],
 )

@@ -51,4 +51,6 @@ def test_random_openings_hand_over_no_win(game):
     searcher = Searcher(game, weights_for("minimax", game))
     openings = {safe_opening(Position(game), 4, random.Random(seed)) for seed in range(5)}
     assert len(openings) > 1
-    assert all(searcher.search(it, Limit(depth=5)).score.outcome is None for it in openings)
+    assert all(
+        searcher.search(position, Limit(depth=5)).score.outcome is None for position in openings
+    )

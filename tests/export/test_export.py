@@ -17,7 +17,7 @@ from ck_engine import InputError, Limit, Position, Weights, weights_for
 from ck_engine.game.notation import to_rows
 from ck_engine.protocols import connectk, two_connect_two
 from tuning import export_weights, play_match
-from tuning.export import sources
+from tuning.export import kaggle
 from tuning.export.entry import Entry
 from tuning.export.launchers import batch_file
 
@@ -36,8 +36,8 @@ def test_export_proves_itself(ck):
     ],
 )
 def test_a_wrong_export_is_not_written(monkeypatch, right, wrong, message):
-    broken = sources.read_source("agent.py").replace(right, wrong)
-    monkeypatch.setattr(sources, "read_source", lambda name: broken)
+    broken = kaggle.read_source("agent.py").replace(right, wrong)
+    monkeypatch.setattr(kaggle, "read_source", lambda name: broken)
     with pytest.raises(OSError, match=message):
         export_weights("tuned", "kaggle", "agent.py")
     assert not Path("agent.py").exists()
@@ -296,3 +296,17 @@ def test_the_kaggle_agent_passes_over_a_time_that_is_no_number(time):
     agent.__globals__["time"] = SimpleNamespace(monotonic=lambda: next(ticks) / 10)
     configuration = {"columns": 7, "rows": 6, "inarow": 4, "actTimeout": time}
     assert agent({"board": [0] * 42, "remainingOverageTime": time}, configuration) in range(7)
+
+
+def test_a_launcher_that_makes_no_move_fails_its_check(monkeypatch):
+    monkeypatch.setattr("tuning.export.launchers._LAUNCHER", "raise SystemExit('no engine here')")
+    with pytest.raises(OSError, match=r"failed its test move.*no engine here"):
+        export_weights("winpaths", "engine", "engine")
+
+
+def test_a_file_and_a_folder_are_not_confused_even_by_force(ck):
+    Path("folder.csv").mkdir()
+    Path("file").touch()
+    export = ["export", "minimax", "--force", "--out"]
+    assert "expected the name of a file" in ck.refuses(*export, "folder.csv")
+    assert "expected a folder" in ck.refuses(*export, "file")

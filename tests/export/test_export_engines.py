@@ -20,6 +20,11 @@ from tuning.players.parsing import make_player
 GRAVITY = ["7x6k4", "9x7k5", "4x5k3"]
 FREE = ["tictactoe", "5x4k4-nogravity", "9x7k5-nogravity"]
 GAMES = {"cpp": [*GRAVITY, *FREE, "6x5-2c2"], "java": [*GRAVITY, *FREE], "kaggle": GRAVITY}
+BUILDERS = {
+    "cpp": (".cpp", cpp.build),
+    "java": (".java", java.build),
+    "kaggle": (".py", kaggle.Agent),
+}
 COMPILED = [pytest.param(format, marks=pytest.mark.slow) for format in ("cpp", "java")]
 EVERY = pytest.mark.parametrize("format", [*COMPILED, "kaggle"])
 # All that could end a comment or a string, or start code, in any of the three languages.
@@ -39,16 +44,12 @@ def weights_of(game):
 def built(tmp_path_factory):
     @cache
     def build(format):
-        folder = tmp_path_factory.mktemp(format)
-        module, name = {
-            "cpp": (cpp, "a.cpp"),
-            "java": (java, "OurAI.java"),
-            "kaggle": (kaggle, "a.py"),
-        }[format]
+        suffix, builder = BUILDERS[format]
         sources = list(map(weights_of, GAMES[format]))
-        path = export_weights(sources, format, folder / name, name="OurAI", check=0)
+        out = tmp_path_factory.mktemp(format) / f"OurAI{suffix}"
+        path = export_weights(sources, format, out, name="OurAI", check=0)
         try:
-            return module.build(path, folder), path.read_text()
+            return builder(path), path.read_text()
         except MissingToolError as error:
             pytest.skip(str(error))
 
@@ -64,14 +65,18 @@ def talk(program, requests):
 def test_scores_are_the_engines(built, format):
     program, _ = built(format)
     for game in GAMES[format]:
-        questions = [(it, depth) for it in random_positions(game, 15) for depth in (1, 2, 3, 4)]
+        questions = [
+            (position, depth) for position in random_positions(game, 15) for depth in (1, 2, 3, 4)
+        ]
         assert disagreements(program, weights_of(game), questions) == []
 
 
 @EVERY
 def test_deep_scores_are_the_engines(built, format):
     """From depth 5, null windows and the table do most of the work."""
-    questions = [(it, depth) for it in random_positions("4x5k3", 12) for depth in (6, 9)]
+    questions = [
+        (position, depth) for position in random_positions("4x5k3", 12) for depth in (6, 9)
+    ]
     questions += [(Position("4x5k3"), 8)]
     assert disagreements(built(format)[0], weights_of("4x5k3"), questions) == []
 
@@ -80,8 +85,8 @@ def test_deep_scores_are_the_engines(built, format):
 def test_other_boards_are_played_on_open_lines(built, format):
     program, _ = built(format)
     for game in ["6x7k4"] if format == "kaggle" else ["6x7k4", "7x7k4-nogravity"]:
-        positions = [it for it in random_positions(game, 40) if it.count < 14]
-        answers = program.analyze([(it, 2) for it in positions])
+        positions = [position for position in random_positions(game, 40) if position.count < 14]
+        answers = program.analyze([(position, 2) for position in positions])
         squares = {f"paths.missing{4 - pieces}": pieces**2 for pieces in (1, 2, 3)}
         searcher = Searcher(game, Weights(game, squares))
         for position, (score, _) in zip(positions, answers, strict=True):
@@ -121,7 +126,7 @@ def test_kaggle_can_load_the_agent(built):
 names = {{}}
 exec(open(0).read(), names)
 names["MAX_DEPTH"] = 4
-agent = [it for it in names.values() if callable(it)][-1]
+agent = [value for value in names.values() if callable(value)][-1]
 print(repr(agent({position}, {configuration})))
 """
     command = [sys.executable, "-I", "-S", "-c", script]

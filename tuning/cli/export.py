@@ -46,11 +46,7 @@ def export(
     ] = None,
     name: Annotated[
         str | None,
-        typer.Option(
-            "--name",
-            metavar="NAME",
-            help="The entry's class, program or launcher. Default: TeamAI.",
-        ),
+        typer.Option("--name", metavar="NAME", help="The entry's name. Default: TeamAI."),
     ] = None,
     check: Annotated[
         int, count_option("check", "Positions to compare with the engine. 0 skips every check.")
@@ -71,9 +67,7 @@ def export(
     if out.is_file():
         check_outputs([out], inputs=sources)
     limit = Limit(depth, nodes, time)
-    result = targets.export(
-        sources, format, out, game=games, limit=limit, name=name, check=check, force=force
-    )
+    result = targets.export(sources, games or [], format, out, limit, name, check, force)
     lines = [f"Wrote {result.path}"]
     if result.path.is_dir():
         lines += [f"  {file.name}" for file in sorted(result.path.glob("[!.]*"))]

@@ -8,13 +8,6 @@ FORMATS = {
     "kaggle": "kaggle",
     "csv": "csv_file",
 }
-SUFFIXES = {
-    ".cpp": "cpp",
-    ".cc": "cpp",
-    ".cxx": "cpp",
-    ".java": "java",
-    ".py": "kaggle",
-    ".csv": "csv",
-}
+SUFFIXES = {".cpp": "cpp", ".cc": "cpp", ".java": "java", ".py": "kaggle", ".csv": "csv"}
 
 SAMPLE_POSITIONS = 12  # of each board, on which an export is compared with the engine

@@ -11,7 +11,6 @@ from ck_engine.protocols.nearest import distance
 
 # The Connect-K shell's default board, with and without gravity, and those of its 2016 tournament.
 SHELL_GAMES = ("9x7k5-nogravity", "9x7k5", "5x9k5-nogravity", "5x9k5", "8x8k4")
-_RUN_SUFFIXES = (".json", ".jsonl", ".toml")
 
 
 class Board(NamedTuple):
@@ -24,18 +23,14 @@ class Board(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """Weights for each board, and the options of the export.
-
-    `built_in` names the weights for boards that the user's own do not suit. `check` counts the
-    positions to compare; 0 skips every check. `force` allows any file to be replaced.
-    """
+    """Weights for each board, and the options of the export."""
 
     boards: tuple[Board, ...]
-    built_in: str
+    built_in: str  # the weights for boards that the user's own do not suit
     name: str
     limit: Limit
-    check: int
-    force: bool
+    check: int  # how many positions to compare; 0 skips every check
+    force: bool  # whether any file may be replaced
 
     def covering(self, games: Iterable[str]) -> "Entry":
         """The entry with these boards too, each played by the weights that are nearest to it."""
@@ -54,21 +49,11 @@ class Entry:
 
     def check_tournament_name(self) -> None:
         if not self.name.endswith("AI"):
-            raise InputError(
-                f"the tournament loads only names that end in AI, such as {self.name}AI"
-            )
+            raise InputError(f"the tournament loads only names that end in AI, like {self.name}AI")
 
 
-@dataclass(frozen=True)
-class Exported:
-    """`note` says how the result was checked, or why it was not."""
-
+class Exported(NamedTuple):
     path: Path
     boards: tuple[Board, ...]
     checked: bool = False
-    note: str = ""
-
-
-def check_file_name(out: Path, suffix: str) -> None:
-    if out.is_dir() or out.suffix.lower() in _RUN_SUFFIXES:
-        raise InputError(f"{out}: expected the name of a {suffix} file to write")
+    note: str = ""  # how the result was checked, or why it was not

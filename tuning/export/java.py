@@ -5,16 +5,9 @@ import textwrap
 from pathlib import Path
 
 from ck_engine import InputError
-from tuning.export import sources
-from tuning.export.entry import SHELL_GAMES, Entry, Exported, check_file_name
-from tuning.export.ownership import stamped
-from tuning.export.proof import (
-    MOVE_MILLISECONDS,
-    Executable,
-    find_tool,
-    run_tool,
-    write_proven,
-)
+from tuning.export.entry import SHELL_GAMES, Entry, Exported
+from tuning.export.proof import MOVE_MILLISECONDS, Executable, find_tool, run_tool
+from tuning.export.sources import ENGINES, read_source, write_source
 
 _CLASSES = ("Game", "Tables", "Reader", "Board", "MoveList", "Threats", "Memory", "Search", "Data")
 _CLASSES_MARK = "    // The export puts the other classes here.\n"
@@ -31,24 +24,17 @@ def export(entry: Entry, out: Path) -> Exported:
         if board.game.neutral:
             raise InputError(f"the Connect-K shell cannot play {board.game}; use --format cpp")
     if out.suffix.lower() != ".java":
-        if out.is_file():
-            raise InputError(f"{out}: expected a folder to write {file_name} in")
         out /= file_name
     if out.name != file_name:
         raise InputError(f"{out}: the class {entry.name} must be in {file_name}; set its --name")
-    check_file_name(out, ".java")
-    entry = entry.covering(SHELL_GAMES)
-    usage = [f"Build it with Java 8 or later:  javac -cp ConnectK.jar {file_name}"]
-    code = sources.with_settings(_one_class(), entry)
-    code = sources.with_tables(code, sources.string_array(entry, joint=" +"))
-    source = stamped(sources.header(entry, "//", usage) + code, "//")
-    return write_proven(entry, source, out, build, file_name)
+    usage = f"Build it with Java 8 or later:  javac -cp ConnectK.jar {file_name}"
+    return write_source(entry.covering(SHELL_GAMES), out, _one_class(), ".java", usage, build)
 
 
 def _one_class() -> str:
     """Nested classes cannot clash with those of other entries in the same folder."""
-    player = sources.read_source("java/TeamAI.java")
-    parts = "\n".join(sources.read_source(f"java/{name}.java") for name in _CLASSES)
+    player = read_source("java/TeamAI.java")
+    parts = "\n".join(read_source(f"java/{name}.java") for name in _CLASSES)
     imports = sorted({line.strip() for line in _IMPORT.findall(player + parts)})
     nested = re.sub("(?m)^final class", "static final class", _IMPORT.sub("", parts))
     introduction, *_, code = _IMPORT.split(player)
@@ -56,10 +42,9 @@ def _one_class() -> str:
     return introduction + "\n".join(imports) + "\n\n" + code
 
 
-def build(source: Path, folder: Path) -> Executable:
-    """Beside stand-ins for the shell's classes."""
-    find_tool(["javac"], "-version")
-    find_tool(["java"], "-version")
-    run_tool(["javac", "-d", folder, source, *(sources.ENGINES / "shell").rglob("*.java")])
-    command = ("java", "-cp", str(folder.resolve()), "Shell", source.stem)
-    return Executable("javac", command, (str(MOVE_MILLISECONDS),))
+def build(source: Path) -> Executable:
+    """Build it beside stand-ins for the shell's classes."""
+    javac, java = find_tool(["javac"], "-version"), find_tool(["java"], "-version")
+    run_tool([javac, "-d", source.parent, source, *(ENGINES / "shell").rglob("*.java")])
+    command = (java, "-cp", str(source.parent), "Shell", source.stem)
+    return Executable(javac, command, (str(MOVE_MILLISECONDS),))

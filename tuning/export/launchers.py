@@ -1,20 +1,20 @@
 """A folder that tournament controllers can start with no arguments."""
 
-import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
-from ck_engine import Game, InputError, Position
+from ck_engine import Game, InputError, Limit, Position
 from ck_engine.evaluation import FILE_NAME
-from ck_engine.protocols import connectk, two_connect_two
 from ck_engine.search import compile_for
 from tuning.export.entry import Entry, Exported
-from tuning.export.ownership import check_replaceable, write_files
+from tuning.export.ownership import write_files
+from tuning.export.proof import Executable
+from tuning.players import ForfeitError, make_player
 
 _NOTES = "README.txt"
 _HEADING = "An engine exported by ck-tuning."
-_TEST_SECONDS = 120
 _LAUNCHER = '''#!/usr/bin/env python3
 """Starts ck-engine with the weights in this folder. Any Python 3 can run this file."""
 
@@ -58,13 +58,9 @@ def export(entry: Entry, out: Path) -> Exported:
         )
         if sys.platform == "win32":
             files[(out / name).with_suffix(".bat")] = batch_file(sys.executable)
-    if out.is_file():
-        raise InputError(f"{out}: expected a folder to write the engine in")
-    if not entry.force:
-        if any(out.glob("*")) and not (out / _NOTES).exists():
-            raise InputError(f"{out} is not an exported engine; choose another folder, or --force")
-        check_replaceable(files)
-    write_files(files)
+    if any(out.glob("*")) and not (entry.force or (out / _NOTES).exists()):
+        raise InputError(f"{out} is not an exported engine; choose another folder, or give --force")
+    write_files(files, entry.force)
     for name in launchers:
         (out / name).chmod(0o755)
     checked, note = False, "Not checked, as asked. Its first move may have to compile."
@@ -97,22 +93,10 @@ def batch_file(python: str) -> str:
 def _play_test_move(launcher: Path, game: Game) -> None:
     """Compile first, so that neither this move nor the first real one waits for the compiler."""
     compile_for(game)
-    position = Position(game)
-    protocol = two_connect_two if game.neutral else connectk
-    request = (
-        two_connect_two.format_request(position)
-        if game.neutral
-        else connectk.format_request(position, _TEST_SECONDS)
-    )
-    player = f"{launcher.with_name(FILE_NAME).resolve()}@depth=2"
-    answer = subprocess.run(
-        [sys.executable, launcher, "--player", player],
-        input=request + "\n",
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if protocol.parse_reply(answer.stdout, position) not in position.legal_moves():
-        raise OSError(
-            f"the exported engine failed its test move: {' '.join(answer.stderr.split())[-300:]}"
-        )
+    shallow = ("--player", f"{launcher.with_name(FILE_NAME).resolve()}@depth=2")
+    program = Executable("Python", (sys.executable, str(launcher.resolve())), shallow)
+    try:
+        with make_player(program.quick_player(game), game, Limit()).start(game, 0) as mover:
+            mover(Position(game), None, threading.Event())
+    except (ForfeitError, InputError) as error:
+        raise OSError(f"the exported engine failed its test move: {error}") from None

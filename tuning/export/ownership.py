@@ -40,17 +40,19 @@ def stamped(source: str, comment: str) -> str:
     return f"{source}{comment} {_STAMP}{_checksum(source)}\n"
 
 
-def check_replaceable(files: Mapping[Path, str]) -> None:
+def check_replaceable(files: Mapping[Path, str], force: bool) -> None:
     """Refuse if writing these texts would destroy anyone's work."""
     for path, text in files.items():
-        if path.exists() and not (path.is_file() and (_read(path) == text or _is_ours(path))):
-            raise InputError(
-                f"{path} exists, and is not an unedited export; write elsewhere, or replace it "
-                "with --force"
-            )
+        if path.parent.is_file():
+            raise InputError(f"{path.parent}: expected a folder to write {path.name} in")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: expected the name of a file to write")
+        if path.exists() and not (force or _read(path) == text or _is_ours(path)):
+            raise InputError(f"{path} is not an unedited export; write elsewhere, or give --force")
 
 
-def write_files(files: Mapping[Path, str]) -> None:
+def write_files(files: Mapping[Path, str], force: bool) -> None:
+    check_replaceable(files, force)
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, text)
@@ -77,13 +79,10 @@ def _is_listed(path: Path) -> bool:
 
 
 def _is_from_0_1_0(path: Path) -> bool:
-    return _checksum(_fixed_part(_read(path))) in _WRITTEN_BY_0_1_0
-
-
-def _fixed_part(text: str) -> str:
+    text = _read(path)
     if named := re.match(r"(?://|#) (\w+), exported by ck-tuning 0\.1\.0\.\n", text):
         text = text.replace(named[1], "TeamAI")
-    return _VARYING_PARTS.sub("", text)
+    return _checksum(_VARYING_PARTS.sub("", text)) in _WRITTEN_BY_0_1_0
 
 
 def _read(path: Path) -> str:

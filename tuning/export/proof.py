@@ -5,7 +5,6 @@ import random
 import shlex
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +12,8 @@ from typing import Protocol
 
 from ck_engine import Game, InputError, Limit, Move, Position, Searcher, Weights
 from ck_engine.evaluation import Tables
-from ck_engine.text import write_text
 from tuning.arena.match import play_match
-from tuning.export.entry import Entry, Exported
-from tuning.export.ownership import check_replaceable, write_files
+from tuning.export.entry import Entry
 
 # A move's time in the proof's games, and the deadline, which a busy machine must not miss.
 MOVE_MILLISECONDS = 10
@@ -48,18 +45,20 @@ class Executable:
     hurry: tuple[str, ...]
 
     def analyze(self, questions: Sequence[Question]) -> list[tuple[int, int]]:
-        requests = []
-        for position, depth in questions:
-            game = position.game
-            rules = (game.width, game.height, game.k, int(game.gravity), int(game.neutral))
-            requests.append(" ".join(map(str, ["analyze", depth, *rules, *position.cells])))
-        replies = map(str.split, run_tool(self.command, "\n".join(requests) + "\n").splitlines())
+        requests = "".join(analysis_request(*question) + "\n" for question in questions)
+        replies = map(str.split, run_tool(self.command, requests).splitlines())
         return [(int(score), int(nodes)) for score, nodes in replies]
 
     def quick_player(self, game: Game) -> str:
         words = self.command + self.hurry
         command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
         return f"{'2c2' if game.neutral else 'connectk'}:{command}@time={_DEADLINE_SECONDS}"
+
+
+def analysis_request(position: Position, depth: int) -> str:
+    game = position.game
+    rules = (game.width, game.height, game.k, int(game.gravity), int(game.neutral))
+    return " ".join(map(str, ["analyze", depth, *rules, *position.cells]))
 
 
 class MissingToolError(Exception):
@@ -88,27 +87,6 @@ def run_tool(command: Sequence[str | Path], requests: str = "") -> str:
     return done.stdout
 
 
-def write_proven(
-    entry: Entry, source: str, path: Path, build: Callable[[Path, Path], Program], draft: str
-) -> Exported:
-    """Write `source` to `path`, unless it fails its proof under the file name `draft`.
-
-    `build` takes the source file and a folder for what it makes.
-    """
-    if not entry.force:
-        check_replaceable({path: source})
-    checked, note = False, "Not checked, as asked."
-    if entry.check:
-        with tempfile.TemporaryDirectory() as folder:
-            write_text(Path(folder, draft), source)
-            try:
-                checked, note = True, _prove(entry, build(Path(folder, draft), Path(folder)))
-            except MissingToolError as error:
-                note = f"Not checked: {error}, so the file was neither built nor played."
-    write_files({path: source})
-    return Exported(path, entry.boards, checked, note)
-
-
 def disagreements(program: Program, weights: Weights, questions: Sequence[Question]) -> list[str]:
     """Where the program's score is not the engine's. All questions are about one game."""
     game = questions[0][0].game
@@ -131,7 +109,8 @@ def sample_positions(game: Game, count: int) -> list[Position]:
     return positions
 
 
-def _prove(entry: Entry, program: Program) -> str:
+def prove(entry: Entry, program: Program) -> str:
+    """Raises an OSError if the program is wrong. Otherwise says what was checked."""
     for board in entry.boards:
         positions = sample_positions(board.game, entry.check)
         questions = [(position, depth) for position in positions for depth in _DEPTHS]

@@ -1,21 +1,25 @@
-"""Turns a source in engines/ into an entry: a header, the settings, and the tables."""
+"""Turns the code in engines/ into an entry's source file, and writes it once it is proved."""
 
 import re
 import string
+import tempfile
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from ck_engine import __version__
 from ck_engine.evaluation import Tables
 from ck_engine.search import SELECTED_MOVES
-from tuning.export.entry import Entry
+from ck_engine.text import write_text
+from tuning.export.entry import Entry, Exported
+from tuning.export.ownership import check_replaceable, stamped, write_files
 from tuning.export.packing import pack
+from tuning.export.proof import MissingToolError, Program, prove
 
 ENGINES = Path(__file__).with_name("engines")
 
-_TABLES_MARK = re.compile(r"^( *)(?://|#) The export puts the tables here\.\n", re.MULTILINE)
+_TABLES_MARK = re.compile(r"^( *)(//|#) The export puts the tables here\.\n", re.MULTILINE)
 _WIDTH = 88
 _LINES_PER_CHUNK = 180  # under 16 kB, the longest string that Microsoft's compiler takes
 # Even inside a comment, a backslash can join lines in C++ or stand for a line break in Java, and
@@ -28,52 +32,63 @@ def read_source(name: str) -> str:
     return (ENGINES / name).read_text(encoding="utf-8")
 
 
-def header(entry: Entry, comment: str, usage: list[str]) -> str:
-    """Line comments that say where the weights came from, and how to build the file."""
+def write_source(
+    entry: Entry, out: Path, code: str, suffix: str, usage: str, build: Callable[[Path], Program]
+) -> Exported:
+    """Give `code` a header, the settings and the tables. Write it unless it fails its proof.
+
+    `build` is given a draft whose name ends in `suffix`, and may put more files beside the draft.
+    """
+    before, indent, comment, after = _TABLES_MARK.split(_with_settings(code, entry))
+    header = "".join(f"{comment} {line}".rstrip() + "\n" for line in _header(entry, usage))
+    joint = " +" if suffix == ".java" else ""  # C++ and Python join neighboring strings unasked
+    tables = "".join(f"{indent}{line}\n" for line in _table_strings(entry, joint))
+    source = stamped(header + before + tables + after, comment)
+    check_replaceable({out: source}, entry.force)
+    checked, note = False, "Not checked, as asked."
+    if entry.check:
+        with tempfile.TemporaryDirectory() as folder:
+            draft = Path(folder, entry.name + suffix).resolve()
+            write_text(draft, source)
+            try:
+                checked, note = True, prove(entry, build(draft))
+            except MissingToolError as error:
+                note = f"Not checked: {error}, so the file was neither built nor played."
+    write_files({out: source}, entry.force)
+    return Exported(out, entry.boards, checked, note)
+
+
+def _header(entry: Entry, usage: str) -> list[str]:
+    """Where each board's weights came from, and how to build the file."""
     lines = [f"{entry.name}, exported by ck-tuning {__version__}.", ""]
-    for board in entry.boards:
-        verdict = board.weights.source.get("verdict", "No match has measured these weights.")
-        if board.game not in board.weights.games:
-            verdict = f"They were made for {board.weights.game}, and not measured on this board."
-        remark = f"{board.game}: weights from {board.name}. {verdict}"[:_LONGEST_REMARK]
+    for game, weights, name in entry.boards:
+        verdict = weights.source.get("verdict", "No match has measured these weights.")
+        if game not in weights.games:
+            verdict = f"They were made for {weights.game}, and not measured on this board."
+        remark = f"{game}: weights from {name}. {verdict}"[:_LONGEST_REMARK]
         text = quote(remark, _HARMLESS, errors="replace")
         lines += textwrap.wrap(text, _WIDTH + 8, subsequent_indent="    ")
-    lines += ["", *usage, ""]
-    return "".join(f"{comment} {line}".rstrip() + "\n" for line in lines)
+    return [*lines, "", *usage.splitlines(), ""]
 
 
-def with_settings(source: str, entry: Entry) -> str:
-    limit = entry.limit
+def _with_settings(code: str, entry: Entry) -> str:
     settings = {
-        "MAX_DEPTH": limit.depth,
-        "MAX_NODES": limit.nodes and float(limit.nodes),
-        "MAX_SECONDS": limit.time,
+        "MAX_DEPTH": entry.limit.depth,
+        "MAX_NODES": entry.limit.nodes and float(entry.limit.nodes),
+        "MAX_SECONDS": entry.limit.time,
         "SELECTED_MOVES": SELECTED_MOVES,
     }
     for constant, value in settings.items():
         if value is not None:
-            source = re.sub(rf"\b{constant} = [0-9e]+", f"{constant} = {value}", source)
-    return source.replace("TeamAI", entry.name)
+            code = re.sub(rf"\b{constant} = [0-9e]+", f"{constant} = {value}", code)
+    return code.replace("TeamAI", entry.name)
 
 
-def with_tables(source: str, lines: list[str]) -> str:
-    before, indent, after = _TABLES_MARK.split(source)
-    return before + "".join(f"{indent}{line}\n" for line in lines) + after
-
-
-def table_lines(entry: Entry) -> Iterator[tuple[str, list[str]]]:
-    """Each board's name, and its tables as lines of letters."""
-    for board in entry.boards:
-        letters = pack(Tables(board.weights, board.game))
-        yield str(board.game), [letters[at : at + _WIDTH] for at in range(0, len(letters), _WIDTH)]
-
-
-def string_array(entry: Entry, joint: str) -> list[str]:
-    """The items of an array of strings. `joint` ends a line that the next one continues."""
-    items = []
-    for name, lines in table_lines(entry):
-        items.append(f'"{name}",')
-        for number, line in enumerate(lines, 1):
-            ends_chunk = number % _LINES_PER_CHUNK == 0 or number == len(lines)
-            items.append(f'"{line}"' + ("," if ends_chunk else joint))
-    return items
+def _table_strings(entry: Entry, joint: str) -> Iterator[str]:
+    """The lines of an array of strings: each board's name, and then its tables in chunks."""
+    for game, weights, _ in entry.boards:
+        yield f'"{game}",'
+        letters = pack(Tables(weights, game))
+        for number, start in enumerate(range(0, len(letters), _WIDTH), 1):
+            ends_chunk = number % _LINES_PER_CHUNK == 0 or start + _WIDTH >= len(letters)
+            yield f'"{letters[start : start + _WIDTH]}"' + ("," if ends_chunk else joint)

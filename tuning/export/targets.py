@@ -7,17 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from ck_engine import Game, InputError, Limit, Weights
+from ck_engine import Game, InputError, Limit
 from ck_engine.errors import quoted, unknown
-from ck_engine.players import built_in_name, own_game, parse_spec
-from tuning.analysis.subject import Source, run_of, subject_of
+from ck_engine.players import built_in_name, parse_spec
+from tuning.analysis.subject import Source, subject_of
 from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES
 from tuning.export.entry import Board, Entry, Exported
 
 MAX_BOARDS = 16
 MAX_POSITIONS = 10_000
-
-Games = Game | str | Sequence[Game | str] | None
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +25,7 @@ def export_weights(
     format: str | None,
     out: str | Path,
     *,
-    game: Games = None,
+    game: Game | str | Sequence[Game | str] | None = None,
     limit: Limit = Limit(),
     name: str | None = None,
     check: int = SAMPLE_POSITIONS,
@@ -44,26 +42,25 @@ def export_weights(
     >>> export_weights("tuned", "csv", "weights.csv").read_text().splitlines()[0]
     'feature,family,weight,meaning'
     """
-    exported = export(
-        source, format, out, game=game, limit=limit, name=name, check=check, force=force
-    )
+    is_one = isinstance(source, str) or not isinstance(source, Sequence)
+    sources = cast("list[Source]", [source] if is_one else source)
+    games = [game] if isinstance(game, Game | str) else game or []
+    exported = export(sources, games, format, Path(out), limit, name, check, force)
     if check and exported.note and not exported.checked:
         log.warning("%s", exported.note)
     return exported.path
 
 
 def export(
-    source: Source | Sequence[Source],
+    sources: Sequence[Source],
+    games: Sequence[Game | str],
     format: str | None,
-    out: str | Path,
-    *,
-    game: Games,
+    out: Path,
     limit: Limit,
     name: str | None,
     check: int,
     force: bool,
 ) -> Exported:
-    out = Path(out)
     format = _format_of(out) if format is None else format.strip().lower()
     if name is None:
         name = out.stem if out.suffix.lower() == ".java" else "TeamAI"
@@ -75,14 +72,14 @@ def export(
         )
     if not 0 <= check <= MAX_POSITIONS:
         raise InputError(f"check must be from 0 to {MAX_POSITIONS:,} positions, not {check}")
-    is_one = isinstance(source, str) or not isinstance(source, Sequence)
-    sources = cast("list[Source]", [source] if is_one else source)
-    boards = _boards(sources, game)
+    boards = _boards(sources, games)
     for doubt in dict.fromkeys(filter(None, map(_doubt, boards))):
         log.warning("Warning: %s", doubt)
-    names = [built_in_name(parse_spec(text).name) for text in sources if isinstance(text, str)]
-    built_in = next(filter(None, names), "champion")
-    entry = Entry(boards, built_in, name, limit or _named_limit(sources), check, force)
+    limits = {parse_spec(text).limit for text in sources if isinstance(text, str)} - {Limit()}
+    if len(limits) > 1 and not limit:
+        raise InputError("an export has one search limit, but its sources name several")
+    built_in = next(filter(None, map(_built_in, sources)), "champion")
+    entry = Entry(boards, built_in, name, limit or next(iter(limits), limit), check, force)
     return importlib.import_module(f"tuning.export.{FORMATS[format]}").export(entry, out)
 
 
@@ -96,43 +93,27 @@ def _format_of(out: Path) -> str:
     return SUFFIXES.get(suffix, "engine")
 
 
-def _boards(sources: list[Source], game: Games) -> tuple[Board, ...]:
+def _boards(sources: Sequence[Source], games: Sequence[Game | str]) -> tuple[Board, ...]:
     if not sources:
         raise InputError("there are no weights to export")
-    named = [game] if isinstance(game, Game | str) else game or []
-    games = list(dict.fromkeys(map(Game.parse, named)))
-    if max(len(games), len(sources)) > MAX_BOARDS:
+    if max(len(set(games)), len(sources)) > MAX_BOARDS:
         raise InputError(f"an export holds at most {MAX_BOARDS} boards")
-    if games:
-        chosen = [min(sources, key=lambda it: _misfit(it, board)) for board in games]
-        boards = list(map(subject_of, chosen, games))
-    else:
-        boards = list(map(subject_of, sources))
-        chosen = list({board.game: it for board, it in zip(boards, sources, strict=True)}.values())
-    for source in sources:
-        if not any(source is it for it in chosen):
-            raise InputError(f"{source} would play no board; give each source its own --game")
-    return tuple(Board(board.game, board.weights, board.name) for board in boards)
+    own_games = [None if _built_in(source) else subject_of(source).game for source in sources]
+    boards, unused = [], set(range(len(sources)))
+    for game in dict.fromkeys(map(Game.parse, games or [own or "connect4" for own in own_games])):
+        # Weights made for the board come first, then a built-in, then any for the same rules.
+        ranks = [(own != game, bool(own), own and own.rules != game.rules) for own in own_games]
+        best = ranks.index(min(ranks))
+        opened = subject_of(sources[best], game)
+        boards.append(Board(game, opened.weights, opened.name))
+        unused.discard(best)
+    if unused:
+        raise InputError(f"{sources[min(unused)]} would play no board; give it its own --game")
+    return tuple(boards)
 
 
-def _misfit(source: Source, game: Game) -> int:
-    """Weights made for the board come first, then a built-in, then any for the same rules."""
-    if run := run_of(source):
-        source = run.weights
-    own = source.game if isinstance(source, Weights) else own_game(parse_spec(str(source)))
-    if own is None:
-        return 1
-    if own == game:
-        return 0
-    return 2 if own.rules == game.rules else 3
-
-
-def _named_limit(sources: list[Source]) -> Limit:
-    """The limit in a source like `tuned@depth=6`."""
-    limits = {parse_spec(it).limit for it in sources if isinstance(it, str)} - {Limit()}
-    if len(limits) > 1:
-        raise InputError("an export has one search limit, but its sources name several")
-    return limits.pop() if limits else Limit()
+def _built_in(source: Source) -> str | None:
+    return built_in_name(parse_spec(str(source)).name) if isinstance(source, str | Path) else None
 
 
 def _doubt(board: Board) -> str | None:

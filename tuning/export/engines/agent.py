@@ -47,12 +47,12 @@ LINES = COLUMNS + 30 * 3 * 256  # kind of line, pattern
 MISSING_TWO = 64  # what a line adds to a crossing's index
 
 
-def read_numbers(text: str) -> Iterator[int]:
+def read_numbers(chunks: list[str]) -> Iterator[int]:
     """Base 26, lowest digit first, the last a capital. 0, 1, 2, 3... stand for 0, -1, 1, -2..."""
     letters = "abcdefghijklmnopqrstuvwxyz"
     digits = str.maketrans(letters + letters.upper(), 2 * "0123456789abcdefghijklmnop")
-    for word in re.findall("[a-z]*[A-Z]", text):
-        number = int(word.translate(digits)[::-1], 26)
+    for word in re.finditer("[a-z]*[A-Z]", "".join(chunks)):
+        number = int(word[0].translate(digits)[::-1], 26)
         yield -(number + 1) // 2 if number % 2 else number // 2
 
 
@@ -95,7 +95,7 @@ class Tables:
                     self.line_steps[4 * square + piece].append((line, 4 << place | piece))
         name = f"{width}x{height}k{k}"
         if name in TABLES:
-            self._read(read_numbers("".join(TABLES[name].split())))
+            self._read(read_numbers(TABLES[TABLES.index(name) + 1 :]))
         else:
             notice = f"TeamAI has no weights for {name}, so it only counts open lines."
             print(notice, "Export it with that --game.", file=sys.stderr)
@@ -108,7 +108,7 @@ class Tables:
         def read_scores() -> list[int]:
             """Learned tuples come last, in coarser units."""
             both = list(map(add, read_list(numbers), [high << 32 for high in read_list(numbers)]))
-            return both[:first_coarse] + [it * unit for it in both[first_coarse:]]
+            return both[:first_coarse] + [score * unit for score in both[first_coarse:]]
 
         # The agent may defend more in one seat. The second's scores are given as differences.
         first, differences = read_scores(), read_scores()
@@ -357,7 +357,7 @@ class Search:
 
         # 3. Search the moves. Those that are left out lose to the next move.
         best = -(soonest_win - 1)
-        for column in sorted(position.safe_columns(), key=lambda it: it != best_column):
+        for column in sorted(position.safe_columns(), key=lambda other: other != best_column):
             score = -self.negamax(position.drop(column, me), depth - 1, -beta, -max(alpha, best))
             if score > max(alpha, best):
                 best_column = column
@@ -379,9 +379,9 @@ def tables_for(width: int, height: int, k: int) -> Tables:
     return Tables(width, height, k)
 
 
-def read_board(board: list[int], configuration: Any) -> Position:
+def read_board(observation: Any, configuration: Any) -> Position:
     """From Kaggle's list of cells, top row first."""
-    width, height = configuration["columns"], configuration["rows"]
+    board, width, height = observation["board"], configuration["columns"], configuration["rows"]
     seat = (len(board) - board.count(0)) % 2
     position = Position(tables_for(width, height, configuration["inarow"]), seat)
     for row in reversed(range(height)):
@@ -391,9 +391,9 @@ def read_board(board: list[int], configuration: Any) -> Position:
     return position
 
 
-def analyze(board: list[int], configuration: Any, depth: int) -> tuple[int, int]:
+def analyze(observation: Any, configuration: Any, depth: int) -> tuple[int, int]:
     """The score at a fixed depth, in the units of the table, and the number of nodes."""
-    search = Search(read_board(board, configuration), depth, float("inf"))
+    search = Search(read_board(observation, configuration), depth, float("inf"))
     search.run(float("inf"), float("inf"))
     return search.score, search.nodes
 
@@ -406,7 +406,7 @@ def seconds_in(settings: Any, key: str, default: float) -> float:
 # Kaggle calls the last function in the file.
 def agent(observation: Any, configuration: Any) -> int:
     # The first call reads the tables, which the bank pays for.
-    root = read_board(observation["board"], configuration)
+    root = read_board(observation, configuration)
     started = time.monotonic()
     usual = SHARE_OF_CLOCK * seconds_in(configuration, "actTimeout", 2)
     bank = max(seconds_in(observation, "remainingOverageTime", 0) - RESERVE_SECONDS, 0)
@@ -415,7 +415,7 @@ def agent(observation: Any, configuration: Any) -> int:
     return search.run(started + min(usual, MAX_SECONDS), started + min(latest, MAX_SECONDS))
 
 
-# Each board's name, and the numbers that Tables takes.
-TABLES: dict[str, str] = {
+# Each board's name, then the numbers that Tables takes.
+TABLES: list[str] = [
     # The export puts the tables here.
-}
+]
