@@ -10,6 +10,7 @@ Every entry holds the games that are named and its tournaments', and is built wi
 import argparse
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -20,37 +21,58 @@ import psutil
 
 import tuning
 from ck_engine import Game, Limit, Move, Position, Searcher, weights_for
-from ck_engine.protocols import connectk
-from tuning.arena.safe_moves import safe_opening
-from tuning.export import cpp, java
-from tuning.export.proof import analysis_request
 
 FOLDER = Path("runs/exports").resolve()
-BUILDERS = {"cpp": cpp.build, "java": java.build}
+STAND_INS = Path(tuning.__file__).parent / "export" / "engines" / "shell"
 DEADLINE = 300
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def build(weights: str, games: list[Game], language: str) -> list[str]:
     """The command that runs the entry."""
-    out = tuning.export_weights(weights, None, FOLDER / f"TeamAI.{language}", game=games, check=0)
-    started = os.times()
-    command = BUILDERS[language](out).command
-    seconds = os.times().children_user - started.children_user
-    print(f"{language}: {out.stat().st_size / 1e6:.1f} MB, built in {seconds:.1f} s of CPU time")
-    return list(command)
+    out = FOLDER / f"TeamAI.{language}"
+    tuning.export_weights(weights, language, out, game=games, check=0)
+    started = children_seconds()
+    if language == "cpp":
+        subprocess.run(["g++", out, "-o", FOLDER / "TeamAI"], check=True)
+        command = [str(FOLDER / "TeamAI")]
+    else:
+        subprocess.run(["javac", "-d", FOLDER, out, *STAND_INS.rglob("*.java")], check=True)
+        command = ["java", "-cp", str(FOLDER), "Shell", "TeamAI"]
+    megabytes, seconds = out.stat().st_size / 1e6, children_seconds() - started
+    print(f"{language}: {megabytes:.1f} MB, built in {seconds:.1f} s of CPU time")
+    return command
+
+
+def openings(game: Game, count: int) -> list[Position]:
+    """Six random moves, near the center."""
+    generator, positions = random.Random(0), []
+    for _ in range(count):
+        position = Position(game)
+        while position.count < 6:
+            move = generator.choice(position.legal_moves())
+            row = game.height // 2 if move.row is None else move.row
+            if max(abs(move.column - game.width // 2), abs(row - game.height // 2)) <= 3:
+                position = position.play(move)
+        positions.append(position)
+    return positions
 
 
 def speed(command: list[str], weights: str, game: Game) -> None:
     """The two take turns. The first positions only warm them up."""
     depth = 12 if game.width == 7 else 9 if game.gravity and not game.neutral else 8
+    rules = f"{game.width} {game.height} {game.k} {game.gravity:d} {game.neutral:d}"
     searcher = Searcher(game, weights_for(weights, game))
     # A node limit makes it search every depth, as it does on a clock.
     limit, rows = Limit(depth=depth, nodes=10**12), []
     with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        for seed in range(30):
-            position = safe_opening(Position(game), 6, random.Random(seed))
+        for position in openings(game, 30):
             before = sum(process.cpu_times()[:2])
-            print(analysis_request(position, depth), file=process.stdin, flush=True)
+            print("analyze", depth, rules, *position.cells, file=process.stdin, flush=True)
             nodes = int(process.stdout.readline().split()[1])
             seconds, started = sum(process.cpu_times()[:2]) - before, time.process_time()
             own_nodes = searcher.search(position, limit).nodes
@@ -63,14 +85,19 @@ def speed(command: list[str], weights: str, game: Game) -> None:
     )
 
 
+def request(position: Position, deadline: int) -> str:
+    game, own = position.game, 1 + position.turn
+    signs = [{0: 0, own: 1}.get(piece, -1) for piece in position.cells]
+    numbers = [int(game.gravity), game.width, game.height, -1, -1, deadline, game.k, *signs]
+    return " ".join(map(str, ["makeMoveWithState:", *numbers]))
+
+
 def first_move(command: list[str], game: Game) -> float:
     """Milliseconds. The shell times a program from its launch, and a class from getMove."""
     started = time.monotonic()
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
-        print(
-            connectk.format_request(Position(game), DEADLINE / 1000), file=process.stdin, flush=True
-        )
+        print(request(Position(game), DEADLINE), file=process.stdin, flush=True)
         word, number, *_ = process.stdout.readline().split()
         taken = 1000 * (time.monotonic() - started)
         process.communicate()
@@ -99,13 +126,14 @@ def match(command: list[str], weights: str, game: Game, pairs: int) -> None:
     tuning.export_weights(weights, "engine", FOLDER / "engine", game=game)  # compiles for the board
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
 
-        def ask_java(position: Position) -> Move:
+        def java(position: Position) -> Move:
             """As in the tournament, one JVM serves all games, and constructors are not timed."""
-            print(connectk.format_request(position, 0.1), file=jvm.stdin, flush=True)
-            jvm.stdout.readline()  # the time that it took
-            return connectk.parse_reply(jvm.stdout.readline(), position)
+            print(request(position, 100), file=jvm.stdin, flush=True)
+            jvm.stdout.readline()
+            column, row = map(int, jvm.stdout.readline().split()[1:])
+            return Move(column, None if game.gravity else row)
 
-        entry = ask_java if command[0] == "java" else f"connectk:{command[0]}@time=100ms"
+        entry = java if command[0] == "java" else f"connectk:{command[0]}@time=100ms"
         print(tuning.play_match(entry, f"{weights}@time=90ms", game, pairs=pairs, workers=1))
     print(f"  at load {os.getloadavg()[1]:.1f}", flush=True)
 
@@ -114,11 +142,11 @@ parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("measure", choices=["speed", "start", "match"])
 parser.add_argument("weights")
 parser.add_argument("games", nargs="+", type=Game.parse)
-parser.add_argument("--language", choices=BUILDERS, action="append")
+parser.add_argument("--language", choices=["cpp", "java"], action="append")
 parser.add_argument("--pairs", type=int, default=100)
 parser.add_argument("--loops", type=int, default=os.cpu_count(), help="that keep the cores busy")
 options = parser.parse_args()
-for language in options.language or BUILDERS:
+for language in options.language or ["cpp", "java"]:
     command = build(options.weights, options.games, language)
     if options.measure == "start":
         start(command, options.games, options.loops)
