@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection
 from concurrent import futures
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _POLL_SECONDS = 0.01
 
@@ -28,12 +28,12 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
 
 
 def wait(
-    running: Collection[Future[Result]],
+    running: Collection[Future[Any]],
     deadline: float | None = None,
     stop: threading.Event | None = None,
     tick: Callable[[], object] | None = None,
-) -> set[Future[Result]]:
-    """The futures that are done, as soon as one is. None are if `deadline` or `stop` came first.
+) -> set[Future[Any]]:
+    """The futures that are done, as soon as one is. The set is empty at `deadline` or `stop`.
 
     `deadline` is a `time.monotonic()`. `tick` is called about 100 times a second meanwhile. Unlike
     one long wait, this hears Ctrl-C on every system.

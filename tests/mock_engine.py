@@ -20,12 +20,18 @@ for quirk, options in {
         pids.append(subprocess.Popen(sleeper, **options).pid)
 with open("pids", "a") as file:
     print(*pids, file=file)
+if "tell" in quirks:
+    with open("given", "w") as file:
+        given = {name: value for name, value in os.environ.items() if name.startswith("CK_PARAM")}
+        print(repr([quirks, given]), file=file)
 
 
 def say(text):
     end = "\r" if "cr" in quirks else "\n" if "lf" in quirks else "\r\n"
     if "chatter" in quirks:
-        sys.stdout.buffer.write(b"\r\nMESSAGE caf\xe9 1,1 depth 3\r\n\r\ndebug 2,2\r\nBrain v1\r\n")
+        sys.stdout.buffer.write(
+            b"\r\nMESSAGE caf\xe9 1,1 depth 3\r\n\r\ndebug 2,2\r\nEngine v1\r\n"
+        )
     sys.stdout.buffer.write((text.lower() if "lower" in quirks else text).encode() + end.encode())
     sys.stdout.flush()
 
@@ -52,7 +58,13 @@ def misbehave(pieces):
         say("ERROR no move")
     while "flood" in quirks:
         sys.stdout.write("x" * 10_000)
-    while {"hang", "illegal", "error"} & set(quirks):
+    while "flood-errors" in quirks:
+        sys.stderr.write("out of ideas " * 10_000)
+    if "fallback" in quirks:
+        print("MESSAGE ck-engine had to move before its search was loaded", file=sys.stderr)
+    if "close" in quirks:
+        os.close(1)
+    while {"hang", "illegal", "error", "close"} & set(quirks):
         time.sleep(60)
 
 

@@ -1,5 +1,6 @@
 """Outside engines, Kaggle agents and functions as players."""
 
+import ast
 import json
 import subprocess
 import sys
@@ -9,16 +10,12 @@ from contextlib import closing
 from pathlib import Path
 
 import mocks
-import numpy as np
 import pytest
 from mocks import lines_of, living_mocks, mock, wait_until
 
 from ck_engine import Game, Limit, Move, Position
 from ck_engine.search import Stop
 from tuning import play_match
-from tuning.arena.duel import Duel
-from tuning.arena.openings import book
-from tuning.arena.workers import Workers
 from tuning.players import Engines, play_game
 from tuning.players.clock import Clock, TimeControl
 from tuning.players.commands import split_command
@@ -29,9 +26,9 @@ CONNECT4, SMALL = Game.parse("connect4"), Game.parse("6x6k5-nogravity")
 
 def forfeit_of(rival, game):
     """Why it forfeits a game from the empty board, if it does."""
-    opponent, empty_board = make_player("random", game, Limit()), np.zeros((1, 0), np.uint16)
-    played = Duel(game, rival, opponent, empty_board, 0, paired=False).play(Stop())
-    return next((it.reason for it in played.forfeits), None)
+    with closing(Engines()) as engines:
+        result = play_game(Position(game), [rival, player("random", game)], 0, engines, Stop())
+    return result.forfeit and str(result.forfeit)
 
 
 def first_move(position):
@@ -58,6 +55,7 @@ def brief(a, game=None, b="random", **options):
                 ("illegal", "illegal move"),
             )
         ),
+        ("connectk", "flood-errors", "time=30", "flooded"),
         ("gomocup", "error", "time=30", "answered 'ERROR no move'"),
         ("connectk", "hang", "time=0.1,margin=0.4,startup=20", "move limit of 0.1 s"),
         ("connectk", "hang", "time=30,clock=0.5,margin=0,startup=20", "game limit of 0.5 s"),
@@ -101,11 +99,11 @@ def test_an_engine_that_never_moves_is_an_error(ck, quirks, options, game, cause
 )
 def test_gomocup_quirks_change_no_game(quirks, processes, monkeypatch):
     if quirks == "deaf-to-restart":
-        monkeypatch.setattr("tuning.players.engines._RESTART_SECONDS", 0.05)
+        monkeypatch.setattr("tuning.players.outside._RESTART_SECONDS", 0.05)
     match, expected = (
-        brief(it, SMALL, pairs=2, openings=3) for it in (mock("gomocup", quirks), first_move)
+        brief(rival, SMALL, pairs=2, openings=3) for rival in (mock("gomocup", quirks), first_move)
     )
-    assert [it.moves for it in match.positions()] == [it.moves for it in expected.positions()]
+    assert [end.moves for end in match.positions()] == [end.moves for end in expected.positions()]
     assert (match.forfeit_reasons, len(lines_of("pids")), living_mocks()) == ([], processes, [])
     assert Path("ended").exists() == (quirks != "immortal")
 
@@ -116,9 +114,16 @@ def test_a_reply_tells_that_ck_engine_moved_without_its_search():
         assert mover(Position(CONNECT4), None, threading.Event()).is_fallback
 
 
-def test_what_a_gomocup_brain_hears():
-    brain = player(mock("gomocup", "", "time=2,clock=60,option.Max_Depth=4,2"), SMALL)
-    with brain.start(SMALL, 0) as mover:
+def test_each_fallback_notice_belongs_to_its_own_move():
+    with player(mock("connectk", "fallback")).start(CONNECT4, 0) as mover:
+        positions = [Position(CONNECT4, moves) for moves in ("", "44") * 200]
+        replies = [mover(position, None, threading.Event()) for position in positions]
+    assert [reply.is_fallback for reply in replies] == [False, True] * 200
+
+
+def test_what_a_gomocup_engine_hears():
+    engine = player(mock("gomocup", "", "time=2,clock=60,option.Max_Depth=4,2"), SMALL)
+    with engine.start(SMALL, 0) as mover:
         for moves in ("f6 e5 d4", "f6 e5 d4 a1 c3", ""):
             mover(Position(SMALL, moves), None, threading.Event())
     limits = "INFO timeout_turn 2000|INFO timeout_match 60000|INFO rule 0|INFO Max_Depth 4,2"
@@ -157,7 +162,7 @@ def test_options():
     assert own.description == "connectk:ck-engine --player tuned@time=1 (5 s)"
     assert player("connectk:ck-engine --player tuned@name=me").name == "me"
     variants = ["clock=9", "clock=8", "clock=8,increment=1", "margin=0", "startup=1", "option.a=1"]
-    assert len({player(f"connectk:ck-engine@{it}").description for it in variants}) == 6
+    assert len({player(f"connectk:ck-engine@{text}").description for text in variants}) == 6
 
 
 @pytest.mark.parametrize(
@@ -185,21 +190,24 @@ def test_each_system_splits_by_its_own_rules():
 
 
 def test_values_stay_single_words_and_no_shell_runs():
-    engine = player(mock("gomocup", "--x={x} {other} ; $(touch touched)", "option.Y={y[0]}"), SMALL)
-    launch = engine.with_values({"x": "1 ; {y[0]}", "y[0]": 2}).launch()
-    assert launch.command[4:7] == ("--x=1 ; {y[0]}", "{other}", ";")
-    assert launch.options == (("Y", "2"),)
-    assert dict(launch.variables)["CK_PARAM_Y_0"] == "2"
+    engine = player(
+        mock("gomocup", "--x={x} {other} ; $(touch touched) tell", "option.Y={y[0]}"), SMALL
+    )
+    assert forfeit_of(engine.with_values({"x": "1 ; {y[0]}", "y[0]": 2}), SMALL) is None
+    words, variables = ast.literal_eval(Path("given").read_text())
+    assert (words[:3], variables["CK_PARAM_Y_0"]) == (["--x=1 ; {y[0]}", "{other}", ";"], "2")
+    assert "INFO Y 2" in lines_of("heard")
     assert engine.placeholders == ["x", "other", "y[0]"]
-    assert forfeit_of(engine, SMALL) is None
     assert not Path("touched").exists()
 
 
 def test_the_processes_of_many_candidates_do_not_pile_up():
-    engine, openings = player(mock("gomocup"), SMALL), book(SMALL, "tuning", 1, 0).moves
-    duels = [Duel(SMALL, engine.with_values({"x": x}), engine, openings, 0) for x in range(6)]
-    with Workers(1) as workers:
-        workers.play(duels)
+    engine = player(mock("gomocup"), SMALL)
+    with closing(Engines(spare=2)) as engines:
+        for x in range(6):
+            candidate = engine.with_values({"x": x})
+            for players in ([engine, candidate], [candidate, engine]):
+                play_game(Position(SMALL), players, 0, engines, Stop())
         assert len(living_mocks()) == 2
     assert (len(lines_of("pids")), living_mocks()) == (7, [])
 
@@ -220,11 +228,11 @@ def test_a_kaggle_agent_is_loaded_and_called_as_on_kaggle():
         "def decoy(): pass\n"
         "if __name__ == '__main__': sys.exit()\n"
     )
-    match, expected = (brief(it, "5x4k4") for it in ("kaggle:agents/mine.py", first_move))
+    match, expected = (brief(rival, "5x4k4") for rival in ("kaggle:agents/mine.py", first_move))
     assert (match.a, match.positions()) == ("mine (2 s)", expected.positions())
     seen = [json.loads(line) for line in lines_of("seen")]
-    firsts = [it for it in seen if it[2] == [1, False, False]]
-    assert [(it[0]["step"], it[0]["mark"]) for it in firsts] == [(0, 1), (1, 2)]
+    firsts = [call for call in seen if call[2] == [1, False, False]]
+    assert [(call[0]["step"], call[0]["mark"]) for call in firsts] == [(0, 1), (1, 2)]
     observation, configuration, _ = firsts[1]
     assert (observation["board"].index(1) >= 15, observation["remainingOverageTime"]) == (True, 60)
     assert [configuration[key] for key in ("rows", "inarow", "actTimeout")] == [4, 4, 2]
@@ -307,6 +315,10 @@ def test_children_that_leave_the_process_group_end_with_the_game(quirks):
         wait_until(lambda: not living_mocks())
 
 
+def test_an_engine_that_closes_its_output_forfeits():
+    assert "closed its output" in forfeit_of(player(mock("connectk", "close")), CONNECT4)
+
+
 def test_a_daemon_ends_with_the_match():
     assert "exited" in forfeit_of(player(mock("connectk", "session crash")), CONNECT4)
     wait_until(lambda: not living_mocks())
@@ -368,7 +380,9 @@ def _spin(position):
 )
 def test_a_function_forfeits(fault, reason):
     threads = threading.active_count()
-    rival = make_player(lambda it: fault(it) if it.count else "4", CONNECT4, Limit(time=0.01))
+    rival = make_player(
+        lambda board: fault(board) if board.count else "4", CONNECT4, Limit(time=0.01)
+    )
     assert reason in forfeit_of(rival, CONNECT4)
     wait_until(lambda: threading.active_count() <= threads)
 

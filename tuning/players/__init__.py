@@ -1,38 +1,29 @@
 """Players of every kind, built-in, outside or a function, and the referee of their games."""
 
-from tuning.players.callables import identity_of
-from tuning.players.engines import Engines
-from tuning.players.function import FunctionPlayer
-from tuning.players.games import RecordedGame, play_game, plays_differently
-from tuning.players.outside import FORM, OutsidePlayer, outside_player, variable_for
-from tuning.players.parsing import (
-    PARAMETERS_NAME,
-    PlayerLike,
-    default_limit,
-    game_for,
-    make_player,
-    one_limit,
+from .callables import identity_of as identity_of
+from .engines import Engines as Engines
+from .function import FunctionPlayer as FunctionPlayer
+from .games import (
+    RecordedGame as RecordedGame,
+    play_game as play_game,
+    plays_differently as plays_differently,
 )
-from tuning.players.referee import FORFEIT_KINDS, ForfeitError, Refereed
-
-__all__ = [
-    "FORFEIT_KINDS",
-    "FORM",
-    "PARAMETERS_NAME",
-    "Engines",
-    "ForfeitError",
-    "FunctionPlayer",
-    "OutsidePlayer",
-    "PlayerLike",
-    "RecordedGame",
-    "Refereed",
-    "default_limit",
-    "game_for",
-    "identity_of",
-    "make_player",
-    "one_limit",
-    "outside_player",
-    "play_game",
-    "plays_differently",
-    "variable_for",
-]
+from .outside import (
+    FORM as FORM,
+    OutsidePlayer as OutsidePlayer,
+    outside_player as outside_player,
+    variable_for as variable_for,
+)
+from .parsing import (
+    PARAMETERS_NAME as PARAMETERS_NAME,
+    PlayerLike as PlayerLike,
+    default_limit as default_limit,
+    game_for as game_for,
+    make_player as make_player,
+    one_limit as one_limit,
+)
+from .referee import (
+    FORFEIT_KINDS as FORFEIT_KINDS,
+    ForfeitError as ForfeitError,
+    Refereed as Refereed,
+)

@@ -3,24 +3,22 @@
 import ctypes
 import operator
 import threading
-import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from queue import Empty, SimpleQueue
 
 from ck_engine import Game, InputError, Limit, Move, Position
+from ck_engine.background import in_background, wait
 from ck_engine.errors import quoted
 from ck_engine.players import Mover, Player, Reply
 from tuning.players.callables import identity_of
 from tuning.players.clock import Allowance, TimeControl
-from tuning.players.referee import CrashError, Supervised
+from tuning.players.referee import CRASH, ForfeitError, Seat
 
 MoveFunction = Callable[[Position], Move | str]
 
 _USUAL_CONTROL = TimeControl(time=60.0, margin=1.0)
-_POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,8 +28,7 @@ class FunctionPlayer(Player):
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
         control = _USUAL_CONTROL.with_time(self.limit.time or _USUAL_CONTROL.time)
-        with closing(_FunctionRival(self.function, control.startup)) as rival:
-            yield Supervised(rival, control)
+        yield _FunctionSeat(self.function, control)
 
     def __str__(self) -> str:
         return super().__str__() if self.limit else self.name
@@ -45,61 +42,45 @@ def function_player(function: MoveFunction, limit: Limit) -> FunctionPlayer:
     return FunctionPlayer(name, Limit(time=limit.time), function)
 
 
-class _FunctionRival:
-    """Calls the function in a thread of its own, so that the game goes on if it never returns."""
+class _FunctionSeat(Seat):
+    """Calls the function in another thread, so that the game goes on if it never returns."""
 
-    def __init__(self, function: MoveFunction, startup: float) -> None:
-        self._function, self._startup = function, startup
-        self._positions: SimpleQueue[Position | None] = SimpleQueue()
-        self._answers: SimpleQueue[tuple[object, BaseException | None]] = SimpleQueue()
-        self._is_overdue = False
+    def __init__(self, function: MoveFunction, control: TimeControl) -> None:
+        super().__init__(control)
+        self._function, self._startup = function, control.startup
+        self._busy_thread: int | None = None
         self._last_words = ""
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._thread.start()
 
     def prepare(self, position: Position, stop: threading.Event) -> float:
-        if self._is_overdue:  # its late answer would be taken for the next one
-            raise CrashError("was already interrupted in this game")
         startup, self._startup = self._startup, 0.0
         return startup
 
     def ask(
         self, position: Position, allowance: Allowance, deadline: float, stop: threading.Event
     ) -> Reply:
-        self._positions.put(position)
-        answer, error = self._wait(deadline, stop)
-        if error:
+        answer = in_background(lambda: self._call(position))
+        if not wait([answer], deadline, stop):
+            raise TimeoutError
+        if error := answer.exception():
             frame = traceback.extract_tb(error.__traceback__)[-1]
             self._last_words = f"{quoted(error, 200)} in {frame.name}, line {frame.lineno}"
-            raise CrashError(f"raised {type(error).__name__}")
-        return Reply(_as_move(answer, position))
+            raise ForfeitError(CRASH, f"raised {type(error).__name__}")
+        return Reply(_as_move(answer.result(), position))
 
     def dismiss(self) -> str:
         # A thread cannot be killed, but it can be made to raise at its next line of Python.
-        if self._is_overdue and self._thread.ident and self._thread.is_alive():
+        if thread := self._busy_thread:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(self._thread.ident), ctypes.py_object(SystemExit)
+                ctypes.c_ulong(thread), ctypes.py_object(SystemExit)
             )
         return self._last_words
 
-    def close(self) -> None:
-        self._positions.put(None)
-
-    def _wait(self, deadline: float, stop: threading.Event) -> tuple[object, BaseException | None]:
-        while True:
-            with suppress(Empty):
-                return self._answers.get(timeout=_POLL_SECONDS)
-            if stop.is_set() or time.monotonic() > deadline:
-                self._is_overdue = True
-                raise TimeoutError
-
-    def _serve(self) -> None:
-        with suppress(SystemExit):  # from `dismiss`, if the function returned just before
-            while (position := self._positions.get()) is not None:
-                try:
-                    self._answers.put((self._function(position), None))
-                except BaseException as error:
-                    self._answers.put((None, error))
+    def _call(self, position: Position) -> object:
+        self._busy_thread = threading.get_ident()
+        try:
+            return self._function(position)
+        finally:
+            self._busy_thread = None
 
 
 def _as_move(answer: object, position: Position) -> Move:

@@ -13,7 +13,7 @@ from ck_engine.game import decode_move, replay
 from ck_engine.players import Mover, Player
 from tuning.players.engines import Engines
 from tuning.players.function import FunctionPlayer
-from tuning.players.outside import OutsidePlayer
+from tuning.players.outside import EngineSeat, OutsidePlayer
 from tuning.players.referee import ForfeitError, Refereed, referee
 
 _REPLAY_SECONDS = 10.0
@@ -66,22 +66,18 @@ def plays_differently(player: Player, game: Game, games: Sequence[RecordedGame])
 
         # The rarer the mismatches, the more repeats it takes to rule out a rare random move.
         deadline = time.monotonic() + _REPLAY_SECONDS
-        crashes_always = _has_forfeit(answers)
+        crashes_always = answers[-1].code == _FORFEIT
         is_steady = True
         for repeat in range(max(math.ceil(_MOST_REPEATS / mismatches), _LEAST_REPEATS)):
             if repeat >= _LEAST_REPEATS and time.monotonic() > deadline:
                 break
             with closing(_replay(player, game, games, engines)) as replayed:
                 again = list(islice(replayed, len(answers)))
-            crashes_always &= _has_forfeit(again)
+            crashes_always &= again[-1].code == _FORFEIT
             is_steady &= [answer.code for answer in again] == [answer.code for answer in answers]
             if not (is_steady or crashes_always):
                 return False
         return True
-
-
-def _has_forfeit(answers: Sequence[_Answer]) -> bool:
-    return any(answer.code == _FORFEIT for answer in answers)
 
 
 def _replay(
@@ -109,5 +105,5 @@ def _replay(
 
 def _seat(player: Player, game: Game, seed: int, engines: Engines) -> AbstractContextManager[Mover]:
     if isinstance(player, OutsidePlayer):
-        return engines.seat(player.launch(), seed)
+        return closing(EngineSeat(player, engines, seed))
     return player.start(game, seed)

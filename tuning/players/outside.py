@@ -1,33 +1,38 @@
 """Outside engines as players: `PROTOCOL:COMMAND[@key=value,...]`."""
 
-import difflib
 import hashlib
 import os
 import re
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ck_engine import Game, InputError, Limit, Position
-from ck_engine.errors import located, quoted, unknown
-from ck_engine.players import Mover, Player
-from ck_engine.text import lowercase_keys, parse_seconds
-from tuning.players.clock import TimeControl
+from ck_engine.errors import located, quoted
+from ck_engine.players import Mover, Player, Reply
+from tuning.players.clock import Allowance, TimeControl
 from tuning.players.commands import from_own_folder, is_data, main_word, short_name, split_command
-from tuning.players.drivers import DRIVERS
-from tuning.players.engines import Engines, Launch
+from tuning.players.drivers import DRIVERS, Driver
+from tuning.players.engines import Engines
+from tuning.players.options import (
+    Pairs,
+    parse_options,
+    parse_times,
+    split_off_options,
+    time_control,
+    working_folder,
+)
+from tuning.players.process import Process
 from tuning.players.program_files import program_files
-from tuning.players.referee import ForfeitError
+from tuning.players.referee import TIME, ForfeitError, Seat
+from tuning.players.watchdog import Watchdog
 
 FORM = re.compile(rf"\s*({'|'.join(DRIVERS)})\s*:(.*)", re.IGNORECASE | re.DOTALL)
-_TIMES = ("time", "clock", "increment", "margin", "startup")
-_KEYS = ("name", "dir", *_TIMES, "option.NAME")
-_KEY = rf"\s*(?:name|dir|{'|'.join(_TIMES)}|option\.[^=,]+?)\s*="
-
-Pairs = tuple[tuple[str, str], ...]
+# An engine that takes longer than this to begin another game is replaced.
+_RESTART_SECONDS = 3.0
 
 # The files that an engine was seen to write, so that a study's candidates need only one trial move.
 _logs: dict[object, set[Path]] = {}
@@ -49,8 +54,8 @@ class OutsidePlayer(Player):
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
-        with closing(Engines()) as engines, engines.seat(self.launch(), seed) as mover:
-            yield mover
+        with closing(Engines()) as engines, closing(EngineSeat(self, engines, seed)) as seat:
+            yield seat
 
     def with_values(self, values: Mapping[str, object]) -> "OutsidePlayer":
         """The same engine, given each value in place of `{name}` and as CK_PARAM_NAME."""
@@ -74,19 +79,19 @@ class OutsidePlayer(Player):
     def files(self) -> list[Path]:
         """The existing files that its command names. The engine's own comes first."""
         command = DRIVERS[self.protocol].command(self.words, self.folder)
-        words = [main_word(self.words), *command, *(it.partition("=")[2] for it in self.words)]
+        words = [main_word(self.words), *command, *(word.partition("=")[2] for word in self.words)]
         paths = (os.path.join(self.folder or "", word) for word in words)
         return [Path(path) for path in paths if os.path.isfile(path)]
 
-    def launch(self) -> Launch:
+    def launch(self, watchdog: Watchdog) -> Driver:
         driver = DRIVERS[self.protocol]
         words = [self.words[0], *map(self._fill, self.words[1:])]
-        options = tuple((name, self._fill(value)) for name, value in self.options)
-        variables = tuple((variable_for(name), value) for name, value in (*self.values, *options))
+        options = {name: self._fill(value) for name, value in self.options}
+        variables = {variable_for(name): value for name, value in (*self.values, *options.items())}
         command, folder = driver.command(words, self.folder), self.folder
         if driver.runs_in_own_folder and "dir" not in dict(self.settings):
             command, folder = from_own_folder(command, folder)
-        return Launch(driver, command, folder, variables, options, self.control)
+        return driver(Process(command, folder, variables, watchdog), self.control, options)
 
     def _definition(self) -> object:
         files = self._program_files()
@@ -132,6 +137,59 @@ class OutsidePlayer(Player):
         return re.sub(r"\{([^{}]+)\}", lambda found: values.get(found[1], found[0]), text)
 
 
+class EngineSeat(Seat):
+    """An engine's place in one game, and the process that fills it just now."""
+
+    def __init__(self, player: OutsidePlayer, engines: Engines, seed: int) -> None:
+        super().__init__(player.control)
+        self._player = replace(player, name="")  # so that equal players share their processes
+        self._engines, self._seed = engines, seed
+        self._driver: Driver | None = None
+
+    def prepare(self, position: Position, stop: threading.Event) -> float:
+        startup = self.control.startup
+        if self._driver and self._driver.lasts == "move":
+            self.close()
+        if self._driver and self._driver.can_follow(position):
+            return 0.0
+        self._driver = self._driver or self._engines.take(self._player)
+        if self._driver:
+            with suppress(ForfeitError):
+                self._new_game(self._driver, position.game, min(startup, _RESTART_SECONDS), stop)
+                return 0.0
+            self._engines.single_use.add(self._player)
+            self.dismiss()
+        self._driver = self._player.launch(self._engines.watchdog)
+        if not self._driver.greets:
+            return startup
+        self._new_game(self._driver, position.game, startup, stop)
+        return 0.0
+
+    def ask(
+        self, position: Position, allowance: Allowance, deadline: float, stop: threading.Event
+    ) -> Reply:
+        driver = self._driver
+        assert driver
+        reply = driver.process.run(lambda: driver.ask(position, allowance), deadline, stop)
+        return reply._replace(is_fallback=driver.process.catch_up())
+
+    def dismiss(self) -> str:
+        driver, self._driver = self._driver, None
+        return driver.process.close() if driver else ""
+
+    def close(self) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            self._engines.put_back(self._player, driver)
+
+    def _new_game(self, driver: Driver, game: Game, seconds: float, stop: threading.Event) -> None:
+        deadline = time.monotonic() + seconds
+        try:
+            driver.process.run(lambda: driver.new_game(game, self._seed), deadline, stop)
+        except TimeoutError:
+            raise ForfeitError(TIME, f"did not start within {seconds:g} s") from None
+
+
 def outside_player(
     text: str, game: Game | None, limit: Limit, folder: Path | None = None
 ) -> OutsidePlayer:
@@ -142,11 +200,11 @@ def outside_player(
     with located(f"player {quoted(text)}"):
         if game and not driver.plays(game):
             raise InputError(f"the {protocol} protocol cannot play {game}")
-        command, typed = _split_off_options(found[2].strip())
-        given, options = _parse_options(typed)
-        times = {key: _seconds(key, given[key]) for key in _TIMES if key in given}
-        control = _control(driver.usual_control, times, limit)
-        place = _folder(folder, given.get("dir"))
+        command, typed = split_off_options(found[2].strip())
+        given, options = parse_options(typed)
+        times = parse_times(given)
+        control = time_control(driver.usual_control, times, limit)
+        place = working_folder(folder, given.get("dir"))
         words = split_command(command, place)
         driver.command(words, place)  # refuses what cannot be started
     settings = given | {key: f"{seconds:g}" for key, seconds in times.items()}
@@ -169,78 +227,6 @@ def outside_player(
 def _last_change(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_mtime_ns, status.st_size
-
-
-def _split_off_options(text: str) -> tuple[str, str]:
-    """The command, and what follows the last @ that begins options of ours."""
-    for at in reversed([found.start() for found in re.finditer("@", text)]):
-        command, options = text[:at].rstrip(), text[at + 1 :]
-        if _splits(text) and not _splits(command):  # the @ stands within quotes
-            continue
-        if re.match(_KEY, options, re.IGNORECASE):
-            # In `ck-engine --player tuned@time=1` the option is the command's own.
-            keys = {key.lower() for key in re.findall(rf"(?i)(?:^|,)({_KEY})", options)}
-            if keys == {"time="} and re.search(r"--player[= ][^ @]*$", command):
-                break
-            return command, options
-        key = re.match(r"\s*([a-z]+)\s*=", options.lower())
-        if key and difflib.get_close_matches(key[1], _KEYS, cutoff=0.75):
-            raise unknown("key", key[1], _KEYS)
-    return text, ""
-
-
-def _splits(command: str) -> bool:
-    try:
-        split_command(command, None)
-    except InputError:
-        return False
-    return True
-
-
-def _parse_options(text: str) -> tuple[dict[str, str], Pairs]:
-    """Our own settings by key, and the engine's `option.NAME` values, whose names keep case."""
-    if not text.isprintable():
-        raise InputError("options must be printable text on one line")
-    # A comma ends a value only where another key follows it.
-    items = re.split(r",(?=[^,=]+=)", text.rstrip(", ")) if text else []
-    pairs = [(key.strip(), value.strip()) for key, _, value in (it.partition("=") for it in items)]
-    given = lowercase_keys(pairs)
-    options = []
-    for key, value in pairs:
-        prefix, _, name = key.partition(".")
-        if prefix.lower() == "option" and name:
-            options.append((name, value))
-            del given[key.lower()]
-        elif key.lower() not in _KEYS:
-            raise unknown("key", key, _KEYS)
-    return given, tuple(options)
-
-
-def _seconds(key: str, text: str) -> float:
-    if key in ("increment", "margin") and re.fullmatch(r"0+\.?0*\s*(ms|s)?", text.lower()):
-        return 0.0
-    with located(key):
-        return parse_seconds(text)
-
-
-def _control(usual: TimeControl, times: dict[str, float], limit: Limit) -> TimeControl:
-    control = usual.with_time(times.get("time") or limit.time or usual.time)
-    if "margin" in times:
-        control = replace(control, startup=usual.startup)
-    changes: dict[str, Any] = times
-    control = replace(control, **changes)
-    if control.increment and control.clock is None:
-        raise InputError("an increment needs a clock, like clock=60,increment=1")
-    return control
-
-
-def _folder(base: Path | None, given: str | None) -> str | None:
-    if base is None and given is None:
-        return None
-    folder = os.path.abspath(os.path.join(base or "", os.path.expanduser(given or "")))
-    if not os.path.isdir(folder):
-        raise InputError(f"dir: {quoted(given or folder)} is not a folder")
-    return folder
 
 
 def variable_for(name: str) -> str:

@@ -95,7 +95,7 @@ def fingerprint(player: Player) -> str:
         return f"{player.description} {_digest(player.files[0].read_bytes())}"
     if isinstance(player, FunctionPlayer) and (code := getattr(player.function, "__code__", None)):
         # Not its file or its line numbers, which change whenever a notebook's cell is run.
-        constants = [it for it in code.co_consts if isinstance(it, int | float | str)]
+        constants = [value for value in code.co_consts if isinstance(value, int | float | str)]
         return f"{player} {_digest(marshal.dumps((code.co_code, code.co_names, constants), 0))}"
     return str(player)
 

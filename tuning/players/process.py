@@ -1,31 +1,33 @@
 """An outside program that may misbehave in any way, without harm to its controller."""
 
-import contextlib
 import os
 import queue
+import re
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from typing import IO
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
 
 import psutil
 
+from ck_engine.background import in_background, wait
 from ck_engine.protocols import FALLBACK_NOTICE
-from tuning.players.referee import CrashError, FloodError
+from tuning.players.referee import CRASH, FLOOD, ForfeitError
 from tuning.players.watchdog import Watchdog, family_of, kill, spawn
 
-OUTPUT, ERRORS = range(2)
-MAX_BYTES = {OUTPUT: 1 << 20, ERRORS: 1 << 26}  # for one answer
+Result = TypeVar("Result")
+
+_MAX_OUTPUT, _MAX_ERRORS = 1 << 20, 1 << 26  # bytes for one answer
 _LAST_WORDS = 200
-_POLL_SECONDS = 0.02
 _EXIT_SECONDS = 0.2
 _NOTICE = FALLBACK_NOTICE.encode()
-_MARK = b"\0end of exchange\0"
+_MARK = b"\0caught up\0"
 
 
 class Process:
-    """Runs without a shell, in a process group of its own, so that its children end with it."""
+    """A running program. `send` and `read_line` may block for ever, so call them through `run`."""
 
     def __init__(
         self,
@@ -35,146 +37,103 @@ class Process:
         watchdog: Watchdog,
     ) -> None:
         self._older = set(psutil.pids())
-        self._family: list[psutil.Process] = []
         errors, self._marks = os.pipe()
+        environment = {**os.environ, **variables, watchdog.tag: "1"}
         try:
             self._process = spawn(
-                command,
-                bufsize=0,
-                stdout=subprocess.PIPE,
-                stderr=self._marks,
-                cwd=folder,
-                env={**os.environ, **variables, watchdog.tag: "1"},
+                command, stdout=subprocess.PIPE, stderr=self._marks, cwd=folder, env=environment
             )
         except OSError as error:
             os.close(errors)
             os.close(self._marks)
-            raise CrashError(f"could not start: {error.strerror}") from None
+            raise ForfeitError(CRASH, f"could not start: {error.strerror}") from None
         self._watchdog = watchdog
         watchdog.watch(self._process.pid)
-        self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._written = [0, 0]
-        self._tails = [b"", b""]
-        self._has_flooded = False
+        assert self._process.stdin
+        assert self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+        self._exit = in_background(self._process.wait)
+        self._family: list[psutil.Process] = []
+        self._lines = self._read_output()
         self._notices: queue.SimpleQueue[bool] = queue.SimpleQueue()
-        self._deadline, self._stop = 0.0, threading.Event()
-        # A thread for each pipe, because any of them can block for ever.
-        self._threads = [
-            threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True),
-            threading.Thread(target=self._read_output, args=(self._process.stdout,), daemon=True),
-            threading.Thread(
-                target=self._read_errors, args=(os.fdopen(errors, "rb", 0),), daemon=True
-            ),
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._output_size, self._has_flooded = 0, False
+        self._last_output = self._last_errors = b""
+        in_background(lambda: self._read_errors(errors))
 
-    def expect(self, deadline: float, stop: threading.Event) -> None:
-        """Begin an exchange, in which `read_line` waits until that `time.monotonic()` or `stop`."""
-        self._deadline, self._stop = deadline, stop
+    def run(self, talk: Callable[[], Result], deadline: float, stop: threading.Event) -> Result:
+        """The result of `talk`. Raises TimeoutError at that `time.monotonic()`, or at `stop`."""
+        self._output_size = 0
+        answer = in_background(talk)
+        if not wait([answer, self._exit], deadline, stop):
+            raise TimeoutError
+        # A child of the program may keep the pipe open after the program itself is gone.
+        if not wait([answer], time.monotonic() + _EXIT_SECONDS):
+            raise self._fault()
+        return answer.result()
 
-    def send(self, text: str) -> None:
-        self._requests.put(text.encode(errors="replace"))
-
-    def end_input(self) -> None:
-        self._requests.put(None)
-
-    def end_exchange(self) -> bool:
-        """Returns whether it gave ck-engine's notice of a fallback move on standard error."""
-        # The answer can overtake the notice, so send a mark down the same pipe and wait for that.
-        os.write(self._marks, _MARK)
-        has_notice = self._notices.get()
-        self._written = [0, 0]
-        return has_notice
+    def send(self, text: str, is_last: bool = False) -> None:
+        with suppress(OSError, ValueError):  # reading will tell that it has exited
+            self._input.write(text.encode(errors="replace"))
+        if is_last:
+            self._input.close()
 
     def read_line(self) -> str:
-        """The next line that is not empty. Raises TimeoutError, CrashError or FloodError."""
-        exited = None
-        while not self._stop.is_set():
-            if self._has_flooded:
-                raise FloodError
-            now = time.monotonic()
-            try:
-                line = self._lines.get(timeout=max(min(self._deadline - now, _POLL_SECONDS), 0))
-            except queue.Empty:
-                if now >= self._deadline:
-                    break
-                if exited is None and self._process.poll() is not None:
-                    exited = now
-                # A child of the program may keep the pipe open after the program itself is gone.
-                if exited is None or now < exited + _EXIT_SECONDS:
-                    continue
-                line = None
-            if self._has_flooded:
-                raise FloodError
-            if line is None:
-                self.close(_EXIT_SECONDS)
-                raise CrashError(f"exited with status {self._process.returncode} before moving")
-            if text := line.decode("utf-8-sig", errors="replace").strip():
-                return text
-        raise TimeoutError
+        """The next line that is not empty."""
+        return next(self._lines)
 
-    def last_words(self) -> str:
-        """The end of its standard error, or else of its output, as one printable line."""
-        tail = self._tails[ERRORS] or self._tails[OUTPUT]
-        words = " ".join(tail.decode(errors="replace").split())
+    def catch_up(self) -> bool:
+        """Read its standard error so far. Returns whether ck-engine's fallback notice came."""
+        # An answer can overtake its notice, so send a mark down the same pipe and wait for that.
+        os.write(self._marks, _MARK)
+        return self._notices.get()
+
+    def ask_to_exit(self, goodbye: Callable[[], None]) -> None:
+        # Once it has exited, nothing links it to a child in another session.
+        self._family = family_of(self._process.pid, self._older)
+        in_background(goodbye)
+
+    def close(self, deadline: float = 0.0) -> str:
+        """Give it until `deadline` to exit, then kill its family. Returns its last words."""
+        wait([self._exit], deadline)
+        kill([*self._family, *family_of(self._process.pid, self._older)])
+        self._watchdog.forget(self._process.pid)
+        self._process.kill()
+        self._exit.result()
+        self.catch_up()
+        os.close(self._marks)
+        for pipe in (self._input, self._output):
+            in_background(pipe.close)  # on Windows this waits for any read that a daemon holds up
+        words = " ".join((self._last_errors or self._last_output).decode(errors="replace").split())
         return "".join(letter for letter in words if letter.isprintable())
 
-    def close(self, patience: float = 0.0) -> None:
-        """Give it that long to exit. Then kill it, and whatever it has started."""
-        if not self._threads:
-            return
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
-        self._kill()
-        self._watchdog.forget(self._process.pid)
-        self._process.wait()
-        os.close(self._marks)
-        self.end_input()
-        while self._threads:
-            self._threads.pop().join(0.5)
+    def _fault(self) -> ForfeitError:
+        if self._has_flooded:
+            return ForfeitError(FLOOD, "flooded its output")
+        if not wait([self._exit], time.monotonic() + _EXIT_SECONDS):
+            return ForfeitError(CRASH, "closed its output before moving")
+        return ForfeitError(CRASH, f"exited with status {self._exit.result()} before moving")
 
-    def note_family(self) -> None:
-        """Once it has exited, nothing links it to a child in another session."""
-        self._family += family_of(self._process.pid, self._older)
+    def _read_output(self) -> Iterator[str]:
+        pending, chunk = b"", None
+        while chunk != b"" and not self._has_flooded:
+            chunk = self._output.read(1 << 16)
+            self._output_size += len(chunk)
+            self._has_flooded |= self._output_size > _MAX_OUTPUT
+            self._last_output = (self._last_output + chunk)[-_LAST_WORDS:]
+            *lines, pending = re.split(rb"[\r\n]", pending + (chunk or b"\n"))
+            yield from filter(None, (line.decode("utf-8-sig", "replace").strip() for line in lines))
+        raise self._fault()
 
-    def _kill(self) -> None:
-        self.note_family()
-        kill(self._family)
-        self._process.kill()
-
-    def _write(self, pipe: IO[bytes]) -> None:
-        with contextlib.suppress(OSError), pipe:
-            while (request := self._requests.get()) is not None:
-                pipe.write(request)
-
-    def _read_output(self, pipe: IO[bytes]) -> None:
-        pending = b""
-        for chunk in self._chunks(pipe, OUTPUT):
-            self._tails[OUTPUT] = (self._tails[OUTPUT] + chunk)[-_LAST_WORDS:]
-            *lines, pending = (pending + chunk.replace(b"\r", b"\n")).split(b"\n")
-            for line in filter(None, lines):
-                self._lines.put(line)
-        self._lines.put(pending)
-        self._lines.put(None)
-
-    def _read_errors(self, pipe: IO[bytes]) -> None:
-        has_notice = False
-        for chunk in self._chunks(pipe, ERRORS):
-            text = self._tails[ERRORS] + chunk
+    def _read_errors(self, pipe: int) -> None:
+        size, has_notice = 0, False
+        while chunk := os.read(pipe, 1 << 16):
+            text, size = self._last_errors + chunk, size + len(chunk)
             has_notice |= _NOTICE in text
-            self._tails[ERRORS] = text.replace(_NOTICE, b"").replace(_MARK, b"")[-_LAST_WORDS:]
+            self._last_errors = text.replace(_NOTICE, b"").replace(_MARK, b"")[-_LAST_WORDS:]
+            if size > _MAX_ERRORS:
+                self._has_flooded = True
+                self._process.kill()
             if _MARK in text:
                 self._notices.put(has_notice)
-                has_notice = False
-
-    def _chunks(self, pipe: IO[bytes], stream: int) -> Iterator[bytes]:
-        with pipe:
-            while chunk := pipe.read(1 << 16):
-                self._written[stream] += len(chunk)
-                if self._written[stream] > MAX_BYTES[stream] and not self._has_flooded:
-                    self._has_flooded = True
-                    self._kill()
-                if stream == ERRORS or not self._has_flooded:
-                    yield chunk
+                size, has_notice = 0, False
+        os.close(pipe)

@@ -14,7 +14,8 @@ from tuning.players.commands import find_program, is_data, is_system_program
 _SHELL_SUFFIXES = ("", ".sh", ".bash", ".bat", ".cmd", ".ps1")
 # In these languages, a file names another one without its suffix.
 _LINKED_SUFFIXES = (".class", ".java", ".js", ".rb", ".pl", ".lua", ".jl")
-_MAX_SCRIPT_BYTES = 1 << 22
+_MAX_SCRIPT_BYTES = 1 << 20
+_MAX_WRAPPER_BYTES = 1 << 14  # a longer file is more likely a table of numbers
 _LOG = re.compile(r"(?i)(^|[\W_])log(s|file)?($|[\W_\d])")
 
 
@@ -67,7 +68,7 @@ class _Search:
         elif imports := list(_imports(source)):
             for module, level in imports:
                 self._follow_module(module, path.parents[level - 1 : level] or self._places)
-        elif suffix != ".py" and b"\0" not in source:
+        elif suffix != ".py" and size <= _MAX_WRAPPER_BYTES and b"\0" not in source:
             self.follow_words(_shell_words(source.decode(errors="replace")))
 
     def _follow_module(self, module: str, places: Sequence[Path]) -> None:

@@ -2,22 +2,15 @@
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from ck_engine import InputError, Position
 from ck_engine.players import Mover, Reply
 from tuning.players.clock import Allowance, Clock, TimeControl
 
 FORFEIT_KINDS = TIME, ILLEGAL, CRASH, FLOOD = "time", "illegal move", "crash", "flood"
-
-
-class CrashError(Exception):
-    """A rival has exited, or has reported an error. The message reads on from its name."""
-
-
-class FloodError(Exception):
-    """A rival has written more than any move needs."""
 
 
 class ForfeitError(Exception):
@@ -28,67 +21,51 @@ class ForfeitError(Exception):
         self.kind = kind
 
 
-class Rival(Protocol):
-    """A player that is not trusted: an outside engine or a user's function.
+class Seat(ABC):
+    """An engine's or a function's place in one game: a `Mover` that moves in time, or forfeits.
 
-    Its methods raise TimeoutError when time is up or `stop` is set, InputError for an answer that
-    is not a move, CrashError or FloodError.
+    The abstract methods raise TimeoutError when time is up or `stop` is set, InputError for an
+    answer that is not a move, and ForfeitError for any other fault.
     """
 
-    def prepare(self, position: Position, stop: threading.Event) -> float:
-        """Get ready to be asked. Returns the seconds of start-up that the answer may still use."""
-
-    def ask(
-        self, position: Position, allowance: Allowance, deadline: float, stop: threading.Event
-    ) -> Reply:
-        """Its answer, by that `time.monotonic()`."""
-
-    def dismiss(self) -> str:
-        """End it after a fault. Returns its last words."""
-
-
-class Supervised:
-    """A rival's seat for one game: a `Mover` that gives a legal move in time, or forfeits."""
-
-    def __init__(self, rival: Rival, control: TimeControl) -> None:
-        self._rival, self._control = rival, control
-        self._clock = Clock(control)
+    def __init__(self, control: TimeControl) -> None:
+        self.control, self._clock = control, Clock(control)
 
     def __call__(self, position: Position, seconds: float | None, stop: threading.Event) -> Reply:
         try:
-            return self._move(position, self._prepare(position, stop), stop)
+            return self._move(position, stop)
         except TimeoutError:
-            raise self._forfeit(
-                TIME, f"did not move within {self._clock.nearest_limit()}"
-            ) from None
+            kind, reason = TIME, f"did not move within {self._clock.nearest_limit()}"
         except InputError as error:
-            raise self._forfeit(ILLEGAL, f"made an illegal move ({error})") from None
-        except CrashError as error:
-            raise self._forfeit(CRASH, str(error)) from None
-        except FloodError:
-            raise self._forfeit(FLOOD, "flooded its output") from None
+            kind, reason = ILLEGAL, f"made an illegal move ({error})"
+        except ForfeitError as error:
+            kind, reason = error.kind, str(error)
+        words = self.dismiss()
+        raise ForfeitError(kind, f"{reason}; its last words: {words}" if words else reason)
 
-    def _prepare(self, position: Position, stop: threading.Event) -> float:
-        started = time.monotonic()
-        try:
-            head_start = self._rival.prepare(position, stop)
-        except TimeoutError:
-            raise self._forfeit(TIME, f"did not start within {self._control.startup:g} s") from None
-        self._clock.charge(time.monotonic() - started)
-        return head_start
+    @abstractmethod
+    def prepare(self, position: Position, stop: threading.Event) -> float:
+        """Get ready to be asked. Returns the seconds of start-up that the answer may still use."""
 
-    def _move(self, position: Position, head_start: float, stop: threading.Event) -> Reply:
+    @abstractmethod
+    def ask(
+        self, position: Position, allowance: Allowance, deadline: float, stop: threading.Event
+    ) -> Reply:
+        """The player's answer, by that `time.monotonic()`."""
+
+    @abstractmethod
+    def dismiss(self) -> str:
+        """End the player after a fault. Returns its last words."""
+
+    def _move(self, position: Position, stop: threading.Event) -> Reply:
+        called = time.monotonic()
+        head_start = self.prepare(position, stop)
+        self._clock.charge(time.monotonic() - called)
         allowance, started = self._clock.allowance(), time.monotonic() + head_start
-        deadline = started + allowance.seconds + allowance.grace
-        reply = self._rival.ask(position, allowance, deadline, stop)
+        reply = self.ask(position, allowance, started + allowance.seconds + allowance.grace, stop)
         self._clock.charge_move(max(time.monotonic() - started, 0))
-        position.square_of(reply.move)
+        position.square_of(reply.move)  # raises if it is illegal
         return reply
-
-    def _forfeit(self, kind: str, reason: str) -> ForfeitError:
-        if words := self._rival.dismiss():
-            reason += f"; its last words: {words}"
-        return ForfeitError(kind, reason)
 
 
 class Turn(NamedTuple):

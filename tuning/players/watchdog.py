@@ -20,7 +20,12 @@ def spawn(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
     """Start a program without a shell, and out of the reach of the terminal's Ctrl-C."""
     on_windows = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
     return subprocess.Popen(
-        command, stdin=subprocess.PIPE, start_new_session=True, creationflags=on_windows, **options
+        command,
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=on_windows,
+        **options,
     )
 
 
@@ -62,7 +67,6 @@ class Watchdog:
         with self._lock:
             self._process = self._process or spawn(
                 [sys.executable, "-P", __file__, self.tag],
-                bufsize=0,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )

@@ -14,14 +14,14 @@ from tuning.players.process import Process
 class Driver(ABC):
     """Translates between positions and one running engine. Judging is left to the referee.
 
-    It raises InputError for an answer that is not a move, and CrashError for one that reports an
-    error. Deadlines, exits and floods are raised through it by `process.read_line`.
+    It raises InputError for an answer that is not a move, and ForfeitError for one that reports
+    an error. Its methods may block, since `Process.run` keeps the deadline.
     """
 
     usual_control: ClassVar[TimeControl]  # that of the protocol's own controller
     usual_game: ClassVar[str | None] = None  # if it cannot play Connect Four
     lasts: ClassVar[Literal["move", "game", "match"]]  # what one process may serve
-    greets: ClassVar[bool] = False  # whether `new_game` waits until the engine is ready
+    greets: ClassVar[bool] = False  # whether it has a `new_game`
     runs_in_own_folder: ClassVar[bool] = False  # unless `dir` is given
     exit_seconds: ClassVar[float] = 0.2
 
@@ -38,7 +38,7 @@ class Driver(ABC):
         return find_program(words[0], folder), *words[1:]
 
     def new_game(self, game: Game, seed: int) -> None:  # noqa: B027
-        """Called before the first request of each game."""
+        """Begin a game, and wait until the engine is ready."""
 
     def can_follow(self, position: Position) -> bool:
         """Whether `position` can be asked next without a new game, as after a retraction."""
@@ -48,4 +48,4 @@ class Driver(ABC):
     def ask(self, position: Position, allowance: Allowance) -> Reply: ...
 
     def say_goodbye(self) -> None:
-        self.process.end_input()
+        self.process.send("", is_last=True)

@@ -22,5 +22,4 @@ class ConnectK(Driver):
         return Reply(move)
 
     def say_goodbye(self) -> None:
-        self.process.send(connectk.END + "\n")
-        self.process.end_input()
+        self.process.send(connectk.END + "\n", is_last=True)

@@ -1,4 +1,4 @@
-"""Gomocup brains, managed as Piskvork and c-gomoku-cli do it."""
+"""Gomocup engines, managed as Piskvork and c-gomoku-cli do it."""
 
 from ck_engine import Game, Position
 from ck_engine.errors import quoted
@@ -6,7 +6,7 @@ from ck_engine.players import Reply
 from ck_engine.protocols import gomocup
 from tuning.players.clock import Allowance, TimeControl
 from tuning.players.drivers.base import Driver
-from tuning.players.referee import CrashError
+from tuning.players.referee import CRASH, ForfeitError
 
 _UNLIMITED = 2**31 - 1
 
@@ -20,7 +20,7 @@ class Gomocup(Driver):
     exit_seconds = 1.0
 
     _game: Game | None = None
-    _board: Position | None = None  # as the brain knows it; None until its first move of a game
+    _board: Position | None = None  # as the engine knows it; None until its first move of a game
 
     @staticmethod
     def plays(game: Game) -> bool:
@@ -54,7 +54,7 @@ class Gomocup(Driver):
         return Reply(move, effort.get("nodes", 0), effort.get("depth", 0))
 
     def say_goodbye(self) -> None:
-        self._send("END")  # the pipe stays open: some brains spin at the end of their input
+        self._send("END")  # the pipe stays open: some engines spin at the end of their input
 
     def _send(self, *lines: str) -> None:
         self.process.send("".join(line + gomocup.LINE_END for line in lines))
@@ -62,7 +62,7 @@ class Gomocup(Driver):
     def _read(self) -> str:
         line = self.process.read_line()
         if line.split()[0].upper().rstrip(":") in ("ERROR", "UNKNOWN"):
-            raise CrashError(f"answered {quoted(line)}")
+            raise ForfeitError(CRASH, f"answered {quoted(line)}")
         return line
 
 

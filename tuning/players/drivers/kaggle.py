@@ -13,7 +13,7 @@ from ck_engine.game import to_rows
 from ck_engine.players import Reply
 from tuning.players.clock import Allowance, TimeControl
 from tuning.players.drivers.base import Driver
-from tuning.players.referee import CrashError
+from tuning.players.referee import CRASH, ForfeitError
 
 _HOST = str(Path(__file__).with_name("kaggle_host.py"))
 
@@ -59,7 +59,7 @@ class Kaggle(Driver):
         }
         answer = self._call(observation=observation, configuration=configuration)
         if "raised" in answer:
-            raise CrashError(f"raised {answer['raised']}")
+            raise ForfeitError(CRASH, f"raised {answer['raised']}")
         if "invalid" in answer:
             raise InputError(f"it returned {quoted(answer['invalid'])}, not a plain int")
         return Reply(Move(answer["column"]))

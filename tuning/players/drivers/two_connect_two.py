@@ -20,8 +20,7 @@ class TwoConnectTwo(Driver):
         return game.neutral
 
     def ask(self, position: Position, allowance: Allowance) -> Reply:
-        self.process.send(two_connect_two.format_request(position) + "\n")
-        self.process.end_input()
+        self.process.send(two_connect_two.format_request(position) + "\n", is_last=True)
         while (move := two_connect_two.parse_reply(self.process.read_line(), position)) is None:
             pass
         return Reply(move)
