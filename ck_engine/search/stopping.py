@@ -3,14 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
 
 import numpy as np
 
-from ck_engine.background import Result, in_background
+from ck_engine.background import Result, in_background, wait
 from ck_engine.search.structs import Struct
-
-_POLL_SECONDS = 0.01
 
 
 class Stop(threading.Event):
@@ -51,10 +48,7 @@ def run_until(
     struct["stop_address"] = stop.address
     future = in_background(work)
     try:
-        while not (request and request.is_set()):
-            left = _POLL_SECONDS if deadline is None else deadline - time.monotonic()
-            if left <= 0 or wait([future], min(left, _POLL_SECONDS)).done:
-                break
+        wait([future], deadline, request)
     finally:
         stop.set()
         wait([future])

@@ -4,13 +4,14 @@ import random
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 
 from rich.console import Console
 
 from ck_engine import InputError, Limit, Move, Position
+from ck_engine.background import wait
 from ck_engine.game import PIECE_LETTERS, PIECE_OF_SEAT, as_text, describe_result
 from ck_engine.players import Mover, Player, SearchPlayer
 from ck_engine.text import parse_count, parse_seconds
@@ -157,8 +158,7 @@ class Table:
         with ThreadPoolExecutor(1) as thread:
             thinking = thread.submit(mover, self.position, None, stop)
             try:
-                while not wait([thinking], 0.1).done:
-                    pass
+                wait([thinking])
             except KeyboardInterrupt:
                 stop.set()
                 if not can_hurry:

@@ -7,12 +7,13 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psutil
 
-from ck_engine.background import in_background, wait
+from ck_engine.background import in_background, settle, wait
 from ck_engine.protocols import FALLBACK_NOTICE
 from tuning.players.referee import CRASH, FLOOD, ForfeitError
 from tuning.players.watchdog import Watchdog, family_of, kill, spawn
@@ -58,16 +59,22 @@ class Process:
         self._notices: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._output_size, self._has_flooded = 0, False
         self._last_output = self._last_errors = b""
+        # One thread for all exchanges, since a thread for each would slow fast engines down.
+        self._talks: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = (
+            queue.SimpleQueue()
+        )
+        in_background(self._serve)
         in_background(lambda: self._read_errors(errors))
 
     def run(self, talk: Callable[[], Result], deadline: float, stop: threading.Event) -> Result:
         """The result of `talk`. Raises TimeoutError at that `time.monotonic()`, or at `stop`."""
         self._output_size = 0
-        answer = in_background(talk)
+        answer: Future[Result] = Future()
+        self._talks.put((talk, answer))
         if not wait([answer, self._exit], deadline, stop):
             raise TimeoutError
         # A child of the program may keep the pipe open after the program itself is gone.
-        if not wait([answer], time.monotonic() + _EXIT_SECONDS):
+        if not (answer.done() or wait([answer], time.monotonic() + _EXIT_SECONDS)):
             raise self._fault()
         return answer.result()
 
@@ -90,7 +97,7 @@ class Process:
     def ask_to_exit(self, goodbye: Callable[[], None]) -> None:
         # Once it has exited, nothing links it to a child in another session.
         self._family = family_of(self._process.pid, self._older)
-        in_background(goodbye)
+        self._talks.put((goodbye, Future()))
 
     def close(self, deadline: float = 0.0) -> str:
         """Give it until `deadline` to exit, then kill its family. Returns its last words."""
@@ -101,10 +108,14 @@ class Process:
         self._exit.result()
         self.catch_up()
         os.close(self._marks)
-        for pipe in (self._input, self._output):
-            in_background(pipe.close)  # on Windows this waits for any read that a daemon holds up
+        self._talks.put(None)
         words = " ".join((self._last_errors or self._last_output).decode(errors="replace").split())
         return "".join(letter for letter in words if letter.isprintable())
+
+    def _serve(self) -> None:
+        with self._input, self._output:
+            for talk, answer in iter(self._talks.get, None):
+                settle(answer, talk)
 
     def _fault(self) -> ForfeitError:
         if self._has_flooded:

@@ -31,21 +31,16 @@ def spawn(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
 
 def family_of(engine: int, older: Collection[int] = ()) -> list[psutil.Process]:
     """The processes in an engine's session, and their descendants. `older` ids need no look."""
-    parents, family = {}, []
-    for process in _processes(older):
+    ids, parents = {engine}, {}
+    for pid in set(psutil.pids()).difference(older):
         with suppress(psutil.Error, OSError):
-            if process.pid == engine or (
-                hasattr(os, "getsid") and os.getsid(process.pid) == engine
-            ):
-                family.append(process)
+            if hasattr(os, "getsid") and os.getsid(pid) == engine:
+                ids.add(pid)
             else:
-                parents[process] = process.ppid()
-    ids = [engine, *(process.pid for process in family)]
-    while children := [process for process, parent in parents.items() if parent in ids]:
-        family += children
-        ids = [child.pid for child in children]
-        parents = {process: parents[process] for process in parents.keys() - children}
-    return family
+                parents[pid] = psutil.Process(pid).ppid()
+    while children := {pid for pid, parent in parents.items() if parent in ids} - ids:
+        ids |= children
+    return list(_processes(ids))
 
 
 def kill(processes: Iterable[psutil.Process]) -> None:
@@ -90,17 +85,16 @@ class Watchdog:
 
 def _kill_tagged(tag: str) -> None:
     """Daemons last until the match ends, since engines may share one, such as Wine's server."""
-    for process in _processes():
+    for process in _processes(psutil.pids()):
         with suppress(psutil.Error, OSError):
             if tag in process.environ():
                 process.kill()
 
 
-def _processes(without: Collection[int] = ()) -> Iterator[psutil.Process]:
-    for pid in psutil.pids():
-        if pid not in without:
-            with suppress(psutil.Error):
-                yield psutil.Process(pid)
+def _processes(ids: Iterable[int]) -> Iterator[psutil.Process]:
+    for pid in ids:
+        with suppress(psutil.Error):
+            yield psutil.Process(pid)
 
 
 def _guard(tag: str) -> None:
