@@ -1,7 +1,6 @@
 from .analysis.ablation import ablate as ablate
 from .analysis.probes import (
     correlations as correlations,
-    importances as importances,
     sweep as sweep,
     transfer as transfer,
 )
@@ -9,8 +8,9 @@ from .analysis.races import Race as Race, race as race
 from .analysis.shapley import Shares as Shares, shapley as shapley
 from .analysis.simplification import simplify as simplify
 from .analysis.weight_tables import weight_table as weight_table
-from .arena.contest import Stopped as Stopped
-from .arena.match import Match as Match, play_match as play_match
+from .arena.arena import Stopped as Stopped
+from .arena.match import Match as Match
+from .arena.playing import play_match as play_match
 from .arena.tournament import Tournament as Tournament, play_tournament as play_tournament
 from .data.examples import Examples as Examples, examples as examples
 from .data.reading import read_positions as read_positions
@@ -23,7 +23,7 @@ from .review.mistakes import Mistakes as Mistakes, find_mistakes as find_mistake
 from .review.notebook import step_through as step_through
 from .stats.elo import Pentanomial as Pentanomial, Trinomial as Trinomial
 from .stats.sprt import Sprt as Sprt
-from .study.config import Study as Study
 from .study.run import Run as Run
+from .study.settings import Study as Study
 from .table import format_table as format_table, write_table as write_table
 from .workflow import tune as tune

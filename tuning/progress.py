@@ -3,12 +3,16 @@
 import importlib.util
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from types import TracebackType
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from rich import progress
 from rich.console import Console
+
+from ck_engine.background import in_background, wait
+
+Result = TypeVar("Result")
 
 _DRAWN_SECONDS = 0.2
 _FIRST_PLAIN_SECONDS = 0.5
@@ -25,6 +29,7 @@ class Progress:
         self.describe: Callable[[], str] | None = None  # more to say, such as the score so far
         self._unit, self._show = unit, show
         self._done = self._skipped = 0
+        self._is_counting = True
         self._started = time.monotonic()
         console = Console(stderr=True)
         drawn = (
@@ -49,22 +54,33 @@ class Progress:
             self._bar.start()
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *error: object) -> None:
         if not self._bar.disable:
             self._bar.stop()
 
+    def wait_for(self, work: Callable[[], Result]) -> Result:
+        """Do `work` in another thread, while this one keeps the line alive and hears Ctrl-C.
+
+        Ctrl-C abandons the work, so it must leave no file half written.
+        """
+        future = in_background(work)
+        wait([future], tick=lambda: self.advance(0))
+        return future.result()
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """Work inside is no part of the total."""
+        self._is_counting = False
+        yield
+        self._is_counting = True
+
     def skip(self, count: int) -> None:
         """Count work that was done earlier, without flattering the rate."""
-        self._skipped += count
+        self._skipped += count if self._is_counting else 0
 
     def advance(self, count: int = 1) -> None:
         """Count work. With zero, it only shows that the program is alive."""
-        self._done += count
+        self._done += count if self._is_counting else 0
         now = time.monotonic()
         if not self._show or now < self._due:
             return

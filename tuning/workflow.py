@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from tuning.progress import Progress
-from tuning.study.config import Study
-from tuning.study.loop import run_study
+from tuning.arena.arena import Arena
+from tuning.study.loop import run_plan
+from tuning.study.prepare import prepare
 from tuning.study.run import Run
-from tuning.study.waiting import wait_for
+from tuning.study.settings import Study
 
 
 def tune(
@@ -25,10 +25,13 @@ def tune(
     >>> run.gain_confirmed
     True
     """
-    study = Study.load(study) if isinstance(study, str | Path) else study or Study()
-    run = run_study(study, None if out is None else Path(out), workers, scheduler, progress)
-    with Progress("Writing the report", show=progress) as bar:
-        wait_for(lambda: _write_report(run), bar)
+    given, folder = Study.of(study), None if out is None else Path(out)
+    with Arena(workers, scheduler, progress) as arena:
+        with arena.progress("Preparing") as bar:
+            plan = bar.wait_for(lambda: prepare(given, folder))
+        run = Run.of(run_plan(plan, folder, arena), given.engine)
+        with arena.progress("Writing the report") as bar:
+            bar.wait_for(lambda: _write_report(run))
     return run
 
 

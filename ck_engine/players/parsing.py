@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
@@ -122,7 +122,9 @@ def carried_over(name: str, weights: Weights, game: Game) -> Weights:
     return weights
 
 
-def built_in_player(spec: Spec, game: Game, limit: Limit) -> Player:
+def built_in_player(
+    spec: Spec, game: Game, limit: Limit, read: Callable[[str, Game], Weights] = stored_weights
+) -> Player:
     """The player that `spec` names. Its own limit, if it has one, replaces `limit`."""
     built_in = built_in_name(spec.name)
     if built_in in ("random", "grad-sp") and spec.switches:
@@ -131,7 +133,7 @@ def built_in_player(spec: Spec, game: Game, limit: Limit) -> Player:
         return RandomPlayer(built_in, Limit())
     if built_in == "grad-sp":
         return GradSpPlayer(built_in, _grad_sp_limit(spec, game, limit))
-    weights = stored_weights(spec.name, game)
+    weights = read(spec.name, game)
     name = marked(built_in or spec.name, weights.source)
     return SearchPlayer(name, spec.limit or limit, weights, Switches(**spec.switches))
 

@@ -11,7 +11,7 @@ from ck_engine import Weights, family, weights_for
 from ck_engine.evaluation.family import Family
 from tuning import Run, Study, plots
 from tuning.analysis.curves import gap_values, hot_square_values
-from tuning.arena.workers import Workers
+from tuning.arena.arena import Arena
 
 
 @family
@@ -48,7 +48,7 @@ def test_ablations_are_saved_and_never_replayed(ck, run, monkeypatch):
     command = ("ablate", "run", "--pairs", 30, "--csv", "table.csv", "--plot", "forest.pdf")
     first = ck.json(*command)
     assert [row["family"] for row in first["ablations"]] == run.weights.families
-    monkeypatch.delattr(Workers, "play")
+    monkeypatch.delattr(Arena, "play")
     assert ck.json(*command) == first
     assert list(Run("run").ablations()) == [first["title"]]
     assert len(list(csv.DictReader(Path("table.csv").read_text().splitlines()))) == len(

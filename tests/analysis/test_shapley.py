@@ -9,7 +9,7 @@ import pytest
 import tuning
 from ck_engine import Family, Weights
 from tuning.analysis.shapley import design
-from tuning.arena.workers import Workers
+from tuning.arena.arena import Arena
 
 QUICK = {"games": 400, "pairs": 100, "depth": 1, "progress": False}
 
@@ -77,7 +77,7 @@ def test_the_command_resumes_and_reaches_the_report(ck, small_run, monkeypatch):
     assert sum(row["elo"] for row in first["shares"]) == pytest.approx(first["total"])
     assert [len(row["seeds"]) for row in first["shares"]] == [2, 2]
     assert "gap & defense," in Path("b.csv").read_text()
-    monkeypatch.delattr(Workers, "play")
+    monkeypatch.delattr(Arena, "play")
     assert ck.json(*command) == first
     assert "Fair shares" in tuning.write_report("run").read_text(encoding="utf-8")
 

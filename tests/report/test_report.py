@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from simulated import study_run
 
 import tuning
 from ck_engine import InputError, Weights
 from ck_engine.evaluation import tuples_of
 from tuning import Study
-from tuning.study.loop import run_study
 
 
 def text_of(run):
@@ -40,7 +40,7 @@ def test_an_engines_parameters_are_reported_and_swept():
     study = Study(engine=engine, parameters=parameters, games=100, confirmation_games=0)
     run = tuning.tune(study, "mine")
     assert "<td>center</td>" in Path("mine/report.html").read_text(encoding="utf-8")
-    assert tuning.importances(run).to_dict() == {"center": 1}
+    assert run.importances().to_dict() == {"center": 1}
     table = tuning.sweep(run, "center", [run.parameters["center"], -2], pairs=15)
     assert table.elo[0] == 0 > table.elo[1]
     with pytest.raises(InputError, match="did you mean 'center'"):
@@ -62,7 +62,7 @@ def test_one_runs_errors_foretell_the_spread_between_seeds():
     study = Study(
         optimizer="regression", families=families, games=1500, depth=1, confirmation_games=0
     )
-    runs = [run_study(study.replace(seed=it), None, 1, None, False) for it in range(4)]
+    runs = [study_run(study.replace(seed=it), None) for it in range(4)]
     tables = [tuning.weight_table(run).set_index("feature") for run in runs]
     names = tables[0].index[:30]
     spread = np.std([it.weight[names] for it in tables], axis=0, ddof=1)

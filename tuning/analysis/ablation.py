@@ -30,8 +30,7 @@ from tuning.analysis.retuning import (
 from tuning.analysis.saved import save_table
 from tuning.analysis.subject import Source, Subject, subject_of
 from tuning.arena.match import Match
-from tuning.study.config import Study
-from tuning.study.run import match_row
+from tuning.study.settings import Study
 from tuning.table import Table
 
 PATHS = "paths"
@@ -99,7 +98,7 @@ def ablate(
         full = keeping(subject.weights, reference)
         opposed = ((keeping(subject.weights, kept), full) for kept in variants)
         matches = _compare(subject, conditions, opposed, len(chosen))
-        figures = [match_row(match) for match in matches]
+        figures = [match.row() for match in matches]
         note = "Nothing was retuned, so intervals (95%) are for these very weights."
     rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
     table = Table.of(
@@ -149,7 +148,7 @@ def _groups(
 def _retuning_study(subject: Subject, games: int | None) -> Study:
     weights, game = subject.weights, subject.game
     if subject.run and game in weights.games:
-        study = subject.run.study
+        study = subject.run.study.replace(start=subject.run.journal.origin, custom=())
     else:
         start = Weights(game, weights_for("winpaths", game), weights.custom, tuples=weights.tuples)
         study = Study(game=game, start=start, optimizer="td" if weights.tuples else "auto")

@@ -1,22 +1,19 @@
 """Matches between variants of some weights: the same openings throughout, and none played twice."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
 from ck_engine import Game, InputError, Limit, Weights
-from ck_engine.evaluation import tuples_of
 from ck_engine.players import Player, SearchPlayer
+from tuning.arena.arena import Arena
+from tuning.arena.batch import Batch
 from tuning.arena.match import Match
-from tuning.arena.openings import match_book
-from tuning.arena.workers import Workers
-from tuning.players.parsing import fingerprint
-from tuning.progress import Progress
-from tuning.study.measure import Measurement, measure, measurement
-from tuning.study.record import RunRecord, writing
+from tuning.arena.openings import book
+from tuning.run_journal import RunJournal
+from tuning.study.confirm import measure
 from tuning.study.run import Run
 
 ANALYSIS = "analysis"
@@ -49,16 +46,18 @@ class Conditions:
         self, run: Run | None, label: str, comparisons: Iterable[Comparison], count: int
     ) -> list[Match]:
         """Each of `count` variants against its reference, from the variant's side."""
-        items = map(self._measurement, comparisons)  # one at a time, since weights can be large
-        if (first := next(items, None)) is None:
+        batches = map(self._batch, comparisons)  # one at a time, since weights can be large
+        if (first := next(batches, None)) is None:
             raise InputError("there is nothing to compare")
-        games = run.games if run else 0
         with (
-            record_of(run) as record,
-            Workers(self.workers, self.scheduler, [first.duel.a]) as pool,
-            Progress(label, count * len(first.duel), show=self.progress) as bar,
+            record_of(run) as journal,
+            self.arena() as arena,
+            arena.progress(label, count * len(first)),
         ):
-            return [measure(item, record, games, pool, bar) for item in chain([first], items)]
+            return [measure(batch, arena, journal, ANALYSIS) for batch in chain([first], batches)]
+
+    def arena(self) -> Arena:
+        return Arena(self.workers, self.scheduler, self.progress)
 
     def facts(self, matches: Sequence[Match], seeds: list[int] | None = None) -> dict[str, Any]:
         """What a table of these matches was measured under."""
@@ -70,27 +69,20 @@ class Conditions:
 
     def check(self, game: Game) -> None:
         """Refuse bad settings now, rather than after retuning."""
-        match_book(game, self.pairs, self.seed, self.openings, progress=self.progress)
+        book(game, None, self.pairs, self.seed, self.openings, self.progress)
 
-    def _measurement(self, it: Comparison) -> Measurement:
-        book = match_book(it.game, self.pairs, self.seed, self.openings)
-        digest = hashlib.sha256(f"{it.game} {it.variant.limit} {self.pairs}".encode())
-        digest.update(book.moves.tobytes())
-        for player in (it.variant, it.reference):
-            if isinstance(player, SearchPlayer):
-                digest.update(content_of(player.weights))
-            else:
-                digest.update(f"{player.name} {fingerprint(player)}".encode())
-        label, players = digest.hexdigest()[:16], (it.variant, it.reference)
-        return measurement(ANALYSIS, label, it.game, *players, book, self.pairs, self.seed)
+    def _batch(self, comparison: Comparison) -> Batch:
+        variant, reference, game = comparison
+        openings = book(game, None, self.pairs, self.seed, self.openings, self.progress)
+        return Batch(game, variant, reference, openings, self.seed)
 
 
-def content_of(weights: Weights) -> bytes:
-    """All that decides how the weights play."""
-    named = weights.with_tuples(()).nonzero(), weights.custom.digest
-    return repr(named).encode() + "".join(weights.tuples).encode() + tuples_of(weights).tobytes()
-
-
-def record_of(run: Run | None) -> AbstractContextManager[RunRecord | None]:
+@contextmanager
+def record_of(run: Run | None) -> Iterator[RunJournal | None]:
     """Where results are kept. An unfinished run keeps none: its tuning may still be going on."""
-    return writing(run.path) if run and run.is_finished else nullcontext()
+    if not (run and run.is_finished):
+        yield None
+        return
+    journal = RunJournal(run.path)
+    with journal.locked():
+        yield journal

@@ -9,12 +9,11 @@ from ck_engine.evaluation import Floats, base_names, base_of
 from tuning.analysis.groups import names_tuned_by
 from tuning.fit.logistic import log_odds_per_unit, sampling_variances
 from tuning.fit.positions import sample
-from tuning.optimizers.base import Request
+from tuning.optimizers.objective import Question
 from tuning.optimizers.regression import KEEP, POSITIONS_PER_GAME, REGULARIZATION
 from tuning.optimizers.space import magnitudes
 from tuning.stats.elo import Z
 from tuning.study.outcomes import decode_outcome
-from tuning.study.record import RunRecord
 from tuning.study.run import Run
 
 _MOST_GAMES = 1500  # the latest ones stand for all
@@ -29,15 +28,15 @@ def fit_errors(run: Run) -> Floats | None:
     weights, study = run.weights, run.study
     if weights.tuples or study.frozen or study.bounds or study.data or not run.is_finished:
         return None
-    steps = [it for it in RunRecord(run.path).of_kind("step") if "regression" in it["stage"]]
+    steps = [it for it in run.journal.of_kind("step") if "regression" in it["stage"]]
     fitting = [it for it in steps if "check" not in it]
-    is_kept = all(it["check"]["kept"] for it in steps if "check" in it)
+    is_kept = all(it["check"]["kept"] for it in steps if "check" in it) and not run.candidate
     if not (fitting and is_kept and len(weights.games) == len(run.budgets) == 1):
         return None
     (stored,) = fitting[-1]["outcomes"]
     with located(run.path):
-        request = Request(None, None, 0, len(stored["points"]), paired=False)
-        points, moves = decode_outcome(stored, request, weights.games)
+        question = Question(None, None, 0, len(stored["points"]), paired=False)
+        points, moves = decode_outcome(stored, question, weights.games)
     assert moves is not None
     points, moves = points[:_MOST_GAMES], moves[:_MOST_GAMES]
     times_more = KEEP * fitting[-1]["games"] / len(moves)
@@ -50,7 +49,9 @@ def fit_errors(run: Run) -> Floats | None:
     if not (worth := log_odds_per_unit(examples, scores)):
         return None
     examples = replace(examples, features=examples.features[:, free])
-    ridge = (study.regularization or REGULARIZATION) * magnitudes(weights)[free] ** 2
+    ridge = (study.settings.get("regularization") or REGULARIZATION) * magnitudes(weights)[
+        free
+    ] ** 2
     # More games under the same ridge are these games under a weaker one, with less variance.
     in_log_odds = sampling_variances(examples, worth * scores, ridge / times_more) / times_more
     variances = (base_of(weights) - fitted) ** 2

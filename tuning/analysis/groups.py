@@ -8,7 +8,7 @@ import numpy as np
 from ck_engine import Weights
 from ck_engine.evaluation import base_name, family_of, select
 from tuning.analysis.subject import Subject
-from tuning.study.plan import ALL
+from tuning.study.prepare import ALL
 from tuning.study.run import Run
 
 Names = frozenset[str]

@@ -1,4 +1,4 @@
-"""Questions about one set of weights: sweeps, correlations, transfer and importances."""
+"""Questions about one set of weights: sweeps, correlations and transfer."""
 
 import itertools
 from collections.abc import Iterable
@@ -22,8 +22,7 @@ from tuning.analysis.comparisons import Comparison, Conditions
 from tuning.analysis.subject import Source, notes_on, run_of, subject_of
 from tuning.fit.positions import column_weights, typical_sample
 from tuning.players.parsing import default_limit, game_for
-from tuning.study.record import RunRecord
-from tuning.study.run import Run, match_row
+from tuning.study.run import Run
 from tuning.table import Table
 
 
@@ -57,7 +56,7 @@ def sweep(
         comparisons = [Comparison.of(variant, *where) for variant in variants]
         facts, title = subject.conditions, name if name in subject.weights else f"factor on {name}"
     matches = conditions.compare(run, "Sweeping", comparisons, len(values))
-    rows = [{"value": value, **match_row(it)} for value, it in zip(values, matches, strict=True)]
+    rows = [{"value": value, **it.row()} for value, it in zip(values, matches, strict=True)]
     notes = ["Logistic Elo against the unchanged values, with 95% intervals.", *notes_on(run)]
     if forfeits := sum(len(match.forfeit_reasons) for match in matches):
         notes.append(f"{forfeits:,} of the games were forfeited.")
@@ -126,7 +125,7 @@ def transfer(
     conditions = Conditions(**options)
     matches = conditions.compare(subject.run, "Transferring", comparisons, len(comparisons))
     rows = [
-        {"game": str(it.game), "depth": it.variant.limit.depth, **match_row(match)}
+        {"game": str(it.game), "depth": it.variant.limit.depth, **match.row()}
         for it, match in zip(comparisons, matches, strict=True)
     ]
     facts = (
@@ -164,27 +163,3 @@ def correlations(
     table = pd.DataFrame(matrix, values.columns, values.columns)
     title = f"Correlations by {by}, over typical positions"
     return Table.of(table, title, source=subject.name, game=subject.game, positions=len(values))
-
-
-def importances(run: Run) -> pd.Series:
-    """The importance of each of an engine's parameters, or Optuna's for a run of weights.
-
-    >>> from tuning import Study, tune
-    >>> run = tune(Study(optimizer="optuna", games=3000, depth=2), "runs/optuna")
-    >>> round(float(importances(run).sum()), 6)
-    1.0
-    """
-    if run.parameters is not None:
-        return run.importances()
-
-    import optuna
-
-    from tuning.study.journal import searched_trials
-
-    trials = searched_trials(RunRecord(run.path).of_kind("step"))
-    if sum(trial.state == optuna.trial.TrialState.COMPLETE for trial in trials) < 2:
-        raise InputError(f"{run.path}: importances need a run of the optuna optimizer")
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(direction="maximize")
-    study.add_trials(trials)
-    return pd.Series(optuna.importance.get_param_importances(study), name="importance")

@@ -1,24 +1,23 @@
 """Optimizers side by side: one start, equal games, several seeds and one opponent."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ck_engine import Game, InputError
-from ck_engine.players import Player
-from tuning.analysis.retuning import MAX_REPEATS, ONE_SEED, digest_of, over_seeds
+from tuning.analysis.retuning import MAX_REPEATS, ONE_SEED, over_seeds
+from tuning.arena.arena import Arena
+from tuning.arena.batch import Batch
 from tuning.arena.match import Match
-from tuning.arena.openings import Book, match_book
-from tuning.arena.workers import Workers
+from tuning.arena.openings import book
 from tuning.optimizers import OPTIMIZERS
-from tuning.players.parsing import PlayerLike, fingerprint, make_player
-from tuning.progress import Progress
-from tuning.study.config import Study, keys_of
-from tuning.study.loop import run_study
-from tuning.study.measure import measure, measurement
-from tuning.study.plan import make_plan
-from tuning.study.record import writing
+from tuning.players import PlayerLike, make_player
+from tuning.study.confirm import measure
+from tuning.study.loop import run_plan
+from tuning.study.prepare import prepare
 from tuning.study.run import Run
+from tuning.study.settings import Study, keys_of
 from tuning.study.verdict import BASELINE
 from tuning.table import Table, format_table
 
@@ -62,27 +61,31 @@ def race(
     >>> len(race(Study(games=100, depth=1), ["spsa"], seeds=2, pairs=20).table.seeds[0])
     2
     """
-    study = Study.load(study) if isinstance(study, str | Path) else study or Study()
+    study = Study.of(study)
     if not 1 <= seeds <= MAX_REPEATS:
         raise InputError(f"seeds must be from 1 to {MAX_REPEATS}, not {seeds}")
     entrants = _entrants(study, optimizers)
     game, numbers = Game.parse(study.game[0]), [(study.seed + it) % 2**31 for it in range(seeds)]
-    book = match_book(game, pairs, study.seed, openings, progress)
+    held_out = book(game, None, pairs, study.seed, openings, progress)
     if opponent is None and study.engine:
-        tunable = make_plan(study).tunable()
-        rival = replace(tunable.player(tunable.origin), name="the starting values")
+        start = prepare(next(iter(entrants.values()))).players["engine"]
+        rival = replace(start, name="the starting values")
     else:
         rival = make_player(BASELINE if opponent is None else opponent, game, study.limit)
 
     runs: dict[str, list[Run]] = {name: [] for name in entrants}
     matches: dict[str, list[Match]] = {name: [] for name in entrants}
-    for seed in numbers:
-        for name, entrant in entrants.items():
+    with Arena(workers, scheduler, progress) as arena:
+        for seed, (name, entrant) in itertools.product(numbers, entrants.items()):
             folder = None if out is None else Path(out, f"{name}-{seed}")
-            seeded = entrant.replace(seed=seed)
-            run = run_study(seeded, folder, workers, scheduler, progress, confirm=False)
-            runs[name].append(run)
-            matches[name].append(_meet(run, rival, book, pairs, workers, scheduler, progress))
+            plan = prepare(entrant.replace(seed=seed), folder)
+            journal = run_plan(plan, folder, arena, confirm=False)
+            runs[name].append(Run.of(journal, study.engine))
+            # The optimizer's own result, which no check has replaced by the start.
+            player = replace(plan.tunable.player(journal.tuned), name=journal.folder.name)
+            batch = Batch(game, player, rival, held_out, 0)
+            with journal.locked(), arena.progress(f"Measuring {player.name}", len(batch)):
+                matches[name].append(measure(batch, arena, journal, RACE))
 
     rows = [{"optimizer": name, **over_seeds([it.elo for it in matches[name]])} for name in runs]
     notes = ["Intervals (95%) are Student's, across seeds." if seeds > 1 else ONE_SEED]
@@ -94,8 +97,8 @@ def race(
         notes,
         game=game,
         limit=rival.limit,
-        openings=book.description,
-        games=2 * len(book),
+        openings=held_out.description,
+        games=2 * len(held_out),
         seeds=numbers,
     )
     return Race(table, runs)
@@ -126,25 +129,5 @@ def _entrant(study: Study, optimizer: str) -> Study:
     bare = study.replace(**dict.fromkeys(study.settings), optimizer=optimizer)
     own = {key: it for key, it in study.settings.items() if key in keys_of(bare.optimizer)}
     entrant = bare.replace(**own)
-    make_plan(entrant)
+    prepare(entrant)
     return entrant
-
-
-def _meet(
-    run: Run,
-    rival: Player,
-    book: Book,
-    pairs: int,
-    workers: int | None,
-    scheduler: str | None,
-    progress: bool,
-) -> Match:
-    """The match is kept in the run's record, so that it is played once."""
-    label, player = digest_of(fingerprint(rival), book.moves.tobytes()), run.player()
-    item = measurement(RACE, label, run.game, player, rival, book, pairs, 0)
-    with (
-        writing(run.path) as record,
-        Workers(workers, scheduler, [player, rival]) as pool,
-        Progress(f"Measuring {run.name}", len(item.duel), show=progress) as bar,
-    ):
-        return measure(item, record, run.games, pool, bar)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,8 +16,10 @@ from ck_engine import InputError, Weights
 from ck_engine.evaluation import Floats
 from tuning.analysis.comparisons import Conditions
 from tuning.analysis.subject import Subject
-from tuning.study.config import Study
-from tuning.study.loop import run_study
+from tuning.run_journal import RunJournal
+from tuning.study.loop import run_plan
+from tuning.study.prepare import prepare
+from tuning.study.settings import Study
 
 RETUNE_GAMES = 10_000
 REPEATS, MAX_REPEATS = 5, 100
@@ -49,10 +52,17 @@ def home_of(subject: Subject) -> Iterator[Path]:
 
 
 def retuned(study: Study, home: Path, conditions: Conditions) -> Weights:
-    assert isinstance(study.start, Weights)
-    folder = home / digest_of(study.to_toml(), study.start.nonzero())
-    options = conditions.workers, conditions.scheduler, conditions.progress
-    return run_study(study, folder, *options).weights
+    """The optimizer's own result. The folder is only a cache, so a damaged one is made again."""
+    plan = prepare(study)
+    folder = home / digest_of(plan.identity, plan.budget)
+    try:
+        is_sound = bool(RunJournal(folder).entries and RunJournal(folder).result())
+    except InputError:
+        is_sound = False
+    if not is_sound:
+        shutil.rmtree(folder, ignore_errors=True)
+    with conditions.arena() as arena:
+        return run_plan(plan, folder, arena, confirm=False).tuned
 
 
 def digest_of(*parts: object) -> str:

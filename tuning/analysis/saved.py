@@ -7,7 +7,7 @@ import numpy as np
 from tuning.analysis.comparisons import record_of
 from tuning.analysis.retuning import ONE_SEED
 from tuning.analysis.subject import Subject
-from tuning.study.record import RunRecord
+from tuning.run_journal import RunJournal
 from tuning.study.run import Run
 from tuning.table import Table
 
@@ -44,7 +44,7 @@ def save_table(subject: Subject, table: Table, merge: bool = True) -> None:
 def saved_tables(run: Run) -> list[Table]:
     """The tables that were made of the run's current weights."""
     tables = []
-    for title, event in _events(RunRecord(run.path), run.games).items():
+    for title, event in _events(RunJournal(run.path), run.games).items():
         table = Table(event["rows"]).astype(dict.fromkeys(_INTERVAL, float))
         table["elo_error"] = (table.elo_high - table.elo_low) / 2  # 0.1.0 stored fishtest's
         about = event.get("attrs", {})
@@ -59,5 +59,5 @@ def saved_tables(run: Run) -> list[Table]:
     return tables
 
 
-def _events(record: RunRecord, games: int) -> dict[str, dict[str, Any]]:
+def _events(record: RunJournal, games: int) -> dict[str, dict[str, Any]]:
     return {it["title"]: it for it in record.of_kind(_EVENT) if it["games"] == games}

@@ -7,7 +7,6 @@ Over all subsets that gives Shapley's values exactly, and beyond seven families 
 """
 
 import itertools
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,9 +19,8 @@ import pandas as pd
 from ck_engine import Game, InputError, Weights, __version__
 from ck_engine.errors import quoted
 from ck_engine.evaluation import DEFENSE, TUPLES, Floats, is_defensive, is_tuple
-from ck_engine.players import SearchPlayer
-from ck_engine.text import write_text
-from tuning.analysis.comparisons import Conditions, content_of
+from ck_engine.players import SearchPlayer, weights_identity
+from tuning.analysis.comparisons import Conditions, record_of
 from tuning.analysis.groups import Names, families_of, named_groups, tunable_names
 from tuning.analysis.retuning import (
     EVERY_NOISE,
@@ -36,11 +34,9 @@ from tuning.analysis.retuning import (
 from tuning.analysis.saved import save_table
 from tuning.analysis.subject import Source, Subject, subject_of
 from tuning.analysis.submodels import Submodels
-from tuning.arena.duel import Duel
-from tuning.arena.openings import match_book
-from tuning.arena.workers import Workers
+from tuning.arena.batch import Batch
+from tuning.arena.openings import book
 from tuning.fit.positions import Flags
-from tuning.progress import Progress
 from tuning.stats.elo import Pentanomial
 from tuning.table import Table, format_table
 
@@ -235,14 +231,16 @@ def _one_seed(
 ) -> dict[str, Any]:
     """Fit and measure every subset, unless an earlier call has left the result."""
     weights, limit = subject.game_weights, subject.search_limit
-    book = match_book(
-        subject.game, conditions.pairs, seed, conditions.openings, progress=conditions.progress
+    openings = book(
+        subject.game, None, conditions.pairs, seed, conditions.openings, conditions.progress
     )
-    settings = __version__, str(subject.game), str(limit), budget, seed, book.moves.tobytes()
-    model = [sorted(it) for it in chosen.values()], content_of(weights)
-    path = home / f"shares-{digest_of(settings, model)}.json"
-    if path.exists():
-        return json.loads(path.read_text(encoding="utf-8"))
+    settings = __version__, str(subject.game), str(limit), budget, seed, openings.moves.tobytes()
+    model = [sorted(it) for it in chosen.values()], weights_identity(weights)
+    label = digest_of(settings, model)
+    with record_of(subject.run) as journal:
+        for entry in journal.of_kind("shares") if journal else ():
+            if entry["label"] == label:
+                return entry["result"]
 
     random = np.random.default_rng(seed)
     subsets, to_shares, to_interactions = design(len(chosen), random)
@@ -250,28 +248,26 @@ def _one_seed(
     whole = SearchPlayer("all families", limit, models.of(np.ones(len(chosen), bool)))
     # A match is as long as its result matters to the shares, which makes their errors smallest.
     influence = np.linalg.norm(to_shares, axis=0)
-    lengths = np.rint(len(book) * influence / influence.max())
-    lengths = np.minimum(np.maximum(lengths, _FEWEST_PAIRS), len(book)).astype(int)
+    lengths = np.rint(len(openings) * influence / influence.max())
+    lengths = np.minimum(np.maximum(lengths, _FEWEST_PAIRS), len(openings)).astype(int)
 
-    def duel(variant: Weights, pairs: int) -> Duel:
-        openings = book.moves[random.permutation(len(book))[:pairs]]
-        return Duel(subject.game, SearchPlayer("subset", limit, variant), whole, openings, seed)
+    def batch_of(variant: Weights, pairs: int) -> Batch:
+        chosen = openings[random.permutation(len(openings))[:pairs]]
+        return Batch(subject.game, SearchPlayer("subset", limit, variant), whole, chosen, seed)
 
     elos: list[float] = []
-    duels = (duel(models.of(it), pairs) for it, pairs in zip(subsets, lengths, strict=True))
+    batches = (batch_of(models.of(it), pairs) for it, pairs in zip(subsets, lengths, strict=True))
     games = 2 * int(lengths.sum())
-    with (
-        Workers(conditions.workers, conditions.scheduler, [whole]) as pool,
-        Progress(f"Sharing out (seed {seed})", games, show=conditions.progress) as bar,
-    ):
-        while batch := list(itertools.islice(duels, _MODELS_AT_ONCE)):
-            elos += [Pentanomial(it.pair_counts()).elo for it in pool.play(batch, bar)]
+    with conditions.arena() as arena, arena.progress(f"Sharing out (seed {seed})", games):
+        while some := list(itertools.islice(batches, _MODELS_AT_ONCE)):
+            elos += [Pentanomial(it.pair_counts()).elo for it in arena.play(some)]
     result = {
         "shares": (to_shares @ elos).tolist(),
         "interactions": (to_interactions @ elos).tolist(),
         "games": games,
-        "openings": book.description,
+        "openings": openings.description,
     }
-    home.mkdir(exist_ok=True)
-    write_text(path, json.dumps(result))
+    with record_of(subject.run) as journal:
+        if journal:
+            journal.append("shares", label=label, result=result)
     return result

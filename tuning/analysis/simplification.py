@@ -13,15 +13,12 @@ from ck_engine.evaluation import Floats, base_names, base_of
 from ck_engine.players import SearchPlayer
 from tuning.analysis.comparisons import Comparison, Conditions
 from tuning.analysis.subject import Source, Subject, subject_of
-from tuning.arena.duel import Duel, Played
+from tuning.arena.batch import Batch, Played
 from tuning.arena.openings import SELECTION, book
-from tuning.arena.workers import Workers
 from tuning.fit.least_squares import LeastSquares
 from tuning.fit.logistic import log_odds_per_unit
 from tuning.fit.positions import column_weights, sample, self_play
-from tuning.progress import Progress
-from tuning.study.config import MIN_GAMES
-from tuning.study.run import match_row
+from tuning.study.settings import MIN_GAMES
 from tuning.table import Table
 
 SIZES = (5, 10, 20, 50)
@@ -86,7 +83,7 @@ def simplify(
         }
         if out is not None:
             small.save(file_of(Path(out), size))
-        rows.append({"size": size, **match_row(match), "weights": small})
+        rows.append({"size": size, **match.row(), "weights": small})
         matches.append(match)
     notes = ["Logistic Elo. Intervals (95%) are for these very weights.", *subject.notes]
     facts = subject.conditions | conditions.facts(matches) | {"games_to_find_each": games}
@@ -112,12 +109,8 @@ class _Search:
 
     def best(self) -> Weights:
         conditions, full = self._conditions, SearchPlayer("full", self._limit, self._full)
-        with (
-            Workers(conditions.workers, conditions.scheduler, [full]) as self._pool,
-            Progress(
-                f"Choosing {self._size} weights", self._games, show=conditions.progress
-            ) as self._bar,
-        ):
+        label = f"Choosing {self._size} weights"
+        with conditions.arena() as self._arena, self._arena.progress(label, self._games):
             return self._play_off(self._candidates(), full)
 
     def _candidates(self) -> list[Weights]:
@@ -126,7 +119,7 @@ class _Search:
         player, problems = self._full, list[LeastSquares]()
         for number in range(_ROUNDS):
             seed = int(self._random.integers(2**31))
-            (played,) = self._pool.play([self_play(player, self._limit, count, seed)], self._bar)
+            (played,) = self._arena.play([self_play(player, self._limit, count, seed)])
             latest = self._changes(played, seed)
             if number > 1:  # the full weights' own games, in round 0, only start things off
                 latest = [old + new for old, new in zip(problems, latest, strict=True)]
@@ -177,13 +170,15 @@ class _Search:
             max(round(pairs), 1),
             self._conditions.seed,
             progress=self._conditions.progress,
-        ).moves
+        )
         points, alive, used = np.zeros(len(candidates)), list(range(len(candidates))), 0
         while len(alive) > 1:
             fresh = np.arange(used, used + max(round(pairs / len(alive)), 1)) % len(openings)
             players = (SearchPlayer("candidate", self._limit, candidates[it]) for it in alive)
-            duels = [Duel(game, it, full, openings[fresh], self._conditions.seed) for it in players]
-            points[alive] += [it.points.sum() for it in self._pool.play(duels, self._bar)]
+            batches = [
+                Batch(game, it, full, openings[fresh], self._conditions.seed) for it in players
+            ]
+            points[alive] += [it.points.sum() for it in self._arena.play(batches)]
             alive = sorted(alive, key=lambda it: -points[it])[: (len(alive) + 1) // 2]
             used += len(fresh)
         return candidates[alive[0]]

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.players import built_in_name, carried_over, parse_spec, stored_weights
 from tuning.players.parsing import default_limit, game_for, one_limit
-from tuning.study.record import FILE_NAME
+from tuning.run_journal import RECORD_NAME
 from tuning.study.run import Run
 
 Source: TypeAlias = str | Path | Run | Weights
@@ -62,7 +62,7 @@ def run_of(source: Source) -> Run | None:
     if not isinstance(source, str | Path):
         return source if isinstance(source, Run) else None
     name = parse_spec(str(source)).name
-    is_run = not built_in_name(name) and os.path.isfile(os.path.join(name, FILE_NAME))
+    is_run = not built_in_name(name) and os.path.isfile(os.path.join(name, RECORD_NAME))
     return Run(name) if is_run else None
 
 

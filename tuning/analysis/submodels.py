@@ -18,14 +18,12 @@ from ck_engine.evaluation import (
 from tuning.analysis.comparisons import Conditions
 from tuning.analysis.groups import Names, as_prefixes
 from tuning.analysis.retuning import retuned
-from tuning.arena.workers import Workers
 from tuning.fit.least_squares import LeastSquares
 from tuning.fit.logistic import fit_columns
 from tuning.fit.positions import Flags, room_per_game, sample, self_play, with_column
 from tuning.optimizers.regression import POSITIONS_PER_GAME, REGULARIZATION
 from tuning.optimizers.space import magnitudes
-from tuning.progress import Progress
-from tuning.study.config import MIN_GAMES, Study
+from tuning.study.settings import MIN_GAMES, Study
 
 # Shares of the budget: for tuning the player whose games are fitted, and for the defense.
 _PILOT_SHARE, _DEFENSE_SHARE = 0.25, 0.15
@@ -86,17 +84,14 @@ class Submodels:
     def _fit(
         self, pilot: Weights, limit: Limit, games: int, seed: int, conditions: Conditions
     ) -> LeastSquares:
-        duel = self_play(pilot, limit, games, seed)
-        with (
-            Workers(conditions.workers, conditions.scheduler, [duel.a]) as pool,
-            Progress(f"Self-play (seed {seed})", len(duel), show=conditions.progress) as bar,
-        ):
-            (played,) = pool.play([duel], bar)
+        batch = self_play(pilot, limit, games, seed)
+        with conditions.arena() as arena, arena.progress(f"Self-play (seed {seed})", len(batch)):
+            (played,) = arena.play([batch])
         examples = sample(self._weights, played.moves, played.points, POSITIONS_PER_GAME, seed)
         path_scores = examples.features[:, :-1] @ base_of(self._start)
         examples = with_column(examples, "winpaths", path_scores)
         # The ridge is that of the regression optimizer. The two scores need next to none.
-        share = room_per_game(pilot, len(duel), POSITIONS_PER_GAME) / POSITIONS_PER_GAME
+        share = room_per_game(pilot, len(batch), POSITIONS_PER_GAME) / POSITIONS_PER_GAME
         squares = (examples.features[:, -2:] ** 2).sum(axis=0) / max(len(examples), 1)
         ridge = np.append(REGULARIZATION * share * magnitudes(pilot) ** 2, squares + 1e-300)
         every = [*(at for columns in self._columns for at in columns), self._paths]

@@ -1,181 +1,168 @@
 """The folder of a match or tournament, from which it resumes. docs/matches.md gives the format."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from ck_engine import Game, InputError
-from ck_engine.errors import writing
 from ck_engine.game import NO_MOVE, check_games
+from ck_engine.players import Player
 from ck_engine.text import read_text, write_text
-from tuning.arena.duel import Forfeit, Played
+from tuning import migrate
+from tuning.arena.batch import Batch, Forfeit, Played
 from tuning.arena.openings import Book, Moves
-from tuning.players.referee import FORFEIT_KINDS
+from tuning.journal import DAMAGE, Entry, Journal
+from tuning.players import FORFEIT_KINDS, RecordedGame, plays_differently
+from tuning.run_journal import RECORD_NAME
 
-FORMAT = 1
+FORMAT = 2
 SETTINGS_NAME, PAIRS_NAME = "match.json", "pairs.jsonl"
 GAMES_NAME, RESULT_NAME = "games.txt", "result.json"
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+_REPLAYED_GAMES = 8
 
 Pairing = tuple[int, int]  # the places of two players in the list of players
 
 
-class Stored(NamedTuple):
-    pairing: Pairing
-    start: int
-    played: Played
+class MatchJournal(Journal):
+    """The pairs that were played so far. Opening it refuses any change that would not fit them.
 
+    Batch n of the arena is `pairings[n]`.
+    """
 
-@contextmanager
-def opened(path: Path, game: Game) -> Iterator["Folder"]:
-    """For this process alone. The system frees the lock if the process is killed."""
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{path} is a file, not a folder")
-    if not (path / SETTINGS_NAME).exists():
-        for name in (PAIRS_NAME, GAMES_NAME, RESULT_NAME, "record.jsonl"):
-            if (path / name).exists():
-                raise InputError(f"{path} has a {name} from something else; choose another folder")
-    path.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path / ".lock", timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another process is working on {path}") from None
-    try:
-        yield Folder(path, game)
-    finally:
-        lock.release()
-
-
-class Folder:
-    def __init__(self, path: Path, game: Game) -> None:
-        self.path, self._game = path, game
-        self.stored: list[Stored] = []
-        self._length = 0  # of the whole lines in the pairs file
-
-    def resume(
-        self, settings: dict[str, Any], players: list[str], pairings: Sequence[Pairing], book: Book
-    ) -> Book:
-        """Read the pairs so far, and refuse any change that would not fit them.
-
-        Returns the openings to play: those of earlier sittings, and then new ones from `book`.
-        """
-        pairs_file = self.path / PAIRS_NAME
-        if pairs_file.exists() and pairs_file.stat().st_size:
-            old_settings, old_players, old_book = self._read_settings()
-            for key, value in settings.items():
-                if old_settings.get(key) != value:
-                    raise self._differs(f"its {key} was {old_settings.get(key)}, not {value}")
-            self._read_pairs(len(old_players))
-            self._check_players(old_players, players, pairings)
-            book = old_book.extended(self._game, book)
-        document = {
+    def __init__(
+        self,
+        folder: Path,
+        game: Game,
+        settings: dict[str, Any],
+        players: Sequence[Player],
+        pairings: Sequence[Pairing],
+    ) -> None:
+        self._game, self._players, self._pairings = game, players, pairings
+        self._document: dict[str, Any] = {
             "format": FORMAT,
             "settings": settings,
-            "players": players,
-            "openings": {**vars(book), "moves": _as_lists(book.moves)},
+            "players": [getattr(player, "description", str(player)) for player in players],
+            "identities": [player.identity for player in players],
         }
-        write_text(self.path / SETTINGS_NAME, json.dumps(document) + "\n")
-        return book
+        self._parts: dict[tuple[Pairing, int], Played] = {}
+        self.folder, self.book = folder, None
+        earlier = None
+        if not (folder / SETTINGS_NAME).exists():
+            self._check_free()
+        elif (folder / PAIRS_NAME).exists() and (folder / PAIRS_NAME).stat().st_size:
+            earlier, self.book = self._read_settings()
+            for key, value in settings.items():
+                if (old := earlier["settings"].get(key)) != value:
+                    raise self._differs(f"its {key} was {old}, not {value}")
+        super().__init__(folder / PAIRS_NAME)
+        if earlier:
+            self._check_players(earlier)
 
-    def store(self, pairing: Pairing, start: int, played: Played) -> None:
-        """Returns only when the pairs are on disk."""
+    @property
+    def seconds(self) -> float:
+        """The time that workers spent on the stored pairs."""
+        return sum(played.seconds for played in self._parts.values())
+
+    def begin(self, book: Book, batches: Sequence[Batch]) -> None:
+        """Check that the batches go on from the stored pairs, and write what describes them."""
+        most = max((int(played.places[-1]) + 1 for played in self._parts.values()), default=0)
+        if most > len(batches[0].openings):
+            raise InputError(f"{self.folder} has reached pair {most:,}; ask for at least that many")
+        for place, player in enumerate(self._players):
+            games: list[RecordedGame] = []
+            for number, played in self.parts():
+                if place in (pairing := self._pairings[number]) and len(games) < _REPLAYED_GAMES:
+                    games += batches[number].recorded(played, pairing.index(place))
+            if plays_differently(player, self._game, games[:_REPLAYED_GAMES]):
+                raise self._differs(f"player {place + 1}, {player.name}, now makes other moves")
+        openings = {"description": book.description, "is_automatic": book.is_automatic}
+        document = self._document | {"openings": openings | {"moves": _as_lists(book.moves)}}
+        write_text(self.folder / SETTINGS_NAME, json.dumps(document) + "\n")
+
+    def parts(self) -> Iterator[tuple[int, Played]]:
+        numbers = {pairing: number for number, pairing in enumerate(self._pairings)}
+        return ((numbers[pairing], played) for (pairing, _), played in self._parts.items())
+
+    def store(self, number: int, played: Played) -> None:
         entry = {
-            "players": pairing,
-            "start": start,
+            "players": self._pairings[number],
+            "start": int(played.places[0]),
             "points": played.points.tolist(),
             "moves": _as_lists(played.moves),
             "work": played.work.tolist(),
             "clock": played.clock.tolist(),
+            "fallbacks": played.fallbacks.tolist(),
             "forfeits": played.forfeits,
             "seconds": played.seconds,
         }
-        line = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
-        with writing(self.path / PAIRS_NAME), (self.path / PAIRS_NAME).open("ab") as file:
-            file.truncate(self._length)
-            file.write(line)
-            file.flush()
-            os.fsync(file.fileno())
-        self._length += len(line)
+        self.write(entry)
 
-    def _check_players(self, old: list[str], new: list[str], pairings: Sequence[Pairing]) -> None:
-        """Players may join, and those that have not played yet may change."""
-        for pairing in sorted({it.pairing for it in self.stored}):
-            if pairing not in pairings:
-                raise self._differs(f"players {pairing[0] + 1} and {pairing[1] + 1} met in it")
-            for place in pairing:
-                if old[place] != new[place]:
-                    raise self._differs(f"player {place + 1} was {old[place]}, not {new[place]}")
-
-    def _differs(self, how: str) -> InputError:
-        return InputError(f"{self.path} holds a different match: {how}; choose another folder")
-
-    def _read_settings(self) -> tuple[dict[str, Any], list[str], Book]:
-        path = self.path / SETTINGS_NAME
-        text = read_text(path, megabytes=256)
-        try:
-            document = json.loads(text)
-            if document["format"] == FORMAT:
-                settings, openings = dict(document["settings"]), document["openings"]
-                moves = _as_rows(Game.parse(settings["game"]), openings["moves"])
-                moves = moves[:, : max(map(len, openings["moves"]))]
-                book = Book(moves, str(openings["description"]), bool(openings["is_automatic"]))
-                return settings, list(document["players"]), book
-        except _DAMAGE:
-            pass
-        raise InputError(f"{path}: damaged, or not in format {FORMAT}")
-
-    def _read_pairs(self, players: int) -> None:
-        """A last line without its line end was cut off, and does not count."""
-        path, seen = self.path / PAIRS_NAME, set()
-        with path.open("rb") as file:
-            for number, line in enumerate(file, start=1):
-                if not line.endswith(b"\n"):
-                    break
-                self._length += len(line)
-                if not line.decode("utf-8-sig", "replace").strip():
-                    continue
-                try:
-                    stored = self._decode(json.loads(line), players)
-                    if stored[:2] in seen:
-                        raise ValueError
-                except _DAMAGE:
-                    raise InputError(
-                        f"{path}, line {number}: damaged; delete it to play its games again"
-                    ) from None
-                seen.add(stored[:2])
-                self.stored.append(stored)
-
-    def _decode(self, entry: dict[str, Any], players: int) -> Stored:
+    def _take(self, entry: Entry) -> None:
+        (a, b), start, games = map(int, entry["players"]), int(entry["start"]), len(entry["moves"])
         played = Played(
+            start + np.arange(games // 2),
             _as_rows(self._game, entry["moves"]),
             np.array(entry["points"], np.int8).reshape(-1, 2).ravel(),
             np.array(entry["work"], np.int64).reshape(2, 3),
             np.array(entry["clock"], np.float64).reshape(2, 2),
+            np.array(entry.get("fallbacks", (0, 0)), np.int64).reshape(2),
             tuple(Forfeit(*forfeit) for forfeit in entry["forfeits"]),
             float(entry["seconds"]),
         )
-        (a, b), start, games = map(int, entry["players"]), int(entry["start"]), len(played.moves)
         is_whole = (
-            0 <= a < b < players
+            0 <= a < b
             and start >= 0
+            and ((a, b), start) not in self._parts
             and len(played.points) == games > 0
             and set(entry["points"]) <= {0, 1, 2}
             and np.isfinite([*played.clock.ravel(), played.seconds]).all()
             and all(
-                it.game in range(games) and it.side in (0, 1) and it.kind in FORFEIT_KINDS
-                for it in played.forfeits
+                game in range(games) and side in (0, 1) and kind in FORFEIT_KINDS
+                for game, side, _, kind, _ in played.forfeits
             )
         )
         if not is_whole:
             raise ValueError
-        return Stored((a, b), start, played)
+        self._parts[(a, b), start] = played
+
+    def _check_free(self) -> None:
+        for name in (PAIRS_NAME, GAMES_NAME, RESULT_NAME, RECORD_NAME):
+            if (self.folder / name).exists():
+                raise InputError(
+                    f"{self.folder} has a {name} from something else; choose another folder"
+                )
+
+    def _check_players(self, earlier: dict[str, Any]) -> None:
+        """Players may join, and those that have not played yet may change."""
+        for pairing in sorted({pairing for pairing, _ in self._parts}):
+            if pairing not in self._pairings or pairing[1] >= len(earlier["identities"]):
+                raise self._differs(f"players {pairing[0] + 1} and {pairing[1] + 1} met in it")
+            for place in pairing:
+                if earlier["identities"][place] != self._players[place].identity:
+                    old, new = earlier["players"][place], self._document["players"][place]
+                    change = f"was {old}, not {new}" if old != new else f"has changed: {new}"
+                    raise self._differs(f"player {place + 1} {change}")
+
+    def _differs(self, how: str) -> InputError:
+        return InputError(f"{self.folder} holds a different match: {how}; choose another folder")
+
+    def _read_settings(self) -> tuple[dict[str, Any], Book]:
+        path = self.folder / SETTINGS_NAME
+        text = read_text(path, megabytes=256)
+        try:
+            document = migrate.match_settings(json.loads(text), self._players)
+            openings, players = document["openings"], document["players"]
+            moves = _as_rows(Game.parse(document["settings"]["game"]), openings["moves"])
+            moves = moves[:, : max(map(len, openings["moves"]))]
+            book = Book(moves, str(openings["description"]), bool(openings["is_automatic"]))
+            if document["format"] == FORMAT and len(players) == len(document["identities"]):
+                return document, book
+        except DAMAGE:
+            pass
+        raise InputError(f"{path}: damaged, or in a later format than {FORMAT}")
 
 
 def _as_lists(moves: Moves) -> list[list[int]]:

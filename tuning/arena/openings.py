@@ -1,9 +1,10 @@
 """Openings: distinct, undecided, as short as gives enough of them, and split three ways."""
 
+import hashlib
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 
@@ -45,9 +46,27 @@ class Book:
     moves: Moves
     description: str
     is_automatic: bool = False  # its length follows from how many were asked for
+    asked: int = 0  # how many were wanted, which can be more than there are
 
     def __len__(self) -> int:
         return len(self.moves)
+
+    def __getitem__(self, places: slice | NDArray[np.int64]) -> "Book":
+        return Book(self.moves[places], self.description)
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return (self.moves != NO_MOVE).sum(axis=1)
+
+    def first(self, count: int) -> "Book":
+        return replace(self, moves=self.moves[:count], asked=count)
+
+    def repeated(self, count: int) -> "Book":
+        """That many openings, going round again if there are too few."""
+        description = self.description
+        if count > len(self):
+            description += f"; only {len(self):,} exist, so seeds vary the games"
+        return Book(self.moves[np.arange(count) % len(self)], description, self.is_automatic, count)
 
     def extended(self, game: Game, other: "Book") -> "Book":
         """These openings, and then as many new ones from `other` as make it as large."""
@@ -58,7 +77,8 @@ class Book:
         moves = np.full((len(self) + len(added), game.area), NO_MOVE, np.uint16)
         moves[: len(self), : self.moves.shape[1]] = self.moves
         moves[len(self) :, : added.shape[1]] = added
-        shortest, longest = lengths_of(moves).min(), lengths_of(moves).max()
+        lengths = Book(moves, "").lengths
+        shortest, longest = lengths.min(), lengths.max()
         description = other.description
         if self.is_automatic and shortest < longest:
             description = f"{description.partition(',')[0]}, {shortest} to {_moves(longest)} long"
@@ -75,6 +95,16 @@ class OpeningChoice:
     input_format: str | None = None
     decides: bool = False
 
+    @classmethod
+    def of(
+        cls,
+        openings: object,
+        part: str | None = None,
+        input_format: str | None = None,
+        decides: bool = False,
+    ) -> "OpeningChoice":
+        return cls(parse_openings(openings), part, input_format, decides)
+
     def __post_init__(self) -> None:
         if self.part not in (None, ALL, *SETS):
             raise unknown("opening set", str(self.part), (*SETS, ALL))
@@ -83,13 +113,25 @@ class OpeningChoice:
         if self.input_format and not isinstance(self.source, str):
             raise InputError("an input format is for a file of openings, and none was given")
 
+    def settings(self) -> dict[str, object]:
+        """What a match's folder remembers of the choice."""
+        source = "automatic" if self.source is None else self.source
+        if isinstance(self.source, str):
+            digest = hashlib.sha256(Path(self.source).read_bytes()).hexdigest()
+            source = f"a file with hash {digest[:16]}"
+        return {
+            "choice of openings": source,
+            "opening set": self.part,
+            "input format": self.input_format,
+        }
+
     def book(self, game: Game, count: int, seed: int, progress: bool = True) -> Book:
         """Up to `count` openings."""
         part = self.part or (SELECTION if self.decides else HELD_OUT)
         if self.source is None:
             return _automatic(game, part, count, seed, progress)
         enough = count / _share(part)
-        moves, keys, name = _listed(game, self.source, self.input_format, enough, seed, progress)
+        moves, keys, name = _given(game, self.source, self.input_format, enough, seed, progress)
         if self.part is None and self.source == 0:  # nothing to choose, so nothing to hold out
             return Book(moves, f"from all sets, {name}")
         if self.part is None and not self.decides and isinstance(self.source, str):
@@ -119,23 +161,21 @@ def parse_openings(value: object) -> int | str | None:
 
 def book(
     game: Game,
-    part: str,
+    part: str | None,
     count: int,
     seed: int,
     source: int | str | Path | None = None,
     progress: bool = True,
 ) -> Book:
-    """Up to `count` openings from one set: automatic, of a given length, or from a file."""
-    choice = OpeningChoice(parse_openings(source), part)
-    return choice.book(game, count, seed, progress)
+    """Up to `count` openings from one set: automatic, of a given length, or from a file.
 
-
-def match_book(
-    game: Game, pairs: int, seed: int, source: int | str | Path | None, progress: bool = True
-) -> Book:
-    """Openings for a measurement: held-out ones first, or all of a file's."""
-    check_pairs_and_seed(pairs, seed)
-    return OpeningChoice(parse_openings(source)).book(game, pairs, seed, progress)
+    Without a `part` they are for a measurement: held-out ones first, or all of a file's.
+    """
+    if part is None:
+        check_pairs_and_seed(count, seed)
+    found = OpeningChoice.of(source, part).book(game, count, seed, progress)
+    # Within a study or an analysis, the length of the openings is not the reader's to choose.
+    return replace(found, is_automatic=False, asked=count)
 
 
 def check_pairs_and_seed(pairs: int, seed: int) -> None:
@@ -143,10 +183,6 @@ def check_pairs_and_seed(pairs: int, seed: int) -> None:
         raise InputError(f"pairs must be from 1 to {MAX_OPENINGS:,}, not {pairs}")
     if not (isinstance(seed, Integral) and 0 <= seed < 2**63):
         raise InputError(f"a seed is a whole number from 0 to 2**63, not {seed}")
-
-
-def lengths_of(moves: Moves) -> NDArray[np.int64]:
-    return (moves != NO_MOVE).sum(axis=1)
 
 
 _books: dict[tuple[Game, str, int, int], Book] = {}
@@ -180,7 +216,7 @@ def _shortest(
     return Book(best[:count], f"{part}, {_moves(best.shape[1])} long", is_automatic=True)
 
 
-def _listed(
+def _given(
     game: Game,
     source: int | str,
     input_format: str | None,

@@ -48,8 +48,17 @@ def code_version() -> str:
 
 class Threads:
     def __init__(self, count: int) -> None:
-        self._executor = ThreadPoolExecutor(count)
+        self.threads, self._executor = count, ThreadPoolExecutor(count)
         self._stop = Stop()
+
+    def keep_to_cores(self) -> None:
+        """Called before timed games."""
+        if self.threads > cores():
+            log.warning(
+                "Timed games need a core each, so %d workers play, not %d.", cores(), self.threads
+            )
+            self._executor.shutdown()
+            self.threads, self._executor = cores(), ThreadPoolExecutor(cores())
 
     def submit(self, job: Job) -> Future[Any]:
         return self._executor.submit(job.run, self._stop)
@@ -73,15 +82,15 @@ class Threads:
 
 
 class Cluster:
-    def __init__(self, address: str, timed: bool) -> None:
+    def __init__(self, address: str) -> None:
         self._address, self._client = address, _connect(address)
-        self._batch = uuid.uuid4().hex  # names the jobs that are halted together
+        self._group = uuid.uuid4().hex  # names the jobs that are halted together
         self._checked, self._has_workers = time.monotonic(), True
         try:
             with self._connection():
                 while not (threads := self._count_threads()):
                     time.sleep(_CHECK_SECONDS / 4)
-                self._check_workers(threads, timed)
+                self._crowded = self._check_workers(threads)
         except BaseException:
             self.close()
             raise
@@ -89,9 +98,15 @@ class Cluster:
         # Without pure=False, Dask would answer tasks that look alike with one result.
         self._executor = self._client.get_executor(pure=False)
 
+    def keep_to_cores(self) -> None:
+        if self._crowded:
+            raise InputError(
+                f"timed games need a core each, but {self._crowded} has more threads than cores"
+            )
+
     def submit(self, job: Job) -> Future[Any]:
         with self._connection():
-            return self._executor.submit(_run_remotely, job, self._batch, code_version())
+            return self._executor.submit(_run_remotely, job, self._group, code_version())
 
     def result(self, future: Future[Any]) -> Any:
         from distributed import KilledWorker
@@ -113,9 +128,9 @@ class Cluster:
 
     def halt(self, futures: list[Future[Any]]) -> None:
         """Dask cannot stop a task that has begun, so the workers are told to set its flag."""
-        batch, self._batch = self._batch, uuid.uuid4().hex
+        group, self._group = self._group, uuid.uuid4().hex
         with suppress(OSError), self._connection():
-            self._client.run(_halt_remotely, batch, on_error="ignore", callback_timeout=2)
+            self._client.run(_halt_remotely, group, on_error="ignore", callback_timeout=2)
             for future in futures:
                 future.cancel()
 
@@ -148,7 +163,9 @@ class Cluster:
             "resumes a study, or a match with --out"
         )
 
-    def _check_workers(self, threads: dict[str, int], timed: bool) -> None:
+    def _check_workers(self, threads: dict[str, int]) -> str | None:
+        """Refuses workers with other code. Returns a host with more threads than cores, if any."""
+
         def describe() -> tuple[str, int]:
             # Sent by value, so that a worker without the project can still be told apart.
             from tuning.arena import pools
@@ -156,6 +173,7 @@ class Cluster:
             return pools.code_version(), pools.cores()
 
         per_host: dict[str, int] = {}
+        crowded = None
         for worker, answer in self._client.run(describe, on_error="return").items():
             if isinstance(answer, Exception) or answer[0] != code_version():
                 raise InputError(
@@ -163,11 +181,9 @@ class Cluster:
                 )
             host = worker.rpartition(":")[0]
             per_host[host] = per_host.get(host, 0) + threads.get(worker, 0)
-            if timed and per_host[host] > answer[1]:
-                raise InputError(
-                    f"timed games need a core each, but {host} has more threads than its "
-                    f"{answer[1]} cores"
-                )
+            if per_host[host] > answer[1]:
+                crowded = host
+        return crowded
 
 
 def _connect(address: str) -> Any:
@@ -191,24 +207,24 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
-# On a worker: the flag of each batch. A halted one is kept for jobs that were still on their way.
+# On a worker: each group's flag. A halted one is kept for jobs that were still on their way.
 _flags: WeakValueDictionary[str, Stop] = WeakValueDictionary()
 _halted: deque[Stop] = deque(maxlen=100)
 _flags_lock = threading.Lock()
 
 
-def _flag_of(batch: str) -> Stop:
+def _flag_of(group: str) -> Stop:
     with _flags_lock:
-        return _flags.setdefault(batch, Stop())
+        return _flags.setdefault(group, Stop())
 
 
-def _run_remotely(job: Job, batch: str, version: str) -> Any:
+def _run_remotely(job: Job, group: str, version: str) -> Any:
     if version != code_version():  # workers can join a cluster at any time
         raise InputError("a worker runs different code; install this version of ck-tuning there")
-    return job.run(_flag_of(batch))
+    return job.run(_flag_of(group))
 
 
-def _halt_remotely(batch: str) -> None:
-    flag = _flag_of(batch)
+def _halt_remotely(group: str) -> None:
+    flag = _flag_of(group)
     flag.set()
     _halted.append(flag)

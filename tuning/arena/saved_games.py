@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ck_engine import Game, Position
 from ck_engine.game import NO_MOVE, decode_move, replay
-from tuning.arena.duel import Played
+from tuning.arena.batch import Played
 
 _RESULTS = ("0-1", "1/2-1/2", "1-0")  # by the first player's half points
 

@@ -1,6 +1,5 @@
 """Round robins and gauntlets."""
 
-import html
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,14 +13,14 @@ from ck_engine import Game, InputError
 from ck_engine.errors import unknown
 from ck_engine.players import Player
 from ck_engine.text import write_text
-from tuning.arena.contest import Contest, renamed, told_apart
-from tuning.arena.match import Match, caveats, forfeit_notes, saved_games, summarize
-from tuning.arena.meeting import Meeting
-from tuning.arena.openings import Book, OpeningChoice, parse_openings
-from tuning.players.outside import OutsidePlayer
-from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
+from tuning.arena.arena import Arena
+from tuning.arena.folder import Pairing
+from tuning.arena.match import Match, caveats, forfeit_notes
+from tuning.arena.openings import OpeningChoice
+from tuning.arena.playing import play_pairings, renamed, told_apart
+from tuning.players import OutsidePlayer, PlayerLike, game_for, make_player, one_limit
 from tuning.stats.ratings import find_cycles, fit_ratings
-from tuning.table import Table, format_table
+from tuning.table import Table, as_html, format_table
 
 SCORINGS = {"chess": (0, 0.5, 1), "3-1-0": (0, 1, 3)}  # for a loss, a draw and a win
 MAX_PLAYERS = 64
@@ -49,14 +48,14 @@ class Tournament:
 
     def save_games(self, path: str | Path) -> None:
         """Write the games of each match, as `Match.save_games` does."""
-        write_text(Path(path), "".join(map(saved_games, self.matches.values())))
+        write_text(Path(path), "".join(match.games_as_text() for match in self.matches.values()))
 
     def table(self) -> Table:
         """The standings with their conditions, for `format_table` and `write_table`."""
         first = next(iter(self.matches.values()))
         games = sum(match.games for match in self.matches.values())
         title = f"{'Gauntlet' if self.gauntlet else 'Round robin'} in {first.game}"
-        title += caveats(games, len(self._forfeit_reasons()), self.stopped)
+        title += caveats(list(self.matches.values()), self.stopped)
         conditions = {"game": first.game, "openings": first.openings, "games": games}
         return Table.of(self.standings, title, self.notes(), **conditions)
 
@@ -88,11 +87,14 @@ class Tournament:
             sure = all(self._clearly_beats(*link) for link in links)
             doubt = "" if sure else " (not every step is significant)"
             notes.append(f"Cycle: {' beats '.join([*cycle, cycle[0]])}{doubt}.")
-        engines = {
-            name: it for match in self.matches.values() for name, it in match.engines.items()
-        }
+        engines: dict[str, str] = {}
+        reasons = []
+        for match in self.matches.values():
+            engines |= match.engines
+            reasons += match.forfeit_reasons
+            notes += match.fallback_notes()
         notes += [f"{name} is {description}" for name, description in engines.items()]
-        return notes + forfeit_notes(self._forfeit_reasons())
+        return notes + forfeit_notes(reasons)
 
     def __str__(self) -> str:
         table = self.table()
@@ -102,18 +104,12 @@ class Tournament:
         return format_table(table)
 
     def _repr_html_(self) -> str:
-        title = html.escape(self.table().title)
-        openings = f"Openings: {next(iter(self.matches.values())).openings}."
-        notes = "<br>".join(map(html.escape, [openings, *self.notes()]))
-        return f"{title}{self.standings.round(1).to_html(index=False)}<small>{notes}</small>"
-
-    def _forfeit_reasons(self) -> list[list[str]]:
-        return [reason for match in self.matches.values() for reason in match.forfeit_reasons]
+        return as_html(self.table())
 
     def _clearly_beats(self, a: str, b: str) -> bool:
         if (a, b) in self.matches:
-            return self.matches[a, b].stats.interval[0] > 0
-        return self.matches[b, a].stats.interval[1] < 0
+            return self.matches[a, b].estimate.low > 0
+        return self.matches[b, a].estimate.high < 0
 
 
 def play_tournament(
@@ -158,15 +154,18 @@ def play_tournament(
     names = told_apart(
         list(players if isinstance(players, Mapping) else map(_label, entrants, made))
     )
-    choice = OpeningChoice(parse_openings(openings), opening_set, input_format)
+    choice, seated = (
+        OpeningChoice.of(openings, opening_set, input_format),
+        list(map(renamed, made, names)),
+    )
 
-    def summary(meetings: list[Meeting], book: Book, seconds: float) -> Tournament:
-        named = {(names[a], names[b]): it for (a, b), it in zip(pairings, meetings, strict=True)}
-        return _rank(named, book, pairs, scoring, gauntlet)
+    def rank(matches: dict[Pairing, Match]) -> Tournament:
+        stopped = len(matches) < len(pairings) or any(one.stopped for one in matches.values())
+        named = {(names[a], names[b]): match for (a, b), match in matches.items()}
+        return _rank(named, scoring, gauntlet, stopped)
 
-    seated = list(map(renamed, made, names))
-    contest = Contest(game, seated, pairings, choice, pairs, seed, is_tournament=True)
-    return contest.play(summary, out, workers, scheduler, progress)
+    with Arena(workers, scheduler, progress) as arena:
+        return play_pairings(arena, game, seated, pairings, choice, pairs, seed, None, out, rank)
 
 
 def _label(entrant: PlayerLike, player: Player) -> str:
@@ -177,18 +176,15 @@ def _label(entrant: PlayerLike, player: Player) -> str:
 
 
 def _rank(
-    meetings: dict[tuple[str, str], Meeting], book: Book, pairs: int, scoring: str, gauntlet: bool
+    matches: dict[tuple[str, str], Match], scoring: str, gauntlet: bool, stopped: bool
 ) -> Tournament:
-    stopped = not all(meeting.is_finished for meeting in meetings.values())
-    meetings = {key: meeting for key, meeting in meetings.items() if meeting.pairs}
-    names = list(dict.fromkeys(itertools.chain(*meetings)))
-    scores = np.full((len(names), len(names), len(book)), np.nan)
+    names = list(dict.fromkeys(itertools.chain(*matches)))
+    openings = max(match.played.places.max() for match in matches.values()) + 1
+    scores = np.full((len(names), len(names), openings), np.nan)
     shares = np.full((len(names), len(names)), np.nan)
     tally = np.zeros((len(names), 3), int)
-    matches = {}
-    for key, meeting in meetings.items():
-        (i, j), played, places = map(names.index, key), meeting.played(), meeting.places()
-        matches[key] = summarize(meeting, book, pairs, played.seconds)
+    for key, match in matches.items():
+        (i, j), played, places = map(names.index, key), match.played, match.played.places
         taken = played.points.reshape(-1, 2).sum(axis=1) / 4
         scores[i, j, places], scores[j, i, places] = taken, 1 - taken
         shares[i, j], shares[j, i] = taken.mean(), 1 - taken.mean()

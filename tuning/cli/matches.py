@@ -2,28 +2,23 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import tuning
 from ck_engine.errors import InputError
 from ck_engine.text import parse_count
-from tuning.cli.files import check_outputs
+from tuning.cli.files import Force, check_ours, check_outputs
 from tuning.cli.options import (
+    ARENA,
+    MEASURING,
     PLAYER_HELP,
-    Depth,
-    GameName,
     InputFormat,
     Json,
-    Nodes,
-    Openings,
-    Scheduler,
-    Seed,
-    Time,
-    WorkerCount,
     count_option,
     show,
+    takes,
 )
 from tuning.cli.tables import PlotFile, TableFiles, write_plot, write_tables
 
@@ -52,8 +47,11 @@ OpeningSet = Annotated[
         help="Take openings from this set only. Default: held-out, or selection with --sprt.",
     ),
 ]
+OPENING_SOURCE = {"opening_set": (OpeningSet, None), "input_format": (InputFormat, None)}
+_SAVED_HEADING = r"\A# \S+: A is .*, B is "
 
 
+@takes(MEASURING, OPENING_SOURCE, ARENA)
 def match(
     a: Annotated[str, typer.Argument(metavar="A", help=PLAYER_HELP)],
     b: Annotated[str, typer.Argument(metavar="B", help="The opponent. Results are from A's side.")],
@@ -72,32 +70,22 @@ def match(
     out: Out = None,
     save: Save = None,
     tables: TableFiles = None,
-    game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
-    seed: Seed = 0,
-    openings: Openings = None,
-    opening_set: OpeningSet = None,
-    input_format: InputFormat = None,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
+    force: Force = False,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Play a match, and measure the difference in Elo."""
-    _check_files(out, [save, *(tables or ())], [a, b, openings])
+    _check_files(out, [save, *(tables or ())], [a, b, options["openings"]])
+    check_ours(save, _SAVED_HEADING, force)
     test = _test(bounds, model, alpha, beta)
     try:
-        result = tuning.play_match(
-            a, b, game, pairs=pairs, sprt=test, depth=depth, nodes=nodes, time=time,
-            openings=openings, opening_set=opening_set, input_format=input_format, seed=seed,
-            out=out, workers=workers, scheduler=scheduler,
-        )  # fmt: skip
+        result = tuning.play_match(a, b, pairs=pairs, sprt=test, out=out, **options)
     except tuning.Stopped as stop:
         result = stop.result
     _finish(result, save, tables, as_json)
 
 
+@takes(MEASURING, OPENING_SOURCE, ARENA)
 def tournament(
     players: Annotated[list[str], typer.Argument(metavar="PLAYERS...", help=PLAYER_HELP)],
     pairs: Annotated[
@@ -113,26 +101,17 @@ def tournament(
     save: Save = None,
     tables: TableFiles = None,
     plot: PlotFile = None,
-    game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
-    seed: Seed = 0,
-    openings: Openings = None,
-    opening_set: OpeningSet = None,
-    input_format: InputFormat = None,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
+    force: Force = False,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Play a round robin or a gauntlet, and fit ratings to it."""
-    _check_files(out, [save, plot, *(tables or ())], [*players, openings])
+    _check_files(out, [save, plot, *(tables or ())], [*players, options["openings"]])
+    check_ours(save, _SAVED_HEADING, force)
     try:
         result = tuning.play_tournament(
-            players, game, pairs=pairs, scoring=scoring.lower(), gauntlet=gauntlet, depth=depth,
-            nodes=nodes, time=time, openings=openings, opening_set=opening_set,
-            input_format=input_format, seed=seed, out=out, workers=workers, scheduler=scheduler,
-        )  # fmt: skip
+            players, pairs=pairs, scoring=scoring.lower(), gauntlet=gauntlet, out=out, **options
+        )
     except tuning.Stopped as stop:
         result = stop.result
     write_plot(lambda: tuning.plots.cross_table(result), plot)

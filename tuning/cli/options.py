@@ -1,11 +1,15 @@
 """Options that several commands share, and the printing of results."""
 
+import inspect
 import json
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from ck_engine.text import parse_count, parse_seconds
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def count_option(name: str, help: str) -> Any:
@@ -71,6 +75,31 @@ InputFormat = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+# Groups of options: each one's name, with its type and default.
+LIMIT = {"depth": (Depth, None), "nodes": (Nodes, None), "time": (Time, None)}
+ARENA = {"workers": (WorkerCount, None), "scheduler": (Scheduler, None)}
+MEASURING = {"game": (GameName, None), **LIMIT, "seed": (Seed, 0), "openings": (Openings, None)}
+
+
+def takes(*groups: dict[str, Any]) -> Callable[[Command], Command]:
+    """Give a command these options, which arrive in its `**options` under the library's names."""
+
+    def add_options(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        added = [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind
+            )
+            for group in groups
+            for name, (kind, default) in group.items()
+        ]
+        command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        command.__annotations__ = {option.name: option.annotation for option in [*own, *added]}
+        return command
+
+    return add_options
 
 
 def show(as_json: bool, document: object, text: object) -> None:

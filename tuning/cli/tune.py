@@ -7,18 +7,7 @@ import typer
 
 import tuning
 from tuning.cli.files import check_outputs
-from tuning.cli.options import (
-    GAME_HELP,
-    Depth,
-    Json,
-    Nodes,
-    Openings,
-    Scheduler,
-    Time,
-    WorkerCount,
-    count_option,
-    show,
-)
+from tuning.cli.options import ARENA, GAME_HELP, LIMIT, Json, Openings, count_option, show, takes
 from tuning.cli.tables import PlotFile, TableFiles, write_plot, write_tables
 
 StudyFile = Annotated[
@@ -30,11 +19,12 @@ Games = Annotated[
         "--game", metavar="GAME", help=f"{GAME_HELP} Repeat it for several. Default: connect4."
     ),
 ]
+STUDY = {"game": (Games, None), **LIMIT}
 
 
+@takes(STUDY, ARENA)
 def tune(
     study_file: StudyFile = None,
-    game: Games = None,
     optimizer: Annotated[
         str | None,
         typer.Option(
@@ -50,28 +40,23 @@ def tune(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder. Default: one under ./runs.")
     ] = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
     seed: Annotated[int | None, count_option("seed", "The seed of every random choice.")] = None,
     openings: Openings = None,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Learn weights, or your own engine's parameters, and confirm them on unseen openings.
 
     The confirmation's games come on top of the budget; confirmation_games in the study file sets
     how many. The same command resumes a run that was stopped.
     """
-    from tuning.study.config import from_file
+    from tuning.study.settings import from_file
 
     study = _study(
-        study_file, game=game, optimizer=optimizer, games=games, depth=depth, nodes=nodes,
-        time=time, seed=seed, openings=openings,
-    )  # fmt: skip
+        study_file, options, optimizer=optimizer, games=games, seed=seed, openings=openings
+    )
     with from_file(study_file):
-        run = tuning.tune(study, out, workers=workers, scheduler=scheduler)
+        run = tuning.tune(study, out, **options)
     confirmations = {label: match.to_dict() for label, match in run.confirmations.items()}
     report = run.path / "report.html"
     document = {
@@ -86,14 +71,15 @@ def tune(
     if run.fit:
         document["fit"] = run.fit
     if run.parameters is None:
-        document["weights"] = str(run.result_path)
-        result = f"Weights: {run.result_path}"
+        document["weights"] = str(run.journal.result_path)
+        result = f"Weights: {run.journal.result_path}"
     else:
         document["parameters"] = run.parameters
-        result = f"Values:  {run.result_path}"
+        result = f"Values:  {run.journal.result_path}"
     show(as_json, document, f"{run}\n{result}\nReport:  {report}")
 
 
+@takes(STUDY, ARENA)
 def race(
     study_file: StudyFile = None,
     optimizer: Annotated[
@@ -116,32 +102,31 @@ def race(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For the runs and race.png. Default: ./runs.")
     ] = None,
-    game: Games = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
     seed: Annotated[int | None, count_option("seed", "The first of the seeds.")] = None,
     tables: TableFiles = None,
     plot: PlotFile = None,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Compare optimizers on one study: equal games, several seeds, one opponent.
 
     --openings are those of the measuring matches. The same command resumes.
     """
-    from tuning.study.config import from_file
+    from tuning.study.settings import from_file
 
     check_outputs([plot, *(tables or ())], inputs=[study_file, opponent, openings])
-    study = _study(
-        study_file, game=game, games=games, depth=depth, nodes=nodes, time=time, seed=seed
-    )
+    study = _study(study_file, options, games=games, seed=seed)
     with from_file(study_file):
         result = tuning.race(
-            study, optimizer, seeds=seeds, opponent=opponent, pairs=pairs, openings=openings,
-            out=out, workers=workers, scheduler=scheduler,
-        )  # fmt: skip
+            study,
+            optimizer,
+            seeds=seeds,
+            opponent=opponent,
+            pairs=pairs,
+            openings=openings,
+            out=out,
+            **options,
+        )
     write_tables(result.table, tables)
     text = str(result)
     if study.confirmation_games:
@@ -160,9 +145,11 @@ def race(
     show(as_json, document, text)
 
 
-def _study(path: Path | None, **flags: Any) -> "tuning.Study":
-    study = tuning.Study.load(path) if path else tuning.Study()
-    return study.replace(**{key: value for key, value in flags.items() if value is not None})
+def _study(path: Path | None, options: dict[str, Any], **flags: Any) -> "tuning.Study":
+    """The file's study with the flags applied. Its keys are taken out of `options`."""
+    flags |= {key: options.pop(key) for key in STUDY}
+    given = {key: value for key, value in flags.items() if value is not None}
+    return tuning.Study.of(path).replace(**given)
 
 
 COMMANDS = (tune, race)

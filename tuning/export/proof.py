@@ -12,7 +12,7 @@ from typing import Protocol
 
 from ck_engine import Game, InputError, Limit, Move, Position, Searcher, Weights
 from ck_engine.evaluation import Tables
-from tuning.arena.match import play_match
+from tuning.arena.playing import play_match
 from tuning.export.entry import Entry
 
 # A move's time in the proof's games, and the deadline, which a busy machine must not miss.

@@ -13,7 +13,7 @@ from ck_engine.evaluation import TUPLES, Floats, base_of, preset, tuples_of
 from ck_engine.game import NO_MOVE, cells_after
 from ck_engine.players import SearchPlayer
 from ck_engine.search import Stop
-from tuning.arena.duel import Duel
+from tuning.arena.batch import Batch
 from tuning.arena.openings import TUNING, Moves, book
 from tuning.data.examples import Examples, from_games, join
 
@@ -26,11 +26,11 @@ _TYPICAL_GAMES, _TYPICAL_POSITIONS = 1000, 15_000
 _TYPICAL_SQUARES = 60_000  # so a large board, whose games are slow, has fewer
 
 
-def self_play(weights: Weights, limit: Limit, count: int, seed: int) -> Duel:
+def self_play(weights: Weights, limit: Limit, count: int, seed: int) -> Batch:
     """Single games on tuning openings. A small board may have fewer than `count`."""
     player, game = SearchPlayer("self", limit, weights), weights.game
-    openings = book(game, TUNING, count, seed, progress=False).moves
-    return Duel(game, player, player, openings, seed, paired=False)
+    openings = book(game, TUNING, count, seed, progress=False)
+    return Batch(game, player, player, openings, seed, paired=False)
 
 
 def sample_plies(moves: Moves, per_game: float, random: np.random.Generator) -> Flags:

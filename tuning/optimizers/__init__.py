@@ -1,22 +1,24 @@
-"""The optimizers, one file each, behind the ask/tell interface of `base`."""
+"""The optimizers. Each is a module with `Settings` and a function `optimize(objective, settings)`.
+
+`optimize` spends the objective's budget and recommends values on the way. What it asks must follow
+from its settings and the answers alone, since a study resumes by running it again.
+"""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
 
-if TYPE_CHECKING:
-    from tuning.optimizers.base import Optimizer
-
-# By module and class. A library can take a second to import, so only the chosen one is loaded.
+# By module. A library can take a second to import, so only the chosen one is loaded.
 OPTIMIZERS = {
-    "auto": ("auto", "Auto"),
-    "cma": ("cma", "Cma"),
-    "optuna": ("trials", "Optuna"),
-    "spsa": ("spsa", "Spsa"),
-    "regression": ("regression", "Regression"),
-    "td": ("td", "Td"),
+    "auto": "auto",
+    "cma": "cma",
+    "optuna": "optuna_trials",
+    "spsa": "spsa",
+    "regression": "regression",
+    "td": "td",
 }
+# These learn weights from the positions of self-play. The others see only who won.
+TRAINERS = ("regression", "td")
 
 
-def optimizer_class(name: str) -> "type[Optimizer[Any]]":
-    module, kind = OPTIMIZERS[name]
-    return getattr(importlib.import_module(f"{__name__}.{module}"), kind)
+def optimizer_module(name: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{OPTIMIZERS[name]}")

@@ -1,17 +1,12 @@
 """The default: regression, then self-play, each stage kept only if it measures no worse."""
 
-from dataclasses import replace
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any
 
-from ck_engine import InputError, Weights
-from ck_engine.players import Player
-from tuning.arena.openings import SELECTION
-from tuning.optimizers.base import Optimizer, Request, Steps, shares
-from tuning.optimizers.regression import Fitting, Regression
-from tuning.optimizers.settings import Perturbing
+from ck_engine import InputError
+from tuning.optimizers import regression, spsa
+from tuning.optimizers.objective import Objective
 from tuning.optimizers.space import Space
-from tuning.optimizers.spsa import Spsa
-from tuning.optimizers.tunable import Values
 
 REGRESSION_SHARE = 0.6
 CHECK_SHARE = 0.05
@@ -19,70 +14,38 @@ CHECK_SHARE = 0.05
 REFINING_STEP = 0.2
 
 
-class _Settings(Perturbing, Fitting):
+class Settings(spsa.Settings, regression.Settings):
     pass
 
 
-class Auto(Optimizer[Values]):
+def optimize(objective: Objective, settings: Settings) -> None:
     """What has no features skips the regression."""
+    pairs = max(round(CHECK_SHARE * objective.remaining / 2), 1)
+    if isinstance(objective.tunable, Space):
+        games = 2 * round(REGRESSION_SHARE * objective.remaining / 2)
+        _checked(objective, "regression", regression.optimize, settings, games, pairs)
+        objective.tunable = objective.tunable.around(objective.best)
+        settings = settings.model_copy(update={"step": settings.step or REFINING_STEP})
+    elif settings.regularization:
+        raise InputError("regularization: applies to weights only")
+    games = (objective.remaining - 2 * pairs) // 4 * 4
+    _checked(objective, "spsa", spsa.optimize, settings, games, (objective.remaining - games) // 2)
 
-    name = "auto"
-    settings_class = _Settings
-    fits_data = True
 
-    def steps(self) -> Steps[None]:
-        tunable: Any = self.tunable
-        settings, left = self.settings, self.task.budget
-        pairs = max(round(CHECK_SHARE * left / 2), 1)
-        if isinstance(tunable, Space):
-            games = 2 * round(REGRESSION_SHARE * left / 2)
-            left -= yield from self._stage(
-                Regression(tunable, replace(self.task, budget=games), settings), pairs
-            )
-            tunable = tunable.around(cast(Weights, self.best))
-            settings = settings.model_copy(update={"step": settings.step or REFINING_STEP})
-        elif settings.regularization:
-            raise InputError("regularization: applies to weights only")
-        games = (left - 2 * pairs) // 4 * 4
-        yield from self._stage(
-            Spsa(tunable, replace(self.task, budget=games), settings), (left - games) // 2
-        )
-
-    def _stage(self, inner: Optimizer[Any], pairs: int) -> Steps[int]:
-        """Run an optimizer and check its result. Returns the games that both took."""
-        before, games = self.best, 2 * pairs
-        self.stage = inner.name
-        while requests := inner.ask():
-            games += sum(request.games for request in requests)
-            inner.tell((yield requests))
-            self.best = inner.best
-        self.best = inner.best
-        self.notes |= inner.take_notes()
-        self.stage = f"{inner.name} check"
-        score = yield from self._score_against(before, pairs)
-        self.notes["check"] = {"stage": inner.name, "score": score, "kept": score >= 0.5}
-        if score < 0.5:
-            self.best = before
-        return games
-
-    def _score_against(self, before: Values, pairs: int) -> Steps[float]:
-        """Over a half if `best` does better than `before`, with the study's opponents as judges.
-
-        Both play a fixed opponent on the same openings. For the others they play each other.
-        """
-        pool = self.task.opponents or (None,)
-        fixed = [it for it in pool if isinstance(it, Player)]
-        each = pairs * len(fixed) // (2 * len(pool))
-        requests, signs, first = [], [], 0
-        for opponent, count in zip(fixed, shares(each, len(fixed)), strict=True):
-            if count:
-                requests.append(Request(self.best, opponent, first, count, SELECTION))
-                requests.append(Request(before, opponent, first, count, SELECTION))
-                signs += [1, -1]
-                first += count
-        if pairs > 2 * each:
-            requests.append(Request(self.best, before, first, pairs - 2 * each, SELECTION))
-            signs.append(1)
-        outcomes = yield requests
-        margin = sum(sign * it.margin for sign, it in zip(signs, outcomes, strict=True))
-        return 0.5 + margin / (4 * pairs)
+def _checked(
+    objective: Objective,
+    name: str,
+    optimizer: Callable[[Objective, Any], None],
+    settings: Settings,
+    games: int,
+    pairs: int,
+) -> None:
+    before = objective.best
+    with objective.stage(name, games):
+        optimizer(objective, settings)
+    with objective.stage(f"{name} check"):
+        margin = objective.check(objective.best, before, pairs)
+    score = 0.5 + margin / (4 * pairs)
+    objective.notes["check"] = {"stage": name, "score": score, "kept": margin >= 0}
+    if margin < 0:
+        objective.recommend(before)

@@ -6,16 +6,13 @@ by the same kind of evolution path, is the mean's learning rate. With many param
 mostly noise, so there the rate also falls on a fixed schedule.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import expm
 
 from ck_engine.evaluation import Floats
-from tuning.optimizers.base import Optimizer, Steps, late_average, shares, slowing
-from tuning.optimizers.settings import Perturbing
-from tuning.optimizers.tunable import Values
+from tuning.optimizers.objective import Objective
+from tuning.optimizers.schedules import equal_parts, late_average, slowing
+from tuning.optimizers.settings import Perturbing as Settings
 
 STEP = 0.5  # the spread of the candidates, in coordinates
 PAIRS = 2  # in each match
@@ -31,59 +28,61 @@ _RATE_OF_GENERATION = 0.35  # the sum of its matches' rates
 _MOST_GENERATIONS = 150
 
 
-class Cma(Optimizer[Values]):
-    name = "cma"
-    settings_class = Perturbing
+def optimize(objective: Objective, settings: Settings) -> None:
+    tunable, size = objective.tunable, objective.tunable.size
+    cloud, rate, means = _Cloud(objective, settings.step or STEP), _Rate(size), []
+    matches = objective.remaining // (2 * PAIRS)
+    each = max(round(_RATE_OF_GENERATION / rate.value), matches // _MOST_GENERATIONS)
+    if settings.population:
+        each = settings.population // 2
+    for turn, count in enumerate(equal_parts(matches, max(matches // each, 1))):
+        first, second, margins = cloud.generation(turn, count)
+        pull = margins @ (first - second) / 2
+        speed = rate.value / (slowing(2 * PAIRS * count * turn) if size > FEW else 1)
+        cloud.mean = tunable.clip(cloud.mean + speed * cloud.offset(pull))
+        rate.follow(pull)
+        if cloud.root is not None:
+            cloud.root = cloud.root @ _reshaping(first, second, margins)
+        means.append(cloud.mean)
+        objective.recommend(tunable.at(late_average(means)))
 
-    def steps(self) -> Steps[None]:
-        tunable, size = self.tunable, self.tunable.size
-        rate, means = _Rate(size), []
-        self._mean = np.zeros(size)
-        self._root = np.eye(size) if 1 < size <= FEW else None  # of the covariance
-        matches = self.task.budget // (2 * PAIRS)
-        each = max(round(_RATE_OF_GENERATION / rate.value), matches // _MOST_GENERATIONS)
-        if self.settings.population:
-            each = self.settings.population // 2
-        for turn, count in enumerate(shares(matches, max(matches // each, 1))):
-            self._scale = tunable.scale_at(self._mean)
-            first, second, margins = yield from self._generation(turn, count)
-            pull = margins @ (first - second) / 2
-            speed = rate.value / (slowing(2 * PAIRS * count * turn) if size > FEW else 1)
-            self._mean = tunable.clip(self._mean + speed * self._offset(pull))
-            rate.follow(pull)
-            if self._root is not None:
-                self._root = self._root @ _reshaping(first, second, margins)
-            means.append(self._mean)
-            self.best = tunable.at(late_average(means))
 
-    def _generation(self, turn: int, matches: int) -> Steps[tuple[Floats, Floats, Floats]]:
+class _Cloud:
+    """The normal distribution that candidates are drawn from."""
+
+    def __init__(self, objective: Objective, step: float) -> None:
+        size = objective.tunable.size
+        self._objective, self._step, self._scale = objective, step, 1.0
+        self.mean = np.zeros(size)
+        self.root = np.eye(size) if 1 < size <= FEW else None  # of the covariance
+
+    def generation(self, turn: int, matches: int) -> tuple[Floats, Floats, Floats]:
         """The two sides of each match, as standard normal points, and the first one's margin.
 
         Mirror images meet, which tells the most about the slope and nothing about the curvature.
         So where the covariance is learned, some winners then meet each other.
         """
-        finals = 0 if self._root is None else round(FINAL_SHARE * matches)
-        judge = self.judge(turn, self.tunable.at(self._mean))
-        first = self.random.standard_normal((matches - finals, self.tunable.size))
+        objective, tunable = self._objective, self._objective.tunable
+        self._scale = tunable.scale_at(self.mean)
+        finals = 0 if self.root is None else round(FINAL_SHARE * matches)
+        judge = objective.judge(turn, tunable.at(self.mean))
+        first = objective.random.standard_normal((matches - finals, tunable.size))
         second = -first
-        margins = yield from self._compare(first, second, judge)
+        margins = objective.net_wins(self._values(first), self._values(second), PAIRS, judge)
         if finals:
             winners = np.where(margins[:, None] >= 0, first, second)
             ones, others = winners[:finals], winners[finals : 2 * finals]
-            more = yield from self._compare(ones, others, judge)
+            more = objective.net_wins(self._values(ones), self._values(others), PAIRS, judge)
             first, second = np.vstack([first, ones]), np.vstack([second, others])
             margins = np.append(margins, more)
         return first, second, margins.astype(float)
 
-    def _compare(self, first: Floats, second: Floats, judge: Any) -> Steps[NDArray[np.int64]]:
-        ones, others = (
-            self.tunable.each(self._mean + self._offset(it), self._scale) for it in (first, second)
-        )
-        return self.compare(ones, others, PAIRS, judge)
+    def offset(self, normals: Floats) -> Floats:
+        shaped = normals if self.root is None else normals @ self.root.T
+        return self._step * self._scale * shaped
 
-    def _offset(self, normals: Floats) -> Floats:
-        shaped = normals if self._root is None else normals @ self._root.T
-        return (self.settings.step or STEP) * self._scale * shaped
+    def _values(self, normals: Floats) -> list[object]:
+        return self._objective.tunable.each(self.mean + self.offset(normals), self._scale)
 
 
 class _Rate:

@@ -50,7 +50,7 @@ class Multipliers(Tunable[Weights]):
 
     def at(self, point: Floats) -> Weights:
         numbers = self.numbers(point)
-        base = self._fixed + sum(numbers[name] * it for name, it in self._directions.items())
+        base = self._fixed + sum(numbers[name] * way for name, way in self._directions.items())
         base *= numbers.get(DECAY, 1.0) ** self._gaps
         defense = np.array([numbers.get(f"{DEFENSE}.{seat}", 0.0) for seat in SEATS])
         return self._space.with_base(base, defense)

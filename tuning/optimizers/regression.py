@@ -1,16 +1,17 @@
 """Logistic regression of results on the features of quiet positions, from self-play or data."""
 
 from collections import deque
+from functools import partial
+from typing import cast
 
 import numpy as np
 from pydantic import Field
 
-from ck_engine import Game, Weights
 from tuning.data.examples import POSITIONS_PER_GAME, Examples, from_games
 from tuning.fit.logistic import fit, log_loss
 from tuning.fit.positions import sample_plies
-from tuning.optimizers.base import Optimizer, Outcome, Request, Steps
-from tuning.optimizers.settings import Settings
+from tuning.optimizers.objective import Objective, Question
+from tuning.optimizers.settings import OwnSettings
 from tuning.optimizers.space import Space
 
 REGULARIZATION = 60.0
@@ -25,73 +26,64 @@ _STEP_GAMES = 4000
 _CHUNK_GAMES = 500
 
 
-class Fitting(Settings):
+class Settings(OwnSettings):
     regularization: float | None = Field(None, ge=1e-3, le=1e9)
 
 
-class Regression(Optimizer[Weights]):
+def optimize(objective: Objective, settings: Settings) -> None:
     """Given data, it plays no games."""
+    penalty, wait_for = settings.regularization or REGULARIZATION, objective.arena.bar.wait_for
+    if data := objective.data:
+        wait_for(lambda: _fit_to_data(objective, data(), penalty))
+        return
+    space, budget, played = cast(Space, objective.tunable), objective.remaining, 0
+    per_game = min(POSITIONS_PER_GAME, most_positions(space) / (KEEP * budget))
+    parts: deque[tuple[int, Examples]] = deque()
+    for end in np.rint(np.cumsum(ROUNDS) * budget / 2).astype(int) * 2:
+        while played < end:
+            count = int(min(end - played, _STEP_GAMES))
+            played += count
+            parts += [(played, part) for part in _self_play(objective, count, per_game)]
+        while parts[0][0] <= (1 - KEEP) * played:
+            parts.popleft()
+        examples, ridge = [part for _, part in parts], penalty * per_game / POSITIONS_PER_GAME
+        objective.recommend(wait_for(partial(fit, space, examples, ridge)).weights)
 
-    name = "regression"
-    settings_class = Fitting
-    needs_features = True
-    meets_opponents = False
-    fits_data = True
-    tunable: Space
 
-    def steps(self) -> Steps[None]:
-        penalty = self.settings.regularization or REGULARIZATION
-        if self.task.examples is None:
-            yield from self._fit_to_self_play(penalty)
-        else:
-            self._fit_to_data(self.task.examples, penalty)
-
-    def _fit_to_self_play(self, penalty: float) -> Steps[None]:
-        budget = self.task.budget
-        per_game = min(POSITIONS_PER_GAME, most_positions(self.tunable) / (KEEP * budget))
-        parts: deque[tuple[int, Examples]] = deque()
-        played = 0
-        for end in np.rint(np.cumsum(ROUNDS) * budget / 2).astype(int) * 2:
-            while played < end:
-                count = int(min(end - played, _STEP_GAMES))
-                first = self.fresh_openings(count)
-                (outcome,) = yield [Request(self.best, self.best, first, count, paired=False)]
-                played += count
-                for number, game in enumerate(self.best.games):
-                    own = np.s_[(number - first) % len(self.best.games) :: len(self.best.games)]
-                    parts += [(played, it) for it in self._sample(game, outcome, own, per_game)]
-            while parts[0][0] <= (1 - KEEP) * played:
-                parts.popleft()
-            examples = [part for _, part in parts]
-            self.best = fit(self.tunable, examples, penalty * per_game / POSITIONS_PER_GAME).weights
-
-    def _sample(self, game: Game, outcome: Outcome, own: slice, per_game: float) -> list[Examples]:
-        """Positions from those games of an outcome that were played on one board."""
-        assert outcome.moves is not None
+def _self_play(objective: Objective, count: int, per_game: float) -> list[Examples]:
+    """Positions from that many games of the best weights against themselves."""
+    weights, first = objective.best, objective.fresh_openings(count)
+    (outcome,) = objective.play([Question(weights, weights, first, count, paired=False)])
+    assert outcome.moves is not None
+    parts, turns = [], len(objective.games)
+    for number, game in enumerate(objective.games):
+        own = np.s_[(number - first) % turns :: turns]
         moves, labels = outcome.moves[own, : game.area], outcome.points[own] - 1
-        parts = []
         for start in range(0, len(moves), _CHUNK_GAMES):
             rows = slice(start, start + _CHUNK_GAMES)
             chunk = np.ascontiguousarray(moves[rows])
-            wanted = sample_plies(chunk, per_game, self.random)
-            parts.append(from_games(self.best, game, chunk, wanted, labels[rows]))
-        return parts
+            wanted = sample_plies(chunk, per_game, objective.random)
+            parts.append(from_games(weights, game, chunk, wanted, labels[rows]))
+            objective.arena.bar.advance(0)
+    return parts
 
-    def _fit_to_data(self, examples: Examples, penalty: float) -> None:
-        fitted, held_out = examples.split()
-        if not len(fitted):
-            fitted, held_out = held_out, fitted
-        self.best, log_odds = fit(self.tunable, [fitted], penalty)
-        figures = {
-            "positions": len(fitted),
-            "loss": log_loss(fitted, fitted.features @ log_odds),
-            "held_out_positions": len(held_out),
-        }
-        if len(held_out):
-            mean = np.clip(np.average(fitted.points, weights=fitted.evidence), 1e-6, 1 - 1e-6)
-            figures["held_out_loss"] = log_loss(held_out, held_out.features @ log_odds)
-            figures["guessing_loss"] = log_loss(held_out, np.log(mean / (1 - mean)))
-        self.notes["fit"] = figures
+
+def _fit_to_data(objective: Objective, examples: Examples, penalty: float) -> None:
+    fitted, held_out = examples.split()
+    if not len(fitted):
+        fitted, held_out = held_out, fitted
+    weights, log_odds = fit(cast(Space, objective.tunable), [fitted], penalty)
+    figures = {
+        "positions": len(fitted),
+        "loss": log_loss(fitted, fitted.features @ log_odds),
+        "held_out_positions": len(held_out),
+    }
+    if len(held_out):
+        mean = np.clip(np.average(fitted.points, weights=fitted.evidence), 1e-6, 1 - 1e-6)
+        figures["held_out_loss"] = log_loss(held_out, held_out.features @ log_odds)
+        figures["guessing_loss"] = log_loss(held_out, np.log(mean / (1 - mean)))
+    objective.notes["fit"] = figures
+    objective.recommend(weights)
 
 
 def most_positions(space: Space) -> float:

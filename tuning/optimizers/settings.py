@@ -8,7 +8,7 @@ from ck_engine import InputError
 from ck_engine.text import parse_count
 
 
-class Settings(BaseModel):
+class OwnSettings(BaseModel):
     """An optimizer's keys in a study file. Each optimizer declares its own in a subclass."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True)
@@ -17,7 +17,7 @@ class Settings(BaseModel):
 def as_count(value: Any) -> Any:
     if isinstance(value, bool):
         raise InputError("must be a number, not true or false")
-    return parse_count(value, "it") if isinstance(value, str) else value
+    return parse_count(value, "the value") if isinstance(value, str) else value
 
 
 def as_word(value: Any) -> Any:
@@ -27,7 +27,7 @@ def as_word(value: Any) -> Any:
 Count = Annotated[int, BeforeValidator(as_count)]
 
 
-class Perturbing(Settings):
+class Perturbing(OwnSettings):
     """Of the optimizers that try random steps around a mean."""
 
     step: float | None = Field(None, gt=0, le=100)

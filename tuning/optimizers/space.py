@@ -20,7 +20,7 @@ from ck_engine.evaluation import (
 )
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.search import Stop
-from tuning.arena.duel import Duel
+from tuning.arena.batch import Batch
 from tuning.arena.openings import TUNING, book
 from tuning.data.examples import features_of_games
 from tuning.fit.positions import sample_plies
@@ -28,7 +28,6 @@ from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
 DEFENSE_STEP = 0.1
-RATE = 0.007  # of every weight
 _SURVEY_GAMES = 200
 _SURVEY_POSITIONS = 20
 # A rare feature is stepped as if it varied at least this much, relative to its size.
@@ -41,7 +40,10 @@ class Space(Tunable[Weights]):
     A standard normal point changes the score about as much as the score itself varies between
     positions, with each weight scaled by the spread of its feature. Only the hand-written weights
     and their defensive copies have coordinates. Tuple weights are carried along.
+    Weights that are frozen, or outside `families`, keep their values.
     """
+
+    usual_rate = 0.007
 
     def __init__(
         self,
@@ -60,9 +62,9 @@ class Space(Tunable[Weights]):
         held = set(select(start.names, frozen))
         fixed = ~kept | np.array([name in held for name in names])
         self.free_tuples = np.array(
-            [it in used and it not in held for it in start.names[3 * size :]], bool
+            [name in used and name not in held for name in start.names[3 * size :]], bool
         )
-        given = start.array[: 3 * size] * kept
+        given = start.array[: 3 * size]
         values = np.where(fixed, given, np.clip(given, self.least, self.most))
         self.clipped = [names[index] for index in np.flatnonzero(values != given)]
         self.least[fixed] = self.most[fixed] = values[fixed]
@@ -72,7 +74,7 @@ class Space(Tunable[Weights]):
         coordinates = [names[index] for index in self.free]
         if self.tunes_defense:
             coordinates += [f"{DEFENSE}.{seat}" for seat in SEATS]
-        super().__init__(Parameter(name, 0.0, step=0.5, rate=RATE) for name in coordinates)
+        super().__init__(Parameter(name, 0.0, step=0.5) for name in coordinates)
         # Scaling all weights changes no move, so the scale is held fixed unless others set it.
         self.is_anchored = bool(np.delete(values[:size], self.free).any() or tuples_of(start).any())
         typical = survey(start)
@@ -99,10 +101,8 @@ class Space(Tunable[Weights]):
         """The factor that `at` divides out, to hold the scale fixed."""
         return 1.0 if self.is_anchored else self.spread(self._base(point)) / self.unit or 1.0
 
-    def coarse(self) -> Tunable[Weights]:
-        from tuning.optimizers.multipliers import Multipliers
-
-        return Multipliers(self)
+    def vector(self, values: Weights) -> Floats:
+        return values.array[: len(self.least)]
 
     def around(self, origin: Weights) -> "Space":
         moved = copy.copy(self)
@@ -150,8 +150,8 @@ def survey(weights: Weights) -> Floats:
     rows = []
     for game in weights.games:
         player = SearchPlayer("winpaths", Limit(depth=2), preset("winpaths", game))
-        openings = book(game, TUNING, _SURVEY_GAMES, 0, progress=False).moves
-        moves = Duel(game, player, player, openings, 0, paired=False).play(Stop()).moves
+        openings = book(game, TUNING, _SURVEY_GAMES, 0, progress=False)
+        moves = Batch(game, player, player, openings, 0, paired=False).play(Stop()).moves
         wanted = sample_plies(
             moves, _SURVEY_POSITIONS / len(weights.games), np.random.default_rng(0)
         )

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tuning.optimizers.base import Optimizer, Steps, late_average, shares, slowing
-from tuning.optimizers.settings import Perturbing
-from tuning.optimizers.tunable import Values
+from tuning.optimizers.objective import Objective
+from tuning.optimizers.schedules import RATE_EXPONENT, equal_parts, late_average, slowing
+from tuning.optimizers.settings import Perturbing as Settings
 
 STEP = 0.5  # the width of a perturbation, in coordinates
 PAIRS = 2  # for each perturbation
@@ -14,28 +14,37 @@ MOST_RATE = 0.06
 # A step has so many perturbations that their rates add up to this. More would overshoot.
 _RATE_OF_STEP = 0.224
 _MOST_STEPS = 150
+# Fishtest's schedule: how widths fall, and the share of a run over which the rate holds at first.
+_WIDTH_EXPONENT, _STEADY_SHARE = 0.101, 0.1
 
 
-class Spsa(Optimizer[Values]):
-    name = "spsa"
-    settings_class = Perturbing
+def optimize(objective: Objective, settings: Settings) -> None:
+    tunable = objective.tunable
+    usual_rate = tunable.usual_rate or min(TOTAL_RATE / tunable.size, MOST_RATE)
+    has_rate = np.array([parameter.rate is not None for parameter in tunable.parameters])
+    rates = np.array([parameter.rate or usual_rate for parameter in tunable.parameters])
+    count = objective.remaining // (2 * PAIRS)
+    highest_rate = (rates * np.where(has_rate, fishtest_schedule(0.1)[1], 1)).max()
+    usual = max(min(round(_RATE_OF_STEP / highest_rate), 32), count // _MOST_STEPS, 1)
+    point, path, done = np.zeros(tunable.size), [], 0
+    steps = equal_parts(count, max(count // (settings.population or usual), 1))
+    for turn, perturbations in enumerate(steps):
+        scale = tunable.scale_at(point)
+        width = (settings.step or STEP) * scale
+        wider, faster = fishtest_schedule((done + perturbations / 2) / count)
+        signs = objective.random.choice((-1.0, 1.0), (perturbations, tunable.size))
+        offsets = np.where(has_rate, wider * width, width) * signs
+        (mean,) = tunable.each(point[None], scale)
+        ups, downs = tunable.each(point + offsets, scale), tunable.each(point - offsets, scale)
+        margins = objective.net_wins(ups, downs, PAIRS, objective.judge(turn, mean))
+        speeds = np.where(has_rate, faster * rates, rates / slowing(2 * PAIRS * done))
+        point = tunable.clip(point + speeds * width * (margins @ signs))
+        path.append(point)
+        objective.recommend(tunable.at(late_average(path)))
+        done += perturbations
 
-    def steps(self) -> Steps[None]:
-        tunable = self.tunable
-        usual_rate = min(TOTAL_RATE / tunable.size, MOST_RATE)
-        rates = np.array([it.rate or usual_rate for it in tunable.parameters])
-        count = self.task.budget // (2 * PAIRS)
-        usual = max(min(round(_RATE_OF_STEP / rates.max()), 32), count // _MOST_STEPS, 1)
-        plan = shares(count, max(count // (self.settings.population or usual), 1))
-        point, path = np.zeros(tunable.size), []
-        for turn, perturbations in enumerate(plan):
-            scale = tunable.scale_at(point)
-            width = (self.settings.step or STEP) * scale
-            signs = self.random.choice((-1.0, 1.0), (perturbations, tunable.size))
-            (mean,) = tunable.each(point[None], scale)
-            ups, downs = (tunable.each(point + side * width * signs, scale) for side in (1, -1))
-            margins = yield from self.compare(ups, downs, PAIRS, self.judge(turn, mean))
-            move = rates / slowing(2 * PAIRS * sum(plan[:turn])) * width * (margins @ signs)
-            point = tunable.clip(point + move)
-            path.append(point)
-            self.best = tunable.at(late_average(path))
+
+def fishtest_schedule(progress: float) -> tuple[float, float]:
+    """Factors on the width and the rate of a parameter that has its own rate. Both end at 1."""
+    wider = progress**-_WIDTH_EXPONENT
+    return wider, ((_STEADY_SHARE + 1) / (_STEADY_SHARE + progress)) ** RATE_EXPONENT / wider

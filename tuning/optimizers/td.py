@@ -7,7 +7,7 @@ the games, so the number of workers changes nothing.
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from pydantic import Field
@@ -29,9 +29,11 @@ from ck_engine.search import (
     quiet_rows,
 )
 from tuning.arena.openings import TUNING, Moves, book
-from tuning.optimizers.base import Optimizer, Snapshot, Steps, shares
-from tuning.optimizers.settings import Count, Settings
+from tuning.optimizers.objective import Objective
+from tuning.optimizers.schedules import equal_parts
+from tuning.optimizers.settings import Count, OwnSettings
 from tuning.optimizers.space import Space
+from tuning.run_journal import Snapshot
 
 _OPENINGS = 5000
 _JOBS = 8  # in a batch
@@ -42,7 +44,7 @@ _FIRST_SQUARES = 10.0
 _AVERAGED = 0.2
 
 
-class Learning(Settings):
+class Settings(OwnSettings):
     tuple_shapes: tuple[str, ...] | None = Field(None, min_length=1, max_length=32)
     lookahead: Count = Field(1, ge=1, le=8)
     trace: float = Field(0.5, ge=0, le=1)
@@ -61,7 +63,7 @@ class Practice:
 
     weights: Weights
     temperature: float
-    settings: Learning
+    settings: Settings
     openings: Moves
     seed: int
 
@@ -78,7 +80,7 @@ class Practice:
             games, plies = taken.nonzero()
             cells = cells_after(features.game, played.moves[games], plies)
             terms = tuple_terms(features, cells, plies % 2)
-            columns = [it.feature for it in features.over_tuples]
+            columns = [term.feature for term in features.over_tuples]
             rows = _with_columns(rows, columns, terms[:, 0] - terms[:, 1], len(features))
         return Lesson(rows, returns(played, self.temperature, self.settings.trace)[taken])
 
@@ -96,88 +98,82 @@ def returns(played: SelfPlayed, temperature: float, trace: float) -> Floats:
     return values
 
 
-class Td(Optimizer[Weights]):
-    name = "td"
-    settings_class = Learning
-    needs_features = True
-    tunes_tuples = True
-    meets_opponents = False
-    mixes_games = False
-    keeps_snapshot = True
-    tunable: Space
+def optimize(objective: Objective, settings: Settings) -> None:
+    learner = _Learner(objective, settings)
+    batch = _JOBS * (128 if objective.games[0].gravity else 16)  # the latter cost far more
+    if objective.snapshot:
+        learner.restore(objective.snapshot)
+    else:
+        learner.calibrate(min(batch, objective.budget // 2))
+    objective.keep(learner.snapshot)
+    while objective.played < objective.budget:
+        learner.learn(min(batch, objective.budget - objective.played))
+        objective.keep(learner.snapshot)
 
-    def steps(self) -> Steps[None]:
-        origin, task = self.tunable.origin, self.task
-        self._book = book(
-            origin.game, TUNING, _OPENINGS, task.seed, task.openings, progress=False
-        ).moves
-        batch = _JOBS * (128 if origin.game.gravity else 16)  # the latter cost far more
-        if task.snapshot:
-            self._state, self._played = task.snapshot["state"], int(task.snapshot["played"])
-            self._temperature = float(task.snapshot["temperature"])
-            self._average = task.snapshot["average"]
-            self.best = self._weights()
-        else:
-            self._played, self._temperature = 0, 1.0
-            yield from self._calibrate(min(batch, task.budget // 2))
-        while self._played < task.budget:
-            games = min(batch, task.budget - self._played)
-            self._learn((yield self._jobs(games, self.settings)), games)
+
+class _Learner:
+    def __init__(self, objective: Objective, settings: Settings) -> None:
+        self._objective, self._space = objective, cast(Space, objective.tunable)
+        self.settings, self._temperature = settings, 1.0
+        source = objective.seed, objective.openings
+        self._book = book(objective.games[0], TUNING, _OPENINGS, *source, progress=False).moves
 
     def snapshot(self) -> Snapshot:
-        return {
-            "state": self._state,
-            "average": self._average,
-            "played": np.array(self._played),
-            "temperature": np.array(self._temperature),
-        }
+        temperature = np.array(self._temperature)
+        return {"state": self._state, "average": self._average, "temperature": temperature}
 
-    def _calibrate(self, games: int) -> Steps[None]:
+    def restore(self, snapshot: Snapshot) -> None:
+        self._state, self._average = snapshot["state"], snapshot["average"]
+        self._temperature = float(snapshot["temperature"])
+        self._objective.recommend(self._weights())
+
+    def calibrate(self, games: int) -> None:
         """Find the temperature at which the starting weights best foretell their games' results."""
         to_the_end = self.settings.model_copy(update={"trace": 1, "exploration": 0})
-        lessons: list[Lesson] = yield self._jobs(games, to_the_end)
-        start = np.append(base_of(self.best), tuples_of(self.best))
-        scores = np.concatenate([_matrix(it.rows, len(start)) @ start for it in lessons])
-        results = np.concatenate([it.targets for it in lessons])
-        spread = float(np.sqrt(scores @ scores / max(len(scores), 1))) or self.tunable.unit
+        lessons: list[Lesson] = self._practice(games, to_the_end)
+        start = np.append(base_of(self._objective.best), tuples_of(self._objective.best))
+        scores = np.concatenate([_matrix(rows, len(start)) @ start for rows, _ in lessons])
+        results = np.concatenate([targets for _, targets in lessons])
+        spread = float(np.sqrt(scores @ scores / max(len(scores), 1))) or self._space.unit
         candidates = spread * np.geomspace(0.25, 8, 60)
-        errors = [np.square(np.tanh(scores / it) - results).sum() for it in candidates]
+        errors = [np.square(np.tanh(scores / heat) - results).sum() for heat in candidates]
         self._temperature = float(candidates[np.argmin(errors)])
         self._state = np.zeros((len(start), 4), np.float32)
         self._state[:, WEIGHT] = self._average = start / self._temperature
         self._state[:, SQUARES], self._state[:, LARGEST] = _FIRST_SQUARES, 1e-20
-        self._state[self.tunable.free, RATE] = self.settings.rate
-        self._state[len(base_of(self.best)) :, RATE][self.tunable.free_tuples] = self.settings.rate
-        self._played += games
+        self._state[self._space.free, RATE] = self.settings.rate
+        self._state[len(base_of(self._objective.best)) :, RATE][self._space.free_tuples] = (
+            self.settings.rate
+        )
 
-    def _jobs(self, games: int, settings: Learning) -> list[Practice]:
+    def _practice(self, games: int, settings: Settings) -> list[Lesson]:
         # Values are zero-sum, so defensive weights sit out.
-        player = self.best.with_defense(1, 1)
-        jobs, first = [], self._played
-        for count in filter(None, shares(games, _JOBS)):
+        player = self._objective.best.with_defense(1, 1)
+        jobs, first = [], self._objective.played
+        for count in filter(None, equal_parts(games, _JOBS)):
             openings = self._book[np.arange(first, first + count) % len(self._book)]
-            seed = (self.task.seed << 32) + first
+            seed = (self._objective.seed << 32) + first
             jobs.append(Practice(player, self._temperature, settings, openings, seed))
             first += count
-        return jobs
+        return self._objective.run(jobs)
 
-    def _learn(self, lessons: list[Lesson], games: int) -> None:
-        loss = sum(descend(tuple(it.rows), it.targets, self._state) for it in lessons)
-        self.notes["loss"] = loss / max(sum(len(it.targets) for it in lessons), 1)
-        self._played += games
-        size, latest = len(base_of(self.best)), self._state[:, WEIGHT]
-        bounds = self.tunable.least[:size], self.tunable.most[:size]
+    def learn(self, games: int) -> None:
+        lessons, objective = self._practice(games, self.settings), self._objective
+        loss = sum(descend(tuple(rows), targets, self._state) for rows, targets in lessons)
+        objective.notes["loss"] = loss / max(sum(len(targets) for _, targets in lessons), 1)
+        size, latest = len(base_of(self._objective.best)), self._state[:, WEIGHT]
+        bounds = self._space.least[:size], self._space.most[:size]
         latest[:size] = np.clip(latest[:size], *np.divide(bounds, self._temperature))
-        self._average += min(games / (_AVERAGED * self._played), 1) * (latest - self._average)
-        self.best = self._weights()
+        self._average += min(games / (_AVERAGED * objective.played), 1) * (latest - self._average)
+        objective.recommend(self._weights())
 
     def _weights(self) -> Weights:
-        origin, size = self.tunable.origin, len(base_of(self.best))
+        origin, size = self._space.origin, len(base_of(self._objective.best))
         learned = self._average * self._temperature
-        written = self.tunable.with_base(learned[:size]).array[: 3 * size]
+        written = self._space.with_base(learned[:size]).array[: 3 * size]
         # Three or four digits are all that a tuple weight means, and they keep its file small.
         digits = 3 - math.floor(math.log10(self._temperature))
-        tuples = np.where(self.tunable.free_tuples, learned[size:].round(digits), tuples_of(origin))
+        tuples = np.where(self._space.free_tuples, learned[size:].round(digits), tuples_of(origin))
         return origin.with_array(np.append(written, tuples))
 
 

@@ -4,16 +4,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
 from ck_engine.evaluation import Floats
 from ck_engine.players import Player
+from tuning.run_journal import Numbers
 
 # What a point stands for, such as `Weights`. Optimizers pass it on without looking inside.
 Values = TypeVar("Values")
-Numbers = dict[str, float]
 
 # Wider steps see further through the noise, but settle beside a peak whose two slopes differ.
 _STEPS_IN_RANGE = 9
@@ -26,7 +26,7 @@ class Parameter:
     """One number to tune, and its coordinate: zero at `start`, and one at two steps above it.
 
     `step` is a change that is worth trying, and `rate` the share of a step that one net win moves
-    the parameter. They are fishtest's c_end and r_end.
+    the parameter at the end. They are fishtest's c_end and r_end.
     """
 
     name: str
@@ -37,6 +37,10 @@ class Parameter:
     log: bool = False
     step: float | None = None
     rate: float | None = None
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.min == self.max or 0 in (self.step, self.rate)
 
     def value(self, coordinate: float) -> float:
         value = self.start
@@ -70,18 +74,27 @@ class Tunable(ABC, Generic[Values]):
     """
 
     origin: Values
+    usual_rate: float | None = None  # for SPSA, which otherwise chooses by the size
 
     def __init__(self, parameters: Iterable[Parameter]) -> None:
         self.parameters = tuple(parameters)
         self.size = len(self.parameters)
-        self.low = np.array([it.coordinate(it.min) for it in self.parameters])
-        self.high = np.array([it.coordinate(it.max) for it in self.parameters])
+        self.low = np.array([parameter.coordinate(parameter.min) for parameter in self.parameters])
+        self.high = np.array([parameter.coordinate(parameter.max) for parameter in self.parameters])
 
     @abstractmethod
     def at(self, point: Floats) -> Values: ...
 
     @abstractmethod
     def player(self, values: Values) -> Player: ...
+
+    @property
+    def first_player(self) -> Player:
+        return self.player(self.origin)
+
+    def vector(self, values: Values) -> Floats:
+        """The numbers that tell these values from others that the same study could try."""
+        return np.array(list(cast(Numbers, values).values()), float)
 
     def scale_at(self, point: Floats) -> float:
         """How much longer steps must be at `point` to have the effect that they have at zero."""
@@ -90,10 +103,6 @@ class Tunable(ABC, Generic[Values]):
     def each(self, points: Floats, scale: float) -> list[Values]:
         """The values at many points that are near one whose `scale_at` is known."""
         return [self.at(point) for point in points]
-
-    def coarse(self) -> "Tunable[Values]":
-        """The same thing with few parameters, each of them bounded."""
-        return self
 
     def around(self, origin: Values) -> "Tunable[Values]":
         """The same thing with another origin. Only a study that is extended needs this."""
@@ -108,22 +117,24 @@ class Tunable(ABC, Generic[Values]):
 
     def numbers(self, point: Floats) -> Numbers:
         pairs = zip(self.parameters, point.tolist(), strict=True)
-        return {it.name: it.value(coordinate) for it, coordinate in pairs}
+        return {parameter.name: parameter.value(coordinate) for parameter, coordinate in pairs}
 
     def point(self, numbers: Mapping[str, float]) -> Floats:
-        return np.array([it.coordinate(numbers[it.name]) for it in self.parameters])
+        return np.array(
+            [parameter.coordinate(numbers[parameter.name]) for parameter in self.parameters]
+        )
 
 
-class Knobs(Tunable[Numbers]):
+class Parameters(Tunable[Numbers]):
     """Named numbers and a function from them to a player, such as a user's own engine.
 
-    A parameter whose range is one value has no coordinate.
+    A parameter whose range is one value, or whose step or rate is zero, has no coordinate.
     """
 
     def __init__(self, parameters: Iterable[Parameter], make: Callable[[Numbers], Player]) -> None:
         self._all, self._make = tuple(parameters), make
-        super().__init__(it for it in self._all if it.min < it.max)
-        self.origin = {it.name: it.value(0) for it in self._all}
+        super().__init__(parameter for parameter in self._all if not parameter.is_fixed)
+        self.origin = {parameter.name: parameter.value(0) for parameter in self._all}
 
     def at(self, point: Floats) -> Numbers:
         return self.origin | self.numbers(point)
@@ -131,8 +142,11 @@ class Knobs(Tunable[Numbers]):
     def player(self, values: Numbers) -> Player:
         return self._make(values)
 
-    def around(self, origin: Numbers) -> "Knobs":
-        return Knobs([replace(it, start=origin[it.name]) for it in self._all], self._make)
+    def around(self, origin: Numbers) -> "Parameters":
+        return Parameters(
+            [replace(parameter, start=origin[parameter.name]) for parameter in self._all],
+            self._make,
+        )
 
     def toward(self, values: Numbers, share: float) -> Numbers:
         return self.at(share * self.point(values))

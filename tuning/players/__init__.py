@@ -15,12 +15,12 @@ from .outside import (
     variable_for as variable_for,
 )
 from .parsing import (
-    PARAMETERS_NAME as PARAMETERS_NAME,
     PlayerLike as PlayerLike,
     default_limit as default_limit,
     game_for as game_for,
     make_player as make_player,
     one_limit as one_limit,
+    weights_of as weights_of,
 )
 from .referee import (
     FORFEIT_KINDS as FORFEIT_KINDS,

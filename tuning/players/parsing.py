@@ -1,12 +1,9 @@
 """Turning what users name as a player into one."""
 
-import hashlib
-import json
-import marshal
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import located, quoted
@@ -20,14 +17,14 @@ from ck_engine.players import (
     own_game,
     parse_limit,
     parse_spec,
+    stored_weights,
 )
-from ck_engine.text import read_text
 from tuning.players.drivers import DRIVERS
-from tuning.players.function import FunctionPlayer, MoveFunction, function_player
+from tuning.players.function import MoveFunction, function_player
 from tuning.players.outside import FORM, OutsidePlayer, outside_player
+from tuning.run_journal import PARAMETERS_NAME, RECORD_NAME, RunJournal, read_parameters
 
 DEFAULT_GAME = "connect4"
-PARAMETERS_NAME = "parameters.json"
 
 
 @runtime_checkable
@@ -75,7 +72,7 @@ def make_player(player: PlayerLike, game: Game, limit: Limit, folder: Path | Non
             return outside_player(text, game, limit, folder)
         if path := _parameters_file(text):
             return _tuned_engine(path, text, game, limit)
-        return built_in_player(parse_spec(text), game, limit)
+        return built_in_player(parse_spec(text), game, limit, weights_of)
     if isinstance(player, Weights):
         name = marked("weights", player.source)
         return SearchPlayer(name, limit, carried_over("weights", player, game))
@@ -86,22 +83,25 @@ def make_player(player: PlayerLike, game: Game, limit: Limit, folder: Path | Non
     raise InputError(f"{quoted(player)} is not a player string, weights, a run or a function")
 
 
-def fingerprint(player: Player) -> str:
-    """Text that differs if the player does, for refusing to resume with another one."""
-    if isinstance(player, SearchPlayer):
-        content = repr((player.weights.nonzero(), player.weights.custom.digest)).encode()
-        return f"{player} {_digest(content)}"
-    if isinstance(player, OutsidePlayer):
-        return f"{player.description} {_digest(player.files[0].read_bytes())}"
-    if isinstance(player, FunctionPlayer) and (code := getattr(player.function, "__code__", None)):
-        # Not its file or its line numbers, which change whenever a notebook's cell is run.
-        constants = [value for value in code.co_consts if isinstance(value, int | float | str)]
-        return f"{player} {_digest(marshal.dumps((code.co_code, code.co_names, constants), 0))}"
-    return str(player)
+def weights_of(name: str, game: Game) -> Weights:
+    """The weights of a built-in, a file or a run. A run's are those that its journal gives."""
+    if journal := journal_of(name):
+        if not journal.has_weights:
+            raise InputError(f"{name}: holds an engine's parameters, not weights")
+        weights = journal.result()
+        weights = weights.with_array(weights.array)
+        weights.source = {"unconfirmed": not journal.is_finished}
+        return carried_over(name, weights, game)
+    return stored_weights(name, game)
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def journal_of(name: str) -> RunJournal | None:
+    """The journal of the run that a player's name stands for, if it stands for one."""
+    folder = os.path.expanduser(name)
+    if built_in_name(name) or not os.path.isfile(os.path.join(folder, RECORD_NAME)):
+        return None
+    journal = RunJournal(Path(folder))
+    return journal if journal.entries else None
 
 
 def _own_game(player: PlayerLike) -> Game | str | None:
@@ -109,8 +109,10 @@ def _own_game(player: PlayerLike) -> Game | str | None:
         if outside := FORM.fullmatch(str(player)):
             return DRIVERS[outside[1].lower()].usual_game
         if path := _parameters_file(str(player)):
-            return _read_parameters(path)["game"]
-        return own_game(parse_spec(str(player)))
+            return read_parameters(path)["game"]
+        spec = parse_spec(str(player))
+        journal = journal_of(spec.name)
+        return journal.header["study"]["game"][0] if journal else own_game(spec)
     return player.game if isinstance(player, Weights | Playable) else None
 
 
@@ -126,23 +128,11 @@ def _parameters_file(text: str) -> Path | None:
     return None
 
 
-def _read_parameters(path: Path) -> dict[str, Any]:
-    kinds = {"game": str, "dir": str | None, "time": int | float | None}
-    kinds |= {"parameters": dict, "source": dict | None}
-    try:
-        stored = json.loads(read_text(path, megabytes=1))
-        whole = stored["format"] == 1 and all(
-            isinstance(stored.get(key), kind) for key, kind in kinds.items()
-        )
-    except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
-        whole = False
-    if not whole:
-        raise InputError(f"{path}: damaged, or not in format 1")
-    return stored
-
-
 def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> OutsidePlayer:
-    stored = _read_parameters(path)
+    stored = read_parameters(path)
+    if journal := journal_of(text):
+        stored["parameters"] = journal.result()
+        stored["source"] = {"unconfirmed": not journal.is_finished}
     with located(path):
         if not FORM.fullmatch(str(stored.get("engine"))):
             raise InputError("its engine was a Python function, so only Python can play it")

@@ -16,10 +16,10 @@ from ck_engine.text import write_text
 from tuning.analysis.saved import saved_tables
 from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
 from tuning.report import drawing, plots
-from tuning.study.engine import value_text
-from tuning.study.folder import REPORT_NAME, STUDY_NAME, portable_toml
-from tuning.study.run import Run, match_row
-from tuning.study.verdict import AT_START, against
+from tuning.study.folder import REPORT_NAME, STUDY_NAME
+from tuning.study.own_engine import value_text
+from tuning.study.prepare import portable_toml
+from tuning.study.run import Run
 from tuning.table import Table, columns_of, footnotes
 
 _WEIGHTS_SHOWN, _TUPLES_SHOWN, _ROWS_SHOWN = 25, 18, 200
@@ -66,12 +66,12 @@ def _matches(run: Run) -> pd.DataFrame:
     rows = [
         {
             "game": match.game,
-            "match": f"{AT_START if label.startswith(AT_START) else ''}{against(match)}",
-            **match_row(match),
+            "match": text,
+            **match.row(),
             "distinct": match.distinct_games,
             "openings": match.openings,
         }
-        for label, match in run.distinct_confirmations.items()
+        for text, match in run.described_matches()
     ]
     return Table(rows)
 

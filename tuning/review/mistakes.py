@@ -10,14 +10,13 @@ from ck_engine import Game, InputError, Limit, Searcher
 from ck_engine.game import replay
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import write_text
-from tuning.arena.duel import Duel
+from tuning.arena.arena import Arena
+from tuning.arena.batch import Batch
 from tuning.arena.openings import TUNING, book
-from tuning.arena.workers import Workers
 from tuning.data.reading import read_positions
 from tuning.data.record import Record, result_of
 from tuning.data.replay import move_numbers
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
-from tuning.progress import Progress
 from tuning.review.scoring import ScoredMove, score_moves
 from tuning.review.shares import as_words, by_family, difference, line_end
 
@@ -140,14 +139,13 @@ def _own_games(player: Player, game: Game, count: int, seed: int, progress: bool
     """From tuning openings, since what is learned from these games shapes later weights."""
     if not 1 <= count <= MAX_OWN_GAMES:
         raise InputError(f"games must be from 1 to {MAX_OWN_GAMES:,}, not {count}")
-    openings = book(game, TUNING, count, seed).moves
-    duel = Duel(game, player, player, openings, seed, paired=False)
-    with Workers(players=[player]) as workers, Progress("Playing", len(duel), show=progress) as bar:
-        (played,) = workers.play([duel], bar)
+    openings = book(game, TUNING, count, seed, progress=progress)
+    with Arena(progress=progress) as arena, arena.progress("Playing", len(openings)):
+        (played,) = arena.play([Batch(game, player, player, openings, seed, paired=False)])
     if played.forfeits:
         raise InputError(f"{player.name} {played.forfeits[0].reason}")
     ends = (replay(game, moves) for moves in played.moves)
-    length = openings.shape[1]
+    length = openings.moves.shape[1]
     return [Record(game, 0, end.moves, result=result_of(end), opening=length) for end in ends]
 
 

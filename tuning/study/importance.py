@@ -1,30 +1,57 @@
-"""Which of an engine's parameters decided its tuning games."""
+"""Which parameters decided a run's tuning games."""
 
 import numpy as np
 
+from ck_engine import InputError
 from ck_engine.evaluation import Floats
+from tuning.journal import Entry
 from tuning.optimizers.tunable import Parameter
-from tuning.study.record import Event
+from tuning.study.parameters import Tables
 
 _POWERS = np.arange(1, 4)
 # In games. It shrinks a curve that few games support, as a prior of about 50 Elo a term would.
 _RIDGE = 40.0
 
 
-def importances(parameters: list[Parameter], steps: list[Event]) -> Floats:
+def importances(tables: Tables | str | None, steps: list[Entry]) -> dict[str, float]:
+    if not isinstance(tables, dict):
+        return _of_trials(steps)
+    parameters = [Parameter(name, **table) for name, table in tables.items()]
+    return dict(zip(tables, _of_parameters(parameters, steps).tolist(), strict=True))
+
+
+def _of_trials(steps: list[Entry]) -> dict[str, float]:
+    import optuna
+
+    from tuning.optimizers.optuna_trials import searched_trials
+
+    trials = searched_trials(steps)
+    if sum(trial.state == optuna.trial.TrialState.COMPLETE for trial in trials) < 2:
+        raise InputError("the importances of weights need a run of the optuna optimizer")
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(direction="maximize")
+    study.add_trials(trials)
+    return optuna.importance.get_param_importances(study)
+
+
+def _of_parameters(parameters: list[Parameter], steps: list[Entry]) -> Floats:
     """Each parameter's share of the variance that a fit to the games' results explains.
 
     The fit gives each parameter a cubic curve of its own, and a game's expected score is the
     difference between the two sides' sums. The variance is over the values that were tried.
     """
-    outcomes = [it for step in steps for it in step["outcomes"]]
+    outcomes = [outcome for step in steps for outcome in step["outcomes"]]
     if not outcomes:
         return np.zeros(len(parameters))
-    games = np.array([len(it["points"]) for it in outcomes])
-    scores = np.array([sum(map(int, it["points"])) for it in outcomes]) / (2 * games) - 0.5
-    ours = _points(parameters, [it["sides"][0] for it in outcomes])
-    theirs = _points(parameters, [it["sides"][1] or it["sides"][0] for it in outcomes])
-    is_fixed = np.array([it["sides"][1] is None for it in outcomes])
+    games = np.array([len(outcome["points"]) for outcome in outcomes])
+    scores = (
+        np.array([sum(map(int, outcome["points"])) for outcome in outcomes]) / (2 * games) - 0.5
+    )
+    ours = _points(parameters, [outcome["sides"][0] for outcome in outcomes])
+    theirs = _points(
+        parameters, [outcome["sides"][1] or outcome["sides"][0] for outcome in outcomes]
+    )
+    is_fixed = np.array([outcome["sides"][1] is None for outcome in outcomes])
     tried = np.vstack([ours, theirs[~is_fixed]])
     center, spread = tried.mean(axis=0), tried.std(axis=0) + 1e-9
 
@@ -42,6 +69,6 @@ def importances(parameters: list[Parameter], steps: list[Event]) -> Floats:
 
 
 def _points(parameters: list[Parameter], sides: list[list[float]]) -> Floats:
-    values, logs = np.array(sides, float), [it.log for it in parameters]
+    values, logs = np.array(sides, float), [parameter.log for parameter in parameters]
     values[:, logs] = np.log(values[:, logs])
     return values

@@ -28,7 +28,9 @@ def checked_tables(given: Any) -> Tables | str | None:
         raise InputError("must be a table of parameters, or the path of an SPSA list")
     if len(given) > MAX_PARAMETERS:
         raise InputError(f"more than the limit of {MAX_PARAMETERS:,}")
-    tables = {str(name).strip(): _checked(str(name).strip(), it) for name, it in given.items()}
+    tables = {
+        str(name).strip(): _checked(str(name).strip(), table) for name, table in given.items()
+    }
     owners: dict[str, str] = {}
     for name in map(str, given):
         variable = variable_for(name)
@@ -46,6 +48,8 @@ def read_spsa_list(path: Path) -> Tables:
         if not fields or is_title:
             continue
         with located(f"{path}, line {number}"):
+            if _is_total(fields, tables):
+                continue
             name, table = _spsa_line(fields)
             if name in tables:
                 raise InputError(f"{quoted(name)} is given twice")
@@ -53,6 +57,21 @@ def read_spsa_list(path: Path) -> Tables:
     if not tables:
         raise InputError(f"{path}: lists no parameters")
     return tables
+
+
+def _is_total(fields: list[str], tables: Tables) -> bool:
+    """Whether a line is a spreadsheet's row of sums. Only a parameter's line has a type."""
+    words = " ".join(field for field in fields if not _is_number(field)).lower().rstrip(":")
+    if not (tables and re.fullmatch(r"(grand |sub)?(totals?|sums?)", words)):
+        return False
+    numbers = [float(field) for field in fields if _is_number(field)]
+    starts = sum(table["start"] for table in tables.values())
+    if len(numbers) == len(_NUMBERS) and abs(numbers[0] - starts) > len(tables) / 2:
+        raise InputError(
+            f"{quoted(fields[0])} could be a row of sums; delete the line, or write int or float "
+            "after the name if it is a parameter"
+        )
+    return True
 
 
 def _spsa_line(fields: list[str]) -> tuple[str, dict[str, Any]]:
@@ -105,8 +124,8 @@ def _check_range(table: dict[str, Any]) -> None:
     if table.get("log") and low <= 0:
         raise InputError("is on a log scale, so its min must be above zero")
     for key in ("step", "rate"):
-        if table.get(key, 1) <= 0:
-            raise InputError(f"its {key} must be above zero")
+        if table.get(key, 0) < 0:
+            raise InputError(f"its {key} cannot be negative")
 
 
 def _number(key: str, value: Any) -> float:

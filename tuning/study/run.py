@@ -1,6 +1,5 @@
-"""A run as its record tells it. Reading one plays no games and runs none of its user's code."""
+"""A run as its journal tells it. Reading one plays no games and runs none of its user's code."""
 
-import html
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -11,29 +10,16 @@ import pandas as pd
 
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import located
-from ck_engine.evaluation import FILE_NAME as WEIGHTS_NAME, family_of
 from ck_engine.players import Player, SearchPlayer, carried_over, marked
-from tuning.arena.match import Match, stored_match
-from tuning.optimizers.tunable import Numbers, Parameter
-from tuning.players.parsing import PARAMETERS_NAME
-from tuning.study import values
-from tuning.study.config import Study, ignored_keys
-from tuning.study.engine import describe, engine_of
+from tuning.arena.match import Match
+from tuning.players import OutsidePlayer, make_player
+from tuning.run_journal import RECORD_NAME, Numbers, RunJournal
 from tuning.study.importance import importances
-from tuning.study.record import FILE_NAME, Event, RunRecord
-from tuning.study.values import Tuned
-from tuning.study.verdict import (
-    AT_START,
-    BASELINE,
-    CHECKPOINT,
-    CONFIRMATION,
-    FROM_START,
-    Verdict,
-    against,
-    distinct,
-)
+from tuning.study.own_engine import describe
+from tuning.study.settings import Study
+from tuning.study.verdict import BASELINE, CHECKPOINT, FROM_START, Verdict
+from tuning.table import Table, as_html
 
-JOURNAL_NAME = "optuna.log"
 MATCH_COLUMNS = ("elo", "elo_error", "elo_low", "elo_high", "games")
 _FAILURES_SHOWN = 3
 
@@ -50,20 +36,19 @@ class Run:
     """
 
     def __init__(self, path: str | Path, engine: Callable[[Numbers], Any] | None = None) -> None:
-        self._open(RunRecord(Path(path)), engine)
+        self._open(RunJournal(Path(path)), engine)
 
     @classmethod
-    def of(cls, record: RunRecord, engine: Any = None) -> "Run":
-        """From a record that is already read."""
+    def of(cls, journal: RunJournal, engine: Any = None) -> "Run":
+        """From a journal that is already read."""
         run = cls.__new__(cls)
-        run._open(record.until(len(record.events)), engine)
+        run._open(journal.before(), engine)
         return run
 
-    def _open(self, record: RunRecord, engine: Any) -> None:
-        if not record.events:
-            raise InputError(f"{record.folder}: not a run folder, since it has no {FILE_NAME}")
-        self.path, self._record, self._header = record.folder, record, record.events[0]
-        self._engine = engine
+    def _open(self, journal: RunJournal, engine: Any) -> None:
+        if not journal.entries:
+            raise InputError(f"{journal.folder}: not a run folder, since it has no {RECORD_NAME}")
+        self.path, self.journal, self._engine = journal.folder, journal, engine
 
     @property
     def name(self) -> str:
@@ -72,18 +57,16 @@ class Run:
     @cached_property
     def study(self) -> Study:
         """The settings, with the starting weights and any custom families as data."""
-        settings = dict(self._header["study"])
-        for key in ignored_keys(settings):
-            del settings[key]
-        if isinstance(self.start, Weights):
+        settings = dict(self.journal.header["study"])
+        if not self.journal.has_weights:
+            settings["engine"] = self._engine or settings.get("engine", _lost_function)
+        elif "start" in settings:
             settings |= {"start": self.start, "feature_files": ()}
         else:
-            settings["engine"] = self._engine or settings.get("engine", _lost_function)
-        if families := earlier_families(self._header, self.start):
-            settings["families"] = families
+            settings |= {"custom": tuple(self.start.custom), "feature_files": ()}
         if self.budgets:
             settings["games"] = self.budgets[-1]
-        with located(self._record.path):
+        with located(self.journal.path):
             return Study(**settings)
 
     @property
@@ -94,49 +77,50 @@ class Run:
     @property
     def budgets(self) -> list[int]:
         """The budget that the run began with, and each larger one that it was given later."""
-        return sorted({leg["budget"] for leg in self._record.of_kind("leg")})
+        return sorted({entry["budget"] for entry in self.journal.of_kind("budget")})
 
     @property
     def sampler(self) -> str | None:
         """The Optuna sampler that the study chose, if any."""
-        return self._header["identity"].get("sampler")
+        return self.journal.header["identity"].get("sampler")
 
-    @cached_property
+    @property
     def start(self) -> Any:
         """The starting `Weights`, or the starting values by name."""
-        return values.start_of(self._record)
+        return self.journal.start
 
     @cached_property
     def weights(self) -> Weights:
         """The tuned weights; for an unfinished run, the latest ones."""
-        if not isinstance(self._latest, Weights):
+        if not self.journal.has_weights:
             raise InputError(f"{self.path}: holds an engine's parameters, not weights")
-        weights = self._latest.with_array(self._latest.array)
+        weights = self._result.with_array(self._result.array)
         weights.source = self.source
         return weights
 
     @property
     def parameters(self) -> Numbers | None:
         """An engine's tuned values, or its latest ones, by name. None in a run of weights."""
-        return None if isinstance(self.start, Weights) else dict(self._latest)
+        return None if self.journal.has_weights else dict(self._result)
 
     @property
-    def result_path(self) -> Path:
-        """The file of the weights or parameters."""
-        return self.path / (WEIGHTS_NAME if self.parameters is None else PARAMETERS_NAME)
+    def candidate(self) -> Any:
+        """The weights or values that did worse in the check, and so are not the result; or None."""
+        check = self.journal.failed_check
+        return self.journal.before(check).latest if check else None
 
     @property
     def source(self) -> dict[str, Any]:
         """Where the result came from, as its file says."""
-        study = self.study
+        study, header = self.study, self.journal.header
         source = {"optimizer": study.optimizer, "games": self.games, "seed": study.seed}
-        if self.parameters is None:
-            start = self._header["study"].get("start", "weights given from Python")
-            source |= {"limit": str(study.limit), "start": Path(start).name}
-        source["version"] = self._header.get("version")
+        if self.journal.has_weights:
+            start = Path(header["study"].get("start", BASELINE)).name
+            source |= {"limit": str(study.limit), "start": start}
+        source["version"] = header.get("version")
         if not self.is_finished:
             source["unconfirmed"] = True
-        elif self.confirmations:
+        elif study.confirmation_games:
             source |= {"verdict": self.verdict, "gain_confirmed": self.gain_confirmed}
         return source
 
@@ -149,216 +133,175 @@ class Run:
         if self.parameters is None:
             weights = self.weights.replace(changed) if changed else self.weights
             return SearchPlayer(name, limit, carried_over(self.name, weights, game))
-        if self.study.time and not limit.time:
-            limit = self.study.limit
-        player = engine_of(self.study, game, limit)(self.parameters | (changed or {}))
-        return replace(player, name=name)
+        values = self.parameters | (changed or {})
+        if callable(self.study.engine):
+            limit = self.study.limit if self.study.time and not limit.time else limit
+            return replace(make_player(self.study.engine(values), game, limit), name=name)
+        player = make_player(self.path.absolute(), game, limit)
+        assert isinstance(player, OutsidePlayer)
+        return player.with_values(values)
 
     @property
     def games(self) -> int:
-        """The tuning games played. Games that only measure are not counted."""
-        return self._record.games
+        """The tuning games played. Games that only check or measure are not counted."""
+        return self.journal.games
 
     @property
     def is_finished(self) -> bool:
-        return any(event["games"] == self.games for event in self._record.of_kind("done"))
+        return self.journal.is_finished
 
     @property
     def baseline(self) -> str:
         """The opponent of the learning curve and of `confirmation`."""
-        return BASELINE if self.parameters is None else "the starting values"
-
-    @cached_property
-    def confirmations(self) -> dict[str, Match]:
-        """The result's matches on held-out openings, by label."""
-        return {
-            event["label"]: stored_match(event["match"])
-            for event in self._matches(CONFIRMATION)
-            if event["games"] == self.games
-        }
+        return BASELINE if self.journal.has_weights else "the starting values"
 
     @property
-    def distinct_confirmations(self) -> dict[str, Match]:
-        """Each match once. If the start is `winpaths`, one match has both labels."""
-        return distinct(self.confirmations)
+    def confirmations(self) -> dict[str, Match]:
+        """The result's matches on held-out openings, by label."""
+        return self._verdict.matches
 
     @property
     def confirmation(self) -> Match:
         """The match against `winpaths`; for parameters, against the starting values."""
-        label = BASELINE if self.parameters is None else FROM_START
-        if label not in self.confirmations:
-            raise InputError(f"{self.path}: the run has no confirmation match")
-        return self.confirmations[label]
+        if match := self.confirmations.get(BASELINE, self.confirmations.get(FROM_START)):
+            return match
+        raise InputError(f"{self.path}: the run has no confirmation match. {self.verdict}")
 
     @property
     def gain_confirmed(self) -> bool:
         """Whether the result beats the start significantly, in every game of the study."""
         return self._verdict.is_gain
 
-    @property
+    @cached_property
     def verdict(self) -> str:
-        if not self.is_finished:
-            return f"The run is unfinished, so its {self._verdict.noun} so far are unconfirmed."
         return str(self._verdict)
 
     @property
     def fit(self) -> dict[str, Any] | None:
         """For a study with `data`: the positions and the log loss, fitted and held out."""
-        return next((it["fit"] for it in reversed(self._record.events) if "fit" in it), None)
+        return next((entry["fit"] for entry in self.journal.entries[::-1] if "fit" in entry), None)
 
-    def results(self) -> pd.DataFrame:
+    def results(self) -> Table:
         """A row for each confirmation match, from the tuned side."""
         rows = [
-            {"match": label, "opponent": it.b, **match_row(it), "openings": it.openings}
-            for label, it in self.confirmations.items()
+            {"match": label, "opponent": match.b, **match.row(), "openings": match.openings}
+            for label, match in self.confirmations.items()
         ]
-        return pd.DataFrame(rows, columns=["match", "opponent", *MATCH_COLUMNS, "openings"])
+        frame = pd.DataFrame(rows, columns=["match", "opponent", *MATCH_COLUMNS, "openings"])
+        values = [f"Tuned values: {describe(self.parameters)}"] if self.parameters else []
+        return Table.of(frame, f"{self.title}. {self.verdict}", [*values, *self.notes()])
+
+    def described_matches(self) -> list[tuple[str, Match]]:
+        """Each confirmation match, with words for who played and how deep."""
+        texts = self._verdict.texts
+        return [(texts[label], match) for label, match in self.confirmations.items()]
 
     def learning_curve(self) -> pd.DataFrame:
         """Elo over the `baseline` on selection openings, by the tuning games played."""
         rows = [
-            {"tuning_games": it["games"], **match_row(stored_match(it["match"]))}
-            for it in self._matches(CHECKPOINT)
+            {"tuning_games": entry["games"], **Match.from_dict(entry["match"]).row()}
+            for entry in self.journal.of_kind("match")
+            if entry["purpose"] == CHECKPOINT
         ]
         return pd.DataFrame(rows, columns=["tuning_games", *MATCH_COLUMNS])
 
     def history(self) -> pd.DataFrame:
         """A row for each step: its stage, the games so far, and the seconds that it took."""
         columns = ["stage", "games", "seconds", "playing_seconds"]
-        return pd.DataFrame(self._record.of_kind("step"), columns=columns)
+        return pd.DataFrame(self.journal.of_kind("step"), columns=columns)
 
     def weight_history(self) -> pd.DataFrame:
-        """The base weights or parameters at the start and after each step, by the games played."""
-        names, steps = self._header["names"], self._record.of_kind("step")
-        rows = [[self.start.get(name, 0.0) for name in names], *(step["weights"] for step in steps)]
-        index = pd.Index([0, *(step["games"] for step in steps)], name="games")
-        return pd.DataFrame(rows, index, names)
+        """The base weights or parameters at the start and along the way, by the games played."""
+        names, origin = self.journal.header["names"], self.journal.origin
+        rows = {0: [origin.get(name, 0.0) for name in names]}
+        for step in self.journal.of_kind("step"):
+            if "weights" in step:
+                rows[step["games"]] = step["weights"]
+        return pd.DataFrame(rows.values(), pd.Index(rows, name="games"), names)
 
     def trials(self) -> pd.DataFrame:
         """A row for each Optuna trial; empty for other optimizers."""
-        trials = [
-            trial for step in self._record.of_kind("step") for trial in step.get("trials", ())
-        ]
         return pd.DataFrame(
-            [{key: it[key] for key in ("score", "games", "state")} | it["params"] for it in trials]
+            {key: trial[key] for key in ("score", "games", "state")} | trial["params"]
+            for step in self.journal.of_kind("step")
+            for trial in step.get("trials", ())
         )
 
     def importances(self) -> pd.Series:
-        """For an engine: each parameter's share in deciding the tuning games. They add up to 1."""
-        if not isinstance(tables := self.study.parameters, dict):
-            raise InputError(f"{self.path}: holds weights, not an engine's parameters")
-        parameters = [Parameter(name, **table) for name, table in tables.items()]
-        shares = importances(parameters, self._record.of_kind("step"))
-        return pd.Series(shares, list(tables), name="importance").sort_values(ascending=False)
+        """Each parameter's share in deciding the tuning games. The shares add up to 1.
+
+        For weights they are Optuna's importances, so the optimizer must have been `optuna`.
+        """
+        with located(self.path):
+            shares = importances(self.study.parameters, self.journal.of_kind("step"))
+        return pd.Series(shares, name="importance").sort_values(ascending=False)
 
     def ablations(self) -> dict[str, pd.DataFrame]:
         """The ablation tables made of the current weights, by title."""
         return {
-            it["title"]: pd.DataFrame(it["rows"])
-            for it in self._record.of_kind("ablation")
-            if it["games"] == self.games
+            entry["title"]: pd.DataFrame(entry["rows"])
+            for entry in self.journal.of_kind("ablation")
+            if entry["games"] == self.games
         }
 
     def notes(self) -> list[str]:
         """What a reader must know before quoting the run."""
-        steps = self._record.of_kind("step")
-        checks = [step["check"] for step in steps if "check" in step]
-        notes = [
-            f"The {it['stage']} stage scored {it['score']:.1%} in its check, and was dropped."
-            for it in checks
-            if not it["kept"]
+        steps, notes = self.journal.of_kind("step"), list(self.journal.header.get("notes", ()))
+        notes += [
+            f"The {check['stage']} stage scored {check['score']:.1%} in its check, and was dropped."
+            for check in (step["check"] for step in steps if "check" in step)
+            if not check["kept"]
         ]
-        if self._began_from_guesses:
+        if "score" in (check := self.journal.failed_check):
             notes.append(
-                "This run's optuna searched around the `untuned` guesses, not around its start. "
-                "To see what it gained itself, match it against untuned."
+                f"The optimizer's result scored {check['score']:.1%} in {check['check_games']:,} "
+                "games against what the run had before, and was dropped. It is in candidate.json."
             )
         if fit := self.fit:
             notes.append(_describe_fit(fit))
         if forfeits := sum(step.get("forfeits", 0) for step in steps):
             notes.append(f"{forfeits:,} tuning games were forfeited by an outside engine.")
-            failures = [it for step in steps for it in step.get("failures", ())]
+            failures = [failure for step in steps for failure in step.get("failures", ())]
             notes += [f"  {player}: {reason}" for player, reason in failures[:_FAILURES_SHOWN]]
         matches = self.confirmations.values()
         return notes + list(dict.fromkeys(note for match in matches for note in match.notes()))
 
+    @property
+    def title(self) -> str:
+        study = self.study
+        state = "" if self.is_finished else f" of {study.games:,} (unfinished)"
+        limit = f"{study.limit}, " if self.journal.has_weights or study.time else ""
+        games = f"{self.games:,} games{state}" if self.games or not self.fit else "a fit to data"
+        return f"{' and '.join(study.game)}: {study.optimizer}, {games}, {limit}seed {study.seed}"
+
     def __str__(self) -> str:
-        lines = [self._title, self.verdict]
-        quoted = self._verdict.quoted
-        for label, match in self.distinct_confirmations.items():
+        lines = [self.title, self.verdict]
+        for text, match in self.described_matches():
             where = f"{match.game}, " if len(self.study.game) > 1 else ""
-            who = AT_START if label.startswith(AT_START) else ""
-            is_quoted = quoted and len(distinct({"": quoted, label: match})) == 1
-            figure = "as above" if is_quoted else match.stats
-            lines.append(f"  {where}{who}{against(match)}: {figure}, {match.games:,} games")
-        if self.confirmations:
-            openings = "; ".join(dict.fromkeys(it.openings for it in self.confirmations.values()))
+            is_quoted = match is self._verdict.quoted and str(match.estimate) in self.verdict
+            figure = "as above" if is_quoted else match.estimate
+            lines.append(f"  {where}{text}: {figure}, {match.games:,} games")
+        if matches := self.confirmations.values():
+            openings = "; ".join(dict.fromkeys(match.openings for match in matches))
             lines.append(
                 f"Logistic Elo of the tuned {self._verdict.noun}, pentanomial model. "
                 f"Openings: {openings}."
             )
-        if self.parameters:
-            lines.append(f"Tuned values: {describe(self.parameters)}")
-        return "\n".join(lines + self.notes())
+        return "\n".join([*lines, *self.results().notes])
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
 
     def _repr_html_(self) -> str:
-        results = self.results()
-        results = results[results.match.isin(list(self.distinct_confirmations))]
-        table = results.drop(columns=["elo_error"]).round(1).to_html(index=False)
-        title, verdict = html.escape(self._title), html.escape(self.verdict)
-        notes = html.escape(" ".join([describe(self.parameters or {}), *self.notes()]))
-        return f"<div>{title}<br><b>{verdict}</b>{table}<small>{notes}</small></div>"
-
-    @property
-    def _title(self) -> str:
-        study = self.study
-        state = "" if self.is_finished else f" of {study.games:,} (unfinished)"
-        limit = f"{study.limit}, " if self.parameters is None or study.time else ""
-        games = f"{self.games:,} games{state}" if self.games or not self.fit else "a fit to data"
-        return f"{' and '.join(study.game)}: {study.optimizer}, {games}, {limit}seed {study.seed}"
+        return as_html(self.results())
 
     @cached_property
-    def _latest(self) -> Tuned:
-        return values.latest(self._record, self.start)
+    def _result(self) -> Any:
+        return self.journal.result()
 
-    @property
+    @cached_property
     def _verdict(self) -> Verdict:
-        matches = self.confirmations if self.is_finished else {}
-        if self.parameters is None:
-            return Verdict(matches, "weights", self._start_is_empty)
-        return Verdict(matches, "values")
-
-    @property
-    def _began_from_guesses(self) -> bool:
-        """As the first release's family search did, whose ranges have two entries."""
-        found = (it["ranges"] for it in self._record.events if "ranges" in it)
-        ranges: dict[str, Any] = next(found, {})
-        return self.study.search == "families" and any(len(it) == 2 for it in ranges.values())
-
-    @property
-    def _start_is_empty(self) -> bool:
-        moved_by_bounds = any(low > 0 or high < 0 for low, high in self.study.bounds.values())
-        return not (self.start.array.any() or moved_by_bounds)
-
-    def _matches(self, purpose: str) -> list[Event]:
-        return [event for event in self._record.of_kind("match") if event["purpose"] == purpose]
-
-
-def match_row(match: Match) -> dict[str, Any]:
-    figures = match.stats.to_dict()
-    return {column: figures[column] for column in MATCH_COLUMNS}
-
-
-def earlier_families(header: Event, start: Tuned) -> list[str]:
-    """If a run of every family began before some built-in one existed: those that it had."""
-    if not isinstance(start, Weights) or "families" in header["study"]:
-        return []
-    recorded = header["identity"].get("families", [])
-    added = set(map(family_of, start.names)) - {*recorded, *(it.name for it in start.custom)}
-    return recorded if added else []
+        return Verdict(self.journal)
 
 
 def _describe_fit(fit: dict[str, Any]) -> str:

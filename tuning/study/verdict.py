@@ -1,11 +1,10 @@
-"""What a run's confirmation matches show, in words."""
+"""What a run's check and confirmation show, in words."""
 
-import math
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from tuning.arena.match import Match
+from tuning.run_journal import RunJournal, are_equal
+from tuning.stats.estimate import Estimate
 
 # The purposes and labels of a run's matches. In a further game, a label ends in " in GAME".
 CONFIRMATION, CHECKPOINT = "confirmation", "checkpoint"
@@ -13,71 +12,71 @@ BASELINE, FROM_START, OPPONENT = "winpaths", "start", "opponent"
 AT_START = "before tuning, "  # begins the label of the start's own match against an opponent
 
 
-@dataclass(frozen=True)
 class Verdict:
-    matches: Mapping[str, Match]
-    noun: str  # "weights" or "values"
-    start_is_empty: bool = False
+    def __init__(self, journal: RunJournal) -> None:
+        self._journal, games = journal, journal.games
+        self.noun = "weights" if journal.has_weights else "values"
+        entries = [entry for entry in journal.of_kind("match") if entry["games"] == games]
+        entries = [entry for entry in entries if entry["purpose"] == CONFIRMATION]
+        self.matches = {entry["label"]: Match.from_dict(entry["match"]) for entry in entries}
+        self.texts = {entry["label"]: entry["text"] for entry in entries}
+        self._from_start = [
+            match for label, match in self.matches.items() if label.startswith(FROM_START)
+        ]
 
     @property
     def quoted(self) -> Match | None:
         """The weakest of the matches against the start, of which each game has one."""
-        return min(self._from_start, key=lambda match: match.stats.interval[0], default=None)
+        return min(self._from_start, key=lambda match: match.estimate.low, default=None)
 
     @property
     def is_gain(self) -> bool:
         """A significant gain over the start, and no significant loss against an opponent."""
-        beats_start = self.quoted is not None and self.quoted.stats.interval[0] > 0
-        return beats_start and all(change + error >= 0 for _, change, error in self._changes())
+        if not (self._journal.is_finished and self.quoted and self.quoted.estimate.low > 0):
+            return False
+        return all(change.high >= 0 for _, change in self._changes())
 
     def __str__(self) -> str:
-        match, noun = self.quoted, self.noun
+        journal, match, noun = self._journal, self.quoted, self.noun
+        if not journal.is_finished:
+            return f"The run is unfinished, so its {noun} so far are unconfirmed."
+        if not (match and match.elo) and are_equal(journal.latest, journal.start):
+            return self._unchanged()
         if match is None:
             return f"The {noun} were not confirmed, so nothing is known about their strength."
-        figure = f"{match.stats} against the starting {noun}"
-        if self.start_is_empty:
+        figure = f"{match.estimate} against the starting {noun}"
+        if journal.has_weights and not journal.start.array.any():
             figure += ", which are empty (all zero)"
         if len(self._from_start) > 1:
             figure += f", in the weakest game ({match.game})"
         if self.is_gain:
             sentences = [f"The tuned {noun} are stronger: {figure}."]
-        elif match.stats.interval[1] < 0:
+        elif match.estimate.high < 0:
             sentences = [f"No significant gain; the tuned {noun} are weaker: {figure}."]
-        elif match.stats.interval[0] > 0:
+        elif match.estimate.low > 0:
             sentences = [f"No gain, since they do worse against an opponent, despite {figure}."]
         else:
             sentences = [f"No significant gain: {figure}."]
-        for opponent, change, error in self._changes():
-            sentences.append(f"Against {opponent}, tuning made {change:+.0f} +/- {error:.0f} Elo.")
-        if forfeits := sum(len(it.forfeit_reasons) for it in self.matches.values()):
+        for opponent, change in self._changes():
+            sentences.append(
+                f"Against {opponent}, tuning made {change.value:+.0f} +- {change.error:.0f} Elo."
+            )
+        if forfeits := sum(len(match.forfeit_reasons) for match in self.matches.values()):
             sentences.append(f"This rests on {forfeits:,} forfeited games.")
         return " ".join(sentences)
 
-    @property
-    def _from_start(self) -> list[Match]:
-        return [match for label, match in self.matches.items() if label.startswith(FROM_START)]
+    def _unchanged(self) -> str:
+        advice = "Try more games, a smaller step, or other things to tune."
+        if self._journal.failed_check:
+            return (
+                f"Unchanged: the tuned {self.noun} did worse than the start in a check, so the "
+                f"result is the starting {self.noun}. {advice}"
+            )
+        return f"Unchanged: tuning did not move the starting {self.noun}. {advice}"
 
-    def _changes(self) -> Iterator[tuple[str, float, float]]:
-        """For each of the study's opponents, the change in Elo against it and its 95% error."""
+    def _changes(self) -> Iterator[tuple[str, Estimate]]:
+        """For each of the study's opponents, the change in Elo against it."""
         for label, after in self.matches.items():
             if before := self.matches.get(AT_START + label):
                 where = f" in {after.game}" if len(self._from_start) > 1 else ""
-                error = math.hypot(after.elo_error, before.elo_error)
-                yield after.b + where, after.elo - before.elo, error
-
-
-def distinct(matches: Mapping[str, Match]) -> dict[str, Match]:
-    """Without a match that is listed twice, as when the start is `winpaths`."""
-    first_labels: dict[str, str] = {}
-    for label, it in matches.items():
-        games = repr((it.a, it.game, it.pentanomial, it.nodes_by_side, it.moves_by_side))
-        first_labels.setdefault(games, label)
-    return {label: matches[label] for label in first_labels.values()}
-
-
-def against(match: Match) -> str:
-    """The opponent, and who searched how deep: "against winpaths, both at depth 6"."""
-    ours, theirs = (re.fullmatch(r"(.*) \((.*)\)", name) for name in (match.a, match.b))
-    if ours and theirs and ours[2] == theirs[2]:
-        return f"against {theirs[1]}, both at {theirs[2]}"
-    return f"at {ours[2]} against {match.b}" if ours else f"against {match.b}"
+                yield after.b + where, after.estimate - before.estimate

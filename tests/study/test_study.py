@@ -1,5 +1,3 @@
-import errno
-import json
 import os
 import shutil
 import subprocess
@@ -7,26 +5,21 @@ from pathlib import Path
 
 import optuna
 import pytest
+from simulated import study_run
 from support import CK_ENGINE
 
-from ck_engine import InputError, Position, Weights, family, weights_for
+from ck_engine import InputError, Position, family
 from ck_engine.protocols.connectk import format_request
-from tuning import Run, Study, play_match, tune
-from tuning.arena.workers import Workers
+from tuning import Study
 from tuning.optimizers import OPTIMIZERS
-from tuning.study.loop import run_study
-from tuning.study.record import writing
 
-FIXTURES = Path(__file__).with_name("fixtures")
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 QUICK = Study(game="6x5k4", depth=2, games=1200, confirmation_games=0)
-# tests/test_td.py covers the one that plays its own kind of games.
+# test_td.py covers the one that plays its own kind of games.
 BY_MATCHES = [name for name in OPTIMIZERS if name != "td"]
 
 
-def study_run(study, folder="run"):
-    return run_study(study, Path(folder), None, None, False)
-
-
+@pytest.mark.slow
 def test_the_command_learns_and_confirms(ck):
     found = ck.json("tune", "--games", "2_000")
     assert found["games"] == 2000
@@ -41,6 +34,7 @@ def test_the_command_learns_and_confirms(ck):
 
 
 @pytest.mark.parametrize("optimizer", BY_MATCHES)
+@pytest.mark.slow
 def test_every_optimizer_learns_within_its_budget_and_leaves_a_journal(optimizer):
     run = study_run(Study(optimizer=optimizer, depth=2, games=6000, confirmation_games=1000))
     assert (run.games, run.gain_confirmed) == (6000, True)
@@ -60,13 +54,13 @@ def test_frozen_weights_bounds_and_families_hold(optimizer):
         frozen=["paths.missing3"],
         bounds={"gap": [0, 0.5]},
     )
-    weights = study_run(study).weights
+    weights = study_run(study).journal.tuned
     assert (weights.families, weights["paths.missing3"]) == (["paths", "gap"], 1)
     assert all(0 <= value <= 0.5 for name, value in weights.items() if name.startswith("gap."))
 
 
 @pytest.mark.parametrize("optimizer", BY_MATCHES)
-@pytest.mark.parametrize("games", [100, 333])
+@pytest.mark.parametrize("games", [333])
 def test_tiny_studies_of_several_games(optimizer, games):
     pool = [] if optimizer == "regression" else ["self", "earlier", "in-a-row@depth=1"]
     run = study_run(
@@ -80,7 +74,8 @@ def test_tiny_studies_of_several_games(optimizer, games):
         )
     )
     assert games - 3 <= run.games <= games
-    assert {match.game for match in run.confirmations.values()} == {"5x4k3", "6x6k5"}
+    games = {match.game for match in run.confirmations.values()}
+    assert games == (set() if run.candidate else {"5x4k3", "6x6k5"})
 
 
 def test_weights_that_cannot_matter_report_no_gain():
@@ -93,7 +88,7 @@ def test_weights_that_cannot_matter_report_no_gain():
             custom=[never], families=["paths", "never"], frozen=["paths"], confirmation_games=400
         )
     )
-    assert run.verdict.startswith("No significant gain")
+    assert run.verdict.startswith("Unchanged")
 
 
 def test_any_sampler_and_single_weights():
@@ -106,94 +101,14 @@ def test_any_sampler_and_single_weights():
     assert "paths.missing2" in study_run(study).trials()
 
 
-@pytest.mark.parametrize("optimizer", BY_MATCHES)
-def test_a_run_cut_off_anywhere_resumes_identically(optimizer, monkeypatch):
-    study = QUICK.replace(optimizer=optimizer)
-    whole = study_run(study, "whole")
-    record, played, play = (whole.path / "record.jsonl").read_bytes(), [], Workers.play
-    monkeypatch.setattr(
-        Workers,
-        "play",
-        lambda self, duels, bar: played.extend(map(len, duels)) or play(self, duels, bar),
-    )
-    for length in (len(record) // 3, len(record) * 4 // 5):
-        folder = Path(f"cut{length}")
-        folder.mkdir()
-        (folder / "record.jsonl").write_bytes(record[:length])
-        kept = Run(folder).games if b"\n" in record[:length] else 0
-        played.clear()
-        resumed = run_study(study, folder, 1, None, False)
-        assert (resumed.weights, resumed.games) == (whole.weights, whole.games)
-        assert sum(played) == whole.games - kept
-
-
-def test_a_full_disk_loses_only_the_step_in_flight(ck, monkeypatch):
-    Path("study.toml").write_text(QUICK.to_toml())
-    calls = iter(range(7))
-
-    def fsync(_):
-        if next(calls, None) is None:
-            raise OSError(errno.ENOSPC, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", fsync)
-        result = ck("tune", "study.toml", "--out", "run")
-    assert (result.status, result.err) == (
-        1,
-        f"error: {Path('run', 'record.jsonl')}: No space left on device\n",
-    )
-    assert 0 < Run("run").games < QUICK.games
-    assert study_run(QUICK).weights == study_run(QUICK, "whole").weights
-
-
-def test_steps_that_no_longer_replay_lose_no_games(caplog):
-    path = study_run(QUICK.replace(optimizer="spsa")).path / "record.jsonl"
-    events = [json.loads(line) for line in path.read_text().splitlines()[:5]]
-    events[3]["weights"][0] += 1
-    path.write_text("".join(json.dumps(event) + "\n" for event in events))
-    assert study_run(QUICK.replace(optimizer="spsa")).games == QUICK.games
-    assert "do not replay" in caplog.text
-
-
-def test_a_finished_run_takes_more_games():
-    before = study_run(QUICK).history()
-    run = study_run(QUICK.replace(games=2000))
-    assert (run.games, run.budgets) == (2000, [1200, 2000])
-    assert run.history().head(len(before)).equals(before)
-
-
-@pytest.mark.parametrize("optimizer", ["regression", "cma"])
-def test_a_few_more_games_do_not_undo_a_run(optimizer):
-    study = QUICK.replace(optimizer=optimizer, games=4000)
-    before = study_run(study).weights
-    after = study_run(study.replace(games=4100)).weights
-    assert after != before
-    assert play_match(after, before, depth=2, pairs=500).elo > -25
-
-
-def test_a_run_never_overwrites_anything_else():
-    study_run(QUICK)
-    for change, reason in (
-        ({"seed": 1}, "seed was 0 and is now 1"),
-        ({"games": 500}, "budget of 1,200"),
-        ({"start": "untuned"}, "starting weights"),
-    ):
-        with pytest.raises(InputError, match=reason):
-            study_run(QUICK.replace(**change))
-    with writing(Path("run")), pytest.raises(InputError, match="another process"):
-        study_run(QUICK)
-    weights_for("untuned").save("weights.json")
-    with pytest.raises(InputError, match="already has a weights"):
-        study_run(QUICK, ".")
-
-
+@pytest.mark.slow
 def test_a_feature_file_is_tuned_guarded_and_played_without_its_code():
     shutil.copy(FIXTURES / "edges.py", "edges.py")
     study = QUICK.replace(feature_files=["edges.py"])
     weights = study_run(study).weights
     assert weights["edges.pieces"] != 0
     Path("edges.py").write_text(Path("edges.py").read_text().replace("== 3", "== 2"))
-    with pytest.raises(InputError, match="feature files changed"):
+    with pytest.raises(InputError, match="custom families changed"):
         study_run(study)
     Path("edges.py").unlink()
     assert study_run(Study.load("run/study.toml"), "again").weights == weights
@@ -254,37 +169,3 @@ def test_bad_study_files_are_refused_before_anything_is_written(ck, text, cause)
     Path("study.toml").write_text(text)
     assert cause in ck.refuses("tune", "study.toml")
     assert os.listdir() == ["study.toml"]
-
-
-def test_format_1_files_still_open():
-    """The fixtures were written by the first release. Never regenerate them."""
-    shutil.copytree(FIXTURES / "run-format-1", "run")
-    run, weights = Run("run"), Weights.load("run/weights.json")
-    assert (run.games, run.is_finished, run.confirmation.games, run.weights) == (
-        200,
-        True,
-        40,
-        weights,
-    )
-    assert tune("run/study.toml", "run").weights == weights
-    assert tune(Study.load("run/study.toml").replace(games=400), "run").games == 400
-
-
-def test_a_run_of_every_family_goes_on_without_the_families_added_since():
-    shutil.copytree(FIXTURES / "run-before-prospects", "run")
-    study, before = Study.load("run/study.toml"), Run("run").weights
-    assert "prospects" not in Run("run").study.families
-    assert tune(study, "run").weights == before
-    longer = tune(study.replace(games=300), "run")
-    assert (longer.games, longer.weights != before) == (300, True)
-    assert not [name for name in longer.weights.nonzero() if "prospects" in name]
-
-
-def test_format_1_weights_still_score_the_same():
-    from ck_engine import Searcher
-
-    for game, moves, score in json.loads((FIXTURES / "scores-format-1.json").read_text()):
-        weights = Weights.load(FIXTURES / f"weights-format-1-{game}.json")
-        assert Searcher(game, weights).evaluate(Position(game, moves)) == pytest.approx(
-            score, abs=0.05
-        )

@@ -1,5 +1,6 @@
 """Matches and tournaments that are stopped, killed, resumed and saved."""
 
+import functools
 import json
 import signal
 import subprocess
@@ -12,29 +13,30 @@ from support import CK
 
 from ck_engine import InputError
 from tuning import Sprt, Stopped, play_match, play_tournament, read_positions
-from tuning.arena.meeting import Meeting
+from tuning.arena.tally import Tally
 
 QUICK = ("untuned", "winpaths", "--depth", 2, "--workers", 1)
 
 
 @pytest.fixture
 def ctrl_c(monkeypatch):
-    """Arranges for Ctrl-C once that many more pieces have been counted."""
+    """Arranges for Ctrl-C once that many more parts have been counted."""
 
     def after(count):
-        add, left = Meeting.add, iter(range(count, -(10**6), -1))
+        add, left = Tally.add, iter(range(count, -(10**6), -1))
 
         def add_or_stop(*arguments):
             if next(left) == 0:
                 raise KeyboardInterrupt
             add(*arguments)
 
-        monkeypatch.setattr(Meeting, "add", add_or_stop)
+        monkeypatch.setattr(Tally, "add", add_or_stop)
 
     return after
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.slow
 def test_a_match_killed_three_times_ends_like_an_unbroken_one(ck):
     arguments = ["match", mock("gomocup", "child"), mock("gomocup", "lf"), "--pairs", "10"]
     arguments += ["--game", "6x6k5-nogravity", "--openings", "4", "--workers", "1"]
@@ -109,7 +111,7 @@ def test_a_folder_refuses_another_match(ck):
     assert "clock=50" in ck.refuses(*arguments("clock=60"))
     assert "seed was 0, not 1" in ck.refuses(*arguments("clock=50"), "--seed", 1)
     Path("a.py").write_text("def agent(obs): return 0")
-    assert "player 1 was" in ck.refuses(*arguments("clock=50"))
+    assert "player 1 has changed" in ck.refuses(*arguments("clock=50"))
     Path("out/pairs.jsonl").write_text('{"players": [0, 1]}\n')
     assert "line 1: damaged" in ck.refuses(*arguments("clock=50"))
 
@@ -191,3 +193,47 @@ def test_no_sequential_test_plays_a_held_out_opening(openings):
 def test_the_output_says_how_to_fix_the_length_of_openings(ck):
     assert "--openings 4 fixes it" in ck("match", *QUICK, "--pairs", 200).out
     assert "fixes it" not in ck("match", *QUICK, "--pairs", 200, "--openings", 4).out
+
+
+def test_a_finished_match_says_that_it_played_nothing(caplog):
+    for is_finished in (False, True):
+        play_match("untuned", "winpaths", depth=1, pairs=5, out="out")
+        assert ("Played no games" in caplog.text) == is_finished
+
+
+def column(position, index):
+    return position.legal_moves()[index]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda index: lambda position: column(position, index),
+        lambda index: functools.partial(column, index=index),
+    ],
+    ids=["closure", "partial"],
+)
+def test_a_function_with_another_value_inside_is_another_player(make):
+    for _ in range(2):
+        play_match(make(0), "random", pairs=3, out="out")
+    with pytest.raises(InputError, match="player 1 has changed"):
+        play_match(make(-1), "random", pairs=3, out="out")
+
+
+def test_a_change_that_no_hash_can_see_is_found_by_replaying():
+    def from_a_file(position):
+        return column(position, int(Path("index").read_text()))
+
+    Path("index").write_text("0")
+    play_match("random", from_a_file, pairs=3, out="out")
+    play_match("random", from_a_file, pairs=4, out="out")
+    Path("index").write_text("-1")
+    with pytest.raises(InputError, match="player 2, from_a_file, now makes other moves"):
+        play_match("random", from_a_file, pairs=5, out="out")
+
+
+def test_saved_games_replace_only_saved_games(ck):
+    Path("notes.txt").write_text("my notes\n")
+    arguments = "match", *QUICK, "--pairs", 2, "--save", "notes.txt"
+    assert "--force" in ck.refuses(*arguments)
+    assert (ck(*arguments, "--force").status, ck(*arguments).status) == (0, 0)

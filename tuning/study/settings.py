@@ -1,6 +1,5 @@
 """A study's settings, from Python or from a TOML file."""
 
-import logging
 import os
 import re
 import tomllib
@@ -10,31 +9,37 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import tomli_w
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    ValidationError,
+    model_validator,
+)
 
 from ck_engine import Family, Game, InputError, Limit, Weights
 from ck_engine.errors import located, quoted, unknown
+from ck_engine.evaluation import FamilyTable
 from ck_engine.players import built_in_name, parse_spec
 from ck_engine.text import line_of, lowercase_keys, parse_seconds, read_text
+from tuning import migrate
 from tuning.arena.openings import parse_openings
-from tuning.optimizers import OPTIMIZERS, optimizer_class
-from tuning.optimizers.base import EARLIER, SELF
+from tuning.optimizers import OPTIMIZERS, TRAINERS, optimizer_module
+from tuning.optimizers.objective import EARLIER, SELF
 from tuning.optimizers.settings import Count, as_word
-from tuning.players.outside import FORM
-from tuning.players.parsing import one_limit
+from tuning.players import FORM, one_limit
 from tuning.study.parameters import checked_tables
+from tuning.study.plan import MIN_GAMES
 
 FORMAT = 1
-MIN_GAMES, MAX_GAMES = 100, 100_000_000
+MAX_GAMES = 100_000_000
 LIMIT_KEYS = ("depth", "nodes", "time")
 START = "start"  # as an opponent
 OWN_OPPONENTS = (SELF, EARLIER, START)
 _WEIGHTS_KEYS = ("families", "feature_files", "custom", "start", "frozen", "bounds", "data")
 _ENGINE_KEYS = ("engine", "engine_dir", "parameters")
-# Every study has these attributes, whatever its optimizer. These values mean "not given".
-_UNSET = dict.fromkeys(("step", "population", "regularization", "sampler")) | {"search": "families"}
-# The first release wrote these keys in every study file, and ignored settings that did not apply.
-_FIRST_RELEASE_KEYS = {"format", "feature_files", "frozen", "opponents", "search", "bounds"}
 _MAX_MEGABYTES = 1
 _MAX_ITEMS = 5000
 # Words that people reach for, which a spelling match would not find.
@@ -46,10 +51,8 @@ _MEANT = {
     "method": "optimizer",
 }
 
-log = logging.getLogger(__name__)
 
-
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | Path | Game | Family) else value
 
 
@@ -57,7 +60,7 @@ def _each(convert: Callable[[Any], Any]) -> BeforeValidator:
     """For a list, which may be given as its only item."""
 
     def convert_all(value: Any) -> Any:
-        items = _listed(value)
+        items = _as_list(value)
         return [convert(item) for item in items] if isinstance(items, list | tuple) else value
 
     return BeforeValidator(convert_all)
@@ -94,7 +97,7 @@ def _flat_bounds(value: Any, prefix: str = "") -> Any:
 
 Text = Annotated[str, BeforeValidator(_text)]
 Names = Annotated[tuple[str, ...], _each(as_word), Field(max_length=_MAX_ITEMS)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed), Field(max_length=64)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list), Field(max_length=64)]
 
 
 class Study(BaseModel):
@@ -122,8 +125,10 @@ class Study(BaseModel):
     time: Annotated[float, BeforeValidator(parse_seconds)] | None = None
     families: Names | None = None
     feature_files: Texts = ()
-    custom: Annotated[tuple[Family, ...], BeforeValidator(_listed)] = ()
-    start: Weights | Text = "winpaths"
+    custom: Annotated[
+        tuple[InstanceOf[Family] | InstanceOf[FamilyTable], ...], BeforeValidator(_as_list)
+    ] = ()
+    start: Weights | Text | None = None
     frozen: Names = ()
     bounds: Annotated[
         dict[str, tuple[float, float]], BeforeValidator(_flat_bounds), Field(max_length=_MAX_ITEMS)
@@ -146,11 +151,6 @@ class Study(BaseModel):
         except ValidationError as error:
             raise _one_line(error) from None
 
-    def __getattr__(self, name: str) -> Any:
-        if name in _UNSET:
-            return self.settings.get(name, _UNSET[name])
-        return super().__getattr__(name)  # type: ignore[misc]
-
     @model_validator(mode="after")
     def _check_together(self) -> "Study":
         games = list(map(Game.parse, self.game))
@@ -160,11 +160,11 @@ class Study(BaseModel):
         for name, (low, high) in self.bounds.items():
             if not (low <= high and low < 1e100 and high > -1e100):
                 raise InputError(f"bounds: {quoted(name)} must be [low, high], not [{low}, {high}]")
-        if len(games) > 1 and not optimizer_class(self.optimizer).mixes_games:
-            raise InputError(f"game: {self.optimizer} learns one game at a time")
-        if self.opponents and not optimizer_class(self.optimizer).meets_opponents:
+        if len(games) > 1 and self.optimizer == "td":
+            raise InputError("game: td learns one game at a time")
+        if self.opponents and self.optimizer in TRAINERS:
             raise InputError(f"opponents: {self.optimizer} learns from self-play only")
-        if self.data and not optimizer_class(self.optimizer).fits_data:
+        if self.data and self.optimizer not in ("regression", "auto"):
             raise InputError(
                 f"data: {self.optimizer} learns from games only; use regression or auto"
             )
@@ -183,7 +183,7 @@ class Study(BaseModel):
             raise InputError("engine: needs [parameters] to tune")
         if keys := self._given((*_WEIGHTS_KEYS, "search")):
             raise InputError(f"{keys[0]}: applies to weights, not to an engine's parameters")
-        if optimizer_class(self.optimizer).needs_features:
+        if self.optimizer in TRAINERS:
             raise InputError(f"optimizer: {self.optimizer} needs features, which only weights have")
         keys = self._given(("depth", "nodes"))
         if keys and isinstance(self.engine, str) and not self.opponents:
@@ -192,8 +192,14 @@ class Study(BaseModel):
             )
 
     def _given(self, keys: tuple[str, ...]) -> list[str]:
-        defaults = _UNSET | {key: it.default for key, it in Study.model_fields.items()}
-        return [key for key in keys if getattr(self, key) != defaults[key]]
+        return [key for key in keys if getattr(self, key, None) not in (None, (), {})]
+
+    @classmethod
+    def of(cls, study: "Study | str | Path | None") -> "Study":
+        """What public functions take as a study: also its file, or None for the built-in one."""
+        if not isinstance(study, Study | str | Path | None):
+            raise InputError(f"a study is a tuning.Study or a file's path, not {quoted(study)}")
+        return cls.load(study) if isinstance(study, str | Path) else study or cls()
 
     @classmethod
     def load(cls, path: str | Path) -> "Study":
@@ -202,10 +208,7 @@ class Study(BaseModel):
         text = read_text(path, _MAX_MEGABYTES)
         try:
             settings = lowercase_keys(list(tomllib.loads(text).items()))
-            if settings.keys() >= _FIRST_RELEASE_KEYS:
-                for key in ignored_keys(settings):
-                    log.warning("%s: %s has no effect under this optimizer.", path, key)
-                    del settings[key]
+            migrate.study_file(settings, path)
             if (version := settings.pop("format", FORMAT)) != FORMAT:
                 raise InputError(
                     f"format: {quoted(version)} is not known to this release, which reads format "
@@ -233,9 +236,7 @@ class Study(BaseModel):
     def replace(self, /, **settings: Any) -> "Study":
         """A copy with some settings changed. A new search limit replaces the old one."""
         cleared = dict.fromkeys(LIMIT_KEYS) if settings.keys() & set(LIMIT_KEYS) else {}
-        merged = {**dict(self), **cleared, **settings}
-        dropped = [key for key in self.settings if merged[key] is None]
-        return Study(**{key: value for key, value in merged.items() if key not in dropped})
+        return Study(**{**dict(self), **cleared, **settings})
 
     def resolved(self, folder: Path) -> "Study":
         """A copy whose paths are absolute, counted from `folder`."""
@@ -270,7 +271,7 @@ class Study(BaseModel):
         if not self.data:
             del settings["data"]
         for key in ("start", "engine", "sampler"):
-            if isinstance(value := getattr(self, key), str):
+            if isinstance(value := getattr(self, key, None), str):
                 settings[key] = value
         if self.engine:
             return {key: value for key, value in settings.items() if key not in _WEIGHTS_KEYS}
@@ -286,7 +287,7 @@ def _optimizer_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     own = {
         key: value
         for key, value in given.items()
-        if key not in Study.model_fields and (key, as_word(value)) not in _UNSET.items()
+        if key not in Study.model_fields and value is not None
     }
     if not own:
         return {}
@@ -295,19 +296,12 @@ def _optimizer_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     for key in own:
         if key not in keys_of(name):
             raise _misplaced(key, name)
-    checked = optimizer_class(name).settings_class(**own)
+    checked = optimizer_module(name).Settings(**own)
     return {key: getattr(checked, key) for key in own}
 
 
 def keys_of(optimizer: str) -> list[str]:
-    return list(optimizer_class(optimizer).settings_class.model_fields)
-
-
-def ignored_keys(stored: Mapping[str, Any]) -> list[str]:
-    """Settings that the first release stored, although the study's optimizer has no such."""
-    name = stored.get("optimizer")
-    given = [key for key, unset in _UNSET.items() if stored.get(key, unset) != unset]
-    return [key for key in given if str(name) in OPTIMIZERS and key not in keys_of(str(name))]
+    return list(optimizer_module(optimizer).Settings.model_fields)
 
 
 def _misplaced(key: str, optimizer: str) -> InputError:

@@ -1,25 +1,27 @@
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support import mirrored
 
-from ck_engine import Game, Limit, Position
+from ck_engine import Game, InputError, Limit, Position
 from ck_engine.game.packed import replay
+from ck_engine.protocols.streams import FALLBACK_NOTICE
 from ck_engine.search.stopping import Stop
 from tuning import Sprt, play_match
 from tuning.arena import openings
-from tuning.arena.duel import Duel
-from tuning.arena.openings import SETS, book, match_book
+from tuning.arena.arena import Arena
+from tuning.arena.batch import Batch
+from tuning.arena.openings import SETS, book
 from tuning.arena.pools import cores
-from tuning.arena.workers import Workers
 from tuning.players.parsing import make_player
 
 CONNECT4 = Game.parse("connect4")
 
 
 def test_there_are_568_openings_of_four_moves():
-    assert len(match_book(CONNECT4, 10_000, 0, 4)) == 568
+    assert len(book(CONNECT4, None, 10_000, 0, 4)) == 568
 
 
 @pytest.mark.parametrize("game", ["7x6k4", "2c2", "9x7k5-nogravity"])
@@ -41,10 +43,10 @@ def test_opening_sets_never_overlap(game):
 def test_compiled_games_are_the_games_that_the_referee_sees(game, limit, monkeypatch):
     game = Game.parse(game)
     a, b = (make_player(name, game, limit) for name in ("untuned", "winpaths@vary=on"))
-    duel = Duel(game, a, b, book(game, "tuning", 4, 0).moves, seed=5)
-    compiled = duel.play(Stop())
-    monkeypatch.setattr(Duel, "is_compiled", False)
-    refereed = duel.play(Stop())
+    batch = Batch(game, a, b, book(game, "tuning", 4, 0), seed=5)
+    compiled = batch.play(Stop())
+    monkeypatch.setattr(Batch, "is_compiled", False)
+    refereed = batch.play(Stop())
     assert np.array_equal(compiled.moves, refereed.moves)
     assert np.array_equal(compiled.points, refereed.points)
     assert np.array_equal(compiled.work, refereed.work)
@@ -110,10 +112,24 @@ def test_timed_matches_report_depth_and_keep_to_the_cores(ck):
         )
         > 0
     )
-    assert (
-        Workers(cores() + 3, players=[make_player("winpaths@time=1", CONNECT4, Limit())]).count
-        == cores()
-    )
+    player = make_player("winpaths@time=1ms", CONNECT4, Limit())
+    with Arena(cores() + 3) as arena:
+        arena.play([Batch(CONNECT4, player, player, book(CONNECT4, "tuning", 1, 0), 0)])
+    assert arena.workers == cores()
+
+
+def test_a_sequential_test_must_be_one():
+    with pytest.raises(InputError, match=r"Sprt\(0, 5\)"):
+        play_match("winpaths", "random", sprt=(0, 5))
+
+
+def test_a_result_counts_the_moves_that_a_cold_engine_made_without_its_search():
+    source = (Path(__file__).parents[1] / "fixtures/reported/engine.py").read_text()
+    notice = f"    print({FALLBACK_NOTICE!r}, file=sys.stderr, flush=True)\n    _, w,"
+    Path("cold.py").write_text(source.replace("    _, w,", notice))
+    match = play_match(f"connectk:{sys.executable} cold.py@option.pull=1", "winpaths", pairs=1)
+    assert match.to_dict()["fallback_moves"] == [match.moves_by_side[0], 0]
+    assert f"{match.moves_by_side[0]} moves were FALLBACKS" in str(match).splitlines()[0]
 
 
 def test_a_tournament(ck):

@@ -1,5 +1,6 @@
 """Real processes that are killed, and a real cluster on the loopback interface."""
 
+import itertools
 import signal
 import subprocess
 import sys
@@ -8,21 +9,23 @@ from pathlib import Path
 
 import pytest
 from mocks import wait_until
+from simulated import study_run
 from support import CK
 
 from ck_engine import InputError
 from tuning import Run, Study, play_match
-from tuning.arena import pools, workers
+from tuning.arena import pools
+from tuning.arena.arena import Arena
 from tuning.optimizers import OPTIMIZERS
-from tuning.study.loop import run_study
-from tuning.study.record import RunRecord
+from tuning.run_journal import RunJournal
 
+pytestmark = pytest.mark.slow
 STUDY = Study(
     game="6x5k4",
     depth=2,
     games=1200,
     confirmation_games=40,
-    feature_files=[Path(__file__).parent / "fixtures" / "edges.py"],
+    feature_files=[Path(__file__).parents[1] / "fixtures" / "edges.py"],
 )
 
 
@@ -38,13 +41,13 @@ def test_a_killed_run_resumes_identically(signal_name, status):
         # Tests that run in the background would pass on an ignored Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while not RunRecord(Path("run")).of_kind("step"):
+        while not RunJournal(Path("run")).of_kind("step"):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(getattr(signal, signal_name))
         assert "Traceback" not in process.communicate()[1]
     assert (process.returncode, Run("run").is_finished) == (status, False)
-    resumed, whole = (run_study(study, Path(name), None, None, False) for name in ("run", "whole"))
+    resumed, whole = (study_run(study, name) for name in ("run", "whole"))
     assert (resumed.weights, resumed.games) == (whole.weights, whole.games)
 
 
@@ -63,22 +66,29 @@ def cluster(tmp_path_factory):
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 def test_a_cluster_gives_the_same_run_even_if_it_loses_a_worker(cluster, optimizer, monkeypatch):
     study = STUDY.replace(optimizer=optimizer)
-    local = run_study(study, Path("local"), 2, None, False)
-    waits, wait = iter(range(10**6)), workers.wait
+    local = study_run(study, "local")
+    wait_until(lambda: len(cluster.scheduler.workers) == 2)
+    workers, submitted, submit = (
+        {*cluster.scheduler.workers},
+        itertools.count(),
+        pools.Cluster.submit,
+    )
 
-    def wait_and_kill(*arguments):
-        if optimizer == "auto" and next(waits) == 10:
+    def submit_and_kill(*arguments):
+        future = submit(*arguments)
+        if optimizer == "auto" and next(submitted) == 10:
             next(iter(cluster.workers.values())).process.process._process.kill()
-        return wait(*arguments)
+        return future
 
-    monkeypatch.setattr(workers, "wait", wait_and_kill)
-    remote = run_study(study, Path("remote"), None, cluster.scheduler_address, False)
+    monkeypatch.setattr(pools.Cluster, "submit", submit_and_kill)
+    remote = study_run(study, "remote", Arena(scheduler=cluster.scheduler_address))
     assert (remote.weights, remote.games) == (local.weights, local.games)
-    assert remote.confirmation.pentanomial == local.confirmation.pentanomial
+    assert remote.verdict == local.verdict
+    assert (workers <= {*cluster.scheduler.workers}) == (optimizer != "auto")
 
 
 def test_an_engines_parameters_are_tuned_alike_on_a_cluster(cluster):
-    example = Path(__file__).parents[1] / "experiments" / "example_engine.py"
+    example = Path(__file__).parents[2] / "experiments" / "example_engine.py"
     study = Study(
         game="5x4k4",
         engine=f"connectk:{sys.executable} -SE {example} --block {{block}}",
@@ -87,9 +97,9 @@ def test_an_engines_parameters_are_tuned_alike_on_a_cluster(cluster):
         games=100,
         confirmation_games=0,
     )
-    local = run_study(study, Path("local"), 2, None, False)
-    remote = run_study(study, Path("remote"), None, cluster.scheduler_address, False)
-    assert remote.parameters == local.parameters != {"block": 0.0}
+    local = study_run(study, "local")
+    remote = study_run(study, "remote", Arena(scheduler=cluster.scheduler_address))
+    assert remote.journal.tuned == local.journal.tuned != {"block": 0.0}
 
 
 def test_other_commands_on_a_cluster(ck, cluster):
@@ -118,9 +128,9 @@ class _Endless:
             (self.folder / "stopped").touch()
 
 
-class _Bar:
-    def __init__(self, each_tick):
-        self.advance = lambda games: Path("began").exists() and each_tick()
+def _run_endlessly(arena, folder, each_tick):
+    arena.bar.advance = lambda games: Path("began").exists() and each_tick()
+    arena.run([_Endless(folder)])
 
 
 @pytest.fixture
@@ -141,9 +151,9 @@ def test_ctrl_c_ends_remote_games_and_the_client(small_cluster, tmp_path):
 
     with (
         pytest.raises(KeyboardInterrupt),
-        workers.Workers(scheduler=small_cluster.scheduler_address) as pool,
+        Arena(scheduler=small_cluster.scheduler_address) as pool,
     ):
-        pool.run([_Endless(tmp_path)], _Bar(ctrl_c))
+        _run_endlessly(pool, tmp_path, ctrl_c)
     wait_until(Path("stopped").exists)
     wait_until(lambda: small_cluster.scheduler.clients.keys() <= {"fire-and-forget"})
 
@@ -160,9 +170,9 @@ def test_lost_workers_and_a_lost_scheduler_are_told(small_cluster, tmp_path, cap
 
     with (
         pytest.raises(ConnectionError, match="lost the Dask scheduler"),
-        workers.Workers(scheduler=small_cluster.scheduler_address) as pool,
+        Arena(scheduler=small_cluster.scheduler_address) as pool,
     ):
-        pool.run([_Endless(tmp_path)], _Bar(lose_them))
+        _run_endlessly(pool, tmp_path, lose_them)
 
 
 def test_workers_with_other_code_are_refused(cluster, monkeypatch):

@@ -3,43 +3,44 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ck_engine import Game, Limit, Move, Position
 from ck_engine.errors import located, unknown
 from ck_engine.players import Player
-from tuning.optimizers.tunable import Knobs, Numbers, Parameter
+from tuning.optimizers.tunable import Parameter, Parameters
+from tuning.players import make_player, outside_player
 from tuning.players.function import function_player
-from tuning.players.outside import outside_player
-from tuning.players.parsing import make_player
-from tuning.study.config import Study
+from tuning.run_journal import Numbers
+from tuning.study.parameters import Tables
 
 
-def knobs_of(study: Study) -> Knobs:
-    assert isinstance(study.parameters, dict)
-    make = engine_of(study, Game.parse(study.game[0]), study.limit)
-    parameters = [Parameter(name, **table) for name, table in study.parameters.items()]
+def tunable_engine(tables: Tables, make: Callable[[Numbers], Player]) -> Parameters:
+    parameters = [Parameter(name, **table) for name, table in tables.items()]
 
     def candidate(values: Numbers) -> Player:
         try:
             player = make(values)
         except Exception as error:
-            if all(values[it.name] == it.start for it in parameters):
+            if all(values[parameter.name] == parameter.start for parameter in parameters):
                 raise
             player = _crashing(error)
         return replace(player, name=describe(values))  # so that a forfeit tells the values
 
-    return Knobs(parameters, candidate)
+    return Parameters(parameters, candidate)
 
 
-def engine_of(study: Study, game: Game, limit: Limit) -> Callable[[Numbers], Player]:
-    """The study's engine, as a function from values to a player."""
-    if callable(study.engine):
-        return lambda values: make_player(study.engine(dict(values)), game, limit)
+def engine_of(
+    engine: Any, tables: Tables, game: Game, limit: Limit, folder: Path | None
+) -> Callable[[Numbers], Player]:
+    """A study's `engine`, as a function from values to a player."""
+    if callable(engine):
+        return lambda values: make_player(engine(dict(values)), game, limit)
     with located("engine"):
-        player = outside_player(study.engine, game, limit, Path(study.engine_dir or "."))
+        player = outside_player(engine, game, limit, folder)
         for name in player.placeholders:
-            if name not in (study.parameters or ()):
-                raise unknown("parameter", name, study.parameters or ())
+            if name not in tables:
+                raise unknown("parameter", name, tables)
     return player.with_values
 
 

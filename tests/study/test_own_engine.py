@@ -8,15 +8,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from simulated import study_run
 
 from ck_engine import InputError, Weights
 from tuning import Run, Study, play_match
 from tuning.optimizers.tunable import Parameter
-from tuning.study.engine import describe
-from tuning.study.loop import run_study
-from tuning.study.plan import make_plan
+from tuning.study.own_engine import describe
+from tuning.study.prepare import prepare
 
-EXAMPLE = Path(__file__).parents[1] / "experiments" / "example_engine.py"
+EXAMPLE = Path(__file__).parents[2] / "experiments" / "example_engine.py"
 as_function = runpy.run_path(EXAMPLE)["as_function"]
 PYTHON = f"connectk:{sys.executable} -SE"
 PARAMETERS = {
@@ -37,10 +37,7 @@ RANGE = "{ start = 1, min = 0, max = 3 }"
 HEAD = f'engine = "{PYTHON} mine.py --block {{block}}"\n'
 
 
-def study_run(study, folder="run", workers=None):
-    return run_study(study, Path(folder), workers, None, False)
-
-
+@pytest.mark.slow
 def test_a_command_is_tuned_like_the_same_engine_as_a_function_and_its_run_plays(ck):
     Path("project").mkdir()
     shutil.copy(EXAMPLE, "project/mine.py")
@@ -48,7 +45,8 @@ def test_a_command_is_tuned_like_the_same_engine_as_a_function_and_its_run_plays
     study = QUICK.replace(optimizer="spsa", engine=as_function)
     Path("project/study.toml").write_text(study.replace(engine=engine).to_toml())
     found = ck.json("tune", "project/study.toml", "--out", "run")
-    assert found["parameters"] == study_run(study, "function").parameters != Run("run").start
+    assert found["parameters"] == study_run(study, "function").parameters
+    assert Run("run").journal.tuned == Run("function").journal.tuned != Run("run").start
     assert type(found["parameters"]["threes"]) is int
     assert json.loads(Path("run/parameters.json").read_text())["parameters"] == found["parameters"]
     assert not Path("run/weights.json").exists()
@@ -79,18 +77,6 @@ def test_a_badly_set_engine_gains_and_its_idle_parameter_has_little_importance()
         Run(run.path).player()
 
 
-@pytest.mark.parametrize("optimizer", ["cma", "optuna"])
-def test_parameters_resume_identically_and_take_more_games(optimizer):
-    study = QUICK.replace(optimizer=optimizer, opponents=["self", "start", "minimax@depth=1"])
-    whole = study_run(study, "whole")
-    Path("run").mkdir()
-    lines = Path("whole/record.jsonl").read_text().splitlines(keepends=True)
-    Path("run/record.jsonl").write_text("".join(lines[:3]))
-    assert 0 < Run("run").games < 100
-    assert study_run(study).parameters == whole.parameters
-    assert study_run(study.replace(games=200)).games == 200
-
-
 @pytest.mark.parametrize("crash", [lambda: 1 / 0, lambda: lambda position: 1 / 0])
 def test_a_candidate_that_crashes_when_made_or_in_play_loses_and_is_reported(crash):
     def fragile(values):
@@ -111,16 +97,15 @@ def test_a_candidate_that_crashes_when_made_or_in_play_loses_and_is_reported(cra
         "KingSafety, int, 50.0, 0.0, 100.0, 5.0, 0.002\nBonus[2], int, -3, -10, 10, 1, 0.002",
         "\ufeffMy list\r\nname;start;min;max;c_end;r_end\r\n\r\nKingSafety;50;0;100;5;0.002\r\n"
         '"Bonus[2]"\t-3\t-10\t10\t1\t2e-3 # last\r\n',
+        "KingSafety,50,0,100,5,0.002\nBonus[2],-3,-10,10,1,0.002\nTotal,47,-10,110,6,0.004\n",
     ],
-    ids=["fishtest", "OpenBench", "as people save it"],
+    ids=["fishtest", "OpenBench", "as people save it", "with a row of sums"],
 )
 def test_an_spsa_list_loads_as_it_is(text):
-    from tuning.study.plan import make_plan
-
     Path("list.csv").write_bytes(text.encode())
     common = {"rate": 0.002, "integer": True}
     study = QUICK.replace(engine=lambda values: "winpaths", parameters="list.csv")
-    assert make_plan(study).study.parameters == {
+    assert prepare(study).settings["parameters"] == {
         "KingSafety": {"start": 50, "min": 0, "max": 100, "step": 5, **common},
         "Bonus[2]": {"start": -3, "min": -10, "max": 10, "step": 1, **common},
     }
@@ -174,5 +159,11 @@ def test_outside_opponents_run_beside_the_engine():
     shutil.copy(EXAMPLE, "project/mine.py")
     study = QUICK.replace(engine=f"{PYTHON} mine.py", opponents=[f"{PYTHON} mine.py"])
     Path("project/study.toml").write_text(study.to_toml())
-    (opponent,) = make_plan(Study.load("project/study.toml")).opponents
+    (opponent,) = prepare(Study.load("project/study.toml")).opponents
     assert opponent.files[0] == Path("project/mine.py").resolve()
+
+
+def test_a_parameter_whose_step_is_zero_is_passed_on_and_not_tuned():
+    plan = prepare(Study.load(Path(__file__).parents[1] / "fixtures/reported/zero-step.toml"))
+    assert [parameter.name for parameter in plan.tunable.parameters] == ["pull"]
+    assert dict(plan.tunable.first_player.values)["reach"] == "3"

@@ -5,22 +5,25 @@ result is the surface's peak, never the luckiest trial.
 """
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState, create_trial
 from pydantic import BeforeValidator, field_validator
 
 from ck_engine import InputError
 from ck_engine.errors import unknown
 from ck_engine.evaluation import Floats
-from tuning.optimizers.base import Optimizer, Steps
-from tuning.optimizers.settings import Settings, as_word
+from tuning.journal import Entry
+from tuning.optimizers.multipliers import Multipliers
+from tuning.optimizers.objective import Objective
+from tuning.optimizers.settings import OwnSettings, as_word
+from tuning.optimizers.space import Space
 from tuning.optimizers.surface import Surface
-from tuning.optimizers.tunable import Parameter, Values
+from tuning.optimizers.tunable import Parameter
 
 SAMPLERS = {"tpe": optuna.samplers.TPESampler, "random": optuna.samplers.RandomSampler}
 # The spread of trials around the peak, in coordinates, at the start and at the end.
@@ -31,7 +34,7 @@ _GAME_ERROR = 0.45  # the standard deviation of one game's points
 _REACH = 3.0  # of a parameter without bounds, in coordinates
 
 
-class _Settings(Settings):
+class Settings(OwnSettings):
     search: Annotated[Literal["families", "weights"], BeforeValidator(as_word)] = "families"
     sampler: Annotated[Any, BeforeValidator(as_word)] = None
 
@@ -43,34 +46,40 @@ class _Settings(Settings):
         return sampler
 
 
-class Optuna(Optimizer[Values]):
-    name = "optuna"
-    settings_class = _Settings
+def optimize(objective: Objective, settings: Settings) -> None:
+    _Search(objective, settings).run()
 
-    def steps(self) -> Steps[None]:
-        search = self.tunable if self.settings.search == "weights" else self.tunable.coarse()
-        self._search, self._study = search, self._new_study()
-        self._ranges = {it.name: _range_of(it) for it in search.parameters}
+
+class _Search:
+    def __init__(self, objective: Objective, settings: Settings) -> None:
+        self._objective, self.settings, self._search = objective, settings, objective.tunable
+        if isinstance(objective.tunable, Space) and settings.search == "families":
+            self._search = Multipliers(objective.tunable)
+        self._study = self._new_study()
+        self._ranges = {number.name: _range_of(number) for number in self._search.parameters}
+
+    def run(self) -> None:
+        search, budget = self._search, self._objective.remaining
         low, high = (
-            search.point({name: it[end] for name, it in self._ranges.items()}) for end in (0, 1)
+            search.point({name: ends[end] for name, ends in self._ranges.items()}) for end in (0, 1)
         )
         # A couple plays two rungs of this many pairs. The number is even, for a judge's sake.
-        pairs = 2 * max(-(-self.task.budget // (8 * _MOST_COUPLES)), 1)
-        peak, left = np.zeros(search.size), self.task.budget // 2
+        pairs = 2 * max(-(-budget // (8 * _MOST_COUPLES)), 1)
+        peak, left = np.zeros(search.size), budget // 2
         batches: list[tuple[Floats, ...]] = []
         while left >= 2:
             pairs = min(pairs, left // 2 * 2)
-            progress = 1 - 2 * left / self.task.budget
+            progress = 1 - 2 * left / budget
             step = FIRST_STEP * (LAST_STEP / FIRST_STEP) ** progress
             trials = self._ask(min(COUPLES, max(left // (2 * pairs), 1)), peak, step)
-            points = np.array([search.point(it.params) for it in trials])
+            points = np.array([search.point(trial.params) for trial in trials])
             rungs = min(left // pairs, 2)
-            leads, errors, played = yield from self._play(points, pairs, rungs, len(batches), peak)
+            leads, errors, played = self._play(points, pairs, rungs, len(batches), peak)
             left -= int(played.sum())
             batches.append((points[0::2], points[1::2], leads, errors))
             surface = Surface(*map(np.concatenate, zip(*batches, strict=True)))
             peak = surface.peak(peak, low, high)
-            self.best = search.at(peak)
+            self._objective.recommend(search.at(peak))
             scores = 0.5 + surface.score(points) - surface.score(np.zeros((1, search.size)))
             self._tell(trials, scores, leads, played, rungs * pairs)
 
@@ -78,7 +87,7 @@ class Optuna(Optimizer[Values]):
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         sampler = self.settings.sampler or "random"
         if isinstance(sampler, str):
-            sampler = SAMPLERS[sampler](seed=int(self.random.integers(2**31)))
+            sampler = SAMPLERS[sampler](seed=int(self._objective.random.integers(2**31)))
         study = optuna.create_study(direction="maximize", sampler=copy.deepcopy(sampler))
         # A sampler that has been everywhere calls this. Games are noisy, so it goes round again.
         study.stop = lambda: None  # type: ignore[method-assign]
@@ -87,10 +96,10 @@ class Optuna(Optimizer[Values]):
     def _ask(self, couples: int, peak: Floats, step: float) -> list[optuna.Trial]:
         """Without a sampler, a couple is two mirror images around the peak."""
         for _ in range(0 if self.settings.sampler else couples):
-            offset = step * self.random.standard_normal(len(peak))
+            offset = step * self._objective.random.standard_normal(len(peak))
             for point in (peak + offset, peak - offset):
                 self._study.enqueue_trial(_within(self._search.numbers(point), self._ranges))
-        ranges = {name: distribution(*it) for name, it in self._ranges.items()}
+        ranges = {name: distribution(*ends) for name, ends in self._ranges.items()}
         try:
             return [self._study.ask(ranges) for _ in range(2 * couples)]
         except (ValueError, ImportError) as error:
@@ -101,17 +110,17 @@ class Optuna(Optimizer[Values]):
 
     def _play(
         self, points: Floats, pairs: int, rungs: int, turn: int, peak: Floats
-    ) -> Steps[tuple[Floats, Floats, Floats]]:
+    ) -> tuple[Floats, Floats, Floats]:
         """For each couple: the first one's lead in score, its error, and the pairs played."""
-        judge = self.judge(turn, self._search.at(peak))
+        judge = self._objective.judge(turn, self._search.at(peak))
         values = [self._search.at(point) for point in points]
         margins, played = np.zeros((2, len(values) // 2))
         for _ in range(rungs):
             # A couple is pruned once one side leads by two standard deviations.
             going = np.flatnonzero((played == 0) | (margins**2 < 8 * played))
             if len(going):
-                ones, others = ([values[2 * it + side] for it in going] for side in (0, 1))
-                margins[going] += yield from self.compare(ones, others, pairs, judge)
+                ones, others = ([values[2 * at + side] for at in going] for side in (0, 1))
+                margins[going] += self._objective.net_wins(ones, others, pairs, judge)
                 played[going] += pairs
         # Through a judge, a lead shows only half as much.
         dilution = 1 if judge is None else 2
@@ -121,7 +130,7 @@ class Optuna(Optimizer[Values]):
     def _tell(
         self, trials: list[optuna.Trial], scores: Floats, leads: Floats, played: Floats, most: int
     ) -> None:
-        self.notes |= {"ranges": self._ranges, "trials": []}
+        self._objective.notes |= {"ranges": self._ranges, "trials": []}
         for number, (trial, score) in enumerate(zip(trials, scores.tolist(), strict=True)):
             couple, is_second = divmod(number, 2)
             has_lost = leads[couple] > 0 if is_second else leads[couple] < 0
@@ -129,9 +138,24 @@ class Optuna(Optimizer[Values]):
             trial.report(score, 0)
             self._study.tell(trial, score if state == TrialState.COMPLETE else None, state)
             games = 2 * int(played[couple])
-            self.notes["trials"].append(
+            self._objective.notes["trials"].append(
                 {"params": trial.params, "score": score, "games": games, "state": state.name}
             )
+
+
+def searched_trials(steps: Iterable[Entry]) -> list[FrozenTrial]:
+    """The trials in a run's steps, as Optuna has them."""
+    return [
+        create_trial(
+            state=TrialState[trial["state"]],
+            value=trial["score"],
+            params=trial["params"],
+            distributions={name: distribution(*ends) for name, ends in step["ranges"].items()},
+            user_attrs={"games": trial["games"]},
+        )
+        for step in steps
+        for trial in step.get("trials", ())
+    ]
 
 
 def distribution(
@@ -143,13 +167,15 @@ def distribution(
     return FloatDistribution(low, high, log=log)
 
 
-def _range_of(it: Parameter) -> tuple[float, float, bool, bool]:
-    low = it.min if np.isfinite(it.min) else it.value(-_REACH)
-    high = it.max if np.isfinite(it.max) else it.value(_REACH)
-    return low, high, it.integer, it.log
+def _range_of(number: Parameter) -> tuple[float, float, bool, bool]:
+    low = number.min if np.isfinite(number.min) else number.value(-_REACH)
+    high = number.max if np.isfinite(number.max) else number.value(_REACH)
+    return low, high, number.integer, number.log
 
 
 def _within(
     numbers: Mapping[str, float], ranges: Mapping[str, tuple[float, ...]]
 ) -> dict[str, float]:
-    return {name: min(max(it, ranges[name][0]), ranges[name][1]) for name, it in numbers.items()}
+    return {
+        name: min(max(value, ranges[name][0]), ranges[name][1]) for name, value in numbers.items()
+    }

@@ -1,32 +1,35 @@
-"""An Optuna journal derived from a run's record, so that optuna-dashboard opens any run."""
+"""Optuna's own log, derived from a run's journal, so that optuna-dashboard opens any run."""
 
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution
 from optuna.storages.journal import JournalFileBackend, JournalStorage
-from optuna.trial import FrozenTrial, TrialState, create_trial
+from optuna.trial import FrozenTrial, create_trial
 
-from tuning.optimizers.trials import distribution
-from tuning.study.record import Event, RunRecord
-from tuning.study.run import JOURNAL_NAME, Run
+from ck_engine.errors import writing
+from tuning.journal import Entry
+from tuning.optimizers.optuna_trials import searched_trials
+from tuning.run_journal import RunJournal
+from tuning.study.folder import OPTUNA_LOG_NAME
+from tuning.study.run import Run
 
 # The dashboard draws an axis for every parameter, so only the largest weights go in.
 _SHOWN_WEIGHTS = 30
 
 
-class Journal:
+class OptunaLog:
     """Optuna's trials go in as they finish. Other runs show their checkpoints, at the end."""
 
-    def __init__(self, record: RunRecord) -> None:
-        self._record, self._path = record, record.folder / JOURNAL_NAME
+    def __init__(self, journal: RunJournal) -> None:
+        self._journal, self._path = journal, journal.folder / OPTUNA_LOG_NAME
         self._live: optuna.Study | None = None
 
-    def add(self, step: Event) -> None:
+    def add(self, step: Entry) -> None:
         if self._live:
-            self._live.add_trials(searched_trials([step]))
+            with writing(self._path):
+                self._live.add_trials(searched_trials([step]))
         elif "trials" in step:
             self.complete()
             self._live = optuna.load_study(study_name=None, storage=_storage(self._path))
@@ -36,9 +39,12 @@ class Journal:
         if self._live:
             return
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        run, searched = Run.of(self._record), searched_trials(self._record.of_kind("step"))
-        with tempfile.TemporaryDirectory(prefix=".journal", dir=run.path) as scratch:
-            draft = Path(scratch, JOURNAL_NAME)
+        run, searched = Run.of(self._journal), searched_trials(self._journal.of_kind("step"))
+        with (
+            writing(self._path),
+            tempfile.TemporaryDirectory(prefix=".journal", dir=run.path) as scratch,
+        ):
+            draft = Path(scratch, OPTUNA_LOG_NAME)
             study = optuna.create_study(
                 storage=_storage(draft), study_name=run.name, direction="maximize"
             )
@@ -60,21 +66,6 @@ class _NoLock:
 
 def _storage(path: Path) -> JournalStorage:
     return JournalStorage(JournalFileBackend(str(path), _NoLock()))  # type: ignore[arg-type]
-
-
-def searched_trials(steps: Iterable[Event]) -> list[FrozenTrial]:
-    """The trials of the `optuna` optimizer."""
-    return [
-        create_trial(
-            state=TrialState[trial["state"]],
-            value=trial["score"],
-            params=trial["params"],
-            distributions={name: distribution(*it) for name, it in step["ranges"].items()},
-            user_attrs={"games": trial["games"]},
-        )
-        for step in steps
-        for trial in step.get("trials", ())
-    ]
 
 
 def _checkpoint_trials(run: Run) -> list[FrozenTrial]:

@@ -2,16 +2,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from simulated import study_run
 from support import random_tuples, traps
 
 from ck_engine import Limit, features, weights_for
 from ck_engine.evaluation import tuples_of
 from ck_engine.game import replay
 from ck_engine.search import LARGEST, RATE, SQUARES, WEIGHT, SelfPlayed, Stop, descend
-from tuning import Run, Study, tune
+from tuning import Run, Study
+from tuning.arena.arena import Arena
 from tuning.arena.openings import TUNING, book
-from tuning.optimizers.td import Learning, Practice, _matrix, returns
-from tuning.study.record import RunRecord
+from tuning.optimizers.td import Practice, Settings, _matrix, returns
+from tuning.run_journal import RunJournal
 
 STUDY = Study(
     game="5x4k4",
@@ -38,7 +40,7 @@ def test_a_lesson_holds_the_features_of_its_games(game, monkeypatch):
 
     monkeypatch.setattr(td, "quiet_rows", spy)
     openings = book(weights.game, TUNING, 4, 0).moves
-    lesson = Practice(weights, 50.0, Learning(exploration=0.5), openings, 0).run(Stop())
+    lesson = Practice(weights, 50.0, Settings(exploration=0.5), openings, 0).run(Stop())
     of = weights.feature_set()
     expected = np.asarray(features(seen["positions"], 0, of))
     expected = np.delete(expected, np.s_[len(of.base) : 3 * len(of.base)], axis=1)
@@ -72,11 +74,11 @@ def test_descend_is_adagrad():
 
 
 def test_td_gains_and_is_the_same_stopped_or_on_any_number_of_workers(monkeypatch):
-    whole = tune(STUDY, "whole", workers=2)
+    whole = study_run(STUDY, "whole")
     assert whole.gain_confirmed
     assert whole.weights.families == ["paths", "tuples"]
     assert Path("whole/record.jsonl").stat().st_size < 100_000
-    append = RunRecord.append
+    append = RunJournal.append
 
     def stopping(record, kind, **fields):
         if kind == "step" and len(record.of_kind("step")) == 2:
@@ -84,20 +86,26 @@ def test_td_gains_and_is_the_same_stopped_or_on_any_number_of_workers(monkeypatc
         return append(record, kind, **fields)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(RunRecord, "append", stopping)
-        tune(STUDY, "stopped", workers=1)
+        patch.setattr(RunJournal, "append", stopping)
+        study_run(STUDY, "stopped", Arena(1))
     assert tuples_of(Run("stopped").weights).any()
-    resumed = tune("stopped/study.toml", "stopped", workers=1)
+    resumed = study_run(Study.load("stopped/study.toml"), "stopped", Arena(1))
     assert np.array_equal(resumed.weights.array, whole.weights.array)
+    # A journal that is cut back, as the message about damage advises, has lost its snapshot.
+    record = Path("stopped/record.jsonl")
+    record.write_text("".join(record.read_text().splitlines(keepends=True)[:4]))
+    assert 0 < Run("stopped").games < Run("stopped").study.games
+    assert Run("stopped").weights.source["unconfirmed"]
+    assert np.array_equal(study_run(STUDY, "stopped").weights.array, whole.weights.array)
 
 
 def test_frozen_weights_stay_and_other_optimizers_carry_tuples_along():
     study = STUDY.replace(games=1500, confirmation_games=0, frozen=["paths", "tuples.lines"])
-    learned = tune(study, "td").weights
+    learned = study_run(study, "td").journal.tuned
     assert learned.without("tuples.2x2").nonzero() == weights_for("winpaths", "5x4k4").nonzero()
     assert tuples_of(learned).any()
     study = Study(game="5x4k4", optimizer="spsa", start=learned, games=100, confirmation_games=0)
-    assert np.array_equal(tuples_of(tune(study, "spsa").weights), tuples_of(learned))
+    assert np.array_equal(tuples_of(study_run(study, "spsa").journal.tuned), tuples_of(learned))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,181 @@
+"""A study that stops anywhere goes on to the same end, and never with another player's games."""
+
+import errno
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from simulated import SimulatedArena, kite, kite_study, simulate, study_run
+
+from ck_engine import InputError, Weights, weights_for
+from tuning import Run, Study, export_weights, play_match
+from tuning.run_journal import RunJournal
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+QUICK = Study(game="6x5k4", depth=1, games=400, confirmation_games=20)
+POOL = ["self", "earlier", "start", "minimax@depth=1"]
+
+
+def tuning_games(arena):
+    return sum(len(batch) for batch in arena.batches if batch.openings.description[:6] == "tuning")
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "spsa", "cma", "optuna"])
+def test_a_run_cut_off_anywhere_resumes_identically(optimizer):
+    study = kite_study(optimizer=optimizer, games=400, opponents=POOL)
+    whole_arena = SimulatedArena()
+    whole = study_run(study, "whole", whole_arena)
+    record = (whole.path / "record.jsonl").read_bytes()
+    for length in range(0, len(record), len(record) // 7):
+        folder, arena = Path(f"cut{length}"), SimulatedArena()
+        folder.mkdir()
+        (folder / "record.jsonl").write_bytes(record[:length])
+        kept = RunJournal(folder).of_kind("step")
+        resumed = study_run(study, folder, arena)
+        assert (resumed.parameters, resumed.verdict) == (whole.parameters, whole.verdict)
+        assert resumed.learning_curve().equals(whole.learning_curve())
+        assert resumed.trials().equals(whole.trials())
+        reused = max((step["games"] for step in kept if "check" not in step), default=0)
+        assert tuning_games(arena) == tuning_games(whole_arena) - reused
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "regression"])
+def test_a_fit_to_real_games_resumes_identically(optimizer):
+    whole = study_run(QUICK.replace(optimizer=optimizer), "whole")
+    Path("run").mkdir()
+    lines = Path("whole/record.jsonl").read_text().splitlines(keepends=True)
+    Path("run/record.jsonl").write_text("".join(lines[:7]))
+    assert 0 < Run("run").games < 400
+    assert study_run(QUICK.replace(optimizer=optimizer)).weights == whole.weights
+
+
+def test_a_finished_run_says_that_it_played_nothing(caplog):
+    simulate(kite_study(games=200))
+    assert "Played no games" not in caplog.text
+    arena = SimulatedArena()
+    study_run(kite_study(games=200), arena=arena)
+    assert (arena.games(), "Played no games" in caplog.text) == (0, True)
+
+
+def test_a_full_disk_loses_only_the_step_in_flight(monkeypatch):
+    study, calls = kite_study(games=400), iter(range(8))
+
+    def fsync(_):
+        if next(calls, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        with pytest.raises(OSError, match=r"record\.jsonl"):
+            simulate(study)
+    assert 0 < Run("run").games < 400
+    assert simulate(study).parameters == simulate(study, "whole").parameters
+
+
+def test_steps_that_no_longer_replay_lose_no_games_and_answer_no_other_question(caplog):
+    study = kite_study(optimizer="spsa", games=400, confirmation_games=0)
+    path = simulate(study).path / "record.jsonl"
+    entries = [json.loads(line) for line in path.read_text().splitlines()[:8]]
+    entries[4]["question"] = "another"
+    path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+    kept, arena = Run("run").games, SimulatedArena()
+    assert study_run(study, arena=arena).games == 400
+    assert (tuning_games(arena), "do not replay" in caplog.text) == (400 - kept, True)
+
+
+def test_a_finished_run_takes_more_games():
+    before = simulate(kite_study(games=400)).history()
+    run = simulate(kite_study(games=800))
+    assert (run.games, run.budgets, run.is_finished) == (800, [400, 800], True)
+    assert run.history().head(len(before)).equals(before)
+
+
+def test_a_few_more_games_do_not_undo_a_run():
+    study = kite_study(optimizer="cma", games=4000)
+    before = simulate(study).parameters
+    after = simulate(study.replace(games=4100)).journal.tuned
+    assert after != before
+    assert abs(kite(after).elo - kite(before).elo) < 3
+
+
+def test_a_run_never_overwrites_anything_else():
+    study_run(QUICK)
+    for change, reason in (
+        ({"seed": 1}, "seed was 0 and is now 1"),
+        ({"games": 200}, "budget of 400"),
+        ({"start": "untuned"}, "starting weights"),
+    ):
+        with pytest.raises(InputError, match=reason):
+            study_run(QUICK.replace(**change))
+    with RunJournal(Path("run")).locked(), pytest.raises(InputError, match="another process"):
+        study_run(QUICK)
+    weights_for("untuned").save("weights.json")
+    with pytest.raises(InputError, match="already has a weights"):
+        study_run(QUICK, ".")
+    play_match("winpaths", "random", pairs=2, out="match")
+    with pytest.raises(InputError, match=r"already has a match\.json"):
+        study_run(QUICK, "match")
+
+
+def test_a_run_means_one_set_of_weights():
+    tuned = study_run(QUICK).weights
+    tuned.replace({"paths.missing1": -50}).save("run/weights.json")
+    for use in (
+        lambda: play_match("run", "winpaths", pairs=2),
+        lambda: Run("run").weights,
+        lambda: export_weights("run", "csv", "weights.csv"),
+        lambda: study_run(QUICK),
+        lambda: study_run(QUICK.replace(start="run"), "next"),
+    ):
+        with pytest.raises(InputError, match=r"weights\.json was edited"):
+            use()
+    shutil.move("run/weights.json", "edited.json")
+    assert Weights.load("edited.json")["paths.missing1"] == -50
+    by_name, by_weights = (play_match(one, "winpaths", pairs=9) for one in ("run", tuned))
+    assert by_name.positions() == by_weights.positions()
+
+
+def test_a_stopped_run_has_a_live_log_and_unconfirmed_weights_that_play():
+    import optuna
+
+    with pytest.raises(KeyboardInterrupt):
+        simulate(QUICK.replace(optimizer="optuna", confirmation_games=0), stop_after=100)
+    run, backend = Run("run"), optuna.storages.journal.JournalFileBackend("run/optuna.log")
+    log = optuna.load_study(study_name=None, storage=optuna.storages.JournalStorage(backend))
+    assert len(log.trials) == len(run.trials()) >= 20
+    assert "unconfirmed" in run.verdict
+    saved = Weights.load("run")
+    assert (saved == run.weights != run.start, saved.source["unconfirmed"]) == (True, True)
+    for source in (run, run.path, saved):
+        assert "unconfirmed" in play_match(source, "winpaths", pairs=5, depth=1).a
+
+
+@pytest.fixture
+def hidden_pull(monkeypatch):
+    """An engine with a number from the environment, which no hash of its files can see."""
+    source = (FIXTURES / "reported" / "engine.py").read_text()
+    Path("mine.py").write_text("import helper\n" + source.replace("CK_PARAM_PULL", "PULL"))
+    Path("helper.py").write_text("")
+    monkeypatch.setenv("PULL", "1")
+    return f"connectk:{sys.executable} -SE mine.py"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("role", ["engine", "opponent"])
+def test_a_changed_engine_or_opponent_never_gets_the_old_results(role, hidden_pull, monkeypatch):
+    study = QUICK.replace(game="5x4k4", games=100, optimizer="spsa", confirmation_games=0)
+    if role == "engine":
+        parameters = {"idle": {"start": 1, "min": 0, "max": 2}}
+        study = study.replace(depth=None, engine=hidden_pull, parameters=parameters)
+    else:
+        study = study.replace(opponents=["self", hidden_pull])
+    assert study_run(study).games == study_run(study).games == 100
+    monkeypatch.setenv("PULL", "-1")
+    with pytest.raises(InputError, match="makes other moves"):
+        study_run(study)
+    Path("helper.py").write_text("raise SystemExit")
+    with pytest.raises(InputError, match=f"its {role}s? changed"):
+        study_run(study)

@@ -1,0 +1,226 @@
+"""The one way to play games: batches go to threads on this machine, or to a Dask cluster."""
+
+import itertools
+import logging
+import time
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any, cast
+
+from ck_engine import InputError
+from ck_engine.background import wait
+from ck_engine.search import Stop
+from tuning.arena.batch import Batch, Played
+from tuning.arena.folder import MatchJournal
+from tuning.arena.match import Match
+from tuning.arena.pools import Cluster, Job, Threads, cores
+from tuning.arena.tally import Tally, score_so_far
+from tuning.players import Engines, FunctionPlayer
+from tuning.progress import Progress
+from tuning.stats.sprt import Sprt
+
+MAX_WORKERS = 1024
+# About a tenth of a second: short enough to share out evenly, long enough to hide the overhead.
+_NODES_PER_TASK = 600_000
+# A player that forfeits this many pairs without a single move is broken, not weak.
+_TRIAL_PAIRS = 3
+
+log = logging.getLogger(__name__)
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C in a match or tournament. `result` has the pairs that were finished.
+
+    >>> try:
+    ...     match = play_match("winpaths", "random", pairs=10)
+    ... except Stopped as stop:
+    ...     match = stop.result
+    """
+
+    def __init__(self, result: Any) -> None:
+        super().__init__("the pairs that were finished are in this exception's `result`")
+        self.result = result
+
+
+@dataclass(frozen=True)
+class _Task:
+    parts: list[tuple[int, Batch]]  # each with the number of the batch that it was cut from
+    engines: Engines | None
+
+    @property
+    def games(self) -> int:
+        return sum(len(part) for _, part in self.parts)
+
+    def run(self, stop: Stop) -> list[tuple[int, Played]]:
+        return [(number, part.play(stop, self.engines)) for number, part in self.parts]
+
+
+class Arena:
+    """Where one command plays all its games. Closing it ends them, and their outside engines."""
+
+    def __init__(
+        self, workers: int | None = None, scheduler: str | None = None, progress: bool = True
+    ) -> None:
+        if workers is not None and not 1 <= workers <= MAX_WORKERS:
+            raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}")
+        self.shows_progress, self._asked = progress, workers
+        self._pool = Cluster(scheduler) if scheduler else Threads(workers or cores())
+        self.workers = self._pool.threads  # how many played the latest batches
+        self._engines = None if scheduler else Engines(spare=2 * self.workers)
+        self.bar = Progress("", show=False)
+        self._has_played = self._has_skipped = False
+
+    def __enter__(self) -> "Arena":
+        return self
+
+    def __exit__(self, error_type: object, *details: object) -> None:
+        self.close()
+        if self._has_skipped and not (self._has_played or error_type):
+            log.warning("Played no games: all of them were played earlier, and were on disk.")
+
+    def close(self) -> None:
+        try:
+            self._pool.close()
+        finally:
+            if self._engines:
+                self._engines.close()
+
+    @contextmanager
+    def progress(self, label: str, games: int | None = None) -> Iterator[Progress]:
+        """The games played inside count on a progress line with this label."""
+        outer, self.bar = self.bar, Progress(label, games, show=self.shows_progress)
+        try:
+            with self.bar:
+                yield self.bar
+        finally:
+            self.bar = outer
+
+    def skip(self, games: int) -> None:
+        """Count games whose results were found on disk."""
+        self.bar.skip(games)
+        self._has_skipped |= games > 0
+
+    def play(
+        self,
+        batches: Sequence[Batch],
+        journal: MatchJournal | None = None,
+        sprt: Sprt | None = None,
+        as_match: bool = False,
+    ) -> list[Played]:
+        """Each batch's games, however they were shared out. Those in `journal` are not replayed.
+
+        A batch ends early when `sprt` decides. With `as_match` the progress line shows the score,
+        a player that never moves is an error, and Ctrl-C raises `Stopped` with the games so far.
+        """
+        tallies = [Tally(batch, sprt) for batch in batches]
+        for number, played in journal.parts() if journal else ():
+            tallies[number].add(played)
+            self.skip(len(played.points))
+        if as_match:
+            self.bar.describe = lambda: score_so_far(tallies)
+        try:
+            self._fill(tallies, journal, as_match)
+        except KeyboardInterrupt:
+            so_far = [tally.played() for tally in tallies]
+            if as_match and any(so_far):
+                raise Stopped(so_far) from None
+            raise
+        return [cast(Played, tally.played()) for tally in tallies]
+
+    def match(self, batch: Batch) -> Match:
+        """One batch's result, in which a player that never moves merely loses."""
+        started = time.perf_counter()
+        (played,) = self.play([batch])
+        return Match.of(batch, played, time.perf_counter() - started)
+
+    def run(self, jobs: Sequence[Job]) -> list[Any]:
+        """The results of jobs that play games in their own way, in the order of the jobs."""
+        self.workers = self._pool.threads
+        results = dict(self._finish(jobs))
+        return [results[number] for number in range(len(jobs))]
+
+    def _fill(self, tallies: list[Tally], journal: MatchJournal | None, must_move: bool) -> None:
+        self._choose_workers([tally.batch for tally in tallies])
+        parts = [(number, part) for number, tally in enumerate(tallies) for part in tally.missing()]
+        parts.sort(key=lambda item: item[1].first - tallies[item[0]].batch.first)
+        unstored: list[list[Played]] = [[] for _ in tallies]
+        with closing(self._finish(self._tasks(parts))) as finished:
+            for number, played in (item for _, results in finished for item in results):
+                tally = tallies[number]
+                tally.add(played)
+                unstored[number].append(played)
+                if must_move and (failure := tally.failure()):
+                    if tally.finished >= min(_TRIAL_PAIRS, len(tally.batch.openings)):
+                        raise InputError(f"{failure.player} never made a move: it {failure.reason}")
+                    continue
+                while journal and unstored[number]:
+                    journal.store(number, unstored[number].pop())
+                if all(tally.is_decided for tally in tallies):
+                    break
+
+    def _choose_workers(self, batches: Sequence[Batch]) -> None:
+        players = [player for batch in batches for player in (batch.a, batch.b)]
+        if any(player.limit.time for player in players):
+            self._pool.keep_to_cores()
+        self.workers = self._pool.threads
+        # A function may keep state, and threads would not make Python faster anyway.
+        has_function = any(isinstance(player, FunctionPlayer) for player in players)
+        if has_function and not self._asked and isinstance(self._pool, Threads):
+            self.workers = 1
+
+    def _finish(self, jobs: Sequence[Job]) -> Generator[tuple[int, Any], None, None]:
+        """Each job's number and result, as they come. Closing the generator stops the rest."""
+        waiting = enumerate(jobs)
+        running: dict[Future[Any], int] = {}
+        # A short queue keeps memory flat and lets Ctrl-C take effect at once.
+        room = 4 * self.workers if self.workers == self._pool.threads else self.workers
+        try:
+            while True:
+                for number, job in itertools.islice(waiting, room - len(running)):
+                    running[self._pool.submit(job)] = number
+                    self._has_played = True
+                if not running:
+                    return
+                for future in wait(running, tick=self._show_life):
+                    number = running.pop(future)
+                    yield number, self._pool.result(future)
+                    self.bar.advance(jobs[number].games)
+        finally:
+            if running:
+                self._pool.halt(list(running))
+
+    def _show_life(self) -> None:
+        self._pool.check()
+        self.bar.advance(0)
+
+    def _tasks(self, parts: Sequence[tuple[int, Batch]]) -> list[_Task]:
+        """Split large parts and group small ones. Tasks shrink, so that workers end together."""
+        tasks: list[_Task] = []
+        left, room = sum(len(batch) for _, batch in parts), 0
+        for number, batch in parts:
+            most = _games_per_task(batch)
+            size = max(min(most, max(left // (4 * self.workers), 8)) // (1 + batch.paired), 1)
+            for start in range(0, len(batch.openings), size):
+                part = batch.part(start, start + size)
+                if len(part) > room:
+                    tasks.append(_Task([], self._engines))
+                    room = min(most, left // (2 * self.workers))
+                tasks[-1].parts.append((number, part))
+                left, room = left - len(part), room - len(part)
+        return tasks
+
+
+def _games_per_task(batch: Batch) -> int:
+    if not batch.is_compiled:
+        return 1
+    game = batch.game
+    moves = game.width * (1 + game.neutral) if game.gravity else min(game.area, 50)
+    nodes = sum(
+        min(player.limit.nodes or 1e15, 2 * moves ** (min(player.limit.depth or 40, 40) / 2))
+        if player.limit
+        else 1
+        for player in (batch.a, batch.b)
+    )
+    return max(int(_NODES_PER_TASK / (nodes * min(game.area, 80) / 3)), 1)
