@@ -38,6 +38,7 @@ def test_the_public_names(package):
 
 
 @pytest.mark.parametrize("package", PUBLIC, ids=lambda package: package.__name__)
+@pytest.mark.slow
 def test_docstring_examples(package):
     names = {name: getattr(source, name) for source in PUBLIC for name in source.__all__}
     modules = [
@@ -51,6 +52,7 @@ def test_docstring_examples(package):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_in_the_manual(page, ck):
     """Saves blocks that name a file; runs `python` blocks and the `ck` lines of `sh` blocks."""
     text, namespace = page.read_text(), {}
@@ -70,6 +72,7 @@ def test_examples_in_the_manual(page, ck):
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem
 )
+@pytest.mark.slow
 def test_notebooks(path, monkeypatch):
     notebook = nbformat.read(path, as_version=4)
     assert any(cell.get("outputs") for cell in notebook.cells)

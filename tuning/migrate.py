@@ -118,9 +118,9 @@ def _upgrade_header(header: Entry) -> None:
     if "parameters" in settings:
         return
     settings.setdefault("start", FROM_PYTHON)
-    has_prospects = "prospects" in identity["families"] or "gap" not in identity["families"]
-    if "families" not in settings and not has_prospects:
-        settings["families"], header["had_every_family"] = identity["families"], True
+    families = identity.get("families", [])
+    if "families" not in settings and "gap" in families and "prospects" not in families:
+        settings["families"], header["had_every_family"] = families, True
     elif "all" not in settings.get("families", ["all"]):
         is_whole = settings["start"] == "winpaths" and "paths" in settings["families"]
         header["notes"] += [] if is_whole else [_ZEROED]

@@ -30,7 +30,9 @@ class _CommandsByJob(TyperGroup):
         width = max(map(len, self.commands))
         for job, commands in JOBS.items():
             names = [command.__name__ for command in commands]
-            rows = [(it.ljust(width), self.commands[it].get_short_help_str(200)) for it in names]
+            rows = [
+                (name.ljust(width), self.commands[name].get_short_help_str(200)) for name in names
+            ]
             with formatter.section(job):
                 formatter.write_dl(rows)
 
