@@ -23,7 +23,7 @@ def game_law(draws, share):
 def pair_law(draws, share, bias):
     """With a `bias`, an opening favors one side by that many logits, so pairs tend to split."""
     shares = 1 / (1 + (1 - share) / share * np.exp([-bias, bias]))
-    return np.convolve(*(game_law(draws, it) for it in shares))
+    return np.convolve(*(game_law(draws, side) for side in shares))
 
 
 @cache
@@ -53,7 +53,7 @@ shares = (0.5, 0.6, 0.7, 0.8)
 for draws in (0.02, 0.3, 0.8):
     laws = [pair_law(draws, share, bias) for share in shares for bias in (0, 2)]
     print_misses(f"Pairs, {draws:.0%} draws", laws)
-print_misses("Single games", [game_law(draws, it) for draws in (0.02, 0.8) for it in shares])
+print_misses("Single games", [game_law(draws, share) for draws in (0.02, 0.8) for share in shares])
 
 
 def tilted(tilt):

@@ -142,7 +142,8 @@ def test_a_tournament(ck):
         "random",
     ]
     assert all(row["points"] == 3 * row["wins"] + row["draws"] for row in found["standings"])
-    assert sum(row["elo"] for row in found["standings"]) == pytest.approx(0, abs=1e-6)
+    assert found["reference"] == ["untuned", "winpaths@depth=2"]
+    assert sum(row["elo"] for row in found["standings"][:2]) == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize(

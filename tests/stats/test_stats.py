@@ -12,27 +12,62 @@ from tuning.stats.estimate import Estimate
 from tuning.stats.ratings import find_cycles, fit_ratings
 
 
-def test_published_matches(ground_truth):
+def assert_as_printed(counts, test=None, **printed):
+    result = Pentanomial(counts)
+    found = {"elo": result.elo, "error": result.fishtest_error, "nelo": result.nelo}
+    found |= {"los": 100 * (result.fishtest_los or 0), "llr": test and test.llr(result)}
+    for key, text in printed.items():
+        # The one all-wins result was published from an approximate solver.
+        slack = 0.03 if text == "111.82" else 0.51 * 10 ** -len(text.partition(".")[2])
+        assert not text or found[key] == pytest.approx(float(text), abs=slack), key
+
+
+@pytest.mark.parametrize(
+    ("counts", "printed"),
+    [
+        # Printed by fishtest, in Stockfish's commits a12dc6cc1, 5f3dcb92e and 154e7afed.
+        ((143, 6697, 14452, 6415, 164), "-1.50 1.5 -2.95 2.3"),
+        ((0, 87, 4819, 94, 0), "0.24 0.9 1.81 69.9"),
+        ((94, 1537, 13098, 29771, 5500), "143.26 1.2 281.70 100.0"),
+        # Printed by fastchess, in its own tracker and in that of the engine Cinder.
+        ((30, 6, 18, 0, 6), "-168.40 73.37 -170.08 0.00"),
+        ((0, 0, 7, 1, 0), "21.74 40.15 92.86 85.75"),
+        ((244, 1980, 3630, 2067, 263), "2.65 3.24 4.36 94.56"),
+    ],
+)
+def test_published_elo(counts, printed):
+    figures = zip(("elo", "error", "nelo", "los"), printed.split(), strict=True)
+    assert_as_printed(counts, **dict(figures))
+
+
+@pytest.mark.parametrize(
+    ("counts", "test", "llr"),
+    [
+        # Printed by fishtest, for changes to Stockfish.
+        ((81, 3695, 8408, 3914, 126), Sprt(0, 2), "2.95"),
+        ((56, 1621, 3800, 1419, 40), Sprt(0, 2), "-2.94"),
+        ((0, 402, 2123, 619, 0), Sprt(0.5, 2.5), "2.94"),
+        ((13, 1176, 17184, 1178, 21), Sprt(0.25, 1.25, "logistic"), "-3.00"),
+        # Printed by OpenBench, for changes to PlentyChess and Viridithas.
+        ((214, 8992, 19871, 9102, 235), Sprt(0, 2.5), "0.16"),
+        ((189, 845, 1540, 899, 214), Sprt(-5, 0), "2.98"),
+    ],
+)
+def test_published_sequential_tests(counts, test, llr):
+    assert_as_printed(counts, test, llr=llr)
+
+
+def test_more_published_matches(ground_truth):
     with (ground_truth / "published_matches.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert rows
     for row in rows:
-        result = Pentanomial(int(row[key]) for key in ("ll", "ld", "dd_wl", "wd", "ww"))
-        found = {
-            "elo": result.elo,
-            "nelo": result.nelo,
-            "los": 100 * (result.fishtest_los or result.los),
-        }
-        if not row["source"].startswith("openbench"):  # which prints the longer arm instead
-            found["elo_err95"] = result.fishtest_error
-        if row["llr"]:
-            found["llr"] = Sprt(float(row["elo0"]), float(row["elo1"]), row["model"]).llr(result)
-        for key in filter(row.get, found):
-            digits = len(row[key].partition(".")[2])
-            # The one all-wins row was published from an approximate solver.
-            assert found[key] == pytest.approx(
-                float(row[key]), abs=0.03 if row[key] == "111.82" else 0.51 * 10**-digits
-            )
+        counts = [int(row[key]) for key in ("ll", "ld", "dd_wl", "wd", "ww")]
+        test = row["llr"] and Sprt(float(row["elo0"]), float(row["elo1"]), row["model"])
+        # OpenBench prints the longer arm of the interval instead.
+        error = "" if row["source"].startswith("openbench") else row["elo_err95"]
+        figures = {key: row[key] for key in ("elo", "nelo", "los", "llr")}
+        assert_as_printed(counts, test, error=error, **figures)
 
 
 @pytest.mark.parametrize(
@@ -187,21 +222,33 @@ def test_the_sequential_test_mostly_accepts_the_truth():
     assert wrong <= 9
 
 
-@pytest.mark.parametrize(("pairs", "gauntlet"), [(3, False), (10, True), (100, False), (100, True)])
-def test_ratings_recover_the_truth_within_their_intervals(pairs, gauntlet):
-    generator, truth, covered = np.random.default_rng(0), np.array([-150, 0, 30, 120]), []
+@pytest.mark.parametrize(("pairs", "gauntlet"), [(3, False), (10, True), (300, False), (300, True)])
+@pytest.mark.parametrize("truth", [(-150, 0, 30, 120), (0, -60, -400, -1500)])
+def test_ratings_recover_the_truth_within_their_intervals(truth, pairs, gauntlet):
+    generator, truth, covered = np.random.default_rng(0), np.array(truth), []
     expected = 1 / (1 + 10 ** ((truth - truth[:, None]) / 400))
     have_met = np.triu(np.ones((4, 4)), 1)
     if gauntlet:
         have_met[1:] = 0
-    for _ in range(200):
+    for _ in range(250):
         upper = generator.binomial(2, expected[..., None], (4, 4, pairs)) / 2 - 0.5
         upper *= have_met[..., None]
         scores = 0.5 + upper - upper.transpose(1, 0, 2)
         scores[have_met + have_met.T == 0] = np.nan
-        elo, error = fit_ratings(scores)
-        covered.append(abs(elo - truth) <= error)
-    assert 0.93 <= np.mean(covered) <= (0.97 if pairs == 100 else 1)
+        elos, reference, cut_off = fit_ratings(scores, gauntlet)
+        for player in range(gauntlet, 4):
+            elo, true = elos[player], truth[player] - truth[reference].mean()
+            is_beyond = player in cut_off and true / (elo.value or 1) > 1
+            covered.append(elo.low <= true <= elo.high or is_beyond)
+    assert 0.925 <= np.mean(covered) <= (0.98 if pairs == 300 else 1)
+
+
+@pytest.mark.parametrize("options", [["--gauntlet"], []])
+def test_a_player_without_points_blurs_no_one(ck, options):
+    players = ("tuned", "random", "minimax", "winpaths")
+    found = ck.json("tournament", *players, "--pairs", 20, *options)
+    rows = {row["player"]: row for row in found["standings"]}
+    assert rows["tuned"]["elo_low"] > max(rows[name]["elo_high"] for name in players[1:])
 
 
 def test_cycles():

@@ -19,7 +19,7 @@ _ROUNDS, _GAMES_A_ROUND = 30, 160
 _PATIENCE = 2  # rounds that find nothing simpler, once every feature has a board
 
 
-class Example(NamedTuple):
+class Board(NamedTuple):
     position: Position
     seat: int
     total: float  # of the feature, for that seat alone
@@ -39,7 +39,9 @@ class Example(NamedTuple):
         """The rows that matter, top first. Marked pieces are capitals, and marked empties are *."""
         game, cells = self.position.game, self.position.cells
         used = [
-            divmod(it, game.height) for it in range(game.area) if cells[it] or it in self.marked
+            divmod(square, game.height)
+            for square in range(game.area)
+            if cells[square] or square in self.marked
         ]
         columns, rows = zip(*used or [(0, 0)], strict=True)
         across = range(game.width) if game.gravity else range(min(columns), max(columns) + 1)
@@ -57,10 +59,10 @@ class Example(NamedTuple):
         return [*numbered, f"   {labels}"]
 
 
-def find_examples(of: FeatureSet, names: Iterable[str]) -> dict[str, Example]:
-    """An example of each of these base features that the search could find one for."""
+def find_boards(of: FeatureSet, names: Iterable[str]) -> dict[str, Board]:
+    """A board for each of these base features that the search could find one for."""
     wanted = set(names)
-    columns = [place for place, it in enumerate(of.base) if it.name in wanted]
+    columns = [place for place, feature in enumerate(of.base) if feature.name in wanted]
     generator, start = random.Random(0), Position(of.game)
     costs = np.full(len(columns), np.inf)
     best: dict[int, tuple[Position, int, float]] = {}
@@ -81,14 +83,14 @@ def find_examples(of: FeatureSet, names: Iterable[str]) -> dict[str, Example]:
         idle = 0 if len(simpler) or len(best) < len(columns) else idle + 1
         if idle == _PATIENCE:
             break
-        parents = list(dict.fromkeys(it for it, _, _ in best.values()))
+        parents = list(dict.fromkeys(position for position, _, _ in best.values()))
         if len(best) < len(columns):
             parents += [_random_game(start, generator) for _ in range(len(parents) // 10 + 5)]
         children = (_changed(generator.choice(parents), generator) for _ in range(_GAMES_A_ROUND))
-        positions = [it for it in dict.fromkeys(children) if it not in seen]
+        positions = [child for child in dict.fromkeys(children) if child not in seen]
         seen.update(positions)
     return {
-        of.base[column].name: Example(position, seat, count, _marked(of, column, position, seat))
+        of.base[column].name: Board(position, seat, count, _marked(of, column, position, seat))
         for column, (position, seat, count) in sorted(best.items())
     }
 
@@ -132,7 +134,7 @@ def _random_game(position: Position, generator: random.Random) -> Position:
 def _changed(position: Position, generator: random.Random) -> Position:
     """The game with a move or two dropped, replaced, added or swapped."""
     history = position.history
-    moves = [it.last_move for it in history if it.last_move]
+    moves = [earlier.last_move for earlier in history if earlier.last_move]
     first = len(moves)
     for _ in range(generator.randint(1, 3)):
         at = generator.randint(0, len(moves))
@@ -176,5 +178,7 @@ def _marked(of: FeatureSet, column: int, position: Position, seat: int) -> tuple
             if kind in ("squares", "crossings"):
                 return (int(instance) % of.game.area,)
             hot = sorted(position.hot_squares(0) | position.hot_squares(1))
-            return tuple(it for it in hot if kind != "columns" or it // of.game.height == instance)
+            if kind == "columns":
+                return tuple(square for square in hot if square // of.game.height == instance)
+            return tuple(hot)
     return ()

@@ -29,7 +29,7 @@ MAX_GAMES = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Tournament:
-    """`standings` are best first, with fitted Elo around a mean of zero and its 95% error.
+    """`standings` are best first, with fitted Elo and its 95% interval.
 
     `cross_table` has each row player's share of the points against each column player. Each of
     `cycles` lists players who beat the next in the list, and the last of whom beats the first.
@@ -43,6 +43,8 @@ class Tournament:
     cycles: list[list[str]]
     matches: dict[tuple[str, str], Match]
     scoring: str
+    reference: list[str]  # the players whose mean Elo is zero
+    cut_off: list[str]  # those whose interval ends where the games can show no more
     gauntlet: bool = False
     stopped: bool = False  # by Ctrl-C, with pairs left to play
 
@@ -62,6 +64,7 @@ class Tournament:
     def to_dict(self) -> dict[str, Any]:
         return {
             "standings": self.standings.to_dict("records"),
+            "reference": self.reference,
             "scoring": self.scoring,
             "gauntlet": self.gauntlet,
             "stopped": self.stopped,
@@ -73,15 +76,19 @@ class Tournament:
         first = next(iter(self.matches.values()))
         sizes = [match.games for match in self.matches.values()]
         games = f"{min(sizes):,} to {max(sizes):,}" if len(set(sizes)) > 1 else f"{sizes[0]:,}"
+        zero = "the mean of " * (len(self.reference) > 1) + ", ".join(self.reference)
+        if len(self.reference) == len(self.standings):
+            zero = "the mean of the players"
         notes = [
             f"{games} games in each pairing, {self.scoring} scoring. Elo is a Bradley-Terry fit "
-            "around a mean of zero, with its 95% error.",
+            f"with {zero} at zero.",
             *first.opening_notes(),
         ]
-        for row in self.standings.itertuples():
-            if not row.draws and not (row.wins and row.losses):
-                outcome = "won" if row.wins else "lost"
-                notes.append(f"{row.player} {outcome} every game, which widens every error.")
+        if self.cut_off:
+            names = ", ".join(self.cut_off)
+            notes.append(
+                f"These games can show no larger gap, so intervals are cut off for {names}."
+            )
         for cycle in self.cycles:
             links = zip(cycle, [*cycle[1:], cycle[0]], strict=True)
             sure = all(self._clearly_beats(*link) for link in links)
@@ -97,7 +104,7 @@ class Tournament:
         return notes + forfeit_notes(reasons)
 
     def __str__(self) -> str:
-        table = self.table()
+        table = self.table().drop(columns="elo_error")  # the interval says more
         table.insert(0, "rank", range(1, len(table) + 1))
         for rank, shares in enumerate(self.cross_table.to_numpy().T, start=1):
             table[f"% vs {rank}"] = 100 * shares
@@ -190,13 +197,19 @@ def _rank(
         shares[i, j], shares[j, i] = taken.mean(), 1 - taken.mean()
         tally[i] += np.bincount(played.points, minlength=3)
         tally[j] += np.bincount(2 - played.points, minlength=3)
-    elo, error = fit_ratings(scores)
-    columns = {"player": names, "points": tally @ SCORINGS[scoring], "elo": elo, "elo_error": error}
-    columns |= {"wins": tally[:, 2], "draws": tally[:, 1], "losses": tally[:, 0]}
+    ratings = fit_ratings(scores, gauntlet)
+    rows = [
+        {"player": name, "points": games @ SCORINGS[scoring], **elo.row()}
+        | {"wins": games[2], "draws": games[1], "losses": games[0]}
+        for name, games, elo in zip(names, tally, ratings.elos, strict=True)
+    ]
     # Points compare only among players who had the same opponents equally often.
     keys = ["elo"] if gauntlet or stopped else ["points", "elo"]
-    standings = pd.DataFrame(columns).sort_values(keys, ascending=False, ignore_index=True)
+    standings = pd.DataFrame(rows).sort_values(keys, ascending=False, ignore_index=True)
     order = list(standings.player)
     cross_table = pd.DataFrame(shares, names, names).loc[order, order]
     cycles = [[names[i] for i in cycle] for cycle in find_cycles(shares > 0.5)]
-    return Tournament(standings, cross_table, cycles, matches, scoring, gauntlet, stopped)
+    reference, cut_off = [names[i] for i in ratings.reference], [names[i] for i in ratings.cut_off]
+    return Tournament(
+        standings, cross_table, cycles, matches, scoring, reference, cut_off, gauntlet, stopped
+    )

@@ -232,9 +232,9 @@ def features(
     listed = [feature for feature in every.describe() if feature.name in wanted]
     examples = None
     if not brief:
-        from tuning.analysis.boards import find_examples
+        from tuning.analysis.boards import find_boards
 
-        examples = find_examples(every, wanted)
+        examples = find_boards(every, wanted)
     if tables:
         write_tables(feature_table(every, listed, weights), tables)
     if not as_json:

@@ -47,7 +47,7 @@ def band(
     ax: Axes, x: ArrayLike, y: ArrayLike, low: ArrayLike, high: ArrayLike, **style: Any
 ) -> None:
     """A line within its interval."""
-    x, y, low, high = (np.asarray(it, float) for it in (x, y, low, high))
+    x, y, low, high = (np.asarray(line, float) for line in (x, y, low, high))
     ax.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
     ax.plot(x, y, markersize=5, **style)
 
@@ -60,7 +60,7 @@ def forest(
     ax: Axes, names: Sequence[str], values: ArrayLike, low: ArrayLike, high: ArrayLike
 ) -> None:
     """A point and its interval for each name, from the top. It is hollow if zero lies within."""
-    values, low, high = (np.asarray(it, float) for it in (values, low, high))
+    values, low, high = (np.asarray(line, float) for line in (values, low, high))
     rows, may_be_zero = np.arange(len(values)), (low <= 0) & (high >= 0)
     ax.axvline(0, color=GRAY, linewidth=1)
     ax.hlines(rows, low, high, color=COLORS[0])

@@ -17,9 +17,8 @@ from ck_engine.evaluation import (
 )
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from tuning.analysis.boards import Example
+    from tuning.analysis.boards import Board
+    from tuning.table import Table
 
 _WIDTH = 100
 MOST_TUPLES = 2000  # more than these are listed by their place, and not one by one
@@ -42,13 +41,13 @@ _TUPLES = (
 
 def feature_list(
     of: FeatureSet,
-    listed: Sequence[Feature],
-    examples: Mapping[str, "Example"] | None,
+    features: Sequence[Feature],
+    boards: Mapping[str, "Board"] | None,
     weights: Weights | None,
 ) -> str:
-    """With no `examples`, a line for each feature. `weights` adds their values."""
-    shown = _without_copies(listed)
-    tuples = [it for it in shown if it.family == TUPLES and of.tuple_family.size]
+    """With no `boards`, a line for each feature. `weights` adds their values."""
+    shown = _without_copies(features)
+    tuples = [feature for feature in shown if feature.family == TUPLES and of.tuple_family.size]
     plain = shown[: len(shown) - len(tuples)]
 
     def title(feature: Feature) -> str:
@@ -58,16 +57,18 @@ def feature_list(
     blocks = [
         _wrapped(f"{of.game} has {size:,} features, each with a weight. {HOW_FEATURES_COUNT}")
     ]
-    words = glossary(of.game, (it.meaning for it in plain))
+    words = glossary(of.game, (feature.meaning for feature in plain))
     width = max(map(len, words), default=0) + 2
     blocks.append("\n".join(_wrapped(text, f"{word:{width}}") for word, text in words.items()))
-    if examples is None:
-        width = max((len(title(it)) for it in plain), default=0)
-        blocks.append("\n".join(f"{title(it):{width}}  {it.meaning}" for it in plain))
+    if boards is None:
+        width = max((len(title(feature)) for feature in plain), default=0)
+        blocks.append(
+            "\n".join(f"{title(feature):{width}}  {feature.meaning}" for feature in plain)
+        )
     elif plain:
         blocks.append(_wrapped(_LEGEND))
-        blocks += [_listing(title(it), it, examples.get(it.name)) for it in plain]
-    if len(shown) < len(listed):
+        blocks += [_listing(title(feature), feature, boards.get(feature.name)) for feature in plain]
+    if len(shown) < len(features):
         blocks.append(_wrapped(_DEFENSE))
     if tuples:
         blocks.append(_wrapped(_TUPLES))
@@ -81,42 +82,43 @@ def feature_list(
             text = [f"{len(members):,} features, such as {title(sample)}"]
             blocks.append(f"{place}\n{_beside(tuple_board(sample.name).splitlines(), text)}")
     else:
-        blocks += [
-            f"{title(it)}\n{_beside(tuple_board(it.name).splitlines(), [it.meaning])}"
-            for it in tuples
-        ]
+        for feature in tuples:
+            picture = tuple_board(feature.name).splitlines()
+            blocks.append(f"{title(feature)}\n{_beside(picture, [feature.meaning])}")
     return "\n\n".join(filter(None, blocks))
 
 
-def feature_table(
-    of: FeatureSet, listed: Sequence[Feature], weights: Weights | None
-) -> "pd.DataFrame":
-    import pandas as pd
-
+def feature_table(of: FeatureSet, features: Sequence[Feature], weights: Weights | None) -> "Table":
     from tuning.table import Table
 
-    shown = _without_copies(listed)
-    table = pd.DataFrame([(it.name, it.meaning) for it in shown], columns=["feature", "meaning"])
+    shown = _without_copies(features)
+    table = Table(
+        [(feature.name, feature.meaning) for feature in shown], columns=["feature", "meaning"]
+    )
     if weights:
-        table.insert(1, "weight", [weights[it.name] for it in shown])
-    words = glossary(of.game, (it.meaning for it in shown if it.family != TUPLES))
+        table.insert(1, "weight", [weights[feature.name] for feature in shown])
+    words = glossary(of.game, (feature.meaning for feature in shown if feature.family != TUPLES))
     notes = [HOW_FEATURES_COUNT, *(f"{word.capitalize()}: {text}" for word, text in words.items())]
     return Table.of(table, "Features", notes, game=of.game)
 
 
-def _without_copies(listed: Sequence[Feature]) -> list[Feature]:
+def _without_copies(features: Sequence[Feature]) -> list[Feature]:
     """Defensive copies of features that are listed anyway would say no more."""
-    names = {it.name for it in listed}
-    return [it for it in listed if it.family != DEFENSE or base_name(it.name) not in names]
+    names = {feature.name for feature in features}
+    return [
+        feature
+        for feature in features
+        if feature.family != DEFENSE or base_name(feature.name) not in names
+    ]
 
 
-def _listing(title: str, feature: Feature, example: "Example | None") -> str:
+def _listing(title: str, feature: Feature, board: "Board | None") -> str:
     picture, text = [], [feature.meaning]
-    if example:
-        picture, position = example.picture(), example.position
+    if board:
+        picture, position = board.picture(), board.position
         moves = f" after {position.moves}" if position.count else ""
-        who, mover = "xo"[example.seat], "xo"[position.turn]
-        text.append(f"{who} counts {example.total:g}{moves}, with {mover} to move.")
+        who, mover = "xo"[board.seat], "xo"[position.turn]
+        text.append(f"{who} counts {board.total:g}{moves}, with {mover} to move.")
     elif feature.family != DEFENSE:
         text.append("It is rare or impossible: no board was found.")
     return f"{title}\n{_beside(picture, text)}"
@@ -125,7 +127,7 @@ def _listing(title: str, feature: Feature, example: "Example | None") -> str:
 def _beside(picture: list[str], paragraphs: list[str]) -> str:
     width = max(map(len, picture), default=0)
     wrapper = textwrap.TextWrapper(max(_WIDTH - 6 - width, 40), break_on_hyphens=False)
-    text = [line for it in paragraphs for line in wrapper.wrap(it)]
+    text = [line for paragraph in paragraphs for line in wrapper.wrap(paragraph)]
     pairs = itertools.zip_longest(picture, text, fillvalue="")
     return "\n".join(f"  {left:{width}}    {right}".rstrip() for left, right in pairs)
 

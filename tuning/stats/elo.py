@@ -15,7 +15,7 @@ SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 MAX_COUNT = 10**12
 _EMPTY_COUNT = 0.001
 # With this many samples unlike the commonest one, the normal approximation needs no help.
-_ENOUGH_VARIETY = 100
+ENOUGH_VARIETY = 100
 # With fewer samples than this, normalized Elo means nothing.
 _FEWEST_SAMPLES = 8
 
@@ -26,7 +26,7 @@ def elo_of(score: float) -> float:
 
 def _doubt(counts: Sequence[float]) -> float:
     """From 1 down to 0: how much of a further, extreme sample an interval must allow for."""
-    return max(1 - (sum(counts) - max(counts)) / _ENOUGH_VARIETY, 0.0)
+    return max(1 - (sum(counts) - max(counts)) / ENOUGH_VARIETY, 0.0)
 
 
 @dataclass(frozen=True, init=False)
