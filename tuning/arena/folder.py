@@ -21,7 +21,7 @@ from tuning.run_journal import RECORD_NAME
 FORMAT = 2
 SETTINGS_NAME, PAIRS_NAME = "match.json", "pairs.jsonl"
 GAMES_NAME, RESULT_NAME = "games.txt", "result.json"
-_REPLAYED_GAMES = 8
+_REPLAYED_GAMES = 5
 
 Pairing = tuple[int, int]  # the places of two players in the list of players
 

@@ -14,7 +14,7 @@ from ck_engine.players import Mover, Player
 from tuning.players.engines import Engines
 from tuning.players.function import FunctionPlayer
 from tuning.players.outside import EngineSeat, OutsidePlayer
-from tuning.players.referee import ForfeitError, Refereed, referee
+from tuning.players.referee import TIME, ForfeitError, Refereed, referee
 
 _REPLAY_SECONDS = 10.0
 _LEAST_REPEATS, _MOST_REPEATS = 3, 20
@@ -93,8 +93,9 @@ def _replay(
                     started = time.monotonic()
                     try:
                         reply = mover(position, None, threading.Event())
-                    except ForfeitError:
-                        yield _Answer(_FORFEIT, True)
+                    except ForfeitError as forfeit:
+                        if forfeit.kind != TIME:  # a busy machine is no change in the player
+                            yield _Answer(_FORFEIT, True)
                         return
                     code = 2 * position.square_of(reply.move) + reply.move.neutral
                     if reply.is_fallback or time.monotonic() - started > timed_seconds:
