@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import numpy as np
 from matplotlib import pyplot
-from scipy.stats import sem, t
 from tables import elo, show
 
 import tuning
 from ck_engine import Limit, Searcher, Switches, Weights, weights_for
 from tuning import plots
+from tuning.stats.estimate import Estimate
 
 STUDIES = Path(__file__).with_name("studies")
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
@@ -36,8 +36,8 @@ def depth_or_knowledge():
         (
             f"`tuned` at depth {own}",
             *(
-                elo(match(f"tuned@depth={own}", f"winpaths@depth={it}", "2c2", pairs=200))
-                for it in depths
+                elo(match(f"tuned@depth={own}", f"winpaths@depth={other}", "2c2", pairs=200))
+                for other in depths
             ),
         )
         for own in (1, 3)
@@ -52,8 +52,8 @@ def tuned_with_each_seed(study):
 def over_seeds(players, opponents, pairs):
     """Each seed's player meets its own opponent, on its own draw of the openings."""
     pairings = zip(SEEDS, players, opponents, strict=True)
-    elos = [match(a, b, pairs=pairs, seed=seed).elo for seed, a, b in pairings]
-    return SimpleNamespace(elo=np.mean(elos), elo_error=t.ppf(0.975, len(elos) - 1) * sem(elos))
+    elos = [match(a, b, pairs=pairs, seed=seed).estimate for seed, a, b in pairings]
+    return SimpleNamespace(**Estimate.across_seeds(elos).row())
 
 
 def classic_ideas():
@@ -78,7 +78,7 @@ def few_weights():
     table = tuning.simplify("tuned", (10, 20, 50), pairs=2000, progress=False)
     print(tuning.format_table(table.drop(columns="weights")))
     ten = table.weights[0]
-    meanings = {it.name: it.meaning for it in ten.feature_set().base}
+    meanings = {feature.name: feature.meaning for feature in ten.feature_set().base}
     rows = [(f"`{name}`", f"{value:.0f}", meanings[name]) for name, value in ten.nonzero().items()]
     show("The best ten", ["Feature", "Weight", "Counts"], rows)
     for other in ("winpaths", "untuned"):

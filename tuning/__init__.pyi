@@ -1,13 +1,9 @@
 from .analysis.ablation import ablate as ablate
-from .analysis.probes import (
-    correlations as correlations,
-    sweep as sweep,
-    transfer as transfer,
-)
 from .analysis.races import Race as Race, race as race
 from .analysis.shapley import Shares as Shares, shapley as shapley
 from .analysis.simplification import simplify as simplify
-from .analysis.weight_tables import weight_table as weight_table
+from .analysis.sweeps import sweep as sweep, transfer as transfer
+from .analysis.weight_tables import correlations as correlations, weight_table as weight_table
 from .arena.arena import Stopped as Stopped
 from .arena.match import Match as Match
 from .arena.playing import play_match as play_match

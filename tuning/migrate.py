@@ -37,6 +37,9 @@ _ZEROED = (
     "This run set its start's weights outside `families` to zero, and its verdict is against what "
     "was left. To see what it gained, match it against the whole start."
 )
+_NARROW_SHARES = (
+    "Version 0.1.0 could make these intervals too narrow; repeat the command for sound ones."
+)
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +65,8 @@ def run_entry(entry: Entry, earlier: list[Entry]) -> Entry | None:
     elif any(len(ends) == 2 for ends in entry.get("ranges", {}).values()):
         if header["identity"].get("search") == "families" and _GUESSES not in header["notes"]:
             header["notes"].append(_GUESSES)
+    elif entry["event"] == "ablation":
+        _upgrade_ablation(entry)
     elif entry.get("purpose") == "confirmation" and "text" not in entry:
         return _upgrade_confirmation(entry, earlier[-1])
     return entry
@@ -124,6 +129,22 @@ def _upgrade_header(header: Entry) -> None:
     elif "all" not in settings.get("families", ["all"]):
         is_whole = settings["start"] == "winpaths" and "paths" in settings["families"]
         header["notes"] += [] if is_whole else [_ZEROED]
+
+
+def _upgrade_ablation(entry: Entry) -> None:
+    """Errors were fishtest's, and the first release gave one seed the interval of its match."""
+    is_one_seed = "attrs" not in entry and ", 1 seed (" in entry["title"]
+    bare = {"title": entry["title"], "conditions": {"version": "0.1.0"}, "notes": []}
+    about = entry.setdefault("attrs", bare)
+    if "families" in about:
+        about["conditions"]["families"] = about.pop("families")
+    if about.pop("plot", None):
+        about["notes"].append(_NARROW_SHARES)
+    for row in entry["rows"]:
+        if is_one_seed:
+            row |= dict.fromkeys(("elo_error", "elo_low", "elo_high"))
+        elif row["elo_low"] is not None:
+            row["elo_error"] = (row["elo_high"] - row["elo_low"]) / 2
 
 
 def _upgrade_confirmation(entry: Entry, previous: Entry) -> Entry | None:

@@ -40,8 +40,8 @@ _KEYS: dict[str, dict[str, Any]] = {
     "check": {"games": int, "kept": bool, "score": int | float, "check_games": int},
     "match": {"purpose": str, "label": str, "games": int, "match": dict},
     "done": {"games": int},
-    "ablation": {"title": str, "games": int, "rows": list},
-    "shares": {"label": str, "result": dict},
+    "ablation": {"title": str, "games": int, "rows": list, "attrs": dict},
+    "shares": {"label": str, "pentanomials": list},
 }
 
 
@@ -77,6 +77,11 @@ class RunJournal(Journal):
     def last(self, *kinds: str) -> Entry:
         """The latest entry of these kinds; empty if there is none."""
         return next((entry for entry in reversed(self.entries) if entry["event"] in kinds), {})
+
+    def ablations(self) -> dict[str, Entry]:
+        """The latest entry of each table that was made of the current weights, by title."""
+        entries = self.of_kind("ablation")
+        return {entry["title"]: entry for entry in entries if entry["games"] == self.games}
 
     def before(self, entry: Entry | None = None) -> "RunJournal":
         """The journal as it was before that entry, or as it is now. It is only for reading."""

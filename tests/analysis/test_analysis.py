@@ -1,8 +1,9 @@
-import csv
+import math
 import shutil
 import statistics
 from pathlib import Path
 
+import numpy as np
 import pytest
 from matplotlib import pyplot
 
@@ -11,7 +12,7 @@ from ck_engine import Weights, family, weights_for
 from ck_engine.evaluation.family import Family
 from tuning import Run, Study, plots
 from tuning.analysis.curves import gap_values, hot_square_values
-from tuning.arena.arena import Arena
+from tuning.arena.batch import Batch
 
 
 @family
@@ -45,32 +46,43 @@ def test_planted_families_measure_as_planted():
 
 
 def test_ablations_are_saved_and_never_replayed(ck, run, monkeypatch):
-    command = ("ablate", "run", "--pairs", 30, "--csv", "table.csv", "--plot", "forest.pdf")
-    first = ck.json(*command)
+    command = ("ablate", "run", "--pairs", 30, "--depth", 1)
+    first = ck.json(*command, "--table", "table.csv", "--plot", "forest.pdf")
     assert [row["family"] for row in first["ablations"]] == run.weights.families
-    monkeypatch.delattr(Arena, "play")
-    assert ck.json(*command) == first
-    assert list(Run("run").ablations()) == [first["title"]]
-    assert len(list(csv.DictReader(Path("table.csv").read_text().splitlines()))) == len(
-        first["ablations"]
-    )
+    assert len(Path("table.csv").read_text().splitlines()) == 1 + len(first["ablations"])
     assert Path("forest.pdf").read_bytes().startswith(b"%PDF")
-    assert "Ablations" in Path(ck.json("report", "run")["path"]).read_text()
+    monkeypatch.delattr(Batch, "play")
+    assert ck.json(*command) == first
+    saved = Run("run").ablations()[first["title"]]
+    assert (saved.records(), saved.conditions) == (first["ablations"], first["conditions"])
 
 
-def test_retuning_leaves_the_group_out_and_no_interval_leaves_out_the_seeds(ck, run):
+def test_retuning_leaves_the_group_out_and_no_interval_leaves_out_the_seeds(ck, run, caplog):
     command = ("ablate", "run", "--retune", "--family", "gap+shapes", "--games", 100, "--depth", 1)
-    (once,), (usual,) = (
-        ck.json(*command, "--pairs", 50, *repeats)["ablations"]
-        for repeats in (["--repeats", 1], [])
-    )
+    command += ("--pairs", 50, "--repeats")
+    (once,), (twice,) = (ck.json(*command, repeats)["ablations"] for repeats in (1, 2))
     assert once["elo_error"] is once["elo_low"] is None
-    assert len(usual["seeds"]) == 5
-    assert usual["elo_error"] > 2.77 * statistics.stdev(usual["seeds"]) / 5**0.5
-    assert (
-        sorted("gap" in Run(path).weights.families for path in Path("run/retuned").iterdir())
-        == [False] * 5 + [True] * 5
-    )
+    assert twice["elo_error"] > math.hypot(12.7 * statistics.stdev(twice["seeds"]) / 2**0.5, 40)
+    has_gap = ["gap" in Run(path).weights.families for path in Path("run/retuned").iterdir()]
+    assert sorted(has_gap) == [False, False, True, True]
+    caplog.clear()
+    ck(*command, 2)
+    assert caplog.text.count("Played no games") == 1
+
+
+def test_a_race_claims_no_more_than_its_matches_can_show():
+    study = Study(games=100, depth=1, families=["paths"], confirmation_games=0)
+    (row,) = tuning.race(study, ["spsa"], seeds=4, pairs=10).table.itertuples()
+    assert row.elo_error > 100
+
+
+def test_the_band_of_seeds_that_agree_keeps_the_noise_of_their_games(run):
+    ax = plots.learning_curve({"twins": [run, run]})
+    band = ax.collections[0].get_paths()[0].vertices
+    last = run.learning_curve().iloc[-1]
+    width = np.ptp(band[band[:, 0] == last.tuning_games, 1])
+    assert width == pytest.approx(2 * last.elo_error / 2**0.5)
+    pyplot.close(ax.figure)
 
 
 def test_alone_and_by_feature():
@@ -106,7 +118,7 @@ def test_the_gap_curve_shows_total_effects_however_the_families_split_them():
 
 
 def test_plots_draw_on_the_axes_given(run):
-    for draw, subject in (
+    for draw, shown in (
         (plots.learning_curve, run),
         (plots.learning_curve, {"two seeds": [run, run], "one": run}),
         (plots.weight_history, run),
@@ -118,12 +130,13 @@ def test_plots_draw_on_the_axes_given(run):
         (plots.hot_squares, run.weights),
     ):
         figure, ax = pyplot.subplots()
-        assert draw(subject, ax) is ax
+        assert draw(shown, ax) is ax
         assert ax.has_data()
         assert ax.get_xlabel()
         pyplot.close(figure)
 
 
+@pytest.mark.slow
 def test_users_names_stay_text():
     name = "<script>$_{"
     hostile = Family("=cmd", lambda view: [view.lines.feature(name, view.lines.missing == 1, name)])
@@ -149,5 +162,5 @@ def test_analyze_explains_its_score(ck):
         7,
         56,
     )
-    replies = [it["score"] for it in found["tree"] if it["line"][:-1] == [found["move"]]]
+    replies = [node["score"] for node in found["tree"] if node["line"][:-1] == [found["move"]]]
     assert min(replies) == found["score"]

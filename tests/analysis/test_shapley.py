@@ -1,5 +1,6 @@
 import itertools
 import math
+import re
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,9 @@ import pytest
 import tuning
 from ck_engine import Family, Weights
 from tuning.analysis.shapley import design
-from tuning.arena.arena import Arena
+from tuning.arena.batch import Batch
+from tuning.stats.estimate import Estimate
+from tuning.table import Table
 
 QUICK = {"games": 400, "pairs": 100, "depth": 1, "progress": False}
 
@@ -65,11 +68,13 @@ def test_noise_gets_nothing_and_copies_share_equally():
     one, two, nothing = result.shares.itertuples()
     assert nothing.elo_low < 0 < nothing.elo_high
     assert abs(one.elo - two.elo) < one.elo_error < one.elo
+    # The total is one match, of win paths against all the families, and not the sum by definition.
     assert result.shares.elo.sum() == pytest.approx(result.total)
     assert result.interactions.set_index("family").elo_high["one & two"] < 0
 
 
-def test_the_command_resumes_and_reaches_the_report(ck, small_run, monkeypatch):
+@pytest.mark.slow
+def test_the_command_resumes_and_reaches_the_report(ck, small_run, monkeypatch, caplog):
     shutil.copytree(small_run.path, "run")
     command = ["ablate", "run", "--shapley", "--family", "gap", "--family", "defense"]
     command += ["--repeats", 2, "--games", 300, "--pairs", 40, "--depth", 1]
@@ -77,9 +82,32 @@ def test_the_command_resumes_and_reaches_the_report(ck, small_run, monkeypatch):
     assert sum(row["elo"] for row in first["shares"]) == pytest.approx(first["total"])
     assert [len(row["seeds"]) for row in first["shares"]] == [2, 2]
     assert "gap & defense," in Path("b.csv").read_text()
-    monkeypatch.delattr(Arena, "play")
+    assert "Fair shares" in Path(ck.json("report", "run")["path"]).read_text(encoding="utf-8")
+    monkeypatch.delattr(Batch, "play")
     assert ck.json(*command) == first
-    assert "Fair shares" in tuning.write_report("run").read_text(encoding="utf-8")
+    assert caplog.text.count("Played no games") == 1
+
+
+def test_seeds_that_agree_by_luck_claim_no_more_than_their_games():
+    """A match of 40 pairs has an error of about 70 Elo, and a pair's term adds up several."""
+    families = ["paths", "gap", "odd_even", "runs"]
+    result = tuning.shapley("untuned", families, repeats=3, **QUICK | {"pairs": 40})
+    assert result.interactions.elo_error.min() > 25
+    assert result.shares.elo_error.min() > 12
+
+
+def test_the_lists_of_pairs_go_by_size_and_say_so():
+    elos = {"a & b": (-8, 5.5), "a & c": (-66, 70), "b & c": (-46, 50), "c & d": (30, 9)}
+    rows = [{"family": name, **Estimate.around(*elo).row()} for name, elo in elos.items()]
+    text = str(tuning.Shares(Table(rows[-1:]), Table(rows), 30, 9))
+    overlap, need = text.split("Overlap most")[1].split("Need each other most")
+    assert re.findall(r"(. & .) .* (yes|no)", overlap) == [
+        ("a & c", "no"),
+        ("b & c", "no"),
+        ("a & b", "yes"),
+    ]
+    assert "c & d" in need
+    assert "chosen by size" in need
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,9 @@ from ck_engine import Weights
 def test_planted_weights_come_back_as_whole_numbers():
     planted = {"paths.missing2": 0.3, "odd_even.opener.hot.odd": 0.9, "runs.length2": 0.1}
     table = tuning.simplify(Weights("connect4", planted), 3, games=1200, pairs=20, depth=1)
-    assert table.weights[0].nonzero() == {name: round(10 * it) for name, it in planted.items()}
+    assert table.weights[0].nonzero() == {
+        name: round(10 * value) for name, value in planted.items()
+    }
 
 
 def test_the_command_writes_weights_that_measure_as_it_says(ck):

@@ -22,7 +22,7 @@ def engine(values):
         noise = random.Random(position.moves)
         return min(
             position.legal_moves(),
-            key=lambda it: values["center"] * abs(it.column - 3) + noise.random(),
+            key=lambda move: values["center"] * abs(move.column - 3) + noise.random(),
         )
 
     return move
@@ -57,15 +57,16 @@ def test_an_unfinished_run_is_analyzed_as_unconfirmed(small_run):
     assert record.read_text() == before
 
 
+@pytest.mark.slow
 def test_one_runs_errors_foretell_the_spread_between_seeds():
     families = ["paths", "gap", "double_threats"]
     study = Study(
         optimizer="regression", families=families, games=1500, depth=1, confirmation_games=0
     )
-    runs = [study_run(study.replace(seed=it), None) for it in range(4)]
+    runs = [study_run(study.replace(seed=seed), None) for seed in range(4)]
     tables = [tuning.weight_table(run).set_index("feature") for run in runs]
     names = tables[0].index[:30]
-    spread = np.std([it.weight[names] for it in tables], axis=0, ddof=1)
+    spread = np.std([table.weight[names] for table in tables], axis=0, ddof=1)
     ratios = spread / (tables[0].weight_error[names] / 1.96)
     assert 0.6 < np.sqrt(np.mean(ratios**2)) < 1.5
 

@@ -1,14 +1,12 @@
 """What is lost without each family or feature."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
-
-import numpy as np
 
 from ck_engine import Game, InputError, Weights, weights_for
 from ck_engine.errors import unknown
 from ck_engine.evaluation import TUPLES, is_defensive, select
-from tuning.analysis.comparisons import Comparison, Conditions
 from tuning.analysis.groups import (
     Names,
     as_prefixes,
@@ -18,17 +16,13 @@ from tuning.analysis.groups import (
     tunable_names,
     weighted_names,
 )
-from tuning.analysis.retuning import (
-    EVERY_NOISE,
-    ONE_SEED,
-    budget_of,
-    home_of,
-    over_seeds,
-    retuned,
-    seeds_of,
+from tuning.analysis.measuring import (
+    Analysis,
+    analysis_of,
+    seeds_note,
+    seeds_row,
 )
-from tuning.analysis.saved import save_table
-from tuning.analysis.subject import Source, Subject, subject_of
+from tuning.analysis.source import Source, SourceLike, open_source
 from tuning.arena.match import Match
 from tuning.study.settings import Study
 from tuning.table import Table
@@ -38,7 +32,7 @@ MAX_GROUPS = 3000
 
 
 def ablate(
-    source: Source,
+    source: SourceLike,
     groups: Sequence[str] | None = None,
     *,
     by: str = "family",
@@ -47,97 +41,93 @@ def ablate(
     repeats: int | None = None,
     games: int | None = None,
     game: Game | str | None = None,
-    pairs: int = 1000,
     depth: int | None = None,
     nodes: int | None = None,
     time: float | None = None,
-    openings: int | str | None = None,
-    seed: int = 0,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: bool = True,
+    **options: Any,
 ) -> Table:
     """The Elo of the weights without each group, against the full weights: negative if it helps.
 
     A group is a family, a feature or a dotted prefix, or several joined by `+`. With `alone`, it
     is instead the Elo of win paths plus the group, against win paths. With `retune`, both sides
     are first tuned afresh for `games` games, with each of `repeats` seeds (5 by default). One seed
-    gives no interval.
+    gives no interval. `options` are `pairs` (1,000), `openings`, `seed`, `workers`, `scheduler`
+    and `progress`, as in `play_match`.
 
     >>> table = ablate("untuned", ["odd_even", "gap+blocking"], pairs=100)
     >>> list(table.family), list(table.columns[1:3])
     (['odd_even', 'gap+blocking'], ['elo', 'elo_error'])
     """
-    subject = subject_of(source, game, depth, nodes, time)
+    opened = open_source(source, game, depth, nodes, time)
     if not retune and (repeats not in (None, 1) or games is not None):
         raise InputError("repeats and games apply only when retuning")
-    conditions = Conditions(pairs, openings, seed, workers, scheduler, progress)
-    conditions.check(subject.game)
-    every = tunable_names(subject) if retune else weighted_names(subject)
-    chosen = _groups(subject, every, groups, by, alone)
-    reference = frozenset(select(subject.weights, [PATHS]) if alone else every)
+    every = tunable_names(opened) if retune else weighted_names(opened)
+    chosen = _groups(opened, every, groups, by, alone)
+    reference = frozenset(select(opened.weights, [PATHS]) if alone else every)
+    variants = (reference | group if alone else reference - group for group in chosen.values())
     title = "Removed, against the full weights"
     if alone:
         title = "Added alone to win paths, against win paths"
 
-    variants = (reference | it if alone else reference - it for it in chosen.values())
-    seeds = None
-    if retune:
-        seeds, study = seeds_of(subject, conditions, repeats), _retuning_study(subject, games)
-        fulls = _retune(subject, study, reference, seeds, conditions)
-        models = [_retune(subject, study, kept, seeds, conditions) for kept in variants]
-        opposed = (pair for tuned in models for pair in zip(tuned, fulls, strict=True))
-        matches = _compare(subject, conditions, opposed, len(chosen) * len(seeds))
-        figures = [
-            _pooled(matches[at : at + len(seeds)]) for at in range(0, len(matches), len(seeds))
-        ]
-        title += f"; both retuned for {study.games:,} games, {len(seeds)} seed"
-        title += "s" if len(seeds) > 1 else ""
-        note = EVERY_NOISE if len(seeds) > 1 else ONE_SEED
-    else:
-        full = keeping(subject.weights, reference)
-        opposed = ((keeping(subject.weights, kept), full) for kept in variants)
-        matches = _compare(subject, conditions, opposed, len(chosen))
-        figures = [match.row() for match in matches]
-        note = "Nothing was retuned, so intervals (95%) are for these very weights."
-    rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
-    table = Table.of(
-        rows,
-        title,
-        [
-            f"Logistic Elo of the changed weights: negative if they are weaker. {note}",
-            *subject.notes,
-        ],
-        **subject.conditions,
-        **conditions.facts(matches, seeds),
-    )
-    save_table(subject, table)
+    with analysis_of(opened.name, opened.run, **options) as analysis:
+        analysis.book(opened.game)  # refuses bad openings now, rather than after retuning
+        seeds = None
+        if retune:
+            seeds, study = analysis.seeds(repeats), _study(opened, analysis.budget(games))
+            fulls, *models = (
+                _retuned(analysis, study, kept, seeds) for kept in chain([reference], variants)
+            )
+            matches = _measure(analysis, opened, models, fulls, len(chosen))
+            figures = [_across_seeds(seeded) for seeded in matches]
+            title += f"; both retuned for {study.games:,} games, {len(seeds)} seed"
+            title += "s" if len(seeds) > 1 else ""
+            note = seeds_note(seeds)
+        else:
+            zeroed = ([keeping(opened.weights, kept)] for kept in variants)
+            fulls = [keeping(opened.weights, reference)]
+            matches = _measure(analysis, opened, zeroed, fulls, len(chosen))
+            figures = [match.row() for (match,) in matches]
+            note = "Nothing was retuned, so intervals (95%) are for these very weights."
+        rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
+        note = f"Logistic Elo of the changed weights: negative if they are weaker. {note}"
+        table = analysis.table(rows, title, [note], seeds=seeds)
+        analysis.save(table, merge=True)
     return table
 
 
-def _compare(
-    subject: Subject, conditions: Conditions, opposed: Iterable[tuple[Weights, Weights]], count: int
-) -> list[Match]:
-    comparisons = (Comparison.of(*pair, subject.game, subject.search_limit) for pair in opposed)
-    return conditions.compare(subject.run, "Ablating", comparisons, count)
+def _measure(
+    analysis: Analysis,
+    source: Source,
+    models: Iterable[list[Weights]],
+    fulls: list[Weights],
+    count: int,
+) -> list[list[Match]]:
+    """For each of `count` models: each seed's weights against that seed's full weights."""
+    batches = (
+        analysis.batch(source.game, source.player(weights), source.player(full, "reference"))
+        for model in models
+        for weights, full in zip(model, fulls, strict=True)
+    )
+    matches = analysis.measure("Ablating", batches, count * len(fulls))
+    return [matches[start : start + len(fulls)] for start in range(0, len(matches), len(fulls))]
 
 
 def _groups(
-    subject: Subject, every: list[str], groups: Sequence[str] | None, by: str, alone: bool
+    source: Source, every: list[str], groups: Sequence[str] | None, by: str, alone: bool
 ) -> dict[str, Names]:
     if by not in ("family", "feature"):
         raise unknown("way to ablate", by, ("family", "feature"))
     if not groups:
-        groups = [it for it in families_of(every) if not (alone and it == PATHS)]
+        groups = [family for family in families_of(every) if not (alone and family == PATHS)]
         if by == "feature":
-            groups = [it for it in groups if it != TUPLES]  # far too many, unless asked for
-    chosen = named_groups(subject.weights, groups)
+            groups = [family for family in groups if family != TUPLES]  # too many, unless named
+    chosen = named_groups(source.weights, groups)
     if by == "feature":
         wanted = frozenset().union(*chosen.values())
-        names = (it for it in subject.weights.nonzero() if it in wanted and not is_defensive(it))
-        chosen = {name: frozenset([name]) for name in names}
+        names = (name for name in source.weights.nonzero() if name in wanted)
+        chosen = {name: frozenset([name]) for name in names if not is_defensive(name)}
     if not chosen:
-        raise InputError(f"{subject.name} has no weights to ablate")
+        raise InputError(f"{source.name} has no weights to ablate")
     if len(chosen) > MAX_GROUPS:
         raise InputError(
             f"{len(chosen):,} groups are over the limit of {MAX_GROUPS:,}; name a longer prefix"
@@ -145,20 +135,17 @@ def _groups(
     return chosen
 
 
-def _retuning_study(subject: Subject, games: int | None) -> Study:
-    weights, game = subject.weights, subject.game
-    if subject.run and game in weights.games:
-        study = subject.run.study.replace(start=subject.run.journal.origin, custom=())
+def _study(source: Source, games: int) -> Study:
+    weights, game = source.weights, source.game
+    if source.run and game in weights.games:
+        study = source.run.study.replace(start=source.run.journal.origin, custom=())
     else:
         start = Weights(game, weights_for("winpaths", game), weights.custom, tuples=weights.tuples)
         study = Study(game=game, start=start, optimizer="td" if weights.tuples else "auto")
-    limit = subject.search_limit
-    return study.replace(games=budget_of(subject, games), confirmation_games=0, **vars(limit))
+    return study.replace(games=games, confirmation_games=0, **vars(source.limit))
 
 
-def _retune(
-    subject: Subject, study: Study, kept: Names, seeds: list[int], conditions: Conditions
-) -> list[Weights]:
+def _retuned(analysis: Analysis, study: Study, kept: Names, seeds: list[int]) -> list[Weights]:
     """The model that has only the weights in `kept`, tuned with each seed."""
     assert isinstance(study.start, Weights)
     start, frozen = keeping(study.start, kept), frozenset(select(study.start, study.frozen))
@@ -167,12 +154,9 @@ def _retune(
     study = study.replace(
         families=as_prefixes(start, kept), frozen=as_prefixes(start, kept & frozen)
     )
-    with home_of(subject) as home:
-        return [retuned(study.replace(seed=seed), home, conditions) for seed in seeds]
+    return [analysis.retuned(study.replace(seed=seed)) for seed in seeds]
 
 
-def _pooled(matches: list[Match]) -> dict[str, Any]:
-    """Seeds share their openings, so the spread between seeds adds to one match's own error."""
-    error = float(np.mean([match.elo_error for match in matches]))
-    figures = over_seeds([match.elo for match in matches], error)
-    return figures | {"games": sum(match.games for match in matches)}
+def _across_seeds(matches: list[Match]) -> dict[str, Any]:
+    row = seeds_row([match.estimate for match in matches], same_openings=True)
+    return row | {"games": sum(match.games for match in matches)}

@@ -28,9 +28,9 @@ def fit_errors(run: Run) -> Floats | None:
     weights, study = run.weights, run.study
     if weights.tuples or study.frozen or study.bounds or study.data or not run.is_finished:
         return None
-    steps = [it for it in run.journal.of_kind("step") if "regression" in it["stage"]]
-    fitting = [it for it in steps if "check" not in it]
-    is_kept = all(it["check"]["kept"] for it in steps if "check" in it) and not run.candidate
+    steps = [step for step in run.journal.of_kind("step") if "regression" in step["stage"]]
+    fitting = [step for step in steps if "check" not in step]
+    is_kept = all(step["check"]["kept"] for step in steps if "check" in step) and not run.candidate
     if not (fitting and is_kept and len(weights.games) == len(run.budgets) == 1):
         return None
     (stored,) = fitting[-1]["outcomes"]
@@ -49,9 +49,8 @@ def fit_errors(run: Run) -> Floats | None:
     if not (worth := log_odds_per_unit(examples, scores)):
         return None
     examples = replace(examples, features=examples.features[:, free])
-    ridge = (study.settings.get("regularization") or REGULARIZATION) * magnitudes(weights)[
-        free
-    ] ** 2
+    penalty = study.settings.get("regularization") or REGULARIZATION
+    ridge = penalty * magnitudes(weights)[free] ** 2
     # More games under the same ridge are these games under a weaker one, with less variance.
     in_log_odds = sampling_variances(examples, worth * scores, ridge / times_more) / times_more
     variances = (base_of(weights) - fitted) ** 2

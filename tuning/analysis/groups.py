@@ -7,7 +7,7 @@ import numpy as np
 
 from ck_engine import Weights
 from ck_engine.evaluation import base_name, family_of, select
-from tuning.analysis.subject import Subject
+from tuning.analysis.source import Source
 from tuning.study.prepare import ALL
 from tuning.study.run import Run
 
@@ -22,14 +22,14 @@ def named_groups(weights: Weights, groups: Sequence[str] | str) -> dict[str, Nam
     }
 
 
-def weighted_names(subject: Subject) -> list[str]:
-    """Every weight of the families that the subject uses."""
-    return select(subject.weights, subject.weights.families)
+def weighted_names(source: Source) -> list[str]:
+    """Every weight of the families that the source uses."""
+    return select(source.weights, source.weights.families)
 
 
-def tunable_names(subject: Subject) -> list[str]:
-    """Every weight that tuning the subject afresh may use: a run's may have ended at zero."""
-    return names_tuned_by(subject.run) if subject.run else weighted_names(subject)
+def tunable_names(source: Source) -> list[str]:
+    """Every weight that tuning the source afresh may use: a run's may have ended at zero."""
+    return names_tuned_by(source.run) if source.run else weighted_names(source)
 
 
 def names_tuned_by(run: Run) -> list[str]:
@@ -49,10 +49,10 @@ def keeping(weights: Weights, kept: Names) -> Weights:
 
 def as_prefixes(weights: Weights, kept: Names) -> list[str]:
     """The names in `kept`, each cut to the shortest prefix that stands for kept ones only."""
-    unusable = {it for name in weights if name not in kept for it in _prefixes(name)}
+    unusable = {prefix for name in weights if name not in kept for prefix in _prefixes(name)}
     unusable.update(weights)  # a feature's name stands for that feature alone
     shortest = (
-        next((it for it in _prefixes(name) if it not in unusable), name)
+        next((prefix for prefix in _prefixes(name) if prefix not in unusable), name)
         for name in weights
         if name in kept
     )

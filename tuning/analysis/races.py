@@ -6,7 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ck_engine import Game, InputError
-from tuning.analysis.retuning import MAX_REPEATS, ONE_SEED, over_seeds
+from tuning.analysis.measuring import (
+    forfeits_in,
+    seeds_from,
+    seeds_note,
+    seeds_row,
+)
 from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.arena.match import Match
@@ -19,7 +24,7 @@ from tuning.study.prepare import prepare
 from tuning.study.run import Run
 from tuning.study.settings import Study, keys_of
 from tuning.study.verdict import BASELINE
-from tuning.table import Table, format_table
+from tuning.table import Table
 
 RACE = "race"
 
@@ -37,7 +42,7 @@ class Race:
     runs: dict[str, list[Run]]
 
     def __str__(self) -> str:
-        return format_table(self.table).rstrip()
+        return self.table.text()
 
 
 def race(
@@ -62,10 +67,8 @@ def race(
     2
     """
     study = Study.of(study)
-    if not 1 <= seeds <= MAX_REPEATS:
-        raise InputError(f"seeds must be from 1 to {MAX_REPEATS}, not {seeds}")
+    game, numbers = Game.parse(study.game[0]), seeds_from(study.seed, seeds, "seeds")
     entrants = _entrants(study, optimizers)
-    game, numbers = Game.parse(study.game[0]), [(study.seed + it) % 2**31 for it in range(seeds)]
     held_out = book(game, None, pairs, study.seed, openings, progress)
     if opponent is None and study.engine:
         start = prepare(next(iter(entrants.values()))).players["engine"]
@@ -87,10 +90,11 @@ def race(
             with journal.locked(), arena.progress(f"Measuring {player.name}", len(batch)):
                 matches[name].append(measure(batch, arena, journal, RACE))
 
-    rows = [{"optimizer": name, **over_seeds([it.elo for it in matches[name]])} for name in runs]
-    notes = ["Intervals (95%) are Student's, across seeds." if seeds > 1 else ONE_SEED]
-    if forfeits := sum(len(it.forfeit_reasons) for row in matches.values() for it in row):
-        notes.append(f"{forfeits:,} of the matches' games were forfeited.")
+    rows = [
+        {"optimizer": name, **seeds_row([match.estimate for match in own], same_openings=True)}
+        for name, own in matches.items()
+    ]
+    notes = [seeds_note(numbers), *forfeits_in(itertools.chain(*matches.values()))]
     table = Table.of(
         rows,
         f"Elo against {rival.name}, after {study.games:,} tuning games",
@@ -127,7 +131,7 @@ def _entrants(study: Study, optimizers: Iterable[str] | None) -> dict[str, Study
 def _entrant(study: Study, optimizer: str) -> Study:
     """The study with that optimizer and its settings, checked before any game is played."""
     bare = study.replace(**dict.fromkeys(study.settings), optimizer=optimizer)
-    own = {key: it for key, it in study.settings.items() if key in keys_of(bare.optimizer)}
+    own = {key: value for key, value in study.settings.items() if key in keys_of(bare.optimizer)}
     entrant = bare.replace(**own)
     prepare(entrant)
     return entrant

@@ -10,41 +10,36 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ck_engine import Game, InputError, Weights, __version__
+from ck_engine import Game, InputError, __version__
 from ck_engine.errors import quoted
 from ck_engine.evaluation import DEFENSE, TUPLES, Floats, is_defensive, is_tuple
-from ck_engine.players import SearchPlayer, weights_identity
-from tuning.analysis.comparisons import Conditions, record_of
+from ck_engine.players import short_hash
 from tuning.analysis.groups import Names, families_of, named_groups, tunable_names
-from tuning.analysis.retuning import (
-    EVERY_NOISE,
-    ONE_SEED,
-    budget_of,
-    digest_of,
-    home_of,
-    over_seeds,
-    seeds_of,
+from tuning.analysis.measuring import (
+    Analysis,
+    analysis_of,
+    seeds_note,
+    seeds_row,
 )
-from tuning.analysis.saved import save_table
-from tuning.analysis.subject import Source, Subject, subject_of
+from tuning.analysis.source import Source, SourceLike, open_source
 from tuning.analysis.submodels import Submodels
 from tuning.arena.batch import Batch
-from tuning.arena.openings import book
 from tuning.fit.positions import Flags
 from tuning.stats.elo import Pentanomial
-from tuning.table import Table, format_table
+from tuning.stats.estimate import Estimate
+from tuning.table import Table
 
 PAIR_JOINER = " & "
 MAX_FAMILIES = 24
 _SUBSETS_OF_A_SIZE = 36
 _FEWEST_PAIRS = 40  # the Elo of a shorter match is biased away from zero
 _MODELS_AT_ONCE = 32
+_PAIRS_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,24 +59,36 @@ class Shares:
     total: float
     total_error: float
 
+    def to_dict(self) -> dict[str, Any]:
+        error = None if math.isnan(self.total_error) else self.total_error
+        tables = {"shares": self.shares.records(), "interactions": self.interactions.records()}
+        return tables | {"total": self.total, "total_error": error}
+
     def __str__(self) -> str:
-        pairs = self.interactions
-        clear = pairs[(pairs.elo_low > 0) | (pairs.elo_high < 0)].sort_values("elo")
-        lines = [format_table(self.shares.sort_values("elo", ascending=False))]
-        for heading, rows in (
-            ("Overlap most (together they gain less than apart)", clear[clear.elo < 0]),
-            ("Need each other most (together they gain more)", clear[clear.elo > 0][::-1]),
+        parts = [self.shares.sort_values("elo", ascending=False).text()]
+        pairs = self.interactions.dropna().sort_values("elo")
+        is_clear = (pairs.elo_low > 0) | (pairs.elo_high < 0)
+        pairs = pairs[["family", "elo", "elo_error"]].assign(clear=np.where(is_clear, "yes", "no"))
+        pairs.conditions, pairs.notes = {}, []
+        for title, rows in (
+            ("Overlap most (together they gain less than apart):", pairs[pairs.elo < 0]),
+            ("Need each other most (together they gain more):", pairs[pairs.elo > 0][::-1]),
         ):
-            shown = rows[["family", "elo", "elo_error"]].head(8)
-            shown.title, shown.conditions, shown.notes = f"{heading}:", {}, []
-            lines.append(format_table(shown) if len(shown) else f"{heading}: none measurably.")
-        return "\n\n".join(lines if pairs.elo_error.notna().any() else lines[:1])
+            rows.title = title
+            parts += [rows.head(_PAIRS_SHOWN).text()] if len(rows) else []
+        if len(pairs):
+            parts.append(
+                f"Each list has up to {_PAIRS_SHOWN} of the {len(pairs)} pairs, chosen by size "
+                "alone. Clear means that the 95% interval leaves\nout zero, as about one in twenty "
+                "does by luck."
+            )
+        return "\n\n".join(parts)
 
     __repr__ = __str__
 
 
 def shapley(
-    source: Source,
+    source: SourceLike,
     groups: Sequence[str] | None = None,
     *,
     repeats: int | None = None,
@@ -95,56 +102,56 @@ def shapley(
     """Share the gain over win paths out among the families, or among `groups` as `ablate` has them.
 
     Each of `repeats` seeds (5 by default) plays `games` games of its own to fit on. `options` are
-    those of `sweep`; `pairs` is the length of the longest match.
+    those of `ablate`; `pairs` is the length of the longest match.
 
     >>> result = shapley("untuned", ["gap", "odd_even"], games=300, repeats=2, pairs=50, depth=1)
-    >>> round(float(result.shares.elo.sum() - result.total), 6) == 0
-    True
+    >>> list(result.shares.family)
+    ['gap', 'odd_even']
     """
-    subject, conditions = subject_of(source, game, depth, nodes, time), Conditions(**options)
-    conditions.check(subject.game)
-    chosen, budget = _groups(subject, groups), budget_of(subject, games)
-    seeds = seeds_of(subject, conditions, repeats)
-    with home_of(subject) as home:
-        results = [_one_seed(subject, chosen, budget, seed, home, conditions) for seed in seeds]
+    opened = open_source(source, game, depth, nodes, time)
+    chosen = _groups(opened, groups)
+    with analysis_of(opened.name, opened.run, **options) as analysis:
+        budget, seeds = analysis.budget(games), analysis.seeds(repeats)
+        results = [_one_seed(analysis, opened, chosen, budget, seed) for seed in seeds]
+        total = Estimate.across_seeds([result.total for result in results])
 
-    def rows(names: Sequence[str], key: str) -> pd.DataFrame:
-        by_seed = zip(*(it[key] for it in results), strict=True)
-        listed = [
-            {"family": it, **over_seeds(elos)} for it, elos in zip(names, by_seed, strict=True)
-        ]
-        return pd.DataFrame(listed, columns=["family", *over_seeds([0.0])])
+        def table(
+            names: list[str], by_seed: list[list[Estimate]], title: str, note: str, **more: Any
+        ) -> Table:
+            rows = [
+                {"family": name, **seeds_row(elos)}
+                for name, *elos in zip(names, *by_seed, strict=True)
+            ]
+            return analysis.table(
+                pd.DataFrame(rows, columns=["family", *seeds_row([total])]),
+                title,
+                [note, seeds_note(seeds), *_caveats(opened, chosen)],
+                game=opened.game,
+                limit=opened.limit,
+                openings=analysis.book(opened.game, seeds[0]).description,
+                games_to_fit_each_seed=budget,
+                games=sum(result.games for result in results),
+                seeds=seeds,
+                **more,
+            )
 
-    total = pd.Series(over_seeds([sum(it["shares"]) for it in results]))
-    error = f" +- {total.elo_error:.0f}" if len(seeds) > 1 else ""
-    notes = [
-        EVERY_NOISE if error else ONE_SEED,
-        *_caveats(subject, chosen),
-    ]
-    facts = subject.conditions | {
-        "openings": results[0]["openings"],
-        "games_to_fit_each_seed": budget,
-        "games": sum(it["games"] for it in results),
-        "seeds": seeds,
-    }
-    shares = Table.of(
-        rows(list(chosen), "shares"),
-        "Fair shares of the gain over win paths",
-        [f"The shares add up to {total.elo:+.0f}{error} logistic Elo.", *notes],
-        **facts,
-    )
-    pairs = [PAIR_JOINER.join(pair) for pair in itertools.combinations(chosen, 2)]
-    interactions = Table.of(
-        rows(pairs, "interactions"),
-        "What two families gain together, beyond their gains apart",
-        ["Negative: they overlap. Positive: they need each other.", *notes],
-        **facts,
-        families=list(chosen),
-    )
-    save_table(subject, shares, merge=False)
-    if pairs:
-        save_table(subject, interactions, merge=False)
-    return Shares(shares, interactions, float(total.elo), float(total.elo_error))
+        error = f" +- {total.error:.0f}" if len(seeds) > 1 else ""
+        shares = table(
+            list(chosen),
+            [result.shares for result in results],
+            "Fair shares of the gain over win paths",
+            f"The shares add up to {total.value:+.0f}{error} logistic Elo.",
+        )
+        interactions = table(
+            [PAIR_JOINER.join(pair) for pair in itertools.combinations(chosen, 2)],
+            [result.interactions for result in results],
+            "What two families gain together, beyond their gains apart",
+            "Negative: they overlap. Positive: they need each other.",
+            families=list(chosen),
+        )
+        analysis.save(shares)
+        analysis.save(interactions)
+    return Shares(shares, interactions, total.value, total.error)
 
 
 def design(count: int, random: np.random.Generator) -> tuple[Flags, Floats, Floats]:
@@ -185,9 +192,9 @@ def _subsets(count: int, size: int, most: int, random: np.random.Generator) -> F
     return np.array([np.isin(np.arange(count), members) for members in chosen])
 
 
-def _groups(subject: Subject, groups: Sequence[str] | None) -> dict[str, Names]:
-    weights = subject.game_weights
-    names = [name for name in tunable_names(subject) if name in weights]
+def _groups(source: Source, groups: Sequence[str] | None) -> dict[str, Names]:
+    weights = source.game_weights
+    names = [name for name in tunable_names(source) if name in weights]
     chosen = named_groups(weights, groups or families_of(names))
     if not groups:
         chosen = {family: members.intersection(names) for family, members in chosen.items()}
@@ -206,8 +213,8 @@ def _groups(subject: Subject, groups: Sequence[str] | None) -> dict[str, Names]:
     return chosen
 
 
-def _caveats(subject: Subject, chosen: dict[str, Names]) -> list[str]:
-    names, notes = frozenset().union(*chosen.values()), list(subject.notes)
+def _caveats(source: Source, chosen: dict[str, Names]) -> list[str]:
+    names, notes = frozenset().union(*chosen.values()), []
     if any(map(is_defensive, names)):
         notes.append("Each seed tunes the two defensive factors once, with all the families.")
     if any(map(is_tuple, names)):
@@ -215,59 +222,60 @@ def _caveats(subject: Subject, chosen: dict[str, Names]) -> list[str]:
             "Tuples keep their weights up to one refitted factor, so the luck of their own "
             "training is in no interval."
         )
-    study = subject.run.study if subject.run else None
+    study = source.run.study if source.run else None
     if study and (study.frozen or study.bounds or study.opponents):
         notes.append("The refits ignore the study's frozen weights, bounds and opponents.")
     return notes
 
 
-def _one_seed(
-    subject: Subject,
-    chosen: dict[str, Names],
-    budget: int,
-    seed: int,
-    home: Path,
-    conditions: Conditions,
-) -> dict[str, Any]:
-    """Fit and measure every subset, unless an earlier call has left the result."""
-    weights, limit = subject.game_weights, subject.search_limit
-    openings = book(
-        subject.game, None, conditions.pairs, seed, conditions.openings, conditions.progress
-    )
-    settings = __version__, str(subject.game), str(limit), budget, seed, openings.moves.tobytes()
-    model = [sorted(it) for it in chosen.values()], weights_identity(weights)
-    label = digest_of(settings, model)
-    with record_of(subject.run) as journal:
-        for entry in journal.of_kind("shares") if journal else ():
-            if entry["label"] == label:
-                return entry["result"]
+class _Seed(NamedTuple):
+    """What one seed measured, with the noise of its matches."""
 
-    random = np.random.default_rng(seed)
+    shares: list[Estimate]
+    interactions: list[Estimate]
+    total: Estimate
+    games: int
+
+
+def _one_seed(
+    analysis: Analysis, source: Source, chosen: dict[str, Names], budget: int, seed: int
+) -> _Seed:
+    """Fit and play every subset, unless an earlier call has left their results."""
+    random, openings = np.random.default_rng(seed), analysis.book(source.game, seed)
     subsets, to_shares, to_interactions = design(len(chosen), random)
-    models = Submodels(weights, list(chosen.values()), limit, budget, seed, home, conditions)
-    whole = SearchPlayer("all families", limit, models.of(np.ones(len(chosen), bool)))
     # A match is as long as its result matters to the shares, which makes their errors smallest.
     influence = np.linalg.norm(to_shares, axis=0)
     lengths = np.rint(len(openings) * influence / influence.max())
     lengths = np.minimum(np.maximum(lengths, _FEWEST_PAIRS), len(openings)).astype(int)
+    games, groups = 2 * int(lengths.sum()), [sorted(group) for group in chosen.values()]
+    settings = __version__, str(source.game), budget, seed, openings.moves.tobytes()
+    label = short_hash(settings, groups, source.player(source.game_weights).identity)
+    stored = analysis.journal.of_kind("shares") if analysis.journal else []
+    if found := next((entry for entry in stored if entry["label"] == label), None):
+        analysis.arena.skip(games)
+        counts = found["pentanomials"]
+    else:
+        models = Submodels(analysis, source, list(chosen.values()), budget, seed)
+        whole = source.player(models.of(np.ones(len(chosen), bool)), "all families")
+        players = (source.player(models.of(subset), "subset") for subset in subsets)
+        books = (openings[random.permutation(len(openings))[:pairs]] for pairs in lengths)
+        batches = (
+            Batch(source.game, player, whole, own, seed)
+            for player, own in zip(players, books, strict=True)
+        )
+        counts = []
+        with analysis.arena.progress(f"Sharing out (seed {seed})", games):
+            while some := list(itertools.islice(batches, _MODELS_AT_ONCE)):
+                counts += [played.pair_counts() for played in analysis.arena.play(some)]
+        if analysis.journal:
+            analysis.journal.append("shares", label=label, pentanomials=counts)
+    elos = [Pentanomial(match).estimate for match in counts]
+    total = Estimate.around(-elos[0].value, elos[0].error)
+    return _Seed(_sums(to_shares, elos), _sums(to_interactions, elos), total, games)
 
-    def batch_of(variant: Weights, pairs: int) -> Batch:
-        chosen = openings[random.permutation(len(openings))[:pairs]]
-        return Batch(subject.game, SearchPlayer("subset", limit, variant), whole, chosen, seed)
 
-    elos: list[float] = []
-    batches = (batch_of(models.of(it), pairs) for it, pairs in zip(subsets, lengths, strict=True))
-    games = 2 * int(lengths.sum())
-    with conditions.arena() as arena, arena.progress(f"Sharing out (seed {seed})", games):
-        while some := list(itertools.islice(batches, _MODELS_AT_ONCE)):
-            elos += [Pentanomial(it.pair_counts()).elo for it in arena.play(some)]
-    result = {
-        "shares": (to_shares @ elos).tolist(),
-        "interactions": (to_interactions @ elos).tolist(),
-        "games": games,
-        "openings": openings.description,
-    }
-    with record_of(subject.run) as journal:
-        if journal:
-            journal.append("shares", label=label, result=result)
-    return result
+def _sums(factors: Floats, elos: list[Estimate]) -> list[Estimate]:
+    """For each row of `factors`, that weighted sum of independent matches."""
+    values = factors @ [elo.value for elo in elos]
+    errors = np.linalg.norm(factors * [elo.error for elo in elos], axis=1)
+    return list(map(Estimate.around, values, errors))

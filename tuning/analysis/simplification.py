@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from ck_engine import Game, InputError, Weights
-from ck_engine.evaluation import Floats, base_names, base_of
-from ck_engine.players import SearchPlayer
-from tuning.analysis.comparisons import Comparison, Conditions
-from tuning.analysis.subject import Source, Subject, subject_of
+from ck_engine.evaluation import Floats, base_names, base_of, family_of
+from tuning.analysis.measuring import (
+    Analysis,
+    analysis_of,
+)
+from tuning.analysis.source import Source, SourceLike, open_source
 from tuning.arena.batch import Batch, Played
 from tuning.arena.openings import SELECTION, book
 from tuning.fit.least_squares import LeastSquares
@@ -35,7 +36,7 @@ _ROUNDING_LOSS = 0.004  # of the variance that is fitted
 
 
 def simplify(
-    source: Source,
+    source: SourceLike,
     sizes: Iterable[int] | int = SIZES,
     out: str | Path | None = None,
     *,
@@ -45,49 +46,48 @@ def simplify(
     nodes: int | None = None,
     time: float | None = None,
     **options: Any,
-) -> pd.DataFrame:
+) -> Table:
     """The best evaluation found with each number of weights, and its Elo against `source`.
 
     The `weights` column holds them, as small whole numbers. With `out`, each is also saved in that
-    folder. `games` is the budget for each size, and `options` are those of `sweep`.
+    folder. `games` is the budget for each size, and `options` are those of `ablate`.
 
     >>> table = simplify("untuned", [3], games=300, pairs=50, depth=1)
     >>> len(table.weights[0].nonzero())
     3
     """
-    subject, conditions = subject_of(source, game, depth, nodes, time), Conditions(**options)
-    conditions.check(subject.game)
+    opened = open_source(source, game, depth, nodes, time)
     sizes = sorted({int(size) for size in (sizes if isinstance(sizes, Iterable) else [sizes])})
-    most = min(MAX_SIZE, len(base_of(subject.game_weights)))
+    most = min(MAX_SIZE, len(base_of(opened.game_weights)))
     if not (sizes and sizes[0] >= 1 and sizes[-1] <= most):
         raise InputError(f"a size is from 1 to {most} weights")
     if not MIN_GAMES <= games <= MAX_GAMES:
         raise InputError(f"games must be from {MIN_GAMES} to {MAX_GAMES:,}, not {games:,}")
-    if not subject.game_weights.array.any():
-        raise InputError(f"{subject.name} has no weights to simplify")
+    if not opened.game_weights.array.any():
+        raise InputError(f"{opened.name} has no weights to simplify")
 
-    if out is not None:
-        Path(out).mkdir(parents=True, exist_ok=True)
-
-    rows, matches, limit = [], [], subject.search_limit
-    for size in sizes:
-        small = _Search(subject, size, games, conditions).best()
-        comparison = Comparison.of(small, subject.weights, subject.game, limit)
-        (match,) = conditions.compare(subject.run, f"Measuring {size} weights", [comparison], 1)
-        small.source = {
-            "simplified_from": subject.name,
-            "games": games,
-            "seed": conditions.seed,
-            "limit": str(limit),
-            "verdict": f"{match.stats} against {subject.name}.",
-        }
+    with analysis_of(opened.name, opened.run, **options) as analysis:
+        analysis.book(opened.game)  # refuses bad openings now, rather than after the search
         if out is not None:
-            small.save(file_of(Path(out), size))
-        rows.append({"size": size, **match.row(), "weights": small})
-        matches.append(match)
-    notes = ["Logistic Elo. Intervals (95%) are for these very weights.", *subject.notes]
-    facts = subject.conditions | conditions.facts(matches) | {"games_to_find_each": games}
-    return Table.of(rows, f"Few weights, against all of {subject.name}", notes, **facts)
+            Path(out).mkdir(parents=True, exist_ok=True)
+        rows, full = [], opened.player(opened.weights, "full")
+        for size in sizes:
+            small = _Search(analysis, opened, size, games).best()
+            batch = analysis.batch(opened.game, opened.player(small), full)
+            (match,) = analysis.measure(f"Measuring {size} weights", [batch], 1)
+            small.source = {
+                "simplified_from": opened.name,
+                "games": games,
+                "seed": analysis.seed,
+                "limit": str(opened.limit),
+                "verdict": f"{match.estimate} against {opened.name}.",
+            }
+            if out is not None:
+                small.save(file_of(Path(out), size))
+            rows.append({"size": size, **match.row(), "weights": small})
+        title = f"Few weights, against all of {opened.name}"
+        note = "Logistic Elo. Intervals (95%) are for these very weights."
+        return analysis.table(rows, title, [note], games_to_find_each=games)
 
 
 def file_of(folder: Path, size: int) -> Path:
@@ -101,17 +101,16 @@ class _Search:
     games of the latest candidate, which steer toward whatever it overrates.
     """
 
-    def __init__(self, subject: Subject, size: int, games: int, conditions: Conditions) -> None:
-        self._full, self._limit = subject.game_weights, subject.search_limit
-        self._size, self._games, self._conditions = size, games, conditions
-        self._random = np.random.default_rng([conditions.seed, size])
+    def __init__(self, analysis: Analysis, source: Source, size: int, games: int) -> None:
+        self._source, self._full = source, source.game_weights
+        self._size, self._games = size, games
+        self._arena, self._seed = analysis.arena, analysis.seed
+        self._random = np.random.default_rng([analysis.seed, size])
         self._worth = 0.0
 
     def best(self) -> Weights:
-        conditions, full = self._conditions, SearchPlayer("full", self._limit, self._full)
-        label = f"Choosing {self._size} weights"
-        with conditions.arena() as self._arena, self._arena.progress(label, self._games):
-            return self._play_off(self._candidates(), full)
+        with self._arena.progress(f"Choosing {self._size} weights", self._games):
+            return self._play_off(self._candidates())
 
     def _candidates(self) -> list[Weights]:
         count = max(round(_FITTING_SHARE * self._games / _ROUNDS), 10)
@@ -119,7 +118,7 @@ class _Search:
         player, problems = self._full, list[LeastSquares]()
         for number in range(_ROUNDS):
             seed = int(self._random.integers(2**31))
-            (played,) = self._arena.play([self_play(player, self._limit, count, seed)])
+            (played,) = self._arena.play([self_play(player, self._source.limit, count, seed)])
             latest = self._changes(played, seed)
             if number > 1:  # the full weights' own games, in round 0, only start things off
                 latest = [old + new for old, new in zip(problems, latest, strict=True)]
@@ -155,31 +154,23 @@ class _Search:
         columns = problem.best_subset(min(self._size, len(varying)), varying.tolist(), self._random)
         whole, names = _whole_numbers(problem, columns), base_names(self._full)
         values = {names[at]: float(whole[at]) for at in np.flatnonzero(whole)}
-        custom = [
-            it for it in self._full.custom if any(name.startswith(f"{it.name}.") for name in values)
-        ]
+        families = set(map(family_of, values))
+        custom = [table for table in self._full.custom if table.name in families]
         return Weights(self._full.game, values, custom)
 
-    def _play_off(self, candidates: list[Weights], full: SearchPlayer) -> Weights:
+    def _play_off(self, candidates: list[Weights]) -> Weights:
         """Successive halving against the full weights, on selection openings."""
         game, stages = self._full.game, (len(candidates) - 1).bit_length()
         pairs = (1 - _FITTING_SHARE) * self._games / 2 / max(stages, 1)  # in each stage
-        openings = book(
-            game,
-            SELECTION,
-            max(round(pairs), 1),
-            self._conditions.seed,
-            progress=self._conditions.progress,
-        )
+        count, shows_progress = max(round(pairs), 1), self._arena.shows_progress
+        openings = book(game, SELECTION, count, self._seed, progress=shows_progress)
+        *players, full = map(self._source.player, [*candidates, self._full])
         points, alive, used = np.zeros(len(candidates)), list(range(len(candidates))), 0
         while len(alive) > 1:
             fresh = np.arange(used, used + max(round(pairs / len(alive)), 1)) % len(openings)
-            players = (SearchPlayer("candidate", self._limit, candidates[it]) for it in alive)
-            batches = [
-                Batch(game, it, full, openings[fresh], self._conditions.seed) for it in players
-            ]
-            points[alive] += [it.points.sum() for it in self._arena.play(batches)]
-            alive = sorted(alive, key=lambda it: -points[it])[: (len(alive) + 1) // 2]
+            batches = [Batch(game, players[at], full, openings[fresh], self._seed) for at in alive]
+            points[alive] += [played.points.sum() for played in self._arena.play(batches)]
+            alive = sorted(alive, key=lambda at: -points[at])[: (len(alive) + 1) // 2]
             used += len(fresh)
         return candidates[alive[0]]
 

@@ -1,11 +1,10 @@
 """Win paths plus any subset of some groups of weights, refitted from one set of games."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from ck_engine import Limit, Weights
+from ck_engine import Weights
 from ck_engine.evaluation import (
     DEFENSE,
     base_names,
@@ -15,9 +14,12 @@ from ck_engine.evaluation import (
     preset,
     tuples_of,
 )
-from tuning.analysis.comparisons import Conditions
 from tuning.analysis.groups import Names, as_prefixes
-from tuning.analysis.retuning import retuned
+from tuning.analysis.measuring import (
+    Analysis,
+)
+from tuning.analysis.source import Source
+from tuning.arena.batch import Played
 from tuning.fit.least_squares import LeastSquares
 from tuning.fit.logistic import fit_columns
 from tuning.fit.positions import Flags, room_per_game, sample, self_play, with_column
@@ -34,16 +36,10 @@ class Submodels:
     """The columns are the groups' base features, then the scores of the tuples and of win paths."""
 
     def __init__(
-        self,
-        weights: Weights,
-        groups: Sequence[Names],
-        limit: Limit,
-        budget: int,
-        seed: int,
-        home: Path,
-        conditions: Conditions,
+        self, analysis: Analysis, source: Source, groups: Sequence[Names], budget: int, seed: int
     ) -> None:
-        self._weights, game, names = weights, weights.game, base_names(weights)
+        weights, game, limit = source.game_weights, source.game, source.limit
+        self._weights, names = weights, base_names(weights)
         self._start = Weights(game, preset("winpaths", game), weights.custom)
         self._tuples, self._paths = len(names), len(names) + 1
         self._columns = [[at for at, name in enumerate(names) if name in group] for group in groups]
@@ -56,13 +52,16 @@ class Submodels:
 
         def tuned(start: Weights, share: float, **settings: object) -> Weights:
             games = max(round(share * budget), MIN_GAMES)
-            return retuned(study.replace(start=start, games=games, **settings), home, conditions)
+            return analysis.retuned(study.replace(start=start, games=games, **settings))
 
         used = frozenset(names).intersection(frozenset(self._start.nonzero()).union(*groups))
         families = as_prefixes(self._start, used)
         pilot = tuned(self._start, _PILOT_SHARE, optimizer="regression", families=families)
         shares = _PILOT_SHARE + (_DEFENSE_SHARE if self._has_defense.any() else 0)
-        self._problem = self._fit(pilot, limit, round((1 - shares) * budget), seed, conditions)
+        batch = self_play(pilot, limit, round((1 - shares) * budget), seed)
+        with analysis.arena.progress(f"Self-play (seed {seed})", len(batch)):
+            (played,) = analysis.arena.play([batch])
+        self._problem = self._fit(played, seed)
         if self._has_defense.any():
             whole = self.of(np.ones(len(groups), bool)).with_tuples(False)
             held = as_prefixes(whole, used)
@@ -81,19 +80,15 @@ class Submodels:
         model = self._weights.with_array(np.concatenate([base, 0 * base, 0 * base, tuples]))
         return model.with_defense(*self._defense) if (subset & self._has_defense).any() else model
 
-    def _fit(
-        self, pilot: Weights, limit: Limit, games: int, seed: int, conditions: Conditions
-    ) -> LeastSquares:
-        batch = self_play(pilot, limit, games, seed)
-        with conditions.arena() as arena, arena.progress(f"Self-play (seed {seed})", len(batch)):
-            (played,) = arena.play([batch])
+    def _fit(self, played: Played, seed: int) -> LeastSquares:
         examples = sample(self._weights, played.moves, played.points, POSITIONS_PER_GAME, seed)
         path_scores = examples.features[:, :-1] @ base_of(self._start)
         examples = with_column(examples, "winpaths", path_scores)
         # The ridge is that of the regression optimizer. The two scores need next to none.
-        share = room_per_game(pilot, len(batch), POSITIONS_PER_GAME) / POSITIONS_PER_GAME
+        per_game = room_per_game(self._start, len(played.moves), POSITIONS_PER_GAME)
+        penalty = REGULARIZATION * per_game / POSITIONS_PER_GAME
         squares = (examples.features[:, -2:] ** 2).sum(axis=0) / max(len(examples), 1)
-        ridge = np.append(REGULARIZATION * share * magnitudes(pilot) ** 2, squares + 1e-300)
+        ridge = np.append(penalty * magnitudes(self._start) ** 2, squares + 1e-300)
         every = [*(at for columns in self._columns for at in columns), self._paths]
         logits = examples.features @ fit_columns(examples, ridge, every)
         return LeastSquares.near(examples, logits).with_ridge(ridge)

@@ -1,7 +1,6 @@
 """Commands about features and weights."""
 
 import itertools
-import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,25 +10,13 @@ import ck_engine
 import tuning
 from ck_engine.errors import InputError
 from tuning.cli.files import check_outputs
-from tuning.cli.options import (
-    Depth,
-    GameName,
-    Json,
-    Nodes,
-    Openings,
-    Scheduler,
-    Seed,
-    Source,
-    Time,
-    WorkerCount,
-    count_option,
-    show,
-)
+from tuning.cli.options import ARENA, MEASURING, GameName, Json, Source, count_option, show, takes
 from tuning.cli.tables import PlotFile, TableFiles, is_plot, write_plot, write_tables
 
 Pairs = Annotated[int, count_option("pairs", "Pairs of games in each match.")]
 
 
+@takes(MEASURING, ARENA)
 def ablate(
     source: Source,
     groups: Annotated[
@@ -67,28 +54,17 @@ def ablate(
     ] = None,
     pairs: Pairs = 1000,
     tables: TableFiles = None,
-    csv: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write CSV, with no rows for seeds.")
-    ] = None,
     interactions: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="With --shapley: also write or draw the pairs' table."),
     ] = None,
     plot: PlotFile = None,
-    game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
-    seed: Seed = 0,
-    openings: Openings = None,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Measure what each family of features is worth."""
-    from ck_engine.text import write_text
-    from tuning.analysis.saved import full_title, rows_of
-    from tuning.table import SEEDS, format_of, format_table
+    from tuning.analysis.measuring import full_title
+    from tuning.table import format_of
 
     if shapley and (alone or by.lower() != "family"):
         raise InputError("--shapley goes with neither --alone nor --by feature")
@@ -96,21 +72,11 @@ def ablate(
         raise InputError("--interactions needs --shapley")
     if interactions and not is_plot(interactions):
         format_of(interactions)
-    check_outputs([*(tables or ()), csv, interactions, plot], inputs=[source, openings])
-    options: dict[str, Any] = {
-        "repeats": repeats, "games": games, "game": game, "pairs": pairs, "depth": depth,
-        "nodes": nodes, "time": time, "openings": openings, "seed": seed, "workers": workers,
-        "scheduler": scheduler,
-    }  # fmt: skip
+    check_outputs([*(tables or ()), interactions, plot], inputs=[source, options["openings"]])
+    options |= {"repeats": repeats, "games": games, "pairs": pairs}
     if shapley:
         result = tuning.shapley(source, groups, **options)
-        table, text = result.shares, str(result)
-        document = {
-            "shares": rows_of(table),
-            "total": result.total,
-            "total_error": None if math.isnan(result.total_error) else result.total_error,
-            "interactions": rows_of(result.interactions),
-        }
+        table, document, text = result.shares, result.to_dict(), str(result)
         write_plot(lambda: tuning.plots.shares(result), plot)
         if interactions and is_plot(interactions):
             write_plot(lambda: tuning.plots.interactions(result), interactions)
@@ -118,15 +84,13 @@ def ablate(
             write_tables(result.interactions, [interactions])
     else:
         table = tuning.ablate(source, groups, by=by.lower(), alone=alone, retune=retune, **options)
-        document, text = {"ablations": rows_of(table)}, format_table(table.sort_values("elo"))
+        document, text = {"ablations": table.records()}, table.sort_values("elo").text()
         write_plot(lambda: tuning.plots.ablation(table), plot)
     write_tables(table.sort_values("elo", ascending=not shapley), tables)
-    if csv:
-        write_text(csv, format_table(table.drop(columns=SEEDS, errors="ignore"), "csv"))
-    facts = table.about()
-    show(as_json, document | facts | {"title": full_title(table)}, text)
+    show(as_json, document | table.about() | {"title": full_title(table)}, text)
 
 
+@takes(MEASURING, ARENA)
 def simplify(
     source: Source,
     sizes: Annotated[
@@ -143,18 +107,10 @@ def simplify(
     pairs: Pairs = 1000,
     tables: TableFiles = None,
     plot: PlotFile = None,
-    game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
-    seed: Seed = 0,
-    openings: Openings = None,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Find the best evaluations that have only a few weights, as small whole numbers."""
-    from tuning.analysis.saved import rows_of
     from tuning.analysis.simplification import GAMES, SIZES, file_of
     from tuning.analysis.weight_tables import typed_table
     from tuning.table import SUFFIXES, format_table
@@ -162,15 +118,13 @@ def simplify(
     wanted = sorted(set(sizes or SIZES))
     files = [file_of(out, size) for size in wanted]
     listings = [[file.with_suffix(suffix) for suffix in SUFFIXES] for file in files]
-    check_outputs([*(tables or ()), plot], inputs=[source, openings])
+    inputs = [source, options["openings"]]
+    check_outputs([*(tables or ()), plot], inputs)
     plot = plot or out / "sizes.png"
     if out.exists():
-        check_outputs([*files, *itertools.chain(*listings), plot], inputs=[source, openings])
-    found = tuning.simplify(
-        source, wanted, out, games=GAMES if games is None else games, game=game, pairs=pairs,
-        depth=depth, nodes=nodes, time=time, openings=openings, seed=seed, workers=workers,
-        scheduler=scheduler,
-    )  # fmt: skip
+        check_outputs([*files, *itertools.chain(*listings), plot], inputs)
+    games = GAMES if games is None else games
+    found = tuning.simplify(source, wanted, out, games=games, pairs=pairs, **options)
     typed = [typed_table(weights) for weights in found.weights]
     for listing, paths in zip(typed, listings, strict=True):
         write_tables(listing, paths)
@@ -179,8 +133,7 @@ def simplify(
     write_plot(lambda: tuning.plots.size_curve(table), plot)
     closing = f"Plot: {plot}\nTo see each feature on a board: ck features --weights {files[0]}"
     text = "\n\n".join([*map(format_table, [*typed, table]), closing])
-    facts = table.about()
-    show(as_json, {"sizes": rows_of(table), "plot": str(plot), **facts}, text)
+    show(as_json, {"sizes": table.records(), "plot": str(plot), **table.about()}, text)
 
 
 def report(
@@ -218,38 +171,38 @@ def features(
     check_outputs(tables or (), inputs=[source])
     weights = None
     if source:
-        from tuning.analysis.subject import subject_of
+        from tuning.analysis.source import open_source
 
-        weights = subject_of(source, game).game_weights
+        weights = open_source(source, game).game_weights
         every = weights.feature_set()
     else:
         every = ck_engine.FeatureSet(game or "connect4")
-        if any(family_of(it).strip().lower() == TUPLES for it in families or ()):
+        if any(family_of(name).strip().lower() == TUPLES for name in families or ()):
             every = ck_engine.FeatureSet(every.game, tuples=True)
     wanted = set(select(every.names, families or every.families))
     if weights:
         wanted.intersection_update(weights.nonzero())
-    listed = [feature for feature in every.describe() if feature.name in wanted]
-    examples = None
+    chosen = [feature for feature in every.describe() if feature.name in wanted]
+    boards = None
     if not brief:
         from tuning.analysis.boards import find_boards
 
-        examples = find_boards(every, wanted)
+        boards = find_boards(every, wanted)
     if tables:
-        write_tables(feature_table(every, listed, weights), tables)
+        write_tables(feature_table(every, chosen, weights), tables)
     if not as_json:
-        print(feature_list(every, listed, examples, weights))
+        print(feature_list(every, chosen, boards, weights))
         return
-    rows = [feature._asdict() for feature in listed]
+    rows = [feature._asdict() for feature in chosen]
     for row in rows:
         if weights:
             row["weight"] = weights[row["name"]]
-        if examples and row["name"] in examples:
-            row["example"] = examples[row["name"]].to_dict()
+        if boards and row["name"] in boards:
+            row["example"] = boards[row["name"]].to_dict()
     document = {
         "game": str(every.game),
         "count": len(every.base) + every.tuple_family.size,
-        "words": glossary(every.game, (it.meaning for it in every.base)),
+        "words": glossary(every.game, (feature.meaning for feature in every.base)),
         "features": rows,
     }
     show(as_json, document, "")

@@ -10,7 +10,7 @@ from typing import cast
 from ck_engine import Game, InputError, Limit
 from ck_engine.errors import quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
-from tuning.analysis.subject import Source, subject_of
+from tuning.analysis.source import SourceLike, open_source
 from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES
 from tuning.export.entry import Board, Entry, Exported
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def export_weights(
-    source: Source | Sequence[Source],
+    source: SourceLike | Sequence[SourceLike],
     format: str | None,
     out: str | Path,
     *,
@@ -43,7 +43,7 @@ def export_weights(
     'feature,family,weight,meaning'
     """
     is_one = isinstance(source, str) or not isinstance(source, Sequence)
-    sources = cast("list[Source]", [source] if is_one else source)
+    sources = cast("list[SourceLike]", [source] if is_one else source)
     games = [game] if isinstance(game, Game | str) else game or []
     exported = export(sources, games, format, Path(out), limit, name, check, force)
     if check and exported.note and not exported.checked:
@@ -52,7 +52,7 @@ def export_weights(
 
 
 def export(
-    sources: Sequence[Source],
+    sources: Sequence[SourceLike],
     games: Sequence[Game | str],
     format: str | None,
     out: Path,
@@ -93,18 +93,18 @@ def _format_of(out: Path) -> str:
     return SUFFIXES.get(suffix, "engine")
 
 
-def _boards(sources: Sequence[Source], games: Sequence[Game | str]) -> tuple[Board, ...]:
+def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple[Board, ...]:
     if not sources:
         raise InputError("there are no weights to export")
     if max(len(set(games)), len(sources)) > MAX_BOARDS:
         raise InputError(f"an export holds at most {MAX_BOARDS} boards")
-    own_games = [None if _built_in(source) else subject_of(source).game for source in sources]
+    own_games = [None if _built_in(source) else open_source(source).game for source in sources]
     boards, unused = [], set(range(len(sources)))
     for game in dict.fromkeys(map(Game.parse, games or [own or "connect4" for own in own_games])):
         # Weights made for the board come first, then a built-in, then any for the same rules.
         ranks = [(own != game, bool(own), own and own.rules != game.rules) for own in own_games]
         best = ranks.index(min(ranks))
-        opened = subject_of(sources[best], game)
+        opened = open_source(sources[best], game)
         boards.append(Board(game, opened.weights, opened.name))
         unused.discard(best)
     if unused:
@@ -112,7 +112,7 @@ def _boards(sources: Sequence[Source], games: Sequence[Game | str]) -> tuple[Boa
     return tuple(boards)
 
 
-def _built_in(source: Source) -> str | None:
+def _built_in(source: SourceLike) -> str | None:
     return built_in_name(parse_spec(str(source)).name) if isinstance(source, str | Path) else None
 
 

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-import pandas as pd
 from matplotlib.figure import Figure
 
 from ck_engine.evaluation import tuple_board, tuple_meaning
 from ck_engine.text import write_text
-from tuning.analysis.saved import saved_tables
 from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
 from tuning.report import drawing, plots
 from tuning.study.folder import REPORT_NAME, STUDY_NAME
@@ -43,7 +41,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     environment.filters |= {
-        it.__name__: it for it in (columns_of, footnotes, tuple_board, tuple_meaning)
+        helper.__name__: helper for helper in (columns_of, footnotes, tuple_board, tuple_meaning)
     }
     template = Path(__file__).with_name("page.html.jinja").read_text(encoding="utf-8")
     again = ["ck", "tune", f"./{run.name}/{STUDY_NAME}", "--out", f"./{run.name}-again"]
@@ -52,7 +50,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
         study=run.study,
         matches=_matches(run),
         curve=_learning_curve(run),
-        analyses=[_analysis(table) for table in saved_tables(run)],
+        analyses=[_analysis(table) for table in run.ablations().values()],
         command=shlex.join(again),
         study_file=portable_toml(run.study),
         about=_about_weights(run) if run.parameters is None else _about_parameters(run),
@@ -62,7 +60,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
     return path
 
 
-def _matches(run: Run) -> pd.DataFrame:
+def _matches(run: Run) -> Table:
     rows = [
         {
             "game": match.game,
@@ -94,14 +92,17 @@ def _about_weights(run: Run) -> dict[str, Any]:
         "count": count_of(run.weights),
         "defense": run.weights.defense,
         "weights": table.head(_WEIGHTS_SHOWN),
-        "tuples": tuple_table(weights, _TUPLES_SHOWN).to_dict("records") if weights.tuples else [],
+        "tuples": tuple_table(weights, _TUPLES_SHOWN).records() if weights.tuples else [],
     }
 
 
 def _about_parameters(run: Run) -> dict[str, Any]:
     declared, tuned = run.study.parameters, run.parameters or {}
     assert isinstance(declared, dict)
-    rows = [(name, it["start"], tuned[name], it["min"], it["max"]) for name, it in declared.items()]
+    rows = [
+        (name, given["start"], tuned[name], given["min"], given["max"])
+        for name, given in declared.items()
+    ]
     table = Table(rows, columns=["parameter", "start", "tuned", "min", "max"])
     table = table.set_index("parameter").map(value_text).reset_index()
     table["importance"] = table.parameter.map(run.importances()).map("{:.0%}".format)
@@ -116,7 +117,7 @@ def _about_parameters(run: Run) -> dict[str, Any]:
     }
 
 
-def _weight_pictures(run: Run, table: pd.DataFrame) -> Iterator[Picture]:
+def _weight_pictures(run: Run, table: Table) -> Iterator[Picture]:
     if len(history := run.weight_history()) > 1 and history.any(axis=None):
         caption = "Weights during tuning, with the largest named."
         yield _picture(caption, plots.weight_history, run, _WIDE)
@@ -137,21 +138,21 @@ def _weight_pictures(run: Run, table: pd.DataFrame) -> Iterator[Picture]:
 
 def _analysis(table: Table) -> tuple[Picture, Table]:
     is_loss = table.elo.sum() < 0
+    draw: Callable[..., Any]
     draw, size = plots.ablation if is_loss else plots.shares, drawing.forest_size(len(table))
+    if "families" in table.conditions:  # the rows are pairs of them
+        draw, size = plots.interactions, drawing.HEAT_MAP_SIZE
     largest = table.loc[table.elo.abs().nlargest(_ROWS_SHOWN).index]
-    picture = _picture(table.title, draw, table, size)
-    if "families" in table.conditions:
-        picture = _picture(table.title, plots.interactions, table, drawing.HEAT_MAP_SIZE)
-    return picture, largest.sort_values("elo", ascending=is_loss)
+    return _picture(table.title, draw, table, size), largest.sort_values("elo", ascending=is_loss)
 
 
 def _picture(
     caption: str,
     draw: Callable[..., Any],
-    subject: object,
+    shown: object,
     size: tuple[float, float] = drawing.USUAL_SIZE,
 ) -> Picture:
     figure, image = Figure(size, layout="constrained"), io.BytesIO()
-    draw(subject, figure.subplots())
+    draw(shown, figure.subplots())
     figure.savefig(image, format="png", dpi=130)
     return Picture(caption, "data:image/png;base64," + base64.b64encode(image.getvalue()).decode())

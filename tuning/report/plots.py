@@ -14,11 +14,11 @@ from matplotlib.ticker import MaxNLocator
 from ck_engine import InputError, Weights
 from ck_engine.evaluation import SEATS, gap_value_2003
 from tuning.analysis.curves import gap_values, hot_square_values
-from tuning.analysis.retuning import seed_error
 from tuning.analysis.shapley import PAIR_JOINER, Shares
 from tuning.arena.tournament import Tournament
 from tuning.report import drawing
 from tuning.report.drawing import COLORS, GRAY, MOST_ROWS, axes, plain
+from tuning.stats.estimate import Estimate, seed_error
 from tuning.study.run import Run
 
 __all__ = [
@@ -46,7 +46,7 @@ def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Ax
     band covers the luck of the tuning. One run's band covers its matches only.
     """
     groups = _by_label(run)
-    baselines = {it.baseline for runs in groups.values() for it in runs}
+    baselines = {seed.baseline for runs in groups.values() for seed in runs}
     if len(baselines) != 1:
         raise InputError("learning curves need one or more runs, measured against one opponent")
     ax = axes(ax, "Tuning games", f"Elo over {baselines.pop()}, with 95% band")
@@ -69,9 +69,9 @@ def _by_label(run: Runs | Mapping[str, Runs]) -> dict[str, list[Run]]:
     if isinstance(run, Run):
         return {"Checkpoints": [run]}
     if isinstance(run, Mapping):
-        return {label: [it] if isinstance(it, Run) else list(it) for label, it in run.items()}
-    has_twins = len({it.name for it in run}) < len(run)
-    return {str(it.path) if has_twins else it.name: [it] for it in run}
+        return {label: [own] if isinstance(own, Run) else list(own) for label, own in run.items()}
+    has_twins = len({one.name for one in run}) < len(run)
+    return {str(one.path) if has_twins else one.name: [one] for one in run}
 
 
 def _mean_curve(runs: list[Run]) -> pd.DataFrame:
@@ -80,13 +80,18 @@ def _mean_curve(runs: list[Run]) -> pd.DataFrame:
     shortest = min(curves, key=len)
     if len(curves) == 1 or shortest.empty:
         return shortest
-    games = shortest.tuning_games[
-        shortest.tuning_games <= min(it.tuning_games.max() for it in curves)
-    ]
-    elos = np.array([np.interp(games, it.tuning_games, it.elo) for it in curves])
-    elo, error = elos.mean(axis=0), seed_error(elos)
-    bounds = {"elo_low": elo - error, "elo_high": elo + error}
-    return pd.DataFrame({"tuning_games": games, "elo": elo, **bounds})
+    end = min(curve.tuning_games.max() for curve in curves)
+    rows = []
+    for games in shortest.tuning_games[shortest.tuning_games <= end]:
+        seeds = [
+            Estimate.around(
+                np.interp(games, curve.tuning_games, curve.elo),
+                np.interp(games, curve.tuning_games, curve.elo_error),
+            )
+            for curve in curves
+        ]
+        rows.append({"tuning_games": games, **Estimate.across_seeds(seeds).row()})
+    return pd.DataFrame(rows, columns=shortest.columns)
 
 
 def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
@@ -102,9 +107,9 @@ def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
     else:
         ax = axes(ax, "Tuning games", "Place in its range (%)", size=(8.5, 3.8))
         assert isinstance(run.study.parameters, dict)
-        for name, it in run.study.parameters.items():
-            values = np.array([it["min"], it["max"], *history[name]], float)
-            low, high, *path = np.log(values) if it.get("log") else values
+        for name, given in run.study.parameters.items():
+            values = np.array([given["min"], given["max"], *history[name]], float)
+            low, high, *path = np.log(values) if given.get("log") else values
             history[name] = 100 * (np.array(path) - low) / ((high - low) or 1)
         named = (history.iloc[-1] - history.iloc[0]).abs().nlargest(top).index
         ax.set_ylim(-3, 103)
@@ -263,6 +268,6 @@ def _over_seeds(
     table_of: Callable[[Weights], pd.DataFrame], weights: Weights | Sequence[Weights]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The mean of each one's table, and its errors."""
-    tables = [table_of(it) for it in ([weights] if isinstance(weights, Weights) else weights)]
+    tables = list(map(table_of, [weights] if isinstance(weights, Weights) else weights))
     stacked, labels = np.array(tables), (tables[0].index, tables[0].columns)
     return pd.DataFrame(stacked.mean(axis=0), *labels), pd.DataFrame(seed_error(stacked), *labels)

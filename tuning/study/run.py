@@ -236,13 +236,14 @@ class Run:
             shares = importances(self.study.parameters, self.journal.of_kind("step"))
         return pd.Series(shares, name="importance").sort_values(ascending=False)
 
-    def ablations(self) -> dict[str, pd.DataFrame]:
-        """The ablation tables made of the current weights, by title."""
-        return {
-            entry["title"]: pd.DataFrame(entry["rows"])
-            for entry in self.journal.of_kind("ablation")
-            if entry["games"] == self.games
-        }
+    def ablations(self) -> dict[str, Table]:
+        """The tables of ablations and fair shares made of the current weights, by title."""
+        tables = {}
+        for title, entry in self.journal.ablations().items():
+            rows = pd.DataFrame(entry["rows"]).astype(dict.fromkeys(MATCH_COLUMNS[:4], float))
+            about = entry["attrs"]
+            tables[title] = Table.of(rows, about["title"], about["notes"], **about["conditions"])
+        return tables
 
     def notes(self) -> list[str]:
         """What a reader must know before quoting the run."""

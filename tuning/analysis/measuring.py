@@ -1,0 +1,166 @@
+"""What every analysis does: play variants, tune afresh, and keep the results in a run."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.players import Player, short_hash
+from tuning.arena.arena import Arena
+from tuning.arena.batch import Batch
+from tuning.arena.match import Match
+from tuning.arena.openings import Book, book
+from tuning.run_journal import RunJournal
+from tuning.stats.estimate import Estimate
+from tuning.study.confirm import measure
+from tuning.study.loop import run_plan
+from tuning.study.prepare import prepare
+from tuning.study.run import Run
+from tuning.study.settings import Study
+from tuning.table import Table
+
+_RETUNE_GAMES = 10_000
+_SEEDS, _MAX_SEEDS = 5, 100
+
+
+@dataclass
+class Analysis:
+    """Its matches share their openings, and a finished run keeps them, so none is played twice."""
+
+    name: str
+    run: Run | None
+    journal: RunJournal | None  # the run's, if results may be kept there
+    retunings: Path
+    arena: Arena
+    pairs: int
+    openings: int | str | None
+    seed: int
+    _measured: list[tuple[Match, Limit]] = field(default_factory=list)
+
+    def book(self, game: Game, seed: int | None = None) -> Book:
+        seed = self.seed if seed is None else seed
+        return book(game, None, self.pairs, seed, self.openings, self.arena.shows_progress)
+
+    def batch(self, game: Game, variant: Player, reference: Player) -> Batch:
+        return Batch(game, variant, reference, self.book(game), self.seed)
+
+    def measure(self, label: str, batches: Iterable[Batch], count: int) -> list[Match]:
+        """The `count` batches are taken one at a time, since weights can be large."""
+        batches, matches = iter(batches), []
+        if (first := next(batches, None)) is None:
+            raise InputError("there is nothing to compare")
+        with self.arena.progress(label, count * len(first)):
+            for batch in chain([first], batches):
+                matches.append(measure(batch, self.arena, self.journal, "analysis"))
+                self._measured.append((matches[-1], batch.a.limit))
+        return matches
+
+    def seeds(self, repeats: int | None) -> list[int]:
+        first = self.seed + (self.run.study.seed if self.run else 0)
+        return seeds_from(first, _SEEDS if repeats is None else repeats, "repeats")
+
+    def budget(self, games: int | None) -> int:
+        """The games of each retuning."""
+        if games is not None:
+            return games
+        return min(self.run.study.games, _RETUNE_GAMES) if self.run else _RETUNE_GAMES
+
+    def retuned(self, study: Study) -> Weights:
+        """The optimizer's own result. Its folder is only a cache, so a damaged one is remade."""
+        plan = prepare(study)
+        folder = self.retunings / short_hash(plan.identity, plan.budget)
+        try:
+            journal = RunJournal(folder)
+            is_sound = bool(journal.entries and journal.result())
+        except InputError:
+            is_sound = False
+        if not is_sound:
+            shutil.rmtree(folder, ignore_errors=True)
+        return run_plan(plan, folder, self.arena, confirm=False).tuned
+
+    def table(self, rows: Any, title: str, notes: Sequence[str], **conditions: Any) -> Table:
+        """A table with the conditions of the matches measured so far, and those given."""
+        matches = [match for match, _ in self._measured]
+        measured = {
+            "game": _either(match.game for match in matches),
+            "limit": _either(limit for _, limit in self._measured if limit),
+            "openings": _either(match.openings for match in matches),
+            "games_a_match": min((match.games for match in matches), default=None),
+            "seed": None if conditions.get("seeds") else self.seed,
+        }
+        notes = [*notes, *forfeits_in(matches)]
+        if self.run and not self.run.is_finished:
+            notes.append("The run is unfinished, and unconfirmed.")
+        return Table.of(rows, title, notes, source=self.name, **measured | conditions)
+
+    def save(self, table: Table, merge: bool = False) -> None:
+        """Keep a table for the report. With `merge`, it joins one of the same conditions."""
+        if not self.journal or table.empty:
+            return
+        title, about = full_title(table), table.about()
+        earlier = self.journal.ablations().get(title, {})
+        saved = earlier["rows"] if earlier.get("attrs") == about else []
+        rows = (saved if merge else []) + table.records()
+        rows = list({row["family"]: row for row in rows}.values())
+        if rows != saved:
+            games = self.journal.games
+            self.journal.append("ablation", title=title, games=games, rows=rows, attrs=about)
+
+
+@contextmanager
+def analysis_of(
+    name: str,
+    run: Run | None,
+    pairs: int = 1000,
+    openings: int | str | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Iterator[Analysis]:
+    with ExitStack() as stack:
+        journal = RunJournal(run.path) if run else None
+        if run and journal and journal.is_finished and journal.games == run.games:
+            stack.enter_context(journal.locked())
+        else:  # the tuning may still be writing to it, or has moved on from these weights
+            journal = None
+        folder = run.path if run else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        arena = stack.enter_context(Arena(workers, scheduler, progress))
+        yield Analysis(name, run, journal, folder / "retuned", arena, pairs, openings, seed)
+
+
+def full_title(table: Table) -> str:
+    """The title with the conditions that tell one table of a run from another."""
+    return table.title + " ({game}, {limit}; openings: {openings})".format_map(table.conditions)
+
+
+def seeds_from(first: int, count: int, option: str) -> list[int]:
+    if not 1 <= count <= _MAX_SEEDS:
+        raise InputError(f"{option} must be from 1 to {_MAX_SEEDS}, not {count}")
+    return [(first + number) % 2**31 for number in range(count)]
+
+
+def seeds_row(seeds: Sequence[Estimate], same_openings: bool = False) -> dict[str, Any]:
+    """A table's columns for the mean Elo across seeds, and for each seed's."""
+    mean = Estimate.across_seeds(seeds, same_openings)
+    return mean.row() | {"seeds": [seed.value for seed in seeds]}
+
+
+def seeds_note(seeds: Sequence[int]) -> str:
+    if len(seeds) == 1:
+        return "One seed cannot show the luck of the tuning, so there is no interval."
+    return "Intervals (95%) cover the matches and the luck of the tuning."
+
+
+def forfeits_in(matches: Iterable[Match]) -> list[str]:
+    forfeits = sum(len(match.forfeit_reasons) for match in matches)
+    return [f"{forfeits:,} of the games were forfeited."] if forfeits else []
+
+
+def _either(values: Iterable[object]) -> str | None:
+    return " or ".join(dict.fromkeys(map(str, values))) or None

@@ -1,0 +1,125 @@
+"""How strength changes with one value, with the game, or with the depth."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.errors import unknown
+from ck_engine.evaluation import DEFENSE, SEATS, base_name, preset, select
+from ck_engine.players import Player, SearchPlayer
+from tuning.analysis.measuring import (
+    analysis_of,
+)
+from tuning.analysis.source import SourceLike, open_source, run_of
+from tuning.players.parsing import default_limit, game_for
+from tuning.study.run import Run
+from tuning.table import Table
+
+
+def sweep(
+    source: SourceLike,
+    name: str,
+    values: Iterable[float],
+    *,
+    game: Game | str | None = None,
+    depth: int | None = None,
+    **options: Any,
+) -> Table:
+    """Elo against the unchanged values, as one weight or an engine's parameter takes each value.
+
+    For a family or prefix the values are multipliers, and for `defense.first` or `defense.second`
+    factors on the opponent's score. `options` are those of `ablate`.
+
+    >>> sweep("untuned", "double_threats.stacked", [0, 120], pairs=50).value.tolist()
+    [0, 120]
+    """
+    values, run = list(values), run_of(source)
+    if run and run.parameters is not None:
+        game, title, source_name = game_for(game, run), name, run.name
+        variants, reference = _engine_variants(run, name, values, game, depth), run.player(game)
+    else:
+        opened, name = open_source(source, game, depth), name.strip().lower()
+        game, weights, source_name = opened.game, opened.weights, opened.name
+        title = name if name in weights else f"factor on {name}"
+        variants = [opened.player(_varied(weights, name, value)) for value in values]
+        reference = opened.player(weights, "reference")
+    with analysis_of(source_name, run, **options) as analysis:
+        batches = (analysis.batch(game, variant, reference) for variant in variants)
+        matches = analysis.measure("Sweeping", batches, len(values))
+        rows = [
+            {"value": value, **match.row()} for value, match in zip(values, matches, strict=True)
+        ]
+        note = "Logistic Elo against the unchanged values, with 95% intervals."
+        return analysis.table(rows, title, [note])
+
+
+def _engine_variants(
+    run: Run, name: str, values: list[float], game: Game, depth: int | None
+) -> list[Player]:
+    declared = run.study.parameters
+    assert isinstance(declared, dict)
+    if name not in declared:
+        raise unknown("parameter", name, declared)
+    if depth is not None:
+        raise InputError("an engine of your own sets its own depth")
+    players, is_whole = [], declared[name].get("integer")
+    for value in values:
+        if is_whole and value != int(value):
+            raise InputError(f"{name} is a whole number, and cannot be {value}")
+        number = int(value) if is_whole else float(value)
+        players.append(replace(run.player(game, changed={name: number}), name=f"{name}={number}"))
+    return players
+
+
+def _varied(weights: Weights, name: str, value: float) -> Weights:
+    factors = {
+        f"{DEFENSE}.{seat}": factor for seat, factor in zip(SEATS, weights.defense, strict=True)
+    }
+    if name in factors:
+        return weights.with_defense(*(factors | {name: value}).values())
+    names = select(weights, [name])
+    if name not in weights:
+        chosen = set(names)
+        is_scaled = [other in chosen or base_name(other) in chosen for other in weights]
+        return weights.with_array(np.where(is_scaled, value, 1) * weights.array)
+    # The defensive copies follow, so that the opponent's terms stay in the same proportion.
+    changed = {name: value}
+    for seat, factor in factors.items():
+        if (copy := f"{seat}.{name}") in weights:
+            changed[copy] = weights[copy] + (factor - 1) * (value - weights[name])
+    return weights.replace(changed)
+
+
+def transfer(
+    source: SourceLike,
+    *,
+    games: Iterable[Game | str] | None = None,
+    depths: Iterable[int] | None = None,
+    **options: Any,
+) -> Table:
+    """Elo over `winpaths` in other games and at other depths. `options` are those of `ablate`.
+
+    >>> transfer("untuned", games=["8x7k4"], depths=[2, 3], pairs=50).depth.tolist()
+    [2, 3]
+    """
+    games = [Game.parse(game) for game in games or ()]
+    opened = open_source(source, games[0] if games else None)
+    limits = [Limit(depth=depth) for depth in depths or ()] or [opened.given_limit]
+    with analysis_of(opened.name, opened.run, **options) as analysis:
+        batches = []
+        for game, given in itertools.product(games or [opened.game], limits):
+            opened.weights.check_rules(game)
+            player = SearchPlayer(opened.name, given or default_limit(game), opened.weights)
+            baseline = SearchPlayer("winpaths", player.limit, preset("winpaths", game))
+            batches.append(analysis.batch(game, player, baseline))
+        matches = analysis.measure("Transferring", batches, len(batches))
+        rows = [
+            {"game": match.game, "depth": batch.a.limit.depth, **match.row()}
+            for batch, match in zip(batches, matches, strict=True)
+        ]
+        note = "Logistic Elo with 95% intervals. Both sides have the same limit."
+        return analysis.table(rows, "Against winpaths", [note])
