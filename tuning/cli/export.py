@@ -1,24 +1,16 @@
 """The command that takes weights elsewhere."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from tuning.cli.files import check_outputs
-from tuning.cli.options import (
-    DEFAULT_PLAYER,
-    GAME_HELP,
-    Depth,
-    Json,
-    Nodes,
-    Time,
-    count_option,
-    show,
-)
+from tuning.cli.options import DEFAULT_PLAYER, GAME_HELP, LIMIT, Json, count_option, show, takes
 from tuning.export import FORMATS, SAMPLE_POSITIONS
 
 
+@takes(LIMIT)
 def export(
     out: Annotated[Path, typer.Option(metavar="PATH", help="The folder or file to write.")],
     sources: Annotated[
@@ -54,10 +46,8 @@ def export(
     force: Annotated[
         bool, typer.Option("--force", help="Replace files that are not unedited exports too.")
     ] = False,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
     as_json: Json = False,
+    **limit: Any,
 ) -> None:
     """Export weights as a tournament engine, a Kaggle agent or a table."""
     from ck_engine import Limit
@@ -66,8 +56,7 @@ def export(
     sources = sources or [DEFAULT_PLAYER]
     if out.is_file():
         check_outputs([out], inputs=sources)
-    limit = Limit(depth, nodes, time)
-    result = targets.export(sources, games or [], format, out, limit, name, check, force)
+    result = targets.export(sources, games or [], format, out, Limit(**limit), name, check, force)
     lines = [f"Wrote {result.path}"]
     if result.path.is_dir():
         lines += [f"  {file.name}" for file in sorted(result.path.glob("[!.]*"))]

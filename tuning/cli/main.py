@@ -23,6 +23,13 @@ JOBS = {
     "Play and review games": (*play.COMMANDS, *reviews.COMMANDS),
     "Examine positions": positions.COMMANDS,
 }
+_BAD_PATH = (
+    FileNotFoundError,
+    FileExistsError,
+    NotADirectoryError,
+    IsADirectoryError,
+    PermissionError,
+)
 
 
 class _CommandsByJob(TyperGroup):
@@ -71,18 +78,8 @@ def run(arguments: list[str] | None = None) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except OSError as error:
-        bad_path = isinstance(
-            error,
-            FileNotFoundError
-            | FileExistsError
-            | NotADirectoryError
-            | IsADirectoryError
-            | PermissionError,
-        )
-        return _fail(
-            f"{error.filename}: {error.strerror}" if error.filename else str(error),
-            2 if bad_path else 1,
-        )
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return _fail(message, 2 if isinstance(error, _BAD_PATH) else 1)
     except MemoryError:
         return _fail("out of memory", 1)
 

@@ -1,25 +1,25 @@
 """The `ck play` command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ck_engine.errors import InputError
 from tuning.cli.options import (
     DEFAULT_PLAYER,
+    LIMIT,
     PLAYER_HELP,
     Board,
-    Depth,
     GameName,
     Moves,
-    Nodes,
-    Time,
     count_option,
+    takes,
 )
 
 HUMAN = "human"
 
 
+@takes(LIMIT)
 def play(
     players: Annotated[
         list[str] | None,
@@ -43,18 +43,16 @@ def play(
     moves: Moves = None,
     board: Board = None,
     game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
     seed: Annotated[
         int | None, count_option("seed", "Repeat the same choices. Default: vary them.")
     ] = None,
+    **limits: Any,
 ) -> None:
     """Play in the terminal."""
     import random
 
     from ck_engine import Position
-    from tuning.cli.terminal import Table, level_limit
+    from tuning.cli.terminal import TerminalGame, level_limit
     from tuning.players.parsing import game_for, one_limit
 
     seats = [None if name.strip().lower() == HUMAN else name for name in players or [HUMAN]]
@@ -64,15 +62,15 @@ def play(
         raise InputError("a game has two players, or three humans")
     rules = game_for(game, *filter(None, seats))
     limit = None
-    if (depth, nodes, time) != (None, None, None):
+    if any(value is not None for value in limits.values()):
         if level is not None:
             raise InputError("give only one of level, depth, nodes and time")
-        limit = one_limit(rules, depth, nodes, time)
+        limit = one_limit(rules, **limits)
     elif level is not None:
         limit = level_limit(level)
     position = Position(rules, moves or "", board=board, players=len(seats))
-    table = Table(position, seats, limit, random.randrange(2**31) if seed is None else seed)
-    table.play(opening)
+    seed = random.randrange(2**31) if seed is None else seed
+    TerminalGame(position, seats, limit, seed).play(opening)
 
 
 COMMANDS = (play,)

@@ -10,21 +10,20 @@ import tuning
 from ck_engine.errors import InputError
 from tuning.cli.files import check_outputs
 from tuning.cli.options import (
+    LIMIT,
     Board,
-    Depth,
     GameName,
     InputFormat,
     Json,
     Moves,
-    Nodes,
     PlayerName,
     Seed,
-    Time,
     count_option,
     show,
+    takes,
     time_option,
 )
-from tuning.cli.reviews import File, SolveTime
+from tuning.cli.reviews import JUDGING, File
 from tuning.cli.tables import TableFiles, write_tables
 
 
@@ -32,6 +31,7 @@ def _switch(name: str, meaning: str) -> Any:
     return typer.Option(f"--no-{name}", help=f"Turn off {meaning}.")
 
 
+@takes(LIMIT)
 def analyze(
     moves: Moves = None,
     board: Board = None,
@@ -44,19 +44,16 @@ def analyze(
     ] = False,
     no_table: Annotated[bool, _switch("table", "the transposition table")] = False,
     game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
     seed: Seed = 0,
     as_json: Json = False,
+    **limit: Any,
 ) -> None:
     """Search a position, and show why the engine likes its move."""
     from tuning.players.parsing import game_for, make_player
     from tuning.review.explain import analysis_limit, explain
 
     position = ck_engine.Position(game_for(game, player), moves or "", board=board)
-    limit = analysis_limit(position.game, depth, nodes, time)
-    made = make_player(player, position.game, limit)
+    made = make_player(player, position.game, analysis_limit(position.game, **limit))
     off = {
         "pruning": no_pruning,
         "sorting": no_sorting,
@@ -102,25 +99,18 @@ def solve(
     show(as_json, rows, "\n".join(map(as_line, rows)))
 
 
+@takes(JUDGING)
 def accuracy(
     file: File,
     player: PlayerName = "tuned",
-    solve_time: SolveTime = None,
-    game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
     seed: Seed = 0,
-    input_format: InputFormat = None,
     tables: TableFiles = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Score a player's moves on solved positions."""
     check_outputs(tables or (), [file, player])
-    result = tuning.accuracy(
-        file, player, game, depth=depth, nodes=nodes, time=time, solve_time=solve_time, seed=seed,
-        input_format=input_format,
-    )  # fmt: skip
+    result = tuning.accuracy(file, player, seed=seed, **options)
     if tables:
         write_tables(result.table(), tables)
     show(as_json, {key: value for key, value in vars(result).items() if key != "mistakes"}, result)

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,19 +12,18 @@ from ck_engine.errors import InputError, located
 from ck_engine.text import write_text
 from tuning.cli.files import Force, check_ours, check_outputs
 from tuning.cli.options import (
+    LIMIT,
     PLAYER_HELP,
     Board,
-    Depth,
     GameName,
     InputFormat,
     Json,
     Moves,
-    Nodes,
     PlayerName,
     Seed,
-    Time,
     count_option,
     show,
+    takes,
     time_option,
 )
 from tuning.cli.tables import TableFiles, write_tables
@@ -33,6 +32,13 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games."
 SolveTime = Annotated[
     float | None, time_option("solve-time", "Leave positions unsolved that take longer.")
 ]
+# Of the commands that hold a player's moves against the solver's.
+JUDGING = {
+    "solve_time": (SolveTime, None),
+    "game": (GameName, None),
+    **LIMIT,
+    "input_format": (InputFormat, None),
+}
 # How the files that these commands write begin.
 _REVIEW_PAGE = r'(?s)\A<!doctype html>.*<body>\n<div class="ck-review">'
 _MISTAKES_FILE = r"\A# \S+: .* gives away a win or a draw in "
@@ -74,6 +80,7 @@ def convert(
         print(positions.write(records), end="")
 
 
+@takes(JUDGING)
 def review(
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Games to review.")] = None,
     moves: Moves = None,
@@ -82,34 +89,27 @@ def review(
     out: Annotated[
         Path | None, typer.Option(metavar="PAGE", help="Also write this HTML page.")
     ] = None,
-    solve_time: SolveTime = None,
-    game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
-    input_format: InputFormat = None,
     force: Force = False,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Go through games: each move's score, the better move, and the move that decided."""
     from tuning.players.parsing import game_for
 
     if (file is None) == (moves is None) or (file and board):
         raise InputError("give either a file of games, or --moves")
-    if input_format and not file:
+    if options["input_format"] and not file:
         raise InputError("--input-format is for a file, and not for --moves")
     check_outputs([out], [file, player])
     check_ours(out, _REVIEW_PAGE, force)
-    games = file or ck_engine.Position(game_for(game, player), moves or "", board=board)
-    result = tuning.review_games(
-        games, player, game, depth=depth, nodes=nodes, time=time, solve_time=solve_time,
-        input_format=input_format,
-    )  # fmt: skip
+    games = file or ck_engine.Position(game_for(options["game"], player), moves or "", board=board)
+    result = tuning.review_games(games, player, **options)
     if out:
         result.save(out)
     show(as_json, result.to_dict(), result)
 
 
+@takes(JUDGING)
 def mistakes(
     player: Annotated[str, typer.Argument(metavar="PLAYER", help=PLAYER_HELP)],
     file: Annotated[
@@ -122,24 +122,16 @@ def mistakes(
     games: Annotated[
         int | None, count_option("games", "Games to play against itself. Default: 20.")
     ] = None,
-    solve_time: SolveTime = None,
-    game: GameName = None,
-    depth: Depth = None,
-    nodes: Nodes = None,
-    time: Time = None,
     seed: Seed = 0,
-    input_format: InputFormat = None,
     tables: TableFiles = None,
     force: Force = False,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Find where a player gives away a win or a draw, worst first."""
     check_outputs([out, *(tables or ())], [file, player])
     check_ours(out, _MISTAKES_FILE, force)
-    result = tuning.find_mistakes(
-        player, file, game, games=games, depth=depth, nodes=nodes, time=time,
-        solve_time=solve_time, seed=seed, input_format=input_format,
-    )  # fmt: skip
+    result = tuning.find_mistakes(player, file, games=games, seed=seed, **options)
     if out:
         result.save(out)
     if tables:

@@ -41,7 +41,7 @@ def level_limit(level: int) -> Limit:
     return Limit(depth=level)
 
 
-class Table:
+class TerminalGame:
     """`seats` has a player string for each computer, and None for each human."""
 
     def __init__(
@@ -189,7 +189,8 @@ class Table:
         if count:
             place = ahead[:count][-1]
         elif None in self._seats:
-            place = next((it for it in ahead if self._seats[line[it].turn] is None), ahead[-1])
+            humans = (place for place in ahead if self._seats[line[place].turn] is None)
+            place = next(humans, ahead[-1])
         else:
             place = ahead[0]
         self.position, self._retracted, self._paused = line[place], line[:place:-1], True
