@@ -1,6 +1,7 @@
 """The one error that bad input raises, and help with wording it."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -33,11 +34,12 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 @contextmanager
 def located(place: object) -> Iterator[None]:
-    """Prefix any input error raised inside with where it was found."""
+    """Prefix any input error raised inside with where it was found, like "games.txt, line 3: "."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        joint = "," if re.match(r"line \d", str(error)) else ":"
+        raise InputError(f"{place}{joint} {error}") from None
 
 
 @contextmanager

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ck_engine import Game, InputError, Weights
-from ck_engine.errors import quoted
+from ck_engine.errors import located, quoted
 from ck_engine.evaluation import Floats, base_names
 from ck_engine.game import NO_MOVE
 from ck_engine.search import quiet_features
-from tuning.data.reading import in_file, read_positions
+from tuning.data.reading import read_positions
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record, result_of_score
 from tuning.data.replay import Flags, Keys, Moves, chunks_of, move_numbers, position_keys
 
@@ -137,7 +137,7 @@ def examples(
     random = np.random.default_rng(0)
     for path in paths:
         records = by_file.pop(0)  # so that their memory is free for the features
-        with in_file(path):
+        with located(path):
             for chunk in chunks_of(records):
                 parts += _from_records(weights, chunk, share, random)
     del records, chunk

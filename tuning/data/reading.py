@@ -3,8 +3,6 @@
 import logging
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
@@ -12,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ck_engine import Game, InputError
-from ck_engine.errors import unknown
+from ck_engine.errors import located, unknown
 from ck_engine.game import NO_MOVE
 from ck_engine.text import MEGABYTE, read_text
 from tuning.data.formats import FORMATS
@@ -62,7 +60,7 @@ def read_positions(
     path, name = Path(file), _format_name(input_format)
     given = None if game is None else Game.parse(game)
     text = _text_within_limits(path)
-    with in_file(path):
+    with located(path):
         source = source_of(text, given, Game.parse(default_game))
         records = _read_named(source, name) if name else _read_unnamed(source, trust_scores)
     _settle_results(source, records)
@@ -76,7 +74,7 @@ def read_positions(
 def read_openings(file: str | Path, game: Game, input_format: str | None = None) -> Moves:
     """A padded row of move numbers for each position in a file, and for each game's opening."""
     records = read_positions(file, game, input_format, trust_scores=False)
-    with in_file(file):
+    with located(file):
         lengths = np.array([_opening_length(record) for record in records])
         longest = lengths.max()
         moves = np.vstack([move_numbers(chunk)[:, :longest].copy() for chunk in chunks_of(records)])
@@ -84,15 +82,6 @@ def read_openings(file: str | Path, game: Game, input_format: str | None = None)
     if any(record.ending and not record.opening for record in records):
         log.warning("%s: a finished game's opening is its first %d moves", file, OPENING_OF_A_GAME)
     return moves
-
-
-@contextmanager
-def in_file(path: str | Path) -> Iterator[None]:
-    """Put a file's name before any input error, and before the line that the error gives."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
 
 
 def _opening_length(record: Record) -> int:
@@ -141,7 +130,10 @@ def _read(source: Source, name: str) -> list[Record]:
 
 def _read_named(source: Source, name: str) -> list[Record]:
     records = _read(source, name.removesuffix("0"))
-    _check_from(records, 0 if name.endswith("0") else 1)
+    if name.endswith("0"):
+        _check_from_zero(records)
+    else:
+        check(records)
     return records
 
 
@@ -202,10 +194,12 @@ def _read_with_either_base(source: Source, name: str, trust_scores: bool) -> lis
             f"line {zero.line}: has a column 0, but line {last.line} has a column {game.width}; "
             "count every line from 0, or from 1"
         )
-    _check_from(records, 0 if zero else 1)
     if zero:
+        _check_from_zero(records)
         source.notice(None, f"its columns are counted from 0, since line {zero.line} has a 0")
-    elif not last and name != "positions" and any(record.moves for record in records):
+        return records
+    check(records)
+    if not last and name != "positions" and any(record.moves for record in records):
         doubt = f"its columns could count from 1 or from 0, since none is 0 or {game.width}"
         choice = f"--input-format {name} (from 1) or --input-format {name}0 (from 0)"
         if trust_scores:
@@ -221,18 +215,8 @@ def _first_with(records: list[Record], column: int) -> Record | None:
     return next((record for record in found if _COLUMNS.fullmatch(record.moves)), None)
 
 
-def _check_from(records: list[Record], first_column: int) -> None:
-    if first_column == 1:
-        check(records)
-        return
-    _count_from_one(records)
-    try:
-        check(records)
-    except InputError as error:
-        raise InputError(f"{error} (the file counts columns from 0, and we from 1)") from None
-
-
-def _count_from_one(records: list[Record]) -> None:
+def _check_from_zero(records: list[Record]) -> None:
+    """Check records whose columns count from 0, and make them count from 1."""
     game = records[0].game
     if not game.gravity:
         raise InputError(f"{game} has no column numbers to count from 0")
@@ -243,6 +227,10 @@ def _count_from_one(records: list[Record]) -> None:
             record.moves = record.moves.translate(_ONE_HIGHER)
         else:
             record.moves = re.sub("[0-9]{1,3}", lambda found: str(int(found[0]) + 1), record.moves)
+    try:
+        check(records)
+    except InputError as error:
+        raise InputError(f"{error} (the file counts columns from 0, and we from 1)") from None
 
 
 def _settle_results(source: Source, records: list[Record]) -> None:

@@ -130,14 +130,14 @@ def result_in(text: str) -> str | None:
     return FIRST_WINS if found[1] else SECOND_WINS if found[2] else DRAW
 
 
-def whole_number(text: str, what: str) -> int:
+def whole_number(value: object, what: str) -> int:
     """Also as spreadsheets write one: 3.0, 3E+00, or with a typographic minus."""
     try:
-        number = float(text.replace("\N{MINUS SIGN}", "-"))
+        number = float(str(value).replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         number = 0.5
     if not number.is_integer():
-        raise InputError(f"{what} must be a whole number, not {quoted(text)}")
+        raise InputError(f"{what} must be a whole number, not {quoted(value)}")
     return int(number)
 
 

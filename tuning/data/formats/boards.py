@@ -57,7 +57,7 @@ def flat_board(cells: Sequence[object], game: Game) -> str:
 
 
 def _letter(cell: object) -> str:
-    number = whole_number(str(cell), "a cell")
+    number = whole_number(cell, "a cell")
     if number not in _LETTER_OF_CELL:
         raise InputError(f"a cell is 0 (empty), 1 (first player) or 2, not {quoted(cell)}")
     return _LETTER_OF_CELL[number]

@@ -55,7 +55,7 @@ def _episode(episode: dict[str, Any]) -> Record:
                 break
             action = steps[number][seat]["action"]
             is_arena = isinstance(action, dict)
-            column = _whole(action["submission"] if is_arena else action, "an action")
+            column = whole_number(action["submission"] if is_arena else action, "an action")
             if not (is_arena and column == -1):  # which is no move
                 moves.append(str(move_at(game, column)))
     last = steps[-1]
@@ -73,12 +73,8 @@ def _game(settings: dict[str, Any]) -> Game:
             raise InputError(f"is an episode of {quoted(name)}, not of connect_four")
         settings = _ARENA_DEFAULTS | (settings.get("openspielgameparameters") or {})
         keys = list(_ARENA_DEFAULTS)
-    width, height, k = (_whole(settings[key], key) for key in keys)
+    width, height, k = (whole_number(settings[key], key) for key in keys)
     return Game(width, height, k)
-
-
-def _whole(value: object, what: str) -> int:
-    return whole_number(str(value), what)
 
 
 def _statuses(step: list[dict[str, Any]]) -> list[str]:
@@ -118,7 +114,7 @@ def _fill_in_board(record: Record, line: str) -> None:
         raise InputError(f'"board" must list {game.area} cells, each 0, 1 or 2')
     record.board = flat_board(entry["board"], game)
     if entry.get("score") is not None:
-        record.score = _whole(entry["score"], '"score"')
+        record.score = whole_number(entry["score"], '"score"')
     if (scores := entry.get("move score")) is not None:
         is_row = isinstance(scores, list) and len(scores) == game.width
         if not (is_row and {int, float} >= set(map(type, scores)) and sum(map(abs, scores)) < 1e9):

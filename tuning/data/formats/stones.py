@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ck_engine import Game, InputError, Position
-from ck_engine.errors import quoted
+from ck_engine.errors import located, quoted
 from ck_engine.game import MAX_SIDE
 from tuning.data.formats.base import Source, move_at
 from tuning.data.record import Record, result_of
@@ -29,10 +29,8 @@ def gomoku_on(width: int, height: int, assumed: Game) -> Game:
 
 
 def play(position: Position, stone: Stone) -> Position:
-    try:
+    with located(f"line {stone.line}: move {position.count + 1}"):
         return position.play(move_at(position.game, stone.column, stone.row))
-    except InputError as error:
-        raise InputError(f"line {stone.line}: move {position.count + 1}: {error}") from None
 
 
 def place_stones(source: Source, record: Record, stones: Sequence[Stone], rules: str) -> None:
