@@ -1,5 +1,6 @@
 """Reading and writing users' files, and the numbers that they type."""
 
+import hashlib
 import json
 import os
 import re
@@ -46,6 +47,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def checksum(content: bytes) -> str:
+    """Users' files store these, so the function may never change."""
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def line_of(text: str, pattern: str) -> str:

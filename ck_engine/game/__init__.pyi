@@ -1,16 +1,11 @@
 # What `tuning` may use. These names are not public API.
-from .notation import (
-    PIECE_LETTERS as PIECE_LETTERS,
-    check_counts as check_counts,
-    from_rows as from_rows,
-    parse_moves as parse_moves,
-    to_rows as to_rows,
-)
+from .notation import PIECE_LETTERS as PIECE_LETTERS, parse_moves as parse_moves, to_rows as to_rows
 from .packed import (
     NO_MOVE as NO_MOVE,
     cells_after as cells_after,
     check_games as check_games,
     decode_move as decode_move,
+    encode_move as encode_move,
     encode_moves as encode_moves,
     replay as replay,
 )

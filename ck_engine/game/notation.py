@@ -58,12 +58,6 @@ def parse_board(game: Game, text: str) -> bytes:
     if strange := set("".join(rows)) - set(letters):
         raise InputError(f"a board holds only {' '.join(letters)}, not {quoted(min(strange))}")
     cells = from_rows(game, [letters.index(letter) for letter in "".join(rows)])
-    check_counts(game, cells)
-    return cells
-
-
-def check_counts(game: Game, cells: bytes) -> None:
-    """Refuse a board that the players cannot have reached by taking turns."""
     pieces = game.area - cells.count(EMPTY)
     first, second = cells.count(FIRST), cells.count(SECOND)
     if first > (pieces + 1) // 2 or second > pieces // 2:
@@ -71,6 +65,7 @@ def check_counts(game: Game, cells: bytes) -> None:
             f"the first player has {first} pieces and the second {second}, "
             "which taking turns cannot give"
         )
+    return cells
 
 
 def from_rows(game: Game, pieces: list[int]) -> bytes:

@@ -17,6 +17,10 @@ from ck_engine.game.rules import MAX_SIDE, NEUTRAL, PIECE_OF_SEAT, Game
 NO_MOVE = 2 * MAX_SIDE**2
 
 
+def encode_move(position: Position, move: Move) -> int:
+    return 2 * position.square_of(move) + move.neutral
+
+
 def decode_move(game: Game, code: int) -> Move:
     column, row = divmod(int(code) // 2, game.height)
     return Move(column, None if game.gravity else row, bool(code % 2))
@@ -30,7 +34,7 @@ def replay(game: Game, codes: Iterable[int]) -> Position:
 def encode_moves(position: Position) -> list[int]:
     """The moves that led to `position`, as kernels number them."""
     return [
-        2 * after.previous.square_of(after.last_move) + after.last_move.neutral
+        encode_move(after.previous, after.last_move)
         for after in position.history
         if after.previous is not None and after.last_move is not None
     ]

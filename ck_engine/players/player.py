@@ -17,7 +17,8 @@ from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.limits import Limit, Switches
-from ck_engine.search.results import Score
+from ck_engine.search.results import Score, SearchResult
+from ck_engine.text import checksum
 
 
 class Reply(NamedTuple):
@@ -26,6 +27,10 @@ class Reply(NamedTuple):
     depth: int = 0
     score: Score | None = None
     is_fallback: bool = False  # ck-engine had to move before its search was loaded
+
+    @classmethod
+    def of(cls, result: SearchResult) -> "Reply":
+        return cls(result.move, result.nodes, result.depth, result.score)
 
 
 # Asked for a move in a position, within the seconds given if any, or at once when the event is set.
@@ -88,8 +93,8 @@ class SearchPlayer(Player):
         searcher = Searcher(game, self.weights, self.switches)
 
         def move(position: Position, seconds: float | None, stop: threading.Event) -> Reply:
-            result = searcher.search(position, self._limit_within(seconds), seed=seed, stop=stop)
-            return Reply(result.move, result.nodes, result.depth, result.score)
+            limit = self._limit_within(seconds)
+            return Reply.of(searcher.search(position, limit, seed=seed, stop=stop))
 
         yield move
 
@@ -138,15 +143,14 @@ class GradSpPlayer(Player):
         load()
 
         def move(position: Position, seconds: float | None, stop: threading.Event) -> Reply:
-            result = choose(position, self._limit_within(seconds), stop=stop)
-            return Reply(result.move, result.nodes, result.depth, result.score)
+            return Reply.of(choose(position, self._limit_within(seconds), stop=stop))
 
         yield move
 
 
 def short_hash(*facts: object) -> str:
     """The facts must be plain data, whose `repr` is the same in every process."""
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    return checksum(repr(facts).encode())
 
 
 def weights_identity(weights: Weights) -> str:

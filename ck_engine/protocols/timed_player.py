@@ -30,7 +30,6 @@ _FIRST_ANSWER_MARGIN = 0.05
 _LOADING_MARGIN = 0.25
 _UNLIMITED_SECONDS = 5.0
 _LONGEST_SECONDS = 1e6  # a longer wait would overflow on Windows
-_NO_LIMIT = Limit()
 
 
 class TimedPlayer:
@@ -60,7 +59,7 @@ class TimedPlayer:
         wait([self._search], max(due - time.monotonic(), 0))
 
     def move(
-        self, position: Position, seconds: float | None, asked: float, cap: Limit = _NO_LIMIT
+        self, position: Position, seconds: float | None, asked: float, cap: Limit = Limit()
     ) -> Reply:
         """A move within `seconds` of `asked`, the `time.monotonic()` at which its request was read.
 
@@ -130,12 +129,7 @@ class TimedPlayer:
 
         # A player's own mover has a fixed depth and nodes, which a controller may change.
         searcher = Searcher(game, player.weights, player.switches)
-
-        def search(position: Position, limit: Limit) -> Reply:
-            result = searcher.search(position, limit, seed=self._seed)
-            return Reply(result.move, result.nodes, result.depth, result.score)
-
-        return search
+        return lambda position, limit: Reply.of(searcher.search(position, limit, seed=self._seed))
 
     def _announce(self, notice: str, errors: TextIO | None) -> None:
         for stream in filter(None, [errors, self._log]):

@@ -57,10 +57,7 @@ def format_request(position: Position) -> str:
     return f"({game.width},{game.height},{last},{','.join(squares)})"
 
 
-def parse_reply(line: str, position: Position) -> Move | None:
-    """The move in a line of an engine's output, or None if the line is empty."""
-    if not line.strip():
-        return None
+def parse_reply(line: str, position: Position) -> Move:
     found = re.fullmatch(r"\(([0-9]{1,9}),([rg])\)", "".join(line.lower().split()))
     if not found:
         raise InputError(f"cannot read the reply {quoted(line.strip())}")

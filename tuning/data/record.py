@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from ck_engine import Game, Position, Solution
-from ck_engine.game import parse_moves
+from ck_engine.game import encode_move, parse_moves
 
 FIRST_WINS, SECOND_WINS, DRAW = "1-0", "0-1", "1/2-1/2"
 WIN_OF_SEAT = (FIRST_WINS, SECOND_WINS)
@@ -73,7 +73,7 @@ class Record:
 def empty_board_numbers(game: Game) -> dict[str, int]:
     """The text of every move, and the number that it would have as the first of a game."""
     start = Position(game)
-    return {str(move): 2 * start.square_of(move) + move.neutral for move in start.legal_moves()}
+    return {str(move): encode_move(start, move) for move in start.legal_moves()}
 
 
 def result_of(position: Position) -> str | None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ck_engine import Game, InputError, Position
 from ck_engine.errors import located
-from ck_engine.game import EMPTY, NEUTRAL, NO_MOVE, PIECE_LETTERS, PIECE_OF_SEAT, lines
+from ck_engine.game import EMPTY, NEUTRAL, NO_MOVE, PIECE_LETTERS, PIECE_OF_SEAT, cells_after, lines
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record, empty_board_numbers, result_of
 
 Moves = NDArray[np.uint16]
@@ -166,11 +166,8 @@ def _pack(records: Sequence[Record]) -> tuple[Moves, Flags]:
 def _check_moves(records: Sequence[Record]) -> None:
     game = records[0].game
     moves, legal = _pack(records)
-    rows, plies = np.nonzero(moves != NO_MOVE)
-    squares, is_neutral = np.divmod(moves[rows, plies], 2)
-    cells = np.zeros(moves.shape, np.uint8)
-    cells[rows, squares] = np.where(is_neutral, NEUTRAL, np.take(PIECE_OF_SEAT, plies % 2))
-    lengths = np.bincount(rows, minlength=len(records))
+    lengths = (moves != NO_MOVE).sum(axis=1)
+    cells = cells_after(game, moves, lengths)
     legal &= np.count_nonzero(cells, axis=1) == lengths  # or else a square was played twice
 
     first, second = _has_line(game, cells)

@@ -4,14 +4,13 @@ A source file ends with a checksum of the rest. Other files have no room for one
 listed in a hidden file in their folder.
 """
 
-import hashlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from ck_engine import InputError
 from ck_engine.evaluation import FILE_NAME
-from ck_engine.text import write_text
+from ck_engine.text import checksum, write_text
 
 _CHECKSUMS = ".ck-export"
 _STAMP = "Checksum, by which ck export sees whether this file has been edited: "
@@ -37,7 +36,7 @@ _WRITTEN_BY_0_1_0 = {
 
 
 def stamped(source: str, comment: str) -> str:
-    return f"{source}{comment} {_STAMP}{_checksum(source)}\n"
+    return f"{source}{comment} {_STAMP}{checksum(source.encode())}\n"
 
 
 def check_replaceable(files: Mapping[Path, str], force: bool) -> None:
@@ -58,14 +57,14 @@ def write_files(files: Mapping[Path, str], force: bool) -> None:
         write_text(path, text)
         if _STAMP not in text and not _is_listed(path):
             with path.with_name(_CHECKSUMS).open("a", encoding="utf-8") as checksums:
-                print(_checksum(_read(path)), file=checksums)
+                print(checksum(_read(path).encode()), file=checksums)
 
 
 def _is_ours(path: Path) -> bool:
     text = _read(path)
     stamp = re.search(f"^(?://|#) {_STAMP}(.*)\n\\Z", text, re.MULTILINE)
     if stamp:
-        return stamp[1] == _checksum(text[: stamp.start()])
+        return stamp[1] == checksum(text[: stamp.start()].encode())
     if path.name == FILE_NAME and _is_from_0_1_0(path.with_name("README.txt")):
         # That version wrote a folder's launchers after its weights.
         launchers = filter(_is_from_0_1_0, path.parent.glob("*.py"))
@@ -75,20 +74,16 @@ def _is_ours(path: Path) -> bool:
 
 
 def _is_listed(path: Path) -> bool:
-    return _checksum(_read(path)) in _read(path.with_name(_CHECKSUMS))
+    return checksum(_read(path).encode()) in _read(path.with_name(_CHECKSUMS))
 
 
 def _is_from_0_1_0(path: Path) -> bool:
     text = _read(path)
     if named := re.match(r"(?://|#) (\w+), exported by ck-tuning 0\.1\.0\.\n", text):
         text = text.replace(named[1], "TeamAI")
-    return _checksum(_VARYING_PARTS.sub("", text)) in _WRITTEN_BY_0_1_0
+    return checksum(_VARYING_PARTS.sub("", text).encode()) in _WRITTEN_BY_0_1_0
 
 
 def _read(path: Path) -> str:
     """Line ends do not count, since version control may convert them."""
     return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-
-
-def _checksum(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]

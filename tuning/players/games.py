@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ck_engine import Game, Position
-from ck_engine.game import decode_move, replay
+from ck_engine.game import decode_move, encode_move, replay
 from ck_engine.players import Mover, Player
 from tuning.players.engines import Engines
 from tuning.players.function import FunctionPlayer
@@ -97,7 +97,7 @@ def _replay(
                         if forfeit.kind != TIME:  # a busy machine is no change in the player
                             yield _Answer(_FORFEIT, True)
                         return
-                    code = 2 * position.square_of(reply.move) + reply.move.neutral
+                    code = encode_move(position, reply.move)
                     if reply.is_fallback or time.monotonic() - started > timed_seconds:
                         code = recorded
                     yield _Answer(code, code != recorded)

@@ -47,9 +47,6 @@ class States(Geometry):
             self.offsets[name] = self.size
             self.size += size
 
-    def grid(self, kind: str) -> Ints:
-        return self.kinds[kind].grid(self)
-
     def span(self, kind: str) -> slice:
         return slice(self.offsets[kind], self.offsets[kind] + self.sizes[kind])
 
@@ -59,7 +56,7 @@ class States(Geometry):
         return {
             name: np.ravel(np.ravel_multi_index(kind.find(self, scan), self.shapes[name]))  # type: ignore[arg-type]
             for name, kind in self.kinds.items()
-            if kind.exists_in(self.game)
+            if self.game.gravity in kind.gravity
         }
 
     @cached_property
@@ -75,9 +72,8 @@ class States(Geometry):
         for block in _SHARED_BLOCKS:
             sizes = [self.sizes[name] for name in block]
             if kind in block:
-                return SHARED, first + views * sum(sizes) + sum(
-                    sizes[: block.index(kind)]
-                ) + numbers
+                offset = sum(sizes[: block.index(kind)])
+                return SHARED, first + views * sum(sizes) + offset + numbers
             first += len(VIEWS) * sum(sizes)
         return kind, views * self.sizes[kind] + numbers
 

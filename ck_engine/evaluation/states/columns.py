@@ -35,10 +35,7 @@ class Columns(Kind):
     """
 
     name = "columns"
-
-    @staticmethod
-    def exists_in(game: Game) -> bool:
-        return game.gravity
+    gravity = (True,)
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

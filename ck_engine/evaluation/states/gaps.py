@@ -30,10 +30,7 @@ class Gaps(Kind):
     """The player's live lines again, by drops needed to fill them and squares playable now."""
 
     name = "gaps"
-
-    @staticmethod
-    def exists_in(game: Game) -> bool:
-        return game.gravity
+    gravity = (True,)
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from ck_engine.errors import InputError
 from ck_engine.evaluation.states.geometry import Bools, Geometry, Ints, Scan
-from ck_engine.game.rules import Game
 
 # A feature has a value for each state in each of four views: (seat, is that seat to move).
 VIEWS = ((0, False), (0, True), (1, False), (1, True))
@@ -47,14 +46,8 @@ class Group:
             )
         array = array if array.shape else np.full(len(self), array)
         (used,) = array.nonzero()
-        return Term(
-            name,
-            meaning,
-            float(guess),
-            self._numbers[used],
-            array[used].astype(float),
-            self._section,
-        )
+        states, used_values = self._numbers[used], array[used].astype(float)
+        return Term(name, meaning, float(guess), states, used_values, self._section)
 
 
 class Kind(Group):
@@ -65,14 +58,11 @@ class Kind(Group):
     """
 
     name: ClassVar[str]
+    gravity: ClassVar[tuple[bool, ...]] = (True, False)  # of the games that have this kind
 
     def __init__(self, geometry: Geometry, seat: int, section: str, numbers: Ints) -> None:
         shown = self.describe(geometry, seat)
         super().__init__(section, numbers[shown])
-
-    @staticmethod
-    def exists_in(game: Game) -> bool:
-        return True
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

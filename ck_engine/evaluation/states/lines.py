@@ -13,7 +13,7 @@ from ck_engine.evaluation.states.geometry import (
 )
 from ck_engine.evaluation.states.kind import Kind
 from ck_engine.evaluation.states.patterns import Patterns
-from ck_engine.game.rules import EMPTY, NEUTRAL, PIECE_OF_SEAT, Game
+from ck_engine.game.rules import EMPTY, NEUTRAL, PIECE_OF_SEAT
 
 
 class Lines(Kind):
@@ -54,10 +54,7 @@ class Windows(Lines):
     """Without gravity: runs of K+1 squares whose two ends are empty, seen as lines are."""
 
     name = "windows"
-
-    @staticmethod
-    def exists_in(game: Game) -> bool:
-        return not game.gravity
+    gravity = (False,)
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

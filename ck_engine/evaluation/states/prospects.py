@@ -7,7 +7,6 @@ import numpy as np
 from ck_engine.evaluation.states.board import ZUGZWANG_COUNTERS, Board
 from ck_engine.evaluation.states.geometry import Bools, Geometry, Ints, Scan
 from ck_engine.evaluation.states.kind import Kind
-from ck_engine.game.rules import Game
 
 
 class Prospects(Kind):
@@ -19,10 +18,7 @@ class Prospects(Kind):
     """
 
     name = "prospects"
-
-    @staticmethod
-    def exists_in(game: Game) -> bool:
-        return game.gravity
+    gravity = (True,)
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

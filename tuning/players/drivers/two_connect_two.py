@@ -21,6 +21,4 @@ class TwoConnectTwo(Driver):
 
     def ask(self, position: Position, allowance: Allowance) -> Reply:
         self.process.send(two_connect_two.format_request(position) + "\n", is_last=True)
-        while (move := two_connect_two.parse_reply(self.process.read_line(), position)) is None:
-            pass
-        return Reply(move)
+        return Reply(two_connect_two.parse_reply(self.process.read_line(), position))
