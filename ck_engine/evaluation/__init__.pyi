@@ -33,4 +33,4 @@ from .weights import (
     to_document as to_document,
     tuples_of as tuples_of,
 )
-from .weights_file import FILE_NAME as FILE_NAME
+from .weights_file import FILE_NAME as FILE_NAME, text_of as text_of

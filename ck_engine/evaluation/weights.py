@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ck_engine.errors import InputError, quoted, unknown
+from ck_engine.errors import InputError, located, quoted, unknown
 from ck_engine.evaluation.family import Family, FamilyTable, tables_of
 from ck_engine.evaluation.feature_array import FeatureArray
 from ck_engine.evaluation.feature_set import (
@@ -31,14 +31,9 @@ from ck_engine.evaluation.tuple_family import (
     tuple_family,
     tuples_carry_over,
 )
-from ck_engine.evaluation.weights_file import (
-    Contents,
-    contents_of,
-    document_of,
-    opened,
-    write_document,
-)
+from ck_engine.evaluation.weights_file import contents_of, document_of, opened, text_of
 from ck_engine.game.rules import Game
+from ck_engine.text import write_text
 
 Floats = NDArray[np.float64]
 
@@ -92,7 +87,8 @@ class Weights(Mapping[str, float]):
             return from_document(document)
 
     def save(self, path: str | Path) -> None:
-        write_document(to_document(self), Path(path))
+        with located(path):
+            write_text(Path(path), text_of(to_document(self)))
 
     @property
     def game(self) -> Game:
@@ -271,7 +267,7 @@ def tuples_of(weights: Weights) -> Floats:
 def to_document(weights: Weights) -> dict[str, Any]:
     games, values = list(map(str, weights.games)), _nonzero(weights._index, weights.array)
     tuples = {shape: weights._of_shape(shape) for shape in weights.tuples}
-    return document_of(Contents(games, values, list(weights.custom), weights.source, tuples))
+    return document_of(games, values, weights.custom, weights.source, tuples)
 
 
 def from_document(document: Any) -> Weights:

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ck_engine.errors import InputError, quoted, unknown
 from ck_engine.evaluation.family import FamilyTable
 from ck_engine.evaluation.states.kind import SHARED, Term
 from ck_engine.game.rules import Game
-from ck_engine.text import line_of, parse_json, read_text, write_text
+from ck_engine.text import line_of, parse_json, read_text
 
 FORMATS = (1, 2)  # format 2 adds tuples
 FILE_NAME = "weights.json"
@@ -22,16 +22,6 @@ _KEYS = ("format", "game", "other_games", "source", "weights", "custom", "tuples
 _KINDS = {int: "a whole number", str: "text", list: "a list", dict: "an object in braces"}
 
 T = TypeVar("T")
-
-
-class Contents(NamedTuple):
-    """What a file holds, in the order that `Weights` takes it."""
-
-    games: list[str]
-    values: dict[str, float]
-    custom: list[FamilyTable]
-    source: dict[str, Any]
-    tuples: dict[str, Any]  # by shape: its weights, in the order of their names
 
 
 @contextmanager
@@ -49,7 +39,7 @@ def opened(path: Path) -> Iterator[Any]:
         raise InputError(f"{path}{line}: {error}") from None
 
 
-def write_document(document: dict[str, Any], path: Path) -> None:
+def text_of(document: dict[str, Any]) -> str:
     # These get one line each, since their long lists of numbers would bury the weights.
     bulky = [key for key in ("custom", "tuples") if key in document]
     head = {key: value for key, value in document.items() if key not in bulky}
@@ -57,27 +47,34 @@ def write_document(document: dict[str, Any], path: Path) -> None:
     for key in bulky:
         text += f',\n  "{key}": {json.dumps(document[key], separators=(",", ":"))}'
     if len(text) > MAX_MEGABYTES << 20:
-        raise InputError(f"{path}: the weights exceed the limit of {MAX_MEGABYTES} MB")
-    write_text(path, text + "\n}\n")
+        raise InputError(f"the weights exceed the limit of {MAX_MEGABYTES} MB")
+    return text + "\n}\n"
 
 
-def document_of(contents: Contents) -> dict[str, Any]:
-    game, *other_games = contents.games
-    document = {"format": FORMATS[-1], "game": game, "source": contents.source}
-    if other_games:
-        document["other_games"] = other_games
-    document["weights"] = contents.values
-    if contents.custom:
-        document["custom"] = [_table_document(table) for table in contents.custom]
-    if contents.tuples:
+def document_of(
+    games: list[str],
+    values: dict[str, float],
+    custom: Sequence[FamilyTable],
+    source: dict[str, Any],
+    tuples: dict[str, Any],
+) -> dict[str, Any]:
+    """`tuples` has each shape's weights, in the order of their names."""
+    document: dict[str, Any] = {"format": FORMATS[-1], "game": games[0], "source": source}
+    if games[1:]:
+        document["other_games"] = games[1:]
+    document["weights"] = values
+    if custom:
+        document["custom"] = [_table_document(table) for table in custom]
+    if tuples:
         document["tuples"] = {
-            shape: [int(value) if value.is_integer() else value for value in values.tolist()]
-            for shape, values in contents.tuples.items()
+            shape: [int(value) if value.is_integer() else value for value in array.tolist()]
+            for shape, array in tuples.items()
         }
     return document
 
 
-def contents_of(document: Any) -> Contents:
+def contents_of(document: Any) -> tuple[Any, ...]:
+    """What a file holds, in the order that `Weights` and `document_of` take it."""
     if not isinstance(document, dict):
         raise InputError("a weights file is a JSON object with format, game and weights")
     version = document.get("format", 1)
@@ -94,7 +91,7 @@ def contents_of(document: Any) -> Contents:
     source = document.get("source") or {}
     source = source if isinstance(source, dict) else {"note": source}
     tuples = _field(document, "tuples", dict, {})
-    return Contents(games, _field(document, "weights", dict), custom, source, tuples)
+    return games, _field(document, "weights", dict), custom, source, tuples
 
 
 def _field(document: dict[str, Any], key: str, kind: type[T], default: T | None = None) -> T:

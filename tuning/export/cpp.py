@@ -27,9 +27,7 @@ def export(entry: Entry, out: Path) -> Exported:
 
 def build(source: Path) -> Executable:
     """Build it with no options, as a judge would."""
-    compiler, program = (
-        find_tool(["g++", "clang++", "c++"], "--version"),
-        source.with_suffix(".exe"),
-    )
+    compiler = find_tool(["g++", "clang++", "c++"], "--version")
+    program = source.with_suffix(".exe")
     run_tool([compiler, source, "-o", program])
     return Executable(compiler, (str(program),), ("--time", str(MOVE_MILLISECONDS / 1000)))

@@ -1,12 +1,11 @@
 """A folder that tournament controllers can start with no arguments."""
 
 import sys
-import tempfile
 import threading
 from pathlib import Path
 
 from ck_engine import Game, InputError, Limit, Position
-from ck_engine.evaluation import FILE_NAME
+from ck_engine.evaluation import FILE_NAME, text_of, to_document
 from ck_engine.search import compile_for
 from tuning.export.entry import Entry, Exported
 from tuning.export.ownership import write_files
@@ -42,11 +41,8 @@ def export(entry: Entry, out: Path) -> Exported:
     elsewhere = f"On another board it plays the nearer of these weights and {entry.built_in}'s."
     advice = "They need ck-tuning installed. On another machine, export again so that it compiles."
     lines = [_HEADING, f"Weights for {game}. Launchers:", *usage, advice, elsewhere, ""]
-    files = {out / _NOTES: "\n".join(lines)}
-    with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder, FILE_NAME)
-        (weights if game in weights.games else weights.for_game(game)).save(draft)
-        files[out / FILE_NAME] = draft.read_text(encoding="utf-8")
+    weights = weights if game in weights.games else weights.for_game(game)
+    files = {out / _NOTES: "\n".join(lines), out / FILE_NAME: text_of(to_document(weights))}
     options = ",".join(f"{key}={value}" for key, value in vars(entry.limit).items() if value)
     for name, protocol in launchers.items():
         files[out / name] = _LAUNCHER.format(
