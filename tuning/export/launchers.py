@@ -1,7 +1,6 @@
 """A folder that tournament controllers can start with no arguments."""
 
 import sys
-import threading
 from pathlib import Path
 
 from ck_engine import Game, InputError, Limit, Position
@@ -10,7 +9,8 @@ from ck_engine.search import compile_for
 from tuning.export.entry import Entry, Exported
 from tuning.export.ownership import write_files
 from tuning.export.proof import Executable
-from tuning.players import ForfeitError, make_player
+from tuning.players import make_player
+from tuning.players.games import asking
 
 _NOTES = "README.txt"
 _HEADING = "An engine exported by ck-tuning."
@@ -92,7 +92,7 @@ def _play_test_move(launcher: Path, game: Game) -> None:
     shallow = ("--player", f"{launcher.with_name(FILE_NAME).resolve()}@depth=2")
     program = Executable("Python", (sys.executable, str(launcher.resolve())), shallow)
     try:
-        with make_player(program.quick_player(game), game, Limit()).start(game, 0) as mover:
-            mover(Position(game), None, threading.Event())
-    except (ForfeitError, InputError) as error:
+        with asking(make_player(program.quick_player(game), game, Limit()), game, 0) as ask:
+            ask(Position(game))
+    except InputError as error:
         raise OSError(f"the exported engine failed its test move: {error}") from None

@@ -3,18 +3,20 @@
 import math
 import threading
 import time
-from collections.abc import Generator, Sequence
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import islice
 from typing import NamedTuple
 
-from ck_engine import Game, Position
+from ck_engine import Game, InputError, Move, Position
 from ck_engine.game import decode_move, encode_move, replay
 from ck_engine.players import Mover, Player
 from tuning.players.engines import Engines
 from tuning.players.function import FunctionPlayer
 from tuning.players.outside import EngineSeat, OutsidePlayer
 from tuning.players.referee import TIME, ForfeitError, Refereed, referee
+
+Ask = Callable[[Position], Move]
 
 _REPLAY_SECONDS = 10.0
 _LEAST_REPEATS, _MOST_REPEATS = 3, 20
@@ -43,6 +45,16 @@ def play_game(
         _seat(players[1], opening.game, seed, engines) as second,
     ):
         return referee(opening, (first, second), stop)
+
+
+@contextmanager
+def asking(player: Player, game: Game, seed: int) -> Iterator[Ask]:
+    """A function that gives the player's move. Outside a game, a forfeit is the user's error."""
+    with player.start(game, seed) as mover:
+        try:
+            yield lambda position: mover(position, None, threading.Event()).move
+        except ForfeitError as error:
+            raise InputError(f"{player.name} {error}") from None
 
 
 def plays_differently(player: Player, game: Game, games: Sequence[RecordedGame]) -> bool:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
+from scipy.stats import binomtest
 
 from ck_engine import Game, InputError, Move, Position
 from tuning.data.reading import read_positions
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.review.scoring import score_moves
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tuning.table import Table
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,6 @@ class Accuracy:
 
     def interval(self, share: float) -> tuple[float, float]:
         """Wilson's 95% interval. It takes the positions to be independent."""
-        from scipy.stats import binomtest
-
         test = binomtest(round(share * self.positions), self.positions)
         low, high = test.proportion_ci(method="wilson")
         return float(low), float(high)
@@ -43,11 +41,7 @@ class Accuracy:
         low, high = self.interval(share)
         return f"{share:.3f} (95% interval {low:.3f} to {high:.3f})"
 
-    def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        from tuning.table import Table
-
+    def table(self) -> Table:
         rows = [
             (name, share, *self.interval(share))
             for name, share in (("Good", self.good), ("Perfect", self.perfect))

@@ -8,8 +8,8 @@ from typing import Any
 from ck_engine import Game, InputError, Limit, Move, Position, Score, Searcher, SearchResult
 from ck_engine.game import describe_result
 from ck_engine.players import GradSpPlayer, Player, SearchPlayer, choose
+from tuning.players.games import asking
 from tuning.players.parsing import default_limit, one_limit
-from tuning.review.scoring import asking
 from tuning.review.shares import family_shares, line_end
 
 MAX_TREE_LEAVES = 100_000

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
+import pandas as pd
 
 from ck_engine import Game, InputError, Position
 from ck_engine.game import describe_result
@@ -20,9 +21,7 @@ from tuning.review.explain import analysis_limit
 from tuning.review.judging import Judge, JudgedMove
 from tuning.review.shares import as_words
 from tuning.review.solving import Oracle
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tuning.table import Table, format_table
 
 MAX_GAMES = 10_000
 _FEATURES_SHOWN = 2
@@ -70,12 +69,8 @@ class ReviewedGame:
             sentences.append(f"The scores are exact from move {searched + 1} on.")
         return " ".join(sentences)
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> Table:
         """A row for each move, with scores for the player who made it."""
-        import pandas as pd
-
-        from tuning.table import Table
-
         columns = ["no", "side", "move", "score", "better", "difference"]
         table = pd.DataFrame(map(self._row, self.moves), columns=columns)
         return Table.of(table, self.title, [self.verdict], game=self.position.game)
@@ -141,8 +136,6 @@ class Review:
         }
 
     def __str__(self) -> str:
-        from tuning.table import format_table
-
         parts = []
         for number, game in enumerate(self.games, start=1):
             table = game.table()

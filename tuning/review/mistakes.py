@@ -4,7 +4,9 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from ck_engine import Game, InputError, Limit, Searcher
 from ck_engine.game import replay
@@ -19,9 +21,7 @@ from tuning.data.replay import move_numbers
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.review.scoring import ScoredMove, score_moves
 from tuning.review.shares import as_words, by_family, difference, line_end
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tuning.table import Table
 
 OWN_GAMES = 20
 MAX_OWN_GAMES = 100_000
@@ -54,11 +54,7 @@ class Mistakes:
         culprits = Counter(next(iter(move.families)) for move in self.mistakes if move.families)
         return dict(culprits.most_common())
 
-    def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        from tuning.table import Table
-
+    def table(self) -> Table:
         rows = map(_cells, self.mistakes)
         table = pd.DataFrame(rows, columns=["position", "played", "best", "pulled_the_wrong_way"])
         heading, *notes = self._summary()

@@ -1,19 +1,16 @@
 """Putting positions to a player, and scoring its moves by perfect play."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ck_engine import Game, InputError, Move, Position, Solution
+from ck_engine import InputError, Move, Position, Solution
 from ck_engine.players import Player
 from tuning.data.record import Record, pons_score
-from tuning.players.referee import ForfeitError
+from tuning.players.games import Ask, asking
 from tuning.progress import Progress
 from tuning.review.solving import Oracle
 
-Ask = Callable[[Position], Move]
 _OUTCOME_OF_SIGN = {1: "win", 0: "draw", -1: "loss"}
 
 
@@ -77,16 +74,6 @@ class Scores:
         self.perfect += move.played_margin == move.best_margin
         if move.outcome != move.outcome_after:
             self.mistakes.append(move)
-
-
-@contextmanager
-def asking(player: Player, game: Game, seed: int) -> Iterator[Ask]:
-    """A function that gives the player's move. Outside a game, a forfeit is the user's error."""
-    with player.start(game, seed) as mover:
-        try:
-            yield lambda position: mover(position, None, threading.Event()).move
-        except ForfeitError as error:
-            raise InputError(f"{player.name} {error}") from None
 
 
 def score_moves(
