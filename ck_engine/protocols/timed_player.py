@@ -30,6 +30,7 @@ _FIRST_ANSWER_MARGIN = 0.05
 _LOADING_MARGIN = 0.25
 _UNLIMITED_SECONDS = 5.0
 _LONGEST_SECONDS = 1e6  # a longer wait would overflow on Windows
+_NO_LIMIT = Limit()
 
 
 class TimedPlayer:
@@ -59,7 +60,7 @@ class TimedPlayer:
         wait([self._search], max(due - time.monotonic(), 0))
 
     def move(
-        self, position: Position, seconds: float | None, asked: float, cap: Limit = Limit()
+        self, position: Position, seconds: float | None, asked: float, cap: Limit = _NO_LIMIT
     ) -> Reply:
         """A move within `seconds` of `asked`, the `time.monotonic()` at which its request was read.
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from scipy.stats import binomtest
 
 from ck_engine import Game, InputError, Move, Position
 from tuning.data.reading import read_positions
@@ -33,6 +32,8 @@ class Accuracy:
 
     def interval(self, share: float) -> tuple[float, float]:
         """Wilson's 95% interval. It takes the positions to be independent."""
+        from scipy.stats import binomtest
+
         test = binomtest(round(share * self.positions), self.positions)
         low, high = test.proportion_ci(method="wilson")
         return float(low), float(high)
