@@ -56,7 +56,7 @@ class States(Geometry):
         return {
             name: np.ravel(np.ravel_multi_index(kind.find(self, scan), self.shapes[name]))  # type: ignore[arg-type]
             for name, kind in self.kinds.items()
-            if self.game.gravity in kind.gravity
+            if kind.exists_in(self.game)
         }
 
     @cached_property

@@ -35,7 +35,7 @@ class Columns(Kind):
     """
 
     name = "columns"
-    gravity = (True,)
+    gravity = True
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

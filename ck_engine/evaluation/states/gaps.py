@@ -30,7 +30,7 @@ class Gaps(Kind):
     """The player's live lines again, by drops needed to fill them and squares playable now."""
 
     name = "gaps"
-    gravity = (True,)
+    gravity = True
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ck_engine.errors import InputError
 from ck_engine.evaluation.states.geometry import Bools, Geometry, Ints, Scan
+from ck_engine.game.rules import Game
 
 # A feature has a value for each state in each of four views: (seat, is that seat to move).
 VIEWS = ((0, False), (0, True), (1, False), (1, True))
@@ -58,11 +59,15 @@ class Kind(Group):
     """
 
     name: ClassVar[str]
-    gravity: ClassVar[tuple[bool, ...]] = (True, False)  # of the games that have this kind
+    gravity: ClassVar[bool | None] = None  # set if only games with it, or without, have this kind
 
     def __init__(self, geometry: Geometry, seat: int, section: str, numbers: Ints) -> None:
         shown = self.describe(geometry, seat)
         super().__init__(section, numbers[shown])
+
+    @classmethod
+    def exists_in(cls, game: Game) -> bool:
+        return cls.gravity in (None, game.gravity)
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

@@ -54,7 +54,7 @@ class Windows(Lines):
     """Without gravity: runs of K+1 squares whose two ends are empty, seen as lines are."""
 
     name = "windows"
-    gravity = (False,)
+    gravity = False
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

@@ -18,7 +18,7 @@ class Prospects(Kind):
     """
 
     name = "prospects"
-    gravity = (True,)
+    gravity = True
 
     @staticmethod
     def shape(geometry: Geometry) -> tuple[int, ...]:

@@ -43,7 +43,7 @@ class View:
         if name.startswith("_") or name not in self._states.kinds:
             raise AttributeError(f"a view has no {name!r}")
         kind = self._states.kinds[name]
-        if self.game.gravity not in kind.gravity:
+        if not kind.exists_in(self.game):
             raise InputError(f"view.{name} does not exist in {self.game.rules}")
         section, numbers = self._states.stored(name)
         setattr(self, name, kind(self._states, self._seat, section, numbers[self._number]))
