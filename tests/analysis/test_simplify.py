@@ -14,6 +14,7 @@ def test_planted_weights_come_back_as_whole_numbers():
     }
 
 
+@pytest.mark.slow
 def test_the_command_writes_weights_that_measure_as_it_says(ck):
     options = ("--depth", 1, "--pairs", 100)
     found = ck.json("simplify", "tuned", "--size", 12, "--size", 2, "--games", 600, *options)

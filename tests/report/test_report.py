@@ -30,16 +30,16 @@ def engine(values):
 
 def test_a_match_is_shown_once_and_says_who_searched_how_deep(small_run):
     text = (small_run.path / "report.html").read_text(encoding="utf-8")
-    assert text.count("<td>against winpaths, both at depth 4</td>") == 1
-    assert "<td>against winpaths, both at depth 6</td>" in text
-    assert "<td>against the starting weights" not in text
+    assert text.count(">against winpaths, both at depth 4</td>") == 1
+    assert ">against winpaths, both at depth 6</td>" in text
+    assert ">against the starting weights" not in text
 
 
 def test_an_engines_parameters_are_reported_and_swept():
     parameters = {"center": {"start": 0, "min": -2, "max": 2, "integer": True}}
     study = Study(engine=engine, parameters=parameters, games=100, confirmation_games=0)
     run = tuning.tune(study, "mine")
-    assert "<td>center</td>" in Path("mine/report.html").read_text(encoding="utf-8")
+    assert ">center</td>" in Path("mine/report.html").read_text(encoding="utf-8")
     assert run.importances().to_dict() == {"center": 1}
     table = tuning.sweep(run, "center", [run.parameters["center"], -2], pairs=15)
     assert table.elo[0] == 0 > table.elo[1]
@@ -47,6 +47,18 @@ def test_an_engines_parameters_are_reported_and_swept():
         tuning.sweep(run, "centre", [1])
     with pytest.raises(InputError, match="not weights"):
         tuning.ablate(run)
+
+
+@pytest.mark.slow
+def test_the_tables_of_the_last_release_reach_the_report_with_sound_errors():
+    run = tuning.Run(
+        shutil.copytree(Path(__file__).parents[1] / "fixtures/format-2/weights", "run")
+    )
+    tables = run.ablations().values()
+    for table in tables:
+        assert table.elo_error.equals((table.elo_high - table.elo_low) / 2)
+    assert sum("families" in table.conditions for table in tables) == 1
+    assert text_of(run).count("could make these intervals too narrow") == 2
 
 
 def test_an_unfinished_run_is_analyzed_as_unconfirmed(small_run):

@@ -87,6 +87,11 @@ def test_an_index_of_names_is_a_column():
     assert format_table(matrix).split()[:3] == ["a_b", "c", "a_b"]
 
 
+def test_a_series_is_a_table_of_one_column():
+    shares = pd.Series({"span": 0.75, "tail": 0.25}, name="importance")
+    assert format_table(shares, "csv") == ",importance\nspan,0.75\ntail,0.25\n"
+
+
 def test_unknown_formats_are_refused(table):
     with pytest.raises(InputError, match="must end in"):
         write_table(table, "table.xlsx")

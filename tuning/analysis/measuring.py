@@ -9,6 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.players import Player, short_hash
 from tuning.arena.arena import Arena
@@ -131,6 +133,7 @@ def analysis_of(
             journal = None
         folder = run.path if run else Path(stack.enter_context(tempfile.TemporaryDirectory()))
         arena = stack.enter_context(Arena(workers, scheduler, progress))
+        stack.enter_context(threadpool_limits(1))  # on small matrices, BLAS threads only wait
         yield Analysis(name, run, journal, folder / "retuned", arena, pairs, openings, seed)
 
 

@@ -18,7 +18,7 @@ from tuning.study.folder import REPORT_NAME, STUDY_NAME
 from tuning.study.own_engine import value_text
 from tuning.study.prepare import portable_toml
 from tuning.study.run import Run
-from tuning.table import Table, columns_of, footnotes
+from tuning.table import Table, as_html
 
 _WEIGHTS_SHOWN, _TUPLES_SHOWN, _ROWS_SHOWN = 25, 18, 200
 _WIDE = (8.5, 3.8)
@@ -41,7 +41,7 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     environment.filters |= {
-        helper.__name__: helper for helper in (columns_of, footnotes, tuple_board, tuple_meaning)
+        helper.__name__: helper for helper in (as_html, tuple_board, tuple_meaning)
     }
     template = Path(__file__).with_name("page.html.jinja").read_text(encoding="utf-8")
     again = ["ck", "tune", f"./{run.name}/{STUDY_NAME}", "--out", f"./{run.name}-again"]
