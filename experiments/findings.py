@@ -10,8 +10,7 @@ from tables import elo, show
 
 import tuning
 from ck_engine import Limit, Searcher, Switches, Weights, weights_for
-from tuning import plots
-from tuning.stats.estimate import Estimate
+from tuning import Estimate, plots
 
 STUDIES = Path(__file__).with_name("studies")
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"

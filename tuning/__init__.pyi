@@ -18,6 +18,7 @@ from .review.games import Review as Review, review_games as review_games
 from .review.mistakes import Mistakes as Mistakes, find_mistakes as find_mistakes
 from .review.notebook import step_through as step_through
 from .stats.elo import Pentanomial as Pentanomial, Trinomial as Trinomial
+from .stats.estimate import Estimate as Estimate
 from .stats.sprt import Sprt as Sprt
 from .study.run import Run as Run
 from .study.settings import Study as Study
