@@ -78,9 +78,8 @@ class Shares:
             parts += [rows.head(_PAIRS_SHOWN).text()] if len(rows) else []
         if len(pairs):
             parts.append(
-                f"Each list has up to {_PAIRS_SHOWN} of the {len(pairs)} pairs, chosen by size "
-                "alone. Clear means that the 95% interval leaves\nout zero, as about one in twenty "
-                "does by luck."
+                f"The lists are chosen by size alone, up to {_PAIRS_SHOWN} of each sign. A pair is "
+                "clear if its 95% interval\nleaves out zero, which happens to one in twenty by luck."
             )
         return "\n\n".join(parts)
 
