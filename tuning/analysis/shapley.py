@@ -79,7 +79,7 @@ class Shares:
         if len(pairs):
             parts.append(
                 f"The lists are chosen by size alone, up to {_PAIRS_SHOWN} of each sign. A pair is "
-                "clear if its 95% interval\nleaves out zero, which happens to one in twenty by luck."
+                "clear if its 95% interval\nleaves out zero, as one in twenty does by luck."
             )
         return "\n\n".join(parts)
 
