@@ -26,6 +26,8 @@ class UnknownFormatError(InputError):
 class Journal:
     """A last line without its line end was cut off by a kill, and does not count."""
 
+    holds: str  # what it is the journal of, for messages
+
     def __init__(self, path: Path) -> None:
         self.path, self.folder = path, path.parent
         self._length = 0  # of the whole lines, in bytes
@@ -79,6 +81,19 @@ class Journal:
             yield
         finally:
             lock.release()
+
+    def check_free(self, *names: str) -> None:
+        """Refuse to begin in a folder that has other work's files with these names or patterns."""
+        for path in (path for name in names for path in self.folder.glob(name)):
+            raise InputError(
+                f"{self.folder} already has a {path.name} that is not from this {self.holds}; "
+                "choose another folder"
+            )
+
+    def differs(self, how: str) -> InputError:
+        return InputError(
+            f"{self.folder} holds a different {self.holds}: {how}; choose another folder"
+        )
 
     def _unread_lines(self) -> Iterator[bytes]:
         if self.path.exists():

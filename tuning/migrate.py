@@ -4,7 +4,6 @@ Both earlier releases call themselves 0.1.0. The first wrote runs in format 1. T
 runs in format 1 or 2, and match folders in format 1. Files are upgraded as they are read.
 """
 
-import hashlib
 import json
 import logging
 import marshal
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ck_engine.players import Player, SearchPlayer
+from ck_engine.text import checksum
 from tuning.journal import Entry
 
 RUN_FORMAT = 3
@@ -167,25 +167,21 @@ def _fingerprint(player: Any) -> str:
     """How a match described its players, and a run its engine."""
     if isinstance(player, SearchPlayer):
         content = repr((player.weights.nonzero(), player.weights.custom.digest)).encode()
-        return f"{player} {_digest(content)}"
+        return f"{player} {checksum(content)}"
     if hasattr(player, "files"):
-        return f"{player.description} {_digest(player.files[0].read_bytes())}"
+        return f"{player.description} {checksum(player.files[0].read_bytes())}"
     if code := getattr(getattr(player, "function", None), "__code__", None):
         constants = [value for value in code.co_consts if isinstance(value, int | float | str)]
-        return f"{player} {_digest(marshal.dumps((code.co_code, code.co_names, constants), 0))}"
+        return f"{player} {checksum(marshal.dumps((code.co_code, code.co_names, constants), 0))}"
     return str(player)
 
 
 def _is_opponent(player: Any, text: str, old: str) -> bool:
     """Whether a run described this opponent as `old`, when its study wrote `text`."""
     if isinstance(player, SearchPlayer):
-        weights = _digest(json.dumps(player.weights.nonzero(), sort_keys=True).encode())
+        weights = checksum(json.dumps(player.weights.nonzero(), sort_keys=True).encode())
         switches = str(player.switches).replace(", selective=True", "")
         return old == f"{weights} {player.limit} {switches}"
     if hasattr(player, "files"):  # the first release stored no options
         return old == player.description or (":" not in old and player.text in text)
     return old == str(player)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

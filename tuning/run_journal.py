@@ -46,9 +46,11 @@ _KEYS: dict[str, dict[str, Any]] = {
 
 
 class RunJournal(Journal):
+    holds = "study"
+
     def __init__(self, folder: Path) -> None:
         self.entries: list[Entry] = []
-        super().__init__(folder / RECORD_NAME)
+        super().__init__(folder.expanduser() / RECORD_NAME)
 
     @property
     def header(self) -> Entry:
@@ -153,6 +155,12 @@ class RunJournal(Journal):
                 "of the run's folder, and name it as a file to play it"
             )
         return values
+
+    def weights(self, source: dict[str, Any]) -> Weights:
+        """The result, as weights that say where they came from."""
+        if not self.has_weights:
+            raise InputError(f"{self.folder}: holds an engine's parameters, not weights")
+        return self.result().with_source(source)
 
     def snapshot_path(self, games: int) -> Path:
         """Each has a name of its own, so that a kill never leaves the journal without one."""

@@ -149,6 +149,12 @@ class Weights(Mapping[str, float]):
         weights.array.flags.writeable = False
         return weights
 
+    def with_source(self, source: Mapping[str, Any]) -> "Weights":
+        """A copy that says where it came from."""
+        weights = copy.copy(self)
+        weights.source = dict(source)
+        return weights
+
     def with_tuples(self, shapes: Iterable[str] | bool = True) -> "Weights":
         """A copy with these shapes of tuples and no others. New ones weigh zero."""
         kept = {

@@ -7,7 +7,9 @@ from .packed import (
     decode_move as decode_move,
     encode_move as encode_move,
     encode_moves as encode_moves,
+    padded as padded,
     replay as replay,
+    unpadded as unpadded,
 )
 from .position import as_text as as_text, describe_result as describe_result, set_up as set_up
 from .rules import (

@@ -4,7 +4,7 @@ A move's number is twice its square (`column * height + row`), plus one for a ne
 of different lengths are padded with NO_MOVE.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,21 @@ def encode_move(position: Position, move: Move) -> int:
 def decode_move(game: Game, code: int) -> Move:
     column, row = divmod(int(code) // 2, game.height)
     return Move(column, None if game.gravity else row, bool(code % 2))
+
+
+def padded(rows: Sequence[Sequence[int]] | NDArray[np.uint16], width: int) -> NDArray[np.uint16]:
+    """Rows of move numbers, of any lengths, as one array."""
+    moves = np.full((len(rows), width), NO_MOVE, np.uint16)
+    if isinstance(rows, np.ndarray):
+        moves[:, : rows.shape[1]] = rows
+        return moves
+    for row, numbers in zip(moves, rows, strict=True):
+        row[: len(numbers)] = numbers
+    return moves
+
+
+def unpadded(moves: NDArray[np.uint16]) -> list[list[int]]:
+    return [row[row != NO_MOVE].tolist() for row in moves]
 
 
 def replay(game: Game, codes: Iterable[int]) -> Position:

@@ -7,11 +7,13 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from simulated import SimulatedArena, kite, kite_study, simulate, study_run
 
 from ck_engine import InputError, Weights, weights_for
 from tuning import Run, Study, export_weights, play_match
+from tuning.optimizers.objective import Objective
 from tuning.run_journal import RunJournal
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -179,3 +181,19 @@ def test_a_changed_engine_or_opponent_never_gets_the_old_results(role, hidden_pu
     Path("helper.py").write_text("raise SystemExit")
     with pytest.raises(InputError, match=f"its {role}s? changed"):
         study_run(study)
+
+
+def test_a_few_more_games_of_auto_are_averaged_with_the_earlier_run(monkeypatch):
+    study = QUICK.replace(games=2000, confirmation_games=0)
+    before = study_run(study).weights.array
+    check = Objective.check
+    monkeypatch.setattr(Objective, "check", lambda *all: abs(check(*all)))  # no stage is dropped
+    after = study_run(study.replace(games=2100)).weights.array
+    assert 0 < np.linalg.norm(after - before) < 0.15 * np.linalg.norm(before)
+
+
+def test_a_folder_in_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
+    simulate(kite_study(games=100), "~/run")
+    assert (Run("~/run").games, os.listdir()) == (100, ["home"])

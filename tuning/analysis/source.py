@@ -1,6 +1,5 @@
 """The weights under study, from a run, a weights file or a built-in."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +8,11 @@ from typing import TypeAlias
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.players import (
     SearchPlayer,
-    built_in_name,
     carried_over,
     parse_spec,
     stored_weights,
 )
-from tuning.players.parsing import default_limit, game_for, one_limit
-from tuning.run_journal import RECORD_NAME
+from tuning.players.parsing import default_limit, game_for, journal_of, one_limit
 from tuning.study.run import Run
 
 SourceLike: TypeAlias = str | Path | Run | Weights
@@ -70,6 +67,5 @@ def run_of(source: SourceLike) -> Run | None:
     """The run that a source is or names, if any."""
     if not isinstance(source, str | Path):
         return source if isinstance(source, Run) else None
-    name = parse_spec(str(source)).name
-    is_run = not built_in_name(name) and os.path.isfile(os.path.join(name, RECORD_NAME))
-    return Run(name) if is_run else None
+    journal = journal_of(parse_spec(str(source)).name)
+    return Run.of(journal) if journal else None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ck_engine import Game, Switches
 from ck_engine.evaluation import preset
-from ck_engine.game import NO_MOVE, encode_moves, replay
+from ck_engine.game import encode_moves, padded, replay, unpadded
 from ck_engine.players import Player, RandomPlayer, SearchPlayer, short_hash
 from ck_engine.search import Games, Side, Stop, finish_games
 from tuning.arena.openings import MAX_OPENINGS, Book, Moves
@@ -108,8 +108,7 @@ class Batch:
         """Outside engines come from `engines`, or else last only for this batch."""
         started, count = time.perf_counter(), len(self)
         opening, a_seats = np.divmod(np.arange(count), 1 + self.paired)
-        moves = np.full((count, self.game.area), NO_MOVE, np.uint16)
-        moves[:, : self.openings.moves.shape[1]] = self.openings.moves[opening]
+        moves = padded(self.openings.moves[opening], self.game.area)
         points, work = np.zeros(count, np.int8), np.zeros((2, 3), np.int64)
         seeds = self._seeds(self.first + opening, a_seats)
         games = Games(moves, a_seats.astype(np.int8), seeds, points, work)
@@ -129,10 +128,8 @@ class Batch:
         opening, a_seats = np.divmod(np.arange(len(played.points)), 1 + self.paired)
         places = played.places[opening]
         lengths, seeds = self.openings.lengths[places - self.first], self._seeds(places, a_seats)
-        return [
-            RecordedGame(row[row != NO_MOVE].tolist(), int(length), int(seat) ^ side, int(seed))
-            for row, length, seat, seed in zip(played.moves, lengths, a_seats, seeds, strict=True)
-        ]
+        columns = lengths.tolist(), (a_seats ^ side).tolist(), seeds.tolist()
+        return list(map(RecordedGame, unpadded(played.moves), *columns))
 
     def _seeds(self, places: NDArray[np.int64], a_seats: NDArray[np.int64]) -> NDArray[np.uint64]:
         return (2 * (int(self.seed) * MAX_OPENINGS % 2**61 + places) + a_seats).astype(np.uint64)

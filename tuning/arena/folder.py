@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ck_engine import Game, InputError
-from ck_engine.game import NO_MOVE, check_games
+from ck_engine.game import check_games, padded, unpadded
 from ck_engine.players import Player
 from ck_engine.text import read_text, write_text
 from tuning import migrate
@@ -32,6 +32,8 @@ class MatchJournal(Journal):
     Batch n of the arena is `pairings[n]`.
     """
 
+    holds = "match"
+
     def __init__(
         self,
         folder: Path,
@@ -51,12 +53,12 @@ class MatchJournal(Journal):
         self.folder, self.book = folder, None
         earlier = None
         if not (folder / SETTINGS_NAME).exists():
-            self._check_free()
+            self.check_free(PAIRS_NAME, GAMES_NAME, RESULT_NAME, RECORD_NAME)
         elif (folder / PAIRS_NAME).exists() and (folder / PAIRS_NAME).stat().st_size:
             earlier, self.book = self._read_settings()
             for key, value in settings.items():
                 if (old := earlier["settings"].get(key)) != value:
-                    raise self._differs(f"its {key} was {old}, not {value}")
+                    raise self.differs(f"its {key} was {old}, not {value}")
         super().__init__(folder / PAIRS_NAME)
         if earlier:
             self._check_players(earlier)
@@ -77,9 +79,9 @@ class MatchJournal(Journal):
                 if place in (pairing := self._pairings[number]) and len(games) < _REPLAYED_GAMES:
                     games += batches[number].recorded(played, pairing.index(place))
             if plays_differently(player, self._game, games[:_REPLAYED_GAMES]):
-                raise self._differs(f"player {place + 1}, {player.name}, now makes other moves")
+                raise self.differs(f"player {place + 1}, {player.name}, now makes other moves")
         openings = {"description": book.description, "is_automatic": book.is_automatic}
-        document = self._document | {"openings": openings | {"moves": _as_lists(book.moves)}}
+        document = self._document | {"openings": openings | {"moves": unpadded(book.moves)}}
         write_text(self.folder / SETTINGS_NAME, json.dumps(document) + "\n")
 
     def parts(self) -> Iterator[tuple[int, Played]]:
@@ -91,7 +93,7 @@ class MatchJournal(Journal):
             "players": self._pairings[number],
             "start": int(played.places[0]),
             "points": played.points.tolist(),
-            "moves": _as_lists(played.moves),
+            "moves": unpadded(played.moves),
             "work": played.work.tolist(),
             "clock": played.clock.tolist(),
             "fallbacks": played.fallbacks.tolist(),
@@ -128,26 +130,16 @@ class MatchJournal(Journal):
             raise ValueError
         self._parts[(a, b), start] = played
 
-    def _check_free(self) -> None:
-        for name in (PAIRS_NAME, GAMES_NAME, RESULT_NAME, RECORD_NAME):
-            if (self.folder / name).exists():
-                raise InputError(
-                    f"{self.folder} has a {name} from something else; choose another folder"
-                )
-
     def _check_players(self, earlier: dict[str, Any]) -> None:
         """Players may join, and those that have not played yet may change."""
         for pairing in sorted({pairing for pairing, _ in self._parts}):
             if pairing not in self._pairings or pairing[1] >= len(earlier["identities"]):
-                raise self._differs(f"players {pairing[0] + 1} and {pairing[1] + 1} met in it")
+                raise self.differs(f"players {pairing[0] + 1} and {pairing[1] + 1} met in it")
             for place in pairing:
                 if earlier["identities"][place] != self._players[place].identity:
                     old, new = earlier["players"][place], self._document["players"][place]
                     change = f"was {old}, not {new}" if old != new else f"has changed: {new}"
-                    raise self._differs(f"player {place + 1} {change}")
-
-    def _differs(self, how: str) -> InputError:
-        return InputError(f"{self.folder} holds a different match: {how}; choose another folder")
+                    raise self.differs(f"player {place + 1} {change}")
 
     def _read_settings(self) -> tuple[dict[str, Any], Book]:
         path = self.folder / SETTINGS_NAME
@@ -165,13 +157,7 @@ class MatchJournal(Journal):
         raise InputError(f"{path}: damaged, or in a later format than {FORMAT}")
 
 
-def _as_lists(moves: Moves) -> list[list[int]]:
-    return [row[row != NO_MOVE].tolist() for row in moves]
-
-
 def _as_rows(game: Game, lists: list[list[int]]) -> Moves:
-    moves = np.full((len(lists), game.area), NO_MOVE, np.uint16)
-    for row, numbers in zip(moves, lists, strict=True):
-        row[: len(numbers)] = numbers
+    moves = padded(lists, game.area)
     check_games(game, moves)
     return moves

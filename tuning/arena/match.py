@@ -61,7 +61,7 @@ class Match:
         losses, draws, wins = np.bincount(played.points, minlength=3).tolist()
         nodes, depths, moves = played.work.T
         book, counts = batch.openings, played.pair_counts()
-        is_decided = sprt and sprt.decision(sprt.llr(Pentanomial(counts)))
+        is_decided = sprt and sprt.decides(Pentanomial(counts))
         outside = [player for player in (batch.a, batch.b) if isinstance(player, OutsidePlayer)]
         return cls(
             a=str(batch.a),
@@ -185,7 +185,7 @@ class Match:
                 "More pairs get longer openings, and Elo depends on their length; "
                 f"--openings {self.automatic_length} fixes it."
             )
-        is_decided = self.sprt and self.sprt.decision(self.sprt.llr(self.stats))
+        is_decided = self.sprt and self.sprt.decides(self.stats)
         pairs, asked = self.games // 2, self.asked_pairs
         if pairs < asked and not (is_decided or self.stopped):
             notes.append(f"There are only {pairs:,} openings, fewer than the {asked:,} asked for.")

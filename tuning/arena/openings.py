@@ -1,6 +1,5 @@
 """Openings: distinct, undecided, as short as gives enough of them, and split three ways."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Iterator
@@ -13,15 +12,12 @@ from numpy.typing import NDArray
 
 from ck_engine import Game, InputError
 from ck_engine.errors import quoted, unknown
-from ck_engine.game import NO_MOVE
+from ck_engine.game import NO_MOVE, padded
 from ck_engine.search import screen_openings
-from ck_engine.text import parse_count
+from ck_engine.text import checksum, parse_count
 from tuning.data.reading import read_openings
-from tuning.data.replay import position_keys
+from tuning.data.replay import Keys, Moves, position_keys
 from tuning.progress import Progress
-
-Moves = NDArray[np.uint16]
-Keys = NDArray[np.uint64]
 
 TUNING, SELECTION, HELD_OUT = "tuning", "selection", "held-out"
 # An opening's hash, modulo 100, puts it in one set for good, whatever the seed. The held-out set
@@ -74,9 +70,7 @@ class Book:
         added = other.moves[is_new][: max(len(other) - len(self), 0)]
         if not len(added):
             return self
-        moves = np.full((len(self) + len(added), game.area), NO_MOVE, np.uint16)
-        moves[: len(self), : self.moves.shape[1]] = self.moves
-        moves[len(self) :, : added.shape[1]] = added
+        moves = np.vstack([padded(self.moves, game.area), padded(added, game.area)])
         lengths = Book(moves, "").lengths
         shortest, longest = lengths.min(), lengths.max()
         description = other.description
@@ -117,8 +111,7 @@ class OpeningChoice:
         """What a match's folder remembers of the choice."""
         source = "automatic" if self.source is None else self.source
         if isinstance(self.source, str):
-            digest = hashlib.sha256(Path(self.source).read_bytes()).hexdigest()
-            source = f"a file with hash {digest[:16]}"
+            source = f"a file with hash {checksum(Path(self.source).read_bytes())}"
         return {
             "choice of openings": source,
             "opening set": self.part,

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from ck_engine import Game, Position
 from ck_engine.game import NO_MOVE, decode_move, replay
 from tuning.arena.batch import Played
+from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS
 
-_RESULTS = ("0-1", "1/2-1/2", "1-0")  # by the first player's half points
+_RESULTS = (SECOND_WINS, DRAW, FIRST_WINS)  # by the first player's half points
 
 
 def game_lines(

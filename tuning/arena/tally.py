@@ -29,8 +29,7 @@ class Tally:
             if self.batch.paired:
                 self.pair_counts += part.pair_counts()
             if self.sprt and self.finished % SPRT_PAIRS == 0:
-                llr = self.sprt.llr(Pentanomial(self.pair_counts))
-                self.is_decided = self.sprt.decision(llr) is not None
+                self.is_decided = self.sprt.decides(Pentanomial(self.pair_counts))
 
     def missing(self) -> Iterator[Batch]:
         """What is left to play, in parts that never span a check of the test."""

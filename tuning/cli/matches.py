@@ -178,6 +178,7 @@ def _check_files(out: Path | None, outputs: list[Path | None], inputs: list[obje
     from tuning.arena.folder import PAIRS_NAME, SETTINGS_NAME
 
     if out and any(outputs):  # they may lie in it
+        out = out.expanduser()
         out.mkdir(parents=True, exist_ok=True)
         outputs = [*outputs, out / PAIRS_NAME, out / SETTINGS_NAME]
     check_outputs(outputs, inputs)

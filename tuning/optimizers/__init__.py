@@ -18,6 +18,8 @@ OPTIMIZERS = {
 }
 # These learn weights from the positions of self-play. The others see only who won.
 TRAINERS = ("regression", "td")
+FIT_DATA = ("regression", "auto")
+LEARN_TUPLES = ("td",)  # and since tuples belong to one board, these take only one game
 
 
 def optimizer_module(name: str) -> ModuleType:

@@ -103,8 +103,10 @@ class Objective:
         end = self._end
         self._end = end if games is None else self.played + games
         self._begin(name)
-        yield
-        self._end = end
+        try:
+            yield
+        finally:
+            self._end = end
 
     def fresh_openings(self, count: int) -> int:
         """The first of `count` openings that come next in the book."""

@@ -105,11 +105,11 @@ class Tunable(ABC, Generic[Values]):
         return [self.at(point) for point in points]
 
     def around(self, origin: Values) -> "Tunable[Values]":
-        """The same thing with another origin. Only a study that is extended needs this."""
+        """The same thing with another origin. Only the tunable of a study needs this."""
         raise NotImplementedError
 
     def toward(self, values: Values, share: float) -> Values:
-        """That share of the way from the origin to `values`. Likewise for an extended study."""
+        """That share of the way from the origin to `values`. Likewise only for a study's."""
         raise NotImplementedError
 
     def clip(self, point: Floats) -> Floats:

@@ -86,11 +86,7 @@ def make_player(player: PlayerLike, game: Game, limit: Limit, folder: Path | Non
 def weights_of(name: str, game: Game) -> Weights:
     """The weights of a built-in, a file or a run. A run's are those that its journal gives."""
     if journal := journal_of(name):
-        if not journal.has_weights:
-            raise InputError(f"{name}: holds an engine's parameters, not weights")
-        weights = journal.result()
-        weights = weights.with_array(weights.array)
-        weights.source = {"unconfirmed": not journal.is_finished}
+        weights = journal.weights({"unconfirmed": not journal.is_finished})
         return carried_over(name, weights, game)
     return stored_weights(name, game)
 

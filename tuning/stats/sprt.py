@@ -65,6 +65,9 @@ class Sprt:
             raise InputError("a log-likelihood ratio cannot be NaN")
         return "H0" if llr <= self.bounds[0] else "H1" if llr >= self.bounds[1] else None
 
+    def decides(self, result: Results) -> bool:
+        return self.decision(self.llr(result)) is not None
+
     def to_dict(self, result: Results) -> dict[str, object]:
         llr = self.llr(result)
         return {"llr": llr, "decision": self.decision(llr), "sprt": vars(self)}

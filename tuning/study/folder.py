@@ -1,6 +1,5 @@
 """A run's folder: its files, and the guard that keeps one run from overwriting another."""
 
-import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from ck_engine import InputError, Weights, __version__
 from ck_engine.evaluation import base_names, to_document
-from ck_engine.text import write_text
+from ck_engine.text import checksum, write_text
 from tuning import migrate
 from tuning.arena.folder import PAIRS_NAME, SETTINGS_NAME
 from tuning.journal import LOCK_NAME
@@ -38,18 +37,9 @@ def opened(plan: Plan, out: Path | None) -> RunJournal:
     if journal.entries:
         _check_same(plan, journal)
         journal.result()  # refuses a file that was edited, which resuming would overwrite
-        return journal
-    for name in (*_DERIVED, SETTINGS_NAME, PAIRS_NAME):
-        for path in journal.folder.glob(name):
-            raise InputError(
-                f"{journal.folder} already has a {path.name} that is not from this run; choose "
-                "another folder"
-            )
+    else:
+        journal.check_free(*_DERIVED, SETTINGS_NAME, PAIRS_NAME)
     return journal
-
-
-def another_study(journal: RunJournal, how: str) -> InputError:
-    return InputError(f"{journal.folder} holds a different study: {how}; choose another folder")
 
 
 def begin(plan: Plan, journal: RunJournal) -> None:
@@ -89,7 +79,8 @@ def missing(journal: RunJournal) -> list[Path]:
 def remove(journal: RunJournal, folders: list[Path]) -> None:
     """Take back what a study wrote, if it is refused before its first tuning game."""
     for name in (*_DERIVED, RECORD_NAME, LOCK_NAME):
-        (journal.folder / name).unlink(missing_ok=True)
+        for path in journal.folder.glob(name):
+            path.unlink()
     with suppress(OSError):
         for folder in folders:
             folder.rmdir()
@@ -97,9 +88,7 @@ def remove(journal: RunJournal, folders: list[Path]) -> None:
 
 def _write_values(plan: Plan, path: Path, values: Values, source: dict[str, Any]) -> None:
     if isinstance(values, Weights):
-        weights = values.with_array(values.array)
-        weights.source = source
-        weights.save(path)
+        values.with_source(source).save(path)
         return
     document = {"format": 1, "game": str(plan.games[0]), "engine": plan.settings.get("engine")}
     document |= {"dir": plan.settings.get("engine_dir"), "time": plan.settings.get("time")}
@@ -110,7 +99,7 @@ def _write_values(plan: Plan, path: Path, values: Values, source: dict[str, Any]
 def _default_folder(plan: Plan) -> Path:
     """Named by the study's content, so that the same command resumes and another never collides."""
     content = json.dumps([plan.identity, plan.budget], sort_keys=True)
-    digest = hashlib.sha256(content.encode()).hexdigest()
+    digest = checksum(content.encode())
     return Path("runs", f"{plan.games[0]}-{plan.optimizer_name}-{digest[:6]}")
 
 
@@ -121,7 +110,7 @@ def _check_same(plan: Plan, journal: RunJournal) -> None:
         if old.get(key) != new.get(key) and key != "feature files":
             change = f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
             is_shown = key not in _UNSHOWN and " " not in key
-            raise another_study(journal, change if is_shown else f"its {key} changed")
+            raise journal.differs(change if is_shown else f"its {key} changed")
     if isinstance(plan.start, Weights):
         names, known = set(journal.header["names"]), set(base_names(plan.start))
         tuned = known.intersection(parameter.name for parameter in plan.tunable.parameters)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ck_engine import Game, InputError
-from ck_engine.game import NO_MOVE, check_games
+from ck_engine.game import check_games, padded, unpadded
 from tuning.journal import Entry
 from tuning.optimizers.objective import Outcome, Question
 
@@ -11,11 +11,7 @@ from tuning.optimizers.objective import Outcome, Question
 def encode_outcome(outcome: Outcome, question: Question) -> dict[str, object]:
     stored: dict[str, object] = {"points": "".join(map(str, outcome.points.tolist()))}
     if outcome.moves is not None:
-        lengths = (outcome.moves != NO_MOVE).sum(axis=1)
-        stored["moves"] = [
-            row[:length].astype(">u2").tobytes().hex()
-            for row, length in zip(outcome.moves, lengths, strict=True)
-        ]
+        stored["moves"] = [np.array(row, ">u2").tobytes().hex() for row in unpadded(outcome.moves)]
     if isinstance(question.player, dict):  # an engine's values, for their importances
         sides = question.player, question.opponent
         stored["sides"] = [[*side.values()] if isinstance(side, dict) else None for side in sides]
@@ -23,13 +19,12 @@ def encode_outcome(outcome: Outcome, question: Question) -> dict[str, object]:
 
 
 def decode_outcome(stored: Entry, question: Question, games: tuple[Game, ...]) -> Outcome:
-    moves = np.full((question.openings, max(game.area for game in games)), NO_MOVE, np.uint16)
     try:
         points = np.array(["012".index(digit) for digit in stored["points"]], np.int8)
         if question.paired:
             return Outcome(points)
-        for row, text in zip(moves, stored["moves"], strict=True):
-            row[: len(text) // 4] = np.frombuffer(bytes.fromhex(text), ">u2")
+        rows = [np.frombuffer(bytes.fromhex(text), ">u2").tolist() for text in stored["moves"]]
+        moves = padded(rows, max(game.area for game in games)).reshape(question.openings, -1)
     except (KeyError, TypeError, ValueError):
         raise InputError("a step's outcomes are damaged") from None
     for number, game in enumerate(games):

@@ -1,6 +1,5 @@
 """Reading a study's settings, once: everything that they name is opened and checked."""
 
-import hashlib
 import json
 import logging
 import traceback
@@ -13,11 +12,11 @@ from ck_engine import Family, Game, InputError, Weights
 from ck_engine.errors import located
 from ck_engine.evaluation import TUPLES, FamilyTable, family_of, select, tabulate
 from ck_engine.players import Player
-from ck_engine.text import read_text
+from ck_engine.text import checksum, read_text
 from tuning import migrate
 from tuning.data.examples import Examples, examples
 from tuning.data.reading import MAX_MEGABYTES
-from tuning.optimizers import optimizer_module
+from tuning.optimizers import LEARN_TUPLES, optimizer_module
 from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
@@ -70,7 +69,7 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         start, tunable = _weights_to_tune(study, games, identity)
         if isinstance(study.start, Weights):
             settings["start"] = migrate.FROM_PYTHON
-    if not (tunable.size or study.optimizer == "td"):
+    if not (tunable.size or study.optimizer in LEARN_TUPLES):
         raise InputError(f"everything that {study.optimizer} can move is frozen: nothing to tune")
     opponents = tuple(
         tunable.first_player if text == START else players.get(str(place), text)
@@ -117,12 +116,10 @@ def _identity(study: Study, players: dict[str, Player]) -> dict[str, Any]:
     identity.setdefault("sampler", sampler and type(sampler).__name__)
     identity.setdefault("search", "families")
     if isinstance(study.openings, str):
-        identity["openings"] = _digest(read_text(Path(study.openings), MAX_MEGABYTES))
+        identity["openings"] = _file_digest(study.openings)
     if study.data:
         with located("data"):
-            identity["data"] = [
-                _digest(read_text(Path(file), MAX_MEGABYTES)) for file in study.data
-            ]
+            identity["data"] = list(map(_file_digest, study.data))
     return identity
 
 
@@ -199,7 +196,7 @@ def _with_tuples(study: Study, start: Weights) -> Weights:
         raise InputError(f'tuple_shapes: needs families = ["{ALL}", "{TUPLES}"]')
     if not is_named or (start.tuples and not shapes):
         return start
-    if study.optimizer != "td":
+    if study.optimizer not in LEARN_TUPLES:
         raise InputError(f"families: {study.optimizer} cannot learn {TUPLES}; choose optimizer td")
     with located("tuple_shapes" if shapes else "families"):
         start = start.with_tuples(shapes or True)
@@ -253,5 +250,9 @@ def _starting_weights(
     )
 
 
+def _file_digest(path: str) -> str:
+    return _digest(read_text(Path(path), MAX_MEGABYTES, errors="surrogateescape"))
+
+
 def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return checksum(json.dumps(content, sort_keys=True).encode())

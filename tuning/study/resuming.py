@@ -51,8 +51,9 @@ class Resuming(Objective):
         self._first = self._changed_at = self._stored_at = before.games
         origin = before.latest if self._first else plan.tunable.origin
         self._was_tuned = not are_equal(origin, plan.tunable.origin)
+        self._around_origin = plan.tunable.around(origin)  # a stage may move `tunable` on
         super().__init__(
-            plan.tunable.around(origin),
+            self._around_origin,
             arena,
             plan.games,
             budget["budget"] - self._first,
@@ -83,7 +84,7 @@ class Resuming(Objective):
         """
         if not self._was_tuned:
             return self.best
-        return self.tunable.toward(self.best, self.budget / (self._first + self.budget))
+        return self._around_origin.toward(self.best, self.budget / (self._first + self.budget))
 
     def recommend(self, x: Any) -> None:
         best = self.best
@@ -161,7 +162,7 @@ class Resuming(Objective):
 
     def _measure(self, is_last: bool = False) -> None:
         if self._is_checkpoint_due() or (is_last and self._changed_at > self._measured_at):
-            self._checkpoint(self.result if self.played else self.tunable.origin)
+            self._checkpoint(self.result if self.played else self._around_origin.origin)
             self._measured_at = self.total
 
     def _is_checkpoint_due(self) -> bool:

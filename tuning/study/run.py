@@ -92,16 +92,12 @@ class Run:
     @cached_property
     def weights(self) -> Weights:
         """The tuned weights; for an unfinished run, the latest ones."""
-        if not self.journal.has_weights:
-            raise InputError(f"{self.path}: holds an engine's parameters, not weights")
-        weights = self._result.with_array(self._result.array)
-        weights.source = self.source
-        return weights
+        return self.journal.weights(self.source)
 
-    @property
+    @cached_property
     def parameters(self) -> Numbers | None:
         """An engine's tuned values, or its latest ones, by name. None in a run of weights."""
-        return None if self.journal.has_weights else dict(self._result)
+        return None if self.journal.has_weights else dict(self.journal.result())
 
     @property
     def candidate(self) -> Any:
@@ -295,10 +291,6 @@ class Run:
 
     def _repr_html_(self) -> str:
         return as_html(self.results())
-
-    @cached_property
-    def _result(self) -> Any:
-        return self.journal.result()
 
     @cached_property
     def _verdict(self) -> Verdict:

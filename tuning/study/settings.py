@@ -26,7 +26,7 @@ from ck_engine.players import built_in_name, parse_spec
 from ck_engine.text import line_of, lowercase_keys, parse_seconds, read_text
 from tuning import migrate
 from tuning.arena.openings import parse_openings
-from tuning.optimizers import OPTIMIZERS, TRAINERS, optimizer_module
+from tuning.optimizers import FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, optimizer_module
 from tuning.optimizers.objective import EARLIER, SELF
 from tuning.optimizers.settings import Count, as_word
 from tuning.players import FORM, one_limit
@@ -160,11 +160,11 @@ class Study(BaseModel):
         for name, (low, high) in self.bounds.items():
             if not (low <= high and low < 1e100 and high > -1e100):
                 raise InputError(f"bounds: {quoted(name)} must be [low, high], not [{low}, {high}]")
-        if len(games) > 1 and self.optimizer == "td":
-            raise InputError("game: td learns one game at a time")
+        if len(games) > 1 and self.optimizer in LEARN_TUPLES:
+            raise InputError(f"game: {self.optimizer} learns one game at a time")
         if self.opponents and self.optimizer in TRAINERS:
             raise InputError(f"opponents: {self.optimizer} learns from self-play only")
-        if self.data and self.optimizer not in ("regression", "auto"):
+        if self.data and self.optimizer not in FIT_DATA:
             raise InputError(
                 f"data: {self.optimizer} learns from games only; use regression or auto"
             )

@@ -11,7 +11,6 @@ from tuning.arena.openings import TUNING, book
 from tuning.journal import DAMAGE
 from tuning.players import FunctionPlayer, OutsidePlayer, RecordedGame, plays_differently
 from tuning.run_journal import RunJournal
-from tuning.study.folder import another_study
 from tuning.study.plan import Plan
 
 _GAMES = 3
@@ -57,4 +56,4 @@ def check_players(plan: Plan, journal: RunJournal) -> None:
             raise InputError(f"{journal.path}: its trial games are damaged") from None
         if identity != player.identity or plays_differently(player, plan.games[0], games):
             who = "engine" if key == "engine" else f"opponent {player.name}"
-            raise another_study(journal, f"its {who} has changed, and makes other moves")
+            raise journal.differs(f"its {who} has changed, and makes other moves")
