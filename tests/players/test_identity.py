@@ -225,6 +225,31 @@ def test_logs_are_no_part_of_an_engine(command):
         assert player(f"connectk:{command}").identity == before
 
 
+@pytest.mark.parametrize("name", ["log_odds.txt", "weights.log2.csv", "move-log-probs"])
+def test_weights_that_sound_like_a_log_are_part_of_an_engine(name):
+    write({"e.py": ENGINE, name: "1"})
+    before = player(f"connectk:{PYTHON} e.py {name}").identity
+    write({name: "2"})
+    assert player(f"connectk:{PYTHON} e.py {name}").identity != before
+
+
+@pytest.mark.parametrize(
+    ("folder", "code"),
+    [
+        ("lib", '"lib"'),
+        ("bot/a/b", "os.path.join(os.path.dirname(__file__), 'a', 'b')"),
+        ("bot/lib", 'f"{HERE}/lib"'),
+        ("lib", 'str(Path(__file__).parent.parent / "lib")'),
+    ],
+)
+def test_modules_from_a_changed_path_are_part_of_an_engine(folder, code):
+    write({"bot/e.py": f"import sys\nsys.path.insert(0, {code})\nimport rules"})
+    write({"rules.py": "A = 1"}, folder)
+    before = player(f"connectk:{PYTHON} bot/e.py").identity
+    write({"rules.py": "A = 2"}, folder)
+    assert player(f"connectk:{PYTHON} bot/e.py").identity != before
+
+
 def recorded(rival, count=3):
     games, opponent, engines = [], player("random"), Engines()
     for seed in range(count):

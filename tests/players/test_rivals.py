@@ -282,6 +282,12 @@ def test_a_cut_bank_does_not_pay_for_loading_an_agent():
     assert forfeit_of(player("kaggle:a.py@time=20ms"), CONNECT4) is None
 
 
+def test_a_late_kaggle_agent_has_only_its_own_last_words():
+    Path("a.py").write_text("import time\ndef agent(obs): time.sleep(9)")
+    reason = forfeit_of(player("kaggle:a.py@time=20ms,margin=0"), CONNECT4)
+    assert reason.endswith("did not move within its move limit of 0.02 s")
+
+
 def test_a_kaggle_agent_can_copy_what_it_is_given():
     Path("a.py").write_text(
         "import copy, pickle\n"

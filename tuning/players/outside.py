@@ -175,7 +175,7 @@ class EngineSeat(Seat):
 
     def dismiss(self) -> str:
         driver, self._driver = self._driver, None
-        return driver.process.close() if driver else ""
+        return driver.process.close(quotes_output=driver.owns_output) if driver else ""
 
     def close(self) -> None:
         driver, self._driver = self._driver, None

@@ -99,7 +99,7 @@ class Process:
         self._family = family_of(self._process.pid, self._older)
         self._talks.put((goodbye, Future()))
 
-    def close(self, deadline: float = 0.0) -> str:
+    def close(self, deadline: float = 0.0, quotes_output: bool = True) -> str:
         """Give it until `deadline` to exit, then kill its family. Returns its last words."""
         wait([self._exit], deadline)
         kill([*self._family, *family_of(self._process.pid, self._older)])
@@ -109,7 +109,8 @@ class Process:
         self.catch_up()
         os.close(self._marks)
         self._talks.put(None)
-        words = " ".join((self._last_errors or self._last_output).decode(errors="replace").split())
+        last = self._last_errors or (self._last_output if quotes_output else b"")
+        words = " ".join(last.decode(errors="replace").split())
         return "".join(letter for letter in words if letter.isprintable())
 
     def _serve(self) -> None:

@@ -16,7 +16,8 @@ _SHELL_SUFFIXES = ("", ".sh", ".bash", ".bat", ".cmd", ".ps1")
 _LINKED_SUFFIXES = (".class", ".java", ".js", ".rb", ".pl", ".lua", ".jl")
 _MAX_SCRIPT_BYTES = 1 << 20
 _MAX_WRAPPER_BYTES = 1 << 14  # a longer file is more likely a table of numbers
-_LOG = re.compile(r"(?i)(^|[\W_])log(s|file)?($|[\W_\d])")
+_LOG = re.compile(r"(?i)(^|\.)log(file)?(\.txt|\.\d+)?$")  # but not log_odds.txt
+_CHANGES_PATH = re.compile(rb"\bpath\.(insert|append|extend)\b|\bsys\.path\b|\baddsitedir\b")
 
 
 def program_files(words: Sequence[str], folder: str | None, logs: Collection[Path]) -> list[Path]:
@@ -38,8 +39,7 @@ class _Search:
                 self._follow_module(f"{word}.__main__", self._places)
             for place in list(self._places):
                 path = place / os.path.expanduser(word)
-                if os.path.isdir(path) and path not in self._places:
-                    self._places.append(path)
+                self._add_place(path)
                 self._follow(path)
                 self._follow(path / "weights.json")  # a run's folder, as given to ck-engine
                 self._follow(place / f"{word.replace('.', '/')}.class")
@@ -56,8 +56,7 @@ class _Search:
         if is_log or path in self.files:
             return
         self.files.append(path)
-        if path.parent not in self._places:
-            self._places.append(path.parent)
+        self._add_place(path.parent)
         if size > _MAX_SCRIPT_BYTES or suffix not in (".py", *_SHELL_SUFFIXES, *_LINKED_SUFFIXES):
             return
         source = path.read_bytes()
@@ -66,10 +65,28 @@ class _Search:
                 for place in [path.parent, *self._places]:
                     self._follow(place / (name.removesuffix(suffix) + suffix))
         elif imports := list(_imports(source)):
+            if _CHANGES_PATH.search(source):
+                self._add_import_places(path, source)
             for module, level in imports:
                 self._follow_module(module, path.parents[level - 1 : level] or self._places)
         elif suffix != ".py" and size <= _MAX_WRAPPER_BYTES and b"\0" not in source:
             self.follow_words(_shell_words(source.decode(errors="replace")))
+
+    def _add_place(self, path: Path) -> None:
+        if os.path.isdir(path) and path not in self._places:
+            self._places.append(path)
+
+    def _add_import_places(self, script: Path, source: bytes) -> None:
+        """Any folder that the script's strings name, one within another, may be put on its path."""
+        self._add_place(script.parent.parent)
+        for _, name in dict.fromkeys(
+            re.findall(r"""(["'])(.*?)\1""", source.decode(errors="replace"))
+        ):
+            for place in list(self._places):
+                # The second form is for HERE + "/lib" and f"{HERE}/lib".
+                for path in (place / name, place / name.rpartition("}")[2].lstrip("/")):
+                    if os.path.isdir(path):
+                        self._add_place(path.resolve())
 
     def _follow_module(self, module: str, places: Sequence[Path]) -> None:
         for path in list(places):

@@ -23,6 +23,7 @@ class Driver(ABC):
     lasts: ClassVar[Literal["move", "game", "match"]]  # what one process may serve
     greets: ClassVar[bool] = False  # whether it has a `new_game`
     runs_in_own_folder: ClassVar[bool] = False  # unless `dir` is given
+    owns_output: ClassVar[bool] = True  # whether the engine writes it, and not a host of ours
     exit_seconds: ClassVar[float] = 0.2
 
     def __init__(self, process: Process, control: TimeControl, options: Mapping[str, str]) -> None:

@@ -22,6 +22,7 @@ class Kaggle(Driver):
     usual_control = TimeControl(time=2.0, margin=60.0, banked=True, startup=10.0)
     lasts = "match"
     greets = True
+    owns_output = False
 
     @staticmethod
     def plays(game: Game) -> bool:
