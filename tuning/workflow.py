@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from tuning.arena.arena import Arena
+from tuning.report.page import write_report
 from tuning.study.loop import run_plan
 from tuning.study.prepare import prepare
 from tuning.study.run import Run
 from tuning.study.settings import Study
+from tuning.study.watching import Callback, Watcher
 
 
 def tune(
@@ -16,10 +18,13 @@ def tune(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
+    callback: Callback | None = None,
 ) -> Run:
     """Run a study, or a study file, or the built-in Connect Four study. The same call resumes.
 
-    `out` defaults to a folder under ./runs that is named after the study.
+    `out` defaults to a folder under ./runs that is named after the study. `callback` gets the
+    run so far, after each checkpoint and each step that records new values. If it returns True,
+    tuning stops and the unfinished run is returned.
 
     >>> run = tune(Study(games=1000, confirmation_games=200), "runs/example")
     >>> run.gain_confirmed
@@ -29,13 +34,9 @@ def tune(
     with Arena(workers, scheduler, progress) as arena:
         with arena.progress("Preparing") as bar:
             plan = bar.wait_for(lambda: prepare(given, folder))
-        run = Run.of(run_plan(plan, folder, arena), given.engine)
+        watcher = Watcher(callback, given.engine, progress)
+        run = Run.of(run_plan(plan, folder, arena, watch=watcher), given.engine)
+        watcher.show(run)
         with arena.progress("Writing the report") as bar:
-            bar.wait_for(lambda: _write_report(run))
+            bar.wait_for(lambda: write_report(run))
     return run
-
-
-def _write_report(run: Run) -> None:
-    from tuning.report.page import write_report  # Matplotlib would delay the first progress line
-
-    write_report(run)

@@ -24,6 +24,7 @@ from tuning.study.prepare import prepare
 from tuning.study.run import Run
 from tuning.study.settings import Study, keys_of
 from tuning.study.verdict import BASELINE
+from tuning.study.watching import Callback, Watcher
 from tuning.table import Table
 
 RACE = "race"
@@ -44,6 +45,9 @@ class Race:
     def __str__(self) -> str:
         return self.table.text()
 
+    def _repr_html_(self) -> str | None:
+        return self.table._repr_html_()
+
 
 def race(
     study: Study | str | Path | None = None,
@@ -57,11 +61,13 @@ def race(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
+    callback: Callback | None = None,
 ) -> Race:
     """Run a study with each optimizer and seed, and match every result against one opponent.
 
     That is `winpaths`, or an engine's starting values, unless given. `pairs` and `openings` are
     those of these matches. An optimizer's setting goes to all that have it. The same call resumes.
+    If `callback` stops a run, as in `tune`, the table has the seeds that every optimizer finished.
 
     >>> len(race(Study(games=100, depth=1), ["spsa"], seeds=2, pairs=20).table.seeds[0])
     2
@@ -78,12 +84,17 @@ def race(
 
     runs: dict[str, list[Run]] = {name: [] for name in entrants}
     matches: dict[str, list[Match]] = {name: [] for name in entrants}
+    watcher = Watcher(callback, study.engine, progress)
     with Arena(workers, scheduler, progress) as arena:
         for seed, (name, entrant) in itertools.product(numbers, entrants.items()):
             folder = None if out is None else Path(out, f"{name}-{seed}")
             plan = prepare(entrant.replace(seed=seed), folder)
-            journal = run_plan(plan, folder, arena, confirm=False)
+            journal = run_plan(plan, folder, arena, confirm=False, watch=watcher)
             runs[name].append(Run.of(journal, study.engine))
+            if watcher.has_halted:
+                numbers = numbers[: numbers.index(seed)]
+                matches = {name: own[: len(numbers)] for name, own in matches.items() if numbers}
+                break
             # The optimizer's own result, which no check has replaced by the start.
             player = replace(plan.tunable.player(journal.tuned), name=journal.folder.name)
             batch = Batch(game, player, rival, held_out, 0)

@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from ck_engine import InputError
 from tuning.arena.arena import Arena
-from tuning.journal import Entry
 from tuning.run_journal import RunJournal, exact
 from tuning.study import folder
 from tuning.study.confirm import Confirmation
@@ -19,6 +18,9 @@ from tuning.study.optuna_log import OptunaLog
 from tuning.study.plan import Plan
 from tuning.study.resuming import Diverged, Resuming
 from tuning.study.trial import check_players, try_players
+from tuning.study.watching import Halted
+
+Watch = Callable[[RunJournal], None]
 
 _RESULT_SECONDS = 10.0  # between writes of the result so far
 _FEWEST_GAMES = 50  # that are worth a new optimizer
@@ -26,21 +28,27 @@ _FEWEST_GAMES = 50  # that are worth a new optimizer
 log = logging.getLogger(__name__)
 
 
-def run_plan(plan: Plan, out: Path | None, arena: Arena, confirm: bool = True) -> RunJournal:
-    """Without `confirm`, the run is left unchecked and unfinished after its last tuning game."""
+def run_plan(
+    plan: Plan, out: Path | None, arena: Arena, confirm: bool = True, watch: Watch | None = None
+) -> RunJournal:
+    """Without `confirm`, the run is left unchecked and unfinished after its last tuning game.
+
+    `watch` is called after each step and checkpoint, and when tuning ends. It may raise `Halted`.
+    """
     # One BLAS thread: sums then never depend on the machine's cores, which the games need anyway.
     with threadpool_limits(1):
         with arena.progress("Preparing") as bar:
             journal = bar.wait_for(lambda: folder.opened(plan, out))
             confirmation = bar.wait_for(lambda: Confirmation(plan, arena, journal))
             bar.wait_for(lambda: check_players(plan, journal))
-        with _writing(plan, journal) as files:
+        with suppress(Halted), _writing(plan, journal, watch) as files:
             if _next_budget(plan, journal):
                 try_players(plan, arena, journal)
             with arena.progress("Tuning", plan.budget):
                 arena.skip(journal.games)
                 while budget := _next_budget(plan, journal):
                     _spend(plan, budget, arena, journal, files, confirmation)
+            files.update()
             if confirm:
                 confirmation.check()
                 confirmation.confirm()
@@ -58,15 +66,17 @@ def _next_budget(plan: Plan, journal: RunJournal) -> int | None:
 class _Files:
     """Keeps the files that derive from the journal up to date."""
 
-    def __init__(self, plan: Plan, journal: RunJournal) -> None:
+    def __init__(self, plan: Plan, journal: RunJournal, watch: Watch | None) -> None:
         self._plan, self._journal, self._written = plan, journal, -_RESULT_SECONDS
-        self.optuna_log = OptunaLog(journal)
+        self._optuna_log, self._watch = OptunaLog(journal), watch
 
-    def after_step(self, step: Entry) -> None:
-        self.optuna_log.add(step)
+    def update(self) -> None:
+        self._optuna_log.update()
         if time.monotonic() - self._written >= _RESULT_SECONDS:
             folder.write_result(self._plan, self._journal)
             self._written = time.monotonic()
+        if self._watch:
+            self._watch(self._journal)
 
 
 def _spend(
@@ -79,7 +89,7 @@ def _spend(
 ) -> None:
     if journal.last("budget", "tuned").get("event") != "budget":
         journal.append("budget", budget=budget)
-    objective = Resuming(plan, arena, journal, files.after_step, confirmation.checkpoint)
+    objective = Resuming(plan, arena, journal, files.update, confirmation.checkpoint)
     try:
         with objective.stage(plan.optimizer_name):
             plan.optimizer(objective)
@@ -96,20 +106,19 @@ def _spend(
 
 
 @contextmanager
-def _writing(plan: Plan, journal: RunJournal) -> Iterator[_Files]:
+def _writing(plan: Plan, journal: RunJournal, watch: Watch | None) -> Iterator[_Files]:
     """Hold the run's folder, and leave the result so far in it whatever happens."""
     is_new, undo = not journal.entries, partial(folder.remove, journal, folder.missing(journal))
     try:
         with journal.locked():
             folder.begin(plan, journal)
-            files = _Files(plan, journal)
+            files = _Files(plan, journal, watch)
             try:
                 yield files
             except (KeyboardInterrupt, InputError):
                 folder.write_result(plan, journal)
                 raise
             folder.write_result(plan, journal)
-            files.optuna_log.complete()
     except InputError:
         if is_new and journal.entries and not journal.games:
             undo()

@@ -36,14 +36,14 @@ class Diverged(InputError):
 
 
 class Resuming(Objective):
-    """`after_step` is told of every step on disk, and `checkpoint` of values worth measuring."""
+    """`checkpoint` is given values worth measuring. `on_record` follows it, and every step."""
 
     def __init__(
         self,
         plan: Plan,
         arena: Arena,
         journal: RunJournal,
-        after_step: Callable[[Entry], None],
+        on_record: Callable[[], None],
         checkpoint: Callable[[Any], None],
     ) -> None:
         budget = journal.last("budget")
@@ -62,7 +62,7 @@ class Resuming(Objective):
             plan.openings,
             plan.data,
         )
-        self._journal, self._after_step, self._checkpoint = journal, after_step, checkpoint
+        self._journal, self._on_record, self._checkpoint = journal, on_record, checkpoint
         steps = journal.of_kind("step")[len(before.of_kind("step")) :]
         self._recorded = deque(step for step in steps if "snapshot" not in step)
         self._step: Entry = {}  # games that are played, but not yet on disk
@@ -122,8 +122,8 @@ class Resuming(Objective):
             step |= rounded(self.result, self._journal.header["names"])
             self._stored_at = self.total
         notes, self.notes = self.notes, {}
-        entry = self._journal.append("step", games=self.total, **step, **notes)
-        self._after_step(entry)
+        self._journal.append("step", games=self.total, **step, **notes)
+        self._on_record()
 
     def finish(self, **fields: Any) -> None:
         """Record the optimizer's result."""
@@ -164,6 +164,7 @@ class Resuming(Objective):
         if self._is_checkpoint_due() or (is_last and self._changed_at > self._measured_at):
             self._checkpoint(self.result if self.played else self._around_origin.origin)
             self._measured_at = self.total
+            self._on_record()
 
     def _is_checkpoint_due(self) -> bool:
         """At the start, and once in each share of the budget in which the values changed."""
