@@ -98,6 +98,7 @@ def first_move(command: list[str], game: Game) -> float:
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
         print(request(Position(game), DEADLINE), file=process.stdin, flush=True)
+        process.stdout.readline()  # the report of its search
         word, number, *_ = process.stdout.readline().split()
         taken = 1000 * (time.monotonic() - started)
         process.communicate()
@@ -129,8 +130,8 @@ def match(command: list[str], weights: str, game: Game, pairs: int) -> None:
         def java(position: Position) -> Move:
             """As in the tournament, one JVM serves all games, and constructors are not timed."""
             print(request(position, 100), file=jvm.stdin, flush=True)
-            jvm.stdout.readline()
-            column, row = map(int, jvm.stdout.readline().split()[1:])
+            reply = next(line for line in jvm.stdout if line.startswith("Returning"))
+            column, row = map(int, reply.split()[1:])
             return Move(column, None if game.gravity else row)
 
         entry = java if command[0] == "java" else f"connectk:{command[0]}@time=100ms"

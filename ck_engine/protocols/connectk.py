@@ -9,7 +9,7 @@ from ck_engine.game.notation import Move
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, PIECE_OF_SEAT, Game
 from ck_engine.protocols.streams import parse_integers, read_lines
-from ck_engine.protocols.timed_player import TimedPlayer
+from ck_engine.protocols.timed_player import TimedPlayer, report
 
 REQUEST = "makeMoveWithState:"
 REPLY = "ReturningTheMoveMade"
@@ -25,12 +25,13 @@ def serve(player: TimedPlayer, source: TextIO, sink: TextIO) -> int:
             break
         try:
             position, seconds = parse_request(line)
-            move = player.move(position, seconds, asked).move
+            reply = player.move(position, seconds, asked)
         except InputError as error:
             print(f"error: {error}", file=sys.stderr, flush=True)
             status = 2
         else:
-            square = position.square_of(move)
+            square = position.square_of(reply.move)
+            print(report(reply), file=sink)  # the shell logs the lines that are not moves
             print(REPLY, *divmod(square, position.game.height), file=sink, flush=True)
     return status
 

@@ -16,7 +16,7 @@ from ck_engine.game.notation import Move
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, MAX_SIDE, PIECE_OF_SEAT, Game
 from ck_engine.protocols.streams import parse_integers, read_lines
-from ck_engine.protocols.timed_player import TimedPlayer
+from ck_engine.protocols.timed_player import TimedPlayer, report
 from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit
 
 K = 5
@@ -159,10 +159,7 @@ class _Match:
         self.stones = {**stones, position.square_of(reply.move): OWN}
         if left < math.inf:  # managers send the time left before each move, but need not
             self.info["time_left"] = round(left - (time.monotonic() - asked) * 1000)
-        score = "" if reply.score is None else f", score {reply.score}"
-        return (
-            f"MESSAGE depth {reply.depth}{score}, nodes {reply.nodes}\n{_format_move(reply.move)}"
-        )
+        return f"MESSAGE {report(reply)}\n{_format_move(reply.move)}"
 
     def _cap(self) -> Limit:
         depth, nodes = min(self.info["max_depth"], MAX_DEPTH), min(self.info["max_node"], MAX_NODES)

@@ -137,6 +137,12 @@ class TimedPlayer:
             print(notice, file=stream, flush=True)
 
 
+def report(reply: Reply) -> str:
+    """What the search found, as every protocol and every exported engine words it."""
+    score = "" if reply.score is None else f", score {reply.score}"
+    return f"depth {reply.depth}{score}, nodes {reply.nodes}"
+
+
 def _weights_of(spec: Spec, game: Game) -> Weights:
     name = built_in_name(spec.name)
     if name is None:

@@ -1,6 +1,7 @@
 """The 2-Connect-2 controller: one process a move, and the mover is always red."""
 
 import re
+import sys
 import time
 from typing import TextIO
 
@@ -9,7 +10,7 @@ from ck_engine.game.notation import Move, from_rows, to_rows
 from ck_engine.game.position import Position, set_up
 from ck_engine.game.rules import EMPTY, NEUTRAL, PIECE_OF_SEAT, Game
 from ck_engine.protocols.streams import MAX_MESSAGE, parse_integers
-from ck_engine.protocols.timed_player import TimedPlayer
+from ck_engine.protocols.timed_player import TimedPlayer, report
 
 MOVE_SECONDS = 3 * 60.0
 GAME_SECONDS = 20 * 60.0
@@ -30,7 +31,10 @@ def serve(
     position = parse_request(message)
     # No process knows what earlier ones spent, so each takes an equal share of the longest game.
     share = 0.95 * game_seconds / ((position.game.area + 1) // 2)
-    move = player.move(position, min(move_seconds, share), asked).move
+    reply = player.move(position, min(move_seconds, share), asked)
+    move = reply.move
+    if not reply.is_fallback:
+        print(report(reply), file=sys.stderr, flush=True)
     print(f"({move.column + 1},{'g' if move.neutral else 'r'})", file=sink, flush=True)
     return 0
 

@@ -32,7 +32,7 @@ def test_export_proves_itself(ck):
     ("right", "wrong", "message"),
     [
         ("MISSING_TWO = 64", "MISSING_TWO = 0", "failed its check"),
-        ("return search.run(", "return 99 + search.run(", "failed its game"),
+        ("    return column\n", "    return 99\n", "failed its game"),
     ],
 )
 def test_a_wrong_export_is_not_written(monkeypatch, right, wrong, message):
@@ -140,7 +140,8 @@ def test_the_tournaments_launcher_exits_at_the_end_of_its_input():
     result = subprocess.run(
         [sys.executable, folder / "OurAI.py"], input=request, capture_output=True, text=True
     )
-    assert (result.returncode, result.stdout) == (0, "ReturningTheMoveMade 0 3\n")
+    assert result.returncode == 0
+    assert result.stdout.endswith("\nReturningTheMoveMade 0 3\n")
 
 
 def test_the_batch_file_names_the_exporting_interpreter():
@@ -205,6 +206,7 @@ def test_the_default_folder_plays_another_board_like_champion():
     notice, *moves = answers(sys.executable, folder / "connectk.py")
     assert "not made for 9x7k5" in notice
     assert moves == answers(CK_ENGINE, "--protocol", "connectk", "--player", "champion@depth=2")
+    assert re.fullmatch(r"depth 2, score [-+][0-9.]+, nodes [0-9]+", moves[0])
 
 
 def test_the_suffix_gives_the_format(ck):

@@ -111,6 +111,21 @@ def test_it_wins_and_blocks(built, format):
 
 
 @EVERY
+def test_it_reports_its_search_in_the_units_of_the_weights(built, format, capsys):
+    program, _ = built(format)
+    won = Position("7x6k4", "4455")
+    for position in (won, Position("7x6k4", "4453")):
+        if format == "kaggle":
+            program._names["agent"](*kaggle._request(position))
+            output = capsys.readouterr().err
+        else:
+            output = talk(program, connectk.format_request(position, 1.0) + "\n").stdout.decode()
+        depth, score = re.search(r"(?:depth (\d+), )?score (.*), nodes [1-9]", output).groups()
+        assert depth or format == "java"
+        assert score == "win in 3" if position == won else abs(float(score)) < 1000
+
+
+@EVERY
 def test_the_board_may_change_between_requests(built, format):
     program, _ = built(format)
     questions = [(Position(game, "23"), 3) for game in ("7x6k4", "6x6k4", "4x5k3", "7x6k4")]
@@ -152,7 +167,7 @@ def test_cpp_takes_its_side_from_the_last_move(built):
     for moves, win in [("121212", "0 3"), ("1212127", "1 3")]:
         request = connectk.format_request(Position("7x6k4", moves), 1.0).split()
         inverted = " ".join(request[:8] + [str(-int(cell)) for cell in request[8:]])
-        assert talk(program, inverted).stdout.split()[1:] == win.encode().split()
+        assert talk(program, inverted).stdout.split()[-2:] == win.encode().split()
 
 
 @pytest.mark.slow
@@ -162,7 +177,7 @@ def test_cpp_reports_bad_requests_and_goes_on(built):
     over = "makeMoveWithState: 0 3 3 1 1 100 3 1 1 1 -1 -1 0 -1 0 0"
     bad = [good[:40], good + " 0", floating, over, good.replace(" 7 6 ", " 99 6 "), "hello"]
     done = talk(built("cpp")[0], "\ufeff" + "\r\n".join([*bad, "", good.lower(), "end", good]))
-    assert (done.returncode, done.stdout.split()) == (2, [b"ReturningTheMoveMade", b"0", b"3"])
+    assert (done.returncode, done.stdout.splitlines()[1:]) == (2, [b"ReturningTheMoveMade 0 3"])
     assert len(done.stderr.splitlines()) == len(bad)
 
 
@@ -198,7 +213,7 @@ def test_cpp_speaks_gomocup(built):
     done = talk(built("cpp")[0], requests.replace("\n", "\r\n"))
     assert (done.returncode, done.stderr) == (0, b"")
     expected = "".join(f"{reply}\r\n" for _, reply in conversation)
-    assert re.fullmatch(expected, done.stdout.decode()), done.stdout
+    assert re.fullmatch(expected, re.sub("MESSAGE depth .*\n", "", done.stdout.decode()))
 
 
 @pytest.mark.slow
@@ -247,4 +262,4 @@ def test_cpp_stops_at_the_managers_limits(built, info):
     requests = f"START 15\nINFO {info}\nBOARD\n7,7,2\n8,6,1\n6,6,2\nDONE\nEND\n"
     command = built("cpp")[0].command
     done = subprocess.run(command, input=requests, capture_output=True, text=True, timeout=30)
-    assert re.fullmatch("OK\n[0-9]+,[0-9]+\n", done.stdout)
+    assert re.fullmatch("OK\nMESSAGE depth .*\n[0-9]+,[0-9]+\n", done.stdout)

@@ -117,7 +117,7 @@ def test_a_feature_file_is_tuned_guarded_and_played_without_its_code():
     reply = subprocess.run(
         command, input=format_request(Position("6x5k4"), 60), capture_output=True, text=True
     )
-    assert reply.stdout.startswith("ReturningTheMoveMade")
+    assert reply.stdout.splitlines()[-1].startswith("ReturningTheMoveMade")
 
 
 def test_an_error_in_a_feature_file_names_its_line(ck):

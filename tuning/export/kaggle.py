@@ -1,7 +1,9 @@
 """A Kaggle ConnectX submission: engines/agent.py with the tables filled in."""
 
+import io
 import runpy
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
 
 from ck_engine import Game, InputError, Move, Position
@@ -33,7 +35,11 @@ class Agent:
         return [self._names["analyze"](*_request(position), depth) for position, depth in questions]
 
     def quick_player(self, game: Game) -> Callable[[Position], Move]:
-        return lambda position: Move(self._names["agent"](*_request(position)))
+        def move(position: Position) -> Move:
+            with redirect_stderr(io.StringIO()):  # where it reports each search
+                return Move(self._names["agent"](*_request(position)))
+
+        return move
 
 
 def _request(position: Position) -> tuple[dict[str, list[int]], dict[str, float]]:

@@ -3,6 +3,7 @@
 The engines know lines, crossings, columns and their summaries, and prospects. To them every other
 kind of state is a tuple: an entry to which each piece adds a constant. The numbers are, in order:
 
+    the tables' scale, as a whole number and a power of two
     the first entry that is in coarser units, and that unit
     four lists of scores for the first player: [seat][turn], seat 1 as differences from seat 0
     a list of each column entry's traits
@@ -14,6 +15,7 @@ kind of state is a tuple: an entry to which each piece adds a constant. The numb
 A list is its length and its numbers, with each run of zeros as 0 and the run's length.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -64,7 +66,9 @@ def pack(tables: Tables) -> str:
     traits = np.zeros(0, np.int64)
     if game.gravity:
         traits = column_counters(states) @ (1 << np.arange(_TRAITS)[::-1])
+    fraction, exponent = math.frexp(tables.scale)
     numbers: list[ArrayLike] = [
+        [int(fraction * 2**30), exponent - 30],
         [first_coarse, unit],
         *map(_as_list, [*first, *(-second - first)]),
         _as_list(traits),

@@ -93,6 +93,7 @@ class Tables:
             for place, square in enumerate(squares):
                 for piece in (1, 2):
                     self.line_steps[4 * square + piece].append((line, 4 << place | piece))
+        self.scale = 1.0  # how many units of the table make one unit of the weights
         name = f"{width}x{height}k{k}"
         if name in TABLES:
             self._read(read_numbers(TABLES[TABLES.index(name) + 1 :]))
@@ -103,6 +104,7 @@ class Tables:
         self._find_zugzwang_lines()
 
     def _read(self, numbers: Iterator[int]) -> None:
+        self.scale = math.ldexp(next(numbers), next(numbers))
         first_coarse, unit = next(numbers), next(numbers)
 
         def read_scores() -> list[int]:
@@ -306,7 +308,7 @@ class Search:
         self.root, self.max_nodes = root, nodes
         self.last_depth = min(depth, root.tables.area - root.count)
         self.deadline = float("inf")
-        self.nodes = self.score = 0
+        self.nodes = self.score = self.depth = 0
         # The transposition table: a position's depth, bounds on its score, and best column.
         self.memory: dict[int, tuple[int, int, int, int]] = {}
 
@@ -314,7 +316,7 @@ class Search:
         """The best column by the time `usual`; or by `latest`, while the choice is in doubt."""
         root, height = self.root, self.root.tables.height
         if wins := root.winning_squares(root.count % 2):
-            self.score = WIN - root.count - 1
+            self.depth, self.score = 1, WIN - root.count - 1
             return lowest_bit(wins) // 32
         columns = root.safe_columns()
         self.choice = (columns or [x for x, top in enumerate(root.tops) if top % 32 < height])[0]
@@ -327,11 +329,20 @@ class Search:
                 self.score = self.negamax(root, depth, -WIN, WIN)
             except TimeoutError:
                 break
+            self.depth = depth
             choices.append(self.choice)
             # A game that ends within the depth searched cannot look any different deeper down.
             if abs(self.score) >= WIN - root.count - depth:
                 break
         return self.choice
+
+    def report(self) -> str:
+        """What the search found, in the units of `ck analyze`. A forced move has no score."""
+        tables, moves_to_end = self.root.tables, WIN - abs(self.score) - self.root.count
+        score = f", score {self.score / tables.scale:+.4g}" if self.depth else ""
+        if moves_to_end <= tables.area:
+            score = f", score {'win' if self.score > 0 else 'loss'} in {moves_to_end}"
+        return f"depth {self.depth}{score}, nodes {self.nodes}"
 
     def negamax(self, position: Position, depth: int, alpha: int, beta: int) -> int:
         """The score for the side to move: exact between alpha and beta, and otherwise a bound."""
@@ -412,7 +423,9 @@ def agent(observation: Any, configuration: Any) -> int:
     bank = max(seconds_in(observation, "remainingOverageTime", 0) - RESERVE_SECONDS, 0)
     latest = usual + SHARE_OF_BANK * bank
     search = Search(root, MAX_DEPTH, MAX_NODES)
-    return search.run(started + min(usual, MAX_SECONDS), started + min(latest, MAX_SECONDS))
+    column = search.run(started + min(usual, MAX_SECONDS), started + min(latest, MAX_SECONDS))
+    print(search.report(), file=sys.stderr)  # Kaggle keeps it in the agent's log
+    return column
 
 
 # Each board's name, then the numbers that Tables takes.

@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
@@ -43,6 +44,7 @@ const double MAX_SECONDS = 1e9;
 #include "threats.h"
 #include "search.h"
 #include "protocols.h"
+#include "tournaments.h"
 
 // `--depth N` and `--time SECONDS` replace the limits above.
 int main(int count, char** arguments) {

@@ -78,6 +78,11 @@ public:
         }
     }
 
+    double nextScale() {
+        double whole = next();
+        return std::ldexp(whole, next());
+    }
+
     // A list begins with its length. Each 0 in it is followed by how many zeros it stands for.
     std::vector<int> nextList() {
         std::vector<int> list(next());
@@ -92,6 +97,19 @@ private:
     const char* const* chunk;
     const char* at;
 };
+
+// The first chunk of a board's numbers, or 0 if there are none.
+inline const char* const* dataFor(const Game& game) {
+    const std::string name = game.name();
+    const char* const* chunk = TABLES;
+    while (*chunk && name != *chunk) chunk++;
+    return *chunk ? chunk + 1 : 0;
+}
+
+// How many units of a board's table make one unit of its weights.
+inline double scaleOf(const Game& game) {
+    return dataFor(game) ? Reader(dataFor(game)).nextScale() : 1;
+}
 
 struct Tables {
     Game game;
@@ -110,11 +128,9 @@ struct Tables {
     explicit Tables(const Game& rules) : game(rules), words(0) {
         findPatterns();
         findLines();
-        const char* const* chunk = TABLES;
-        while (*chunk && game.name() != *chunk) chunk++;
-        hasWeights = *chunk != 0;
+        hasWeights = dataFor(game) != 0;
         if (hasWeights) {
-            read(Reader(chunk + 1));
+            read(Reader(dataFor(game)));
         } else {
             countOpenLines();
         }
@@ -169,6 +185,7 @@ private:
     }
 
     void read(Reader reader) {
+        reader.nextScale();
         // Learned tuples come last, in coarser units. The second seat's scores are given as their
         // differences from the first seat's.
         size_t firstCoarse = reader.next();

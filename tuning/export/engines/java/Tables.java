@@ -29,6 +29,7 @@ final class Tables {
 
     final Game game;
     final boolean hasWeights;
+    double scale = 1; // how many units of the table make one unit of the weights
 
     // A line's pattern has a bit for each seat with a piece in it, then one for each filled square.
     final int[] crossing; // what a pattern adds to its owner's crossing, on each empty square
@@ -134,6 +135,7 @@ final class Tables {
     }
 
     private void read(Reader reader) {
+        scale = Math.scalb((double) reader.next(), reader.next());
         // Learned tuples come last, in coarser units. The second seat's scores are given as their
         // differences from the first seat's.
         int firstCoarse = reader.next(), unit = reader.next();

@@ -7,6 +7,7 @@
 import connectK.BoardModel;
 import connectK.CKPlayer;
 import java.awt.Point;
+import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -23,13 +24,16 @@ public class TeamAI extends CKPlayer {
     private Memory memory;
     private boolean hasMoved;
 
-    // The shell does not time this, so it reads the tables and lets the JVM compile the search.
+    // The shell does not time this, so it reads the tables and lets the JVM load and compile.
     public TeamAI(byte player, BoardModel state) {
         super(player, state);
         teamName = "TeamAI";
         if (gameOf(state).isSupported()) {
             prepare(gameOf(state));
-            new Search(new Board(tables, 0), new Memory(), 1000, 30000, 500).run();
+            Board board = new Board(tables, 0);
+            Search search = new Search(board, new Memory(), 1000, 30000, 500);
+            search.run();
+            report(search, board);
         }
     }
 
@@ -53,7 +57,18 @@ public class TeamAI extends CKPlayer {
         hasMoved = true;
         Search search = new Search(board, memory, MAX_DEPTH, MAX_NODES, left);
         int square = Game.squareOf(search.run());
+        System.out.println(report(search, board));
         return new Point(Game.columnOf(square), Game.rowOf(square));
+    }
+
+    // What a search found, in the units of `ck analyze`. The shell logs it.
+    private String report(Search search, Board board) {
+        int movesToEnd = (1 << 30) - Math.abs(search.score) - board.count;
+        String score = String.format(Locale.ROOT, "%+.4g", search.score / tables.scale);
+        if (movesToEnd <= board.game.area) {
+            score = (search.score > 0 ? "win in " : "loss in ") + movesToEnd;
+        }
+        return "score " + score + ", nodes " + search.nodes;
     }
 
     /** The score at a fixed depth, in the units of the table, and the number of nodes. */
