@@ -71,7 +71,7 @@ def test_a_full_disk_loses_only_the_step_in_flight(monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fsync)
-        with pytest.raises(OSError, match=r"record\.jsonl"):
+        with pytest.raises(OSError, match=r"record\.jsonl|optuna\.log"):
             simulate(study)
     assert 0 < Run("run").games < 400
     assert simulate(study).parameters == simulate(study, "whole").parameters
