@@ -107,7 +107,9 @@ def test_the_lists_of_pairs_go_by_size_and_say_so():
         ("a & b", "yes"),
     ]
     assert "c & d" in need
-    assert "chosen by size" in need
+    assert "up to 8" not in need
+    many = Table([rows[0] | {"family": f"a & {number}"} for number in range(9)])
+    assert "by size alone, up to 8" in str(tuning.Shares(Table(rows[-1:]), many, 30, 9))
 
 
 @pytest.mark.parametrize(

@@ -481,3 +481,13 @@ def test_huge_games_are_refused_before_they_are_parsed(ck):
     )
     assert "1,000,000 values" in ck.refuses("convert", saved('{"steps": [' + "{}," * 600_000))
     assert "too long" in ck.refuses("convert", saved('{"board": [' + "0," * 20_000 + "0]}"))
+
+
+@pytest.mark.parametrize(
+    ("nodes", "games", "limit"),
+    [(";" * 900_000, 44, "500,000 empty nodes"), (";C[]" * 10_000, 1, "10,000 nodes")],
+    ids=["empty", "comments"],
+)
+def test_sgf_with_far_more_nodes_than_moves_is_refused(nodes, games, limit):
+    with pytest.raises(InputError, match=limit):
+        read(f"(;GM[4]SZ[15];B[hh]{nodes})\n" * games)

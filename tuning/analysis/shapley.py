@@ -76,10 +76,11 @@ class Shares:
         ):
             rows.title = title
             parts += [rows.head(_PAIRS_SHOWN).text()] if len(rows) else []
+        if max((pairs.elo < 0).sum(), (pairs.elo > 0).sum()) > _PAIRS_SHOWN:
+            parts.append(f"The lists are chosen by size alone, up to {_PAIRS_SHOWN} of each sign.")
         if len(pairs):
             parts.append(
-                f"The lists are chosen by size alone, up to {_PAIRS_SHOWN} of each sign. A pair is "
-                "clear if its 95% interval\nleaves out zero, as one in twenty does by luck."
+                "A pair is clear if its 95% interval leaves out zero, as 1 in 20 does by luck."
             )
         return "\n\n".join(parts)
 

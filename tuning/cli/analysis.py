@@ -9,11 +9,13 @@ import typer
 import ck_engine
 import tuning
 from ck_engine.errors import InputError
-from tuning.cli.files import check_outputs
+from tuning.cli.files import Force, check_ours, check_outputs
 from tuning.cli.options import ARENA, MEASURING, GameName, Json, Source, count_option, show, takes
-from tuning.cli.tables import PlotFile, TableFiles, is_plot, write_plot, write_tables
+from tuning.cli.tables import PlotFile, TableFiles, check_results, is_plot, write_plot, write_tables
 
 Pairs = Annotated[int, count_option("pairs", "Pairs of games in each match.")]
+_REPORT_PAGE = r"(?s)<!doctype html>.{,1000}: tuning report</title>"
+_SMALL_WEIGHTS = r'(?s)\{.{,200}"source": \{\s*"simplified_from": '
 
 
 @takes(MEASURING, ARENA)
@@ -59,6 +61,7 @@ def ablate(
         typer.Option(metavar="FILE", help="With --shapley: also write or draw the pairs' table."),
     ] = None,
     plot: PlotFile = None,
+    force: Force = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -73,6 +76,7 @@ def ablate(
     if interactions and not is_plot(interactions):
         format_of(interactions)
     check_outputs([*(tables or ()), interactions, plot], inputs=[source, options["openings"]])
+    check_results([*(tables or ()), interactions, plot], force)
     options |= {"repeats": repeats, "games": games, "pairs": pairs}
     if shapley:
         result = tuning.shapley(source, groups, **options)
@@ -107,6 +111,7 @@ def simplify(
     pairs: Pairs = 1000,
     tables: TableFiles = None,
     plot: PlotFile = None,
+    force: Force = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -123,6 +128,9 @@ def simplify(
     plot = plot or out / "sizes.png"
     if out.exists():
         check_outputs([*files, *itertools.chain(*listings), plot], inputs)
+    check_results([*(tables or ()), *itertools.chain(*listings), plot], force)
+    for file in files:
+        check_ours(file, _SMALL_WEIGHTS, force)
     games = GAMES if games is None else games
     found = tuning.simplify(source, wanted, out, games=games, pairs=pairs, **options)
     typed = [typed_table(weights) for weights in found.weights]
@@ -141,9 +149,12 @@ def report(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: report.html in the run folder.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write a run's report as one HTML page."""
+    check_outputs([out], inputs=[run])
+    check_ours(out, _REPORT_PAGE, force)
     path = tuning.write_report(run, out)
     show(as_json, {"path": str(path)}, path)
 
@@ -162,6 +173,7 @@ def features(
     ] = None,
     brief: Annotated[bool, typer.Option("--brief", help="A line for each, and no boards.")] = False,
     tables: TableFiles = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Define a game's features, each with a small board that shows it."""
@@ -169,6 +181,7 @@ def features(
     from tuning.report.feature_list import feature_list, feature_table
 
     check_outputs(tables or (), inputs=[source])
+    check_results(tables or (), force)
     weights = None
     if source:
         from tuning.analysis.source import open_source

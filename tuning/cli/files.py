@@ -9,10 +9,11 @@ from typing import Annotated
 import typer
 
 from ck_engine.errors import InputError
+from ck_engine.text import MEGABYTE
 
 # What a folder is read for, when it is a run.
 _SOURCES = ("weights.json", "parameters.json", "record.jsonl", "start.json", "study.toml")
-_START_CHARACTERS = 10_000
+_MOST_READ = 32 * MEGABYTE
 
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that ck did not write.")]
 
@@ -36,12 +37,12 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object] = ())
 
 
 def check_ours(path: Path | None, written: str, force: bool) -> None:
-    """Refuse to replace a file, unless its start has the pattern of one that we have `written`."""
+    """Refuse to replace a file, unless it has the pattern of one that we have `written`."""
     if force or not path or not os.path.isfile(path):
         return
-    with path.open(encoding="utf-8", errors="replace") as file:
-        start = file.read(_START_CHARACTERS)
-    if start and not re.search(written, start):
+    with path.open(encoding="latin-1") as file:  # any bytes, since it may be a picture
+        content = file.read(_MOST_READ)
+    if content and not re.match(written, content):
         raise InputError(f"{path} was not written by this command; to replace it, give --force")
 
 

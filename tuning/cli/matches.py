@@ -20,7 +20,7 @@ from tuning.cli.options import (
     show,
     takes,
 )
-from tuning.cli.tables import PlotFile, TableFiles, write_plot, write_tables
+from tuning.cli.tables import PlotFile, TableFiles, check_results, write_plot, write_tables
 
 Bounds = Annotated[
     tuple[float, float] | None,
@@ -77,6 +77,7 @@ def match(
     """Play a match, and measure the difference in Elo."""
     _check_files(out, [save, *(tables or ())], [a, b, options["openings"]])
     check_ours(save, _SAVED_HEADING, force)
+    check_results(tables or (), force)
     test = _test(bounds, model, alpha, beta)
     try:
         result = tuning.play_match(a, b, pairs=pairs, sprt=test, out=out, **options)
@@ -108,6 +109,7 @@ def tournament(
     """Play a round robin or a gauntlet, and fit ratings to it."""
     _check_files(out, [save, plot, *(tables or ())], [*players, options["openings"]])
     check_ours(save, _SAVED_HEADING, force)
+    check_results([plot, *(tables or ())], force)
     try:
         result = tuning.play_tournament(
             players, pairs=pairs, scoring=scoring.lower(), gauntlet=gauntlet, out=out, **options

@@ -8,7 +8,7 @@ import typer
 import ck_engine
 import tuning
 from ck_engine.errors import InputError
-from tuning.cli.files import check_outputs
+from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import (
     LIMIT,
     Board,
@@ -24,7 +24,7 @@ from tuning.cli.options import (
     time_option,
 )
 from tuning.cli.reviews import JUDGING, File
-from tuning.cli.tables import TableFiles, write_tables
+from tuning.cli.tables import TableFiles, check_results, write_tables
 
 
 def _switch(name: str, meaning: str) -> Any:
@@ -105,11 +105,13 @@ def accuracy(
     player: PlayerName = "tuned",
     seed: Seed = 0,
     tables: TableFiles = None,
+    force: Force = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Score a player's moves on solved positions."""
     check_outputs(tables or (), [file, player])
+    check_results(tables or (), force)
     result = tuning.accuracy(file, player, seed=seed, **options)
     if tables:
         write_tables(result.table(), tables)

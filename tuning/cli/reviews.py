@@ -26,7 +26,7 @@ from tuning.cli.options import (
     takes,
     time_option,
 )
-from tuning.cli.tables import TableFiles, write_tables
+from tuning.cli.tables import TableFiles, check_results, write_tables
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")]
 SolveTime = Annotated[
@@ -131,6 +131,7 @@ def mistakes(
     """Find where a player gives away a win or a draw, worst first."""
     check_outputs([out, *(tables or ())], [file, player])
     check_ours(out, _MISTAKES_FILE, force)
+    check_results(tables or (), force)
     result = tuning.find_mistakes(player, file, games=games, seed=seed, **options)
     if out:
         result.save(out)

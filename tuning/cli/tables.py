@@ -1,16 +1,32 @@
 """The --table and --plot options, which every command that measures something can take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ck_engine.errors import InputError, writing
-from tuning.cli.files import check_writable
+from ck_engine import __version__
+from ck_engine.errors import InputError
+from ck_engine.text import replacing
+from tuning.cli.files import check_ours, check_writable
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_VERSION = r"\d+\.\d+\.\d+"
+_CONDITIONS = rf"[^\n]*[Vv]ersion:\s{_VERSION}"
+# Our own files, from their first line on: a paper or a note that only includes one is not ours.
+_WRITTEN = {
+    ".txt": rf"(.+\n)+{_CONDITIONS}.*(\n.+)*\n?\Z",
+    ".csv": rf"(?=.*,(game|positions),).*,version\n.*,{_VERSION}",
+    ".md": rf"\*\*.*\*\*\n\n(\|.*\n)+\n{_CONDITIONS}",
+    ".tex": r"(?s)% Needs \\usepackage\{booktabs(?!.*\{document\}).*\\end\{(long)?table\}\n\Z",
+    # The default plots of 0.1.0 are known by their size alone: 1280 by 760 pixels.
+    ".png": r"(?s)\x89PNG.{,60}(Software\0ck-tuning |IHDR\0\0\x05\0\0\0\x02\xf8.{,30}Matplotlib)",
+    ".svg": r"(?s)<\?xml[^>]*>\n<!DOCTYPE svg.{,2000}<dc:title>ck-tuning ",
+    ".pdf": r"(?s)%PDF-1\.4\n%\xac\xdc \xab\xba.*/Creator \(ck-tuning ",
+}
 
 
 def is_plot(path: Path) -> bool:
@@ -53,6 +69,12 @@ PlotFile = Annotated[
 ]
 
 
+def check_results(paths: Iterable[Path | None], force: bool) -> None:
+    """Refuse to replace anything but one of our own tables or plots."""
+    for path in filter(None, paths):
+        check_ours(path, _WRITTEN[path.suffix.lower()], force)
+
+
 def write_tables(table: "pd.DataFrame", paths: list[Path] | None) -> None:
     from tuning.table import write_table
 
@@ -66,7 +88,8 @@ def write_plot(draw: Callable[[], Any], path: Path | None) -> None:
         from matplotlib import pyplot
 
         pyplot.switch_backend("agg")
-        figure = draw().figure
-        with writing(path):
-            figure.savefig(path, dpi=200)
+        figure, format = draw().figure, path.suffix[1:].lower()
+        signature = {"Software" if format == "png" else "Creator": f"ck-tuning {__version__}"}
+        with replacing(path) as file:
+            figure.savefig(file, format=format, dpi=200, metadata=signature)
         pyplot.close(figure)

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 import tuning
-from tuning.cli.files import check_outputs
+from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import ARENA, GAME_HELP, LIMIT, Json, Openings, count_option, show, takes
-from tuning.cli.tables import PlotFile, TableFiles, write_plot, write_tables
+from tuning.cli.tables import PlotFile, TableFiles, check_results, write_plot, write_tables
 
 StudyFile = Annotated[
     Path | None, typer.Argument(metavar="[STUDY.toml]", help="Flags override its settings.")
@@ -105,6 +105,7 @@ def race(
     seed: Annotated[int | None, count_option("seed", "The first of the seeds.")] = None,
     tables: TableFiles = None,
     plot: PlotFile = None,
+    force: Force = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -115,6 +116,8 @@ def race(
     from tuning.study.settings import from_file
 
     check_outputs([plot, *(tables or ())], inputs=[study_file, opponent, openings])
+    curves = plot or Path(out or "runs", "race.png")
+    check_results([curves, *(tables or ())], force)
     study = _study(study_file, options, games=games, seed=seed)
     with from_file(study_file):
         result = tuning.race(
@@ -130,7 +133,7 @@ def race(
     write_tables(result.table, tables)
     text = str(result)
     if study.confirmation_games:
-        plot = plot or Path(out or "runs", "race.png")
+        plot = curves
         write_plot(lambda: tuning.plots.learning_curve(result.runs), plot)
         text += f"\nLearning curves: {plot}"
     elif plot:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from sgfmill import sgf_grammar
 
@@ -17,6 +18,8 @@ from tuning.data.replay import squares_played
 Node = dict[str, list[bytes]]
 
 MAX_GAME_BYTES = MEGABYTE
+MAX_MAIN_LINE = 10_000  # nodes
+MAX_EMPTY_NODES = 500_000  # in a file
 WRITTEN = r"\A\(;FF\[4\]AP\[ck-tuning:"
 _GOMOKU = "4"
 # No GM means Go, which is 1. Renju editors write that or 5.
@@ -46,6 +49,9 @@ class _Cursor:
 
 def _read(source: Source) -> Iterator[Record]:
     data, end = _as_utf8(source.text), 0
+    empty_nodes = re.finditer(rb";(?=\s*[;()])", data)
+    if next(islice(empty_nodes, MAX_EMPTY_NODES, None), None):
+        raise InputError(f"holds more than the limit of {MAX_EMPTY_NODES:,} empty nodes")
     cursor = _Cursor(data)
     while found := re.compile(rb"\(\s*;").search(data, end):
         line, limit = cursor.seek(found.start()), found.start() + MAX_GAME_BYTES
@@ -56,6 +62,8 @@ def _read(source: Source) -> Iterator[Record]:
             cause = f"{error}, or a game beyond the limit of 1 MB" if len(data) > limit else error
             raise InputError(f"line {cursor.seek(end)}: not valid SGF ({cause})") from None
         nodes = list(sgf_grammar.main_sequence_iter(tree))
+        if len(nodes) > MAX_MAIN_LINE:
+            raise InputError(f"line {line}: a game beyond the limit of {MAX_MAIN_LINE:,} nodes")
         root = nodes[0]
         with located(f"line {line}"):
             record = Record(_game(root, source), line, is_recorded=True)
