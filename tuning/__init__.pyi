@@ -11,6 +11,7 @@ from .arena.tournament import Tournament as Tournament, play_tournament as play_
 from .data.examples import Examples as Examples, examples as examples
 from .data.reading import read_positions as read_positions
 from .export.targets import export_weights as export_weights
+from .optimizers.objective import BudgetSpent as BudgetSpent
 from .report import plots as plots
 from .report.page import write_report as write_report
 from .review.accuracy import Accuracy as Accuracy, accuracy as accuracy
@@ -23,4 +24,4 @@ from .stats.sprt import Sprt as Sprt
 from .study.run import Run as Run
 from .study.settings import Study as Study
 from .table import format_table as format_table, write_table as write_table
-from .workflow import tune as tune
+from .workflow import Objective as Objective, tune as tune

@@ -8,7 +8,7 @@ import json
 import logging
 import marshal
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +93,16 @@ def run_identity(header: Entry, players: dict[str, Player], new: dict[str, Any])
             if _is_opponent(player, text, old):
                 identity["opponents"][place] = player.identity
     return identity
+
+
+def files_edited_since(journal: Path, players: Iterable[Any]) -> Iterator[Path]:
+    """An old run hashed only an engine's own file, so for its other files the dates must tell.
+
+    Copying a project gives all its files about the same date, and so does not count.
+    """
+    for player in (player for player in players if hasattr(player, "files")):
+        since = max(journal.stat().st_mtime, player.files[0].stat().st_mtime) + 1
+        yield from (file for file in player.program_files() if file.stat().st_mtime > since)
 
 
 def match_settings(document: dict[str, Any], players: Sequence[Player]) -> dict[str, Any]:

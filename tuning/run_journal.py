@@ -25,7 +25,7 @@ from tuning.journal import DAMAGE, Entry, Journal, UnknownFormatError
 
 RECORD_NAME, WEIGHTS_NAME, PARAMETERS_NAME = "record.jsonl", FILE_NAME, "parameters.json"
 
-Numbers = dict[str, float]
+Numbers = dict[str, Any]  # an engine's parameters, which may also be choices
 Values = Weights | Numbers
 Snapshot = Mapping[str, NDArray[Any]]
 
@@ -228,7 +228,8 @@ class RunJournal(Journal):
         if kind == "step" and "weights" in entry:
             numbers = [*entry["weights"], *(entry["defense"] if self.has_weights else (1, 1))]
             is_whole &= len(numbers) == len(self.header["names"]) + 2
-            is_whole &= all(map(math.isfinite, numbers))
+            words = () if self.has_weights else (str,)
+            is_whole &= all(isinstance(value, words) or math.isfinite(value) for value in numbers)
         if not is_whole or (kind == "study") == bool(
             self.entries
         ):  # it comes first, and only there
@@ -249,8 +250,11 @@ def exact(values: Values) -> Numbers:
 
 
 def are_equal(one: Values, other: Values) -> bool:
+    """Weights need only agree to the digits that a step stores."""
     if isinstance(one, Weights) and isinstance(other, Weights):
-        return np.array_equal(one.array, other.array)
+        if one.array.shape != other.array.shape:
+            return False
+        return bool(np.abs(one.array - other.array).max() <= 1e-6 * np.abs(one.array).max())
     return one == other
 
 

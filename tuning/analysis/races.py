@@ -1,9 +1,11 @@
 """Optimizers side by side: one start, equal games, several seeds and one opponent."""
 
 import itertools
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ck_engine import Game, InputError
 from tuning.analysis.measuring import (
@@ -16,13 +18,15 @@ from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.arena.match import Match
 from tuning.arena.openings import book
+from tuning.arena.playing import told_apart
 from tuning.optimizers import OPTIMIZERS
 from tuning.players import PlayerLike, make_player
+from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.study.confirm import measure
 from tuning.study.loop import run_plan
 from tuning.study.prepare import prepare
 from tuning.study.run import Run
-from tuning.study.settings import Study, keys_of
+from tuning.study.settings import Study, keys_of, optimizer_keys
 from tuning.study.verdict import BASELINE
 from tuning.study.watching import Callback, Watcher
 from tuning.table import Table
@@ -51,7 +55,7 @@ class Race:
 
 def race(
     study: Study | str | Path | None = None,
-    optimizers: Iterable[str] | None = None,
+    optimizers: Iterable[Any] | Mapping[str, Any] | None = None,
     *,
     seeds: int = 5,
     opponent: PlayerLike | None = None,
@@ -65,9 +69,13 @@ def race(
 ) -> Race:
     """Run a study with each optimizer and seed, and match every result against one opponent.
 
-    That is `winpaths`, or an engine's starting values, unless given. `pairs` and `openings` are
-    those of these matches. An optimizer's setting goes to all that have it. The same call resumes.
-    If `callback` stops a run, as in `tune`, the table has the seeds that every optimizer finished.
+    An optimizer is a name, perhaps with settings like `optuna@sampler=tpe`, or a function of an
+    `Objective`, or an Optuna sampler. A mapping gives them labels. A study's setting goes to every
+    optimizer that has it.
+
+    The opponent is `winpaths`, or an engine's starting values, unless given. `pairs` and `openings`
+    are those of these matches. The same call resumes. If `callback` stops a run, as in `tune`, the
+    table has the seeds that every optimizer finished.
 
     >>> len(race(Study(games=100, depth=1), ["spsa"], seeds=2, pairs=20).table.seeds[0])
     2
@@ -87,7 +95,8 @@ def race(
     watcher = Watcher(callback, study.engine, progress)
     with Arena(workers, scheduler, progress) as arena:
         for seed, (name, entrant) in itertools.product(numbers, entrants.items()):
-            folder = None if out is None else Path(out, f"{name}-{seed}")
+            plain_name = re.sub(r"[^\w.=]+", "-", name)
+            folder = None if out is None else Path(out, f"{plain_name}-{seed}")
             plan = prepare(entrant.replace(seed=seed), folder)
             journal = run_plan(plan, folder, arena, confirm=False, watch=watcher)
             runs[name].append(Run.of(journal, study.engine))
@@ -119,19 +128,23 @@ def race(
     return Race(table, runs)
 
 
-def _entrants(study: Study, optimizers: Iterable[str] | None) -> dict[str, Study]:
+def _entrants(study: Study, optimizers: Any) -> dict[str, Study]:
     if study.data:
         raise InputError("data: a race compares optimizers at equal games, and a fit plays none")
-    names = [optimizers] if isinstance(optimizers, str) else list(optimizers or ())
+    given = [optimizers] if isinstance(optimizers, str) or callable(optimizers) else optimizers
+    if isinstance(given, Mapping):
+        labelled = list(given.items())
+    else:
+        named = list(given or dict.fromkeys([*OPTIMIZERS, study.optimizer]))
+        labelled = list(zip(told_apart(list(map(_label, named))), named, strict=True))
     entrants: dict[str, Study] = {}
     refusals: list[InputError] = []
-    for name in names or OPTIMIZERS:
+    for label, optimizer in labelled:
         try:
-            entrant = _entrant(study, name)
-            entrants[entrant.optimizer] = entrant
+            entrants[str(label)] = _entrant(study, optimizer)
         except InputError as error:
             refusals.append(error)
-    if refusals and (names or not entrants):  # by default, all that can run the study race
+    if refusals and (given or not entrants):  # by default, all that can run the study race
         raise refusals[0]
     for key in study.settings:
         if not any(key in entrant.settings for entrant in entrants.values()):
@@ -139,10 +152,18 @@ def _entrants(study: Study, optimizers: Iterable[str] | None) -> dict[str, Study
     return entrants
 
 
-def _entrant(study: Study, optimizer: str) -> Study:
+def _label(optimizer: Any) -> str:
+    if not isinstance(optimizer, str):
+        return name_of(optimizer)
+    found = FUNCTION_FORM.fullmatch(optimizer)
+    return found[2] if found else optimizer.strip().lower()
+
+
+def _entrant(study: Study, optimizer: Any) -> Study:
     """The study with that optimizer and its settings, checked before any game is played."""
-    bare = study.replace(**dict.fromkeys(study.settings), optimizer=optimizer)
+    chosen = optimizer_keys(optimizer)
+    bare = study.replace(**dict.fromkeys(study.settings) | chosen)
     own = {key: value for key, value in study.settings.items() if key in keys_of(bare.optimizer)}
-    entrant = bare.replace(**own)
+    entrant = bare.replace(**own | chosen)
     prepare(entrant)
     return entrant

@@ -15,6 +15,7 @@ from tuning.analysis.measuring import (
     analysis_of,
 )
 from tuning.analysis.source import SourceLike, open_source, run_of
+from tuning.optimizers.tunable import Choice
 from tuning.players.parsing import default_limit, game_for
 from tuning.study.run import Run
 from tuning.table import Table
@@ -60,18 +61,21 @@ def sweep(
 def _engine_variants(
     run: Run, name: str, values: list[float], game: Game, depth: int | None
 ) -> list[Player]:
-    declared = run.study.parameters
-    assert isinstance(declared, dict)
+    declared = {parameter.name: parameter for parameter in run.declared}
     if name not in declared:
         raise unknown("parameter", name, declared)
     if depth is not None:
         raise InputError("an engine of your own sets its own depth")
-    players, is_whole = [], declared[name].get("integer")
+    players, parameter = [], declared[name]
     for value in values:
-        if is_whole and value != int(value):
+        if isinstance(parameter, Choice):
+            if value not in parameter.choices:
+                raise unknown(f"choice of {name}", str(value), map(str, parameter.choices))
+        elif parameter.integer and value != int(value):
             raise InputError(f"{name} is a whole number, and cannot be {value}")
-        number = int(value) if is_whole else float(value)
-        players.append(replace(run.player(game, changed={name: number}), name=f"{name}={number}"))
+        else:
+            value = int(value) if parameter.integer else float(value)
+        players.append(replace(run.player(game, changed={name: value}), name=f"{name}={value}"))
     return players
 
 

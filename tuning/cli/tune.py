@@ -10,6 +10,10 @@ from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import ARENA, GAME_HELP, LIMIT, Json, Openings, count_option, show, takes
 from tuning.cli.tables import PlotFile, TableFiles, check_results, write_plot, write_tables
 
+OPTIMIZER_HELP = (
+    "auto, cma, optuna, spsa, regression or td, perhaps with settings like optuna@sampler=tpe; "
+    "or a function of your own, like mine.py:search."
+)
 StudyFile = Annotated[
     Path | None, typer.Argument(metavar="[STUDY.toml]", help="Flags override its settings.")
 ]
@@ -27,9 +31,7 @@ def tune(
     study_file: StudyFile = None,
     optimizer: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME", help="auto (the default), cma, optuna, spsa, regression or td."
-        ),
+        typer.Option(metavar="NAME", help=f"{OPTIMIZER_HELP} Default: auto."),
     ] = None,
     games: Annotated[
         int | None,
@@ -50,10 +52,10 @@ def tune(
     The confirmation's games come on top of the budget; confirmation_games in the study file sets
     how many. The same command resumes a run that was stopped.
     """
-    from tuning.study.settings import from_file
+    from tuning.study.settings import from_file, optimizer_keys
 
     study = _study(
-        study_file, options, optimizer=optimizer, games=games, seed=seed, openings=openings
+        study_file, options, **optimizer_keys(optimizer), games=games, seed=seed, openings=openings
     )
     with from_file(study_file):
         run = tuning.tune(study, out, **options)
@@ -85,7 +87,8 @@ def race(
     optimizer: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="Repeat it for each. Default: all that can run the study."
+            metavar="NAME",
+            help=f"{OPTIMIZER_HELP} Repeat it for each. Default: all that can run the study.",
         ),
     ] = None,
     seeds: Annotated[int, count_option("seeds", "Runs of each optimizer.")] = 5,

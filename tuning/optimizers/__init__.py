@@ -22,5 +22,7 @@ FIT_DATA = ("regression", "auto")
 LEARN_TUPLES = ("td",)  # and since tuples belong to one board, these take only one game
 
 
-def optimizer_module(name: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{OPTIMIZERS[name]}")
+def optimizer_module(name: object) -> ModuleType:
+    """For a user's function, it is the module that runs it."""
+    module = OPTIMIZERS.get(name, "own") if isinstance(name, str) else "own"
+    return importlib.import_module(f"{__name__}.{module}")

@@ -48,4 +48,4 @@ def _checked(
     score = 0.5 + margin / (4 * pairs)
     objective.notes["check"] = {"stage": name, "score": score, "kept": margin >= 0}
     if margin < 0:
-        objective.recommend(before)
+        objective.recommend_values(before)

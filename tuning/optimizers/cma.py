@@ -44,7 +44,7 @@ def optimize(objective: Objective, settings: Settings) -> None:
         if cloud.root is not None:
             cloud.root = cloud.root @ _reshaping(first, second, margins)
         means.append(cloud.mean)
-        objective.recommend(tunable.at(late_average(means)))
+        objective.recommend_values(tunable.at(late_average(means)))
 
 
 class _Cloud:

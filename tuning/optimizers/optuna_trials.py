@@ -79,7 +79,7 @@ class _Search:
             batches.append((points[0::2], points[1::2], leads, errors))
             surface = Surface(*map(np.concatenate, zip(*batches, strict=True)))
             peak = surface.peak(peak, low, high)
-            self._objective.recommend(search.at(peak))
+            self._objective.recommend_values(search.at(peak))
             scores = 0.5 + surface.score(points) - surface.score(np.zeros((1, search.size)))
             self._tell(trials, scores, leads, played, rungs * pairs)
 

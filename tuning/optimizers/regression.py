@@ -47,7 +47,7 @@ def optimize(objective: Objective, settings: Settings) -> None:
         while parts[0][0] <= (1 - KEEP) * played:
             parts.popleft()
         examples, ridge = [part for _, part in parts], penalty * per_game / POSITIONS_PER_GAME
-        objective.recommend(wait_for(partial(fit, space, examples, ridge)).weights)
+        objective.recommend_values(wait_for(partial(fit, space, examples, ridge)).weights)
 
 
 def _self_play(objective: Objective, count: int, per_game: float) -> list[Examples]:
@@ -83,7 +83,7 @@ def _fit_to_data(objective: Objective, examples: Examples, penalty: float) -> No
         figures["held_out_loss"] = log_loss(held_out, held_out.features @ log_odds)
         figures["guessing_loss"] = log_loss(held_out, np.log(mean / (1 - mean)))
     objective.notes["fit"] = figures
-    objective.recommend(weights)
+    objective.recommend_values(weights)
 
 
 def most_positions(space: Space) -> float:

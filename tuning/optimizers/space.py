@@ -28,6 +28,7 @@ from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
 DEFENSE_STEP = 0.1
+_NATURAL_REACH = 2.0
 _SURVEY_GAMES = 200
 _SURVEY_POSITIONS = 20
 # A rare feature is stepped as if it varied at least this much, relative to its size.
@@ -103,6 +104,28 @@ class Space(Tunable[Weights]):
 
     def vector(self, values: Weights) -> Floats:
         return values.array[: len(self.least)]
+
+    @property
+    def natural(self) -> list[Parameter]:
+        """A weight's limits are where its feature alone would move the score twice as much."""
+        reach = _NATURAL_REACH * np.sqrt(len(self.free)) * self._steps
+        start = base_of(self.origin)[self.free]
+        low = np.maximum(start - reach, self.least[self.free])
+        high = np.minimum(start + reach, self.most[self.free])
+        rows = np.column_stack([start, low, high, self._steps / 2]).tolist()
+        if self.tunes_defense:
+            rows += [[x, x - 1, x + 1, DEFENSE_STEP / 2] for x in self.origin.defense]
+        return [
+            Parameter(axis.name, x, least, most, step=step)
+            for axis, (x, least, most, step) in zip(self.parameters, rows, strict=True)
+        ]
+
+    def from_natural(self, numbers: Floats) -> Weights:
+        size = len(self.free)
+        point = (numbers[:size] - base_of(self.origin)[self.free]) / self._steps
+        if self.tunes_defense:
+            point = np.append(point, (numbers[size:] - self.origin.defense) / DEFENSE_STEP)
+        return self.at(point) if point.any() else self.origin
 
     def around(self, origin: Weights) -> "Space":
         moved = copy.copy(self)

@@ -40,7 +40,7 @@ def optimize(objective: Objective, settings: Settings) -> None:
         speeds = np.where(has_rate, faster * rates, rates / slowing(2 * PAIRS * done))
         point = tunable.clip(point + speeds * width * (margins @ signs))
         path.append(point)
-        objective.recommend(tunable.at(late_average(path)))
+        objective.recommend_values(tunable.at(late_average(path)))
         done += perturbations
 
 

@@ -125,7 +125,7 @@ class _Learner:
     def restore(self, snapshot: Snapshot) -> None:
         self._state, self._average = snapshot["state"], snapshot["average"]
         self._temperature = float(snapshot["temperature"])
-        self._objective.recommend(self._weights())
+        self._objective.recommend_values(self._weights())
 
     def calibrate(self, games: int) -> None:
         """Find the temperature at which the starting weights best foretell their games' results."""
@@ -165,7 +165,7 @@ class _Learner:
         bounds = self._space.least[:size], self._space.most[:size]
         latest[:size] = np.clip(latest[:size], *np.divide(bounds, self._temperature))
         self._average += min(games / (_AVERAGED * objective.played), 1) * (latest - self._average)
-        objective.recommend(self._weights())
+        objective.recommend_values(self._weights())
 
     def _weights(self) -> Weights:
         origin, size = self._space.origin, len(base_of(self._objective.best))

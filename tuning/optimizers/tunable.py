@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar, cast
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -39,8 +40,28 @@ class Parameter:
     rate: float | None = None
 
     @property
-    def is_fixed(self) -> bool:
-        return self.min == self.max or 0 in (self.step, self.rate)
+    def axes(self) -> list["Parameter"]:
+        """The numbers that the built-in optimizers move in its place."""
+        return [] if self.min == self.max or 0 in (self.step, self.rate) else [self]
+
+    @property
+    def usual_step(self) -> float:
+        """A change that is worth trying at the start."""
+        return self.start * math.expm1(self._unit / 2) if self.log else self._unit / 2
+
+    def from_axes(self, numbers: Mapping[str, float]) -> float:
+        return numbers.get(self.name, self.value(0))
+
+    def to_axes(self, value: float) -> dict[str, float]:
+        return {self.name: value}
+
+    def nearest(self, number: float) -> float:
+        """The value that it can take that is nearest to `number`."""
+        number = min(max(number, self.min), self.max)
+        return math.floor(number + 0.5) if self.integer else float(number)
+
+    def number(self, value: float) -> float:
+        return value
 
     def value(self, coordinate: float) -> float:
         value = self.start
@@ -48,8 +69,7 @@ class Parameter:
             value *= math.exp(min(coordinate * self._unit, 700))
         elif coordinate:
             value += coordinate * self._unit
-        value = min(max(value, self.min), self.max)
-        return math.floor(value + 0.5) if self.integer else float(value)
+        return self.nearest(value)
 
     def coordinate(self, value: float) -> float:
         distance = math.log(value / self.start) if self.log else value - self.start
@@ -67,10 +87,54 @@ class Parameter:
         return 2 * max(step, math.log1p(least / self.start))
 
 
+@dataclass(frozen=True)
+class Choice:
+    """A parameter that takes one of a few values, such as true or false. As a number, its place.
+
+    Choices have no order, so each but the first has an axis from 0 to 1. The highest one wins if
+    it is above a half.
+    """
+
+    name: str
+    start: Any
+    choices: Sequence[Any] = (False, True)
+    min, usual_step, log = 0, _LEAST_INTEGER_STEP, False
+
+    @property
+    def max(self) -> int:
+        return len(self.choices) - 1
+
+    @property
+    def axes(self) -> list[Parameter]:
+        starts = self.to_axes(self.start)
+        return [Parameter(name, starts[name], 0, 1, step=_LEAST_INTEGER_STEP) for name in starts]
+
+    def from_axes(self, numbers: Mapping[str, float]) -> Any:
+        heights = [0.5, *(numbers[name] for name in self.to_axes(self.start))]
+        return self.choices[int(np.argmax(heights))]
+
+    def to_axes(self, value: Any) -> dict[str, float]:
+        return {f"{self.name}={choice}": float(choice == value) for choice in self.choices[1:]}
+
+    def nearest(self, number: float) -> Any:
+        return self.choices[math.floor(np.clip(number, 0, self.max) + 0.5)]
+
+    def number(self, value: Any) -> float:
+        return self.choices.index(value)
+
+
+def declared(tables: Mapping[str, Mapping[str, Any]]) -> list[Parameter | Choice]:
+    """The parameters in a study's `[parameters]` table."""
+    return [
+        (Parameter if "min" in table else Choice)(name, **table) for name, table in tables.items()
+    ]
+
+
 class Tunable(ABC, Generic[Values]):
     """A point has a coordinate for each parameter, and lies between `low` and `high`.
 
-    The zero point stands for `origin`, the values that tuning starts from.
+    The zero point stands for `origin`, the values that tuning starts from. Users' optimizers see
+    `natural` numbers instead of points: the weights or parameters in their own units.
     """
 
     origin: Values
@@ -94,7 +158,15 @@ class Tunable(ABC, Generic[Values]):
 
     def vector(self, values: Values) -> Floats:
         """The numbers that tell these values from others that the same study could try."""
-        return np.array(list(cast(Numbers, values).values()), float)
+        raise NotImplementedError
+
+    @property
+    def natural(self) -> Sequence[Parameter | Choice]:
+        """What can move, each with a start, a usual step and finite limits."""
+        raise NotImplementedError
+
+    def from_natural(self, numbers: Floats) -> Values:
+        raise NotImplementedError
 
     def scale_at(self, point: Floats) -> float:
         """How much longer steps must be at `point` to have the effect that they have at zero."""
@@ -126,27 +198,44 @@ class Tunable(ABC, Generic[Values]):
 
 
 class Parameters(Tunable[Numbers]):
-    """Named numbers and a function from them to a player, such as a user's own engine.
+    """Named values and a function from them to a player, such as a user's own engine.
 
     A parameter whose range is one value, or whose step or rate is zero, has no coordinate.
     """
 
-    def __init__(self, parameters: Iterable[Parameter], make: Callable[[Numbers], Player]) -> None:
+    def __init__(
+        self, parameters: Iterable[Parameter | Choice], make: Callable[[Numbers], Player]
+    ) -> None:
         self._all, self._make = tuple(parameters), make
-        super().__init__(parameter for parameter in self._all if not parameter.is_fixed)
-        self.origin = {parameter.name: parameter.value(0) for parameter in self._all}
+        super().__init__(axis for parameter in self._all for axis in parameter.axes)
+        self.origin = self.at(np.zeros(self.size))
 
     def at(self, point: Floats) -> Numbers:
-        return self.origin | self.numbers(point)
+        numbers = self.numbers(point)
+        return {parameter.name: parameter.from_axes(numbers) for parameter in self._all}
 
     def player(self, values: Numbers) -> Player:
         return self._make(values)
 
-    def around(self, origin: Numbers) -> "Parameters":
-        return Parameters(
-            [replace(parameter, start=origin[parameter.name]) for parameter in self._all],
-            self._make,
+    def vector(self, values: Numbers) -> Floats:
+        return np.array(
+            [parameter.number(values[parameter.name]) for parameter in self._all], float
         )
 
+    @cached_property
+    def natural(self) -> list[Parameter | Choice]:
+        return [parameter for parameter in self._all if parameter.axes]
+
+    def from_natural(self, numbers: Floats) -> Numbers:
+        pairs = zip(self.natural, numbers.tolist(), strict=True)
+        return self.origin | {parameter.name: parameter.nearest(x) for parameter, x in pairs}
+
+    def around(self, origin: Numbers) -> "Parameters":
+        moved = [replace(parameter, start=origin[parameter.name]) for parameter in self._all]
+        return Parameters(moved, self._make)
+
     def toward(self, values: Numbers, share: float) -> Numbers:
-        return self.at(share * self.point(values))
+        numbers: dict[str, float] = {}
+        for parameter in self._all:
+            numbers |= parameter.to_axes(values[parameter.name])
+        return self.at(share * self.point(numbers))

@@ -59,7 +59,9 @@ class OutsidePlayer(Player):
 
     def with_values(self, values: Mapping[str, object]) -> "OutsidePlayer":
         """The same engine, given each value in place of `{name}` and as CK_PARAM_NAME."""
-        return replace(self, values=tuple((name, str(value)) for name, value in values.items()))
+        return replace(
+            self, values=tuple((name, as_argument(value)) for name, value in values.items())
+        )
 
     @property
     def placeholders(self) -> list[str]:
@@ -94,7 +96,7 @@ class OutsidePlayer(Player):
         return driver(Process(command, folder, variables, watchdog), self.control, options)
 
     def _definition(self) -> object:
-        files = self._program_files()
+        files = self.program_files()
         contents = [(path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in files]
         words = [self._without_folder(word, files) for word in self.words]
         options = sorted((name, self._without_folder(text, files)) for name, text in self.options)
@@ -108,7 +110,7 @@ class OutsidePlayer(Player):
             path = os.path.basename(os.path.normpath(path))
         return flag + equals + path
 
-    def _program_files(self) -> list[Path]:
+    def program_files(self) -> list[Path]:
         """The files that it is made of. A trial move tells its data files from its logs."""
         words = [*map(self._fill, self.words), *(self._fill(text) for _, text in self.options)]
         files = program_files(words, self.folder, logs=())
@@ -227,6 +229,11 @@ def outside_player(
 def _last_change(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_mtime_ns, status.st_size
+
+
+def as_argument(value: object) -> str:
+    """Booleans are spelled as in a study file."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def variable_for(name: str) -> str:

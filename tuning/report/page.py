@@ -97,13 +97,12 @@ def _about_weights(run: Run) -> dict[str, Any]:
 
 
 def _about_parameters(run: Run) -> dict[str, Any]:
-    declared, tuned = run.study.parameters, run.parameters or {}
-    assert isinstance(declared, dict)
+    tuned = run.parameters or {}
     rows = [
-        (name, given["start"], tuned[name], given["min"], given["max"])
-        for name, given in declared.items()
+        (one.name, one.start, tuned[one.name], one.nearest(one.min), one.nearest(one.max))
+        for one in run.declared
     ]
-    table = Table(rows, columns=["parameter", "start", "tuned", "min", "max"])
+    table = Table(rows, columns=["parameter", "start", "tuned", "min", "max"], dtype=object)
     table = table.set_index("parameter").map(value_text).reset_index()
     table["importance"] = table.parameter.map(run.importances()).map("{:.0%}".format)
     table.notes = [

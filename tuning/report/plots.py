@@ -106,10 +106,10 @@ def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
         named = history.iloc[-1].abs().nlargest(top).index
     else:
         ax = axes(ax, "Tuning games", "Place in its range (%)", size=(8.5, 3.8))
-        assert isinstance(run.study.parameters, dict)
-        for name, given in run.study.parameters.items():
-            values = np.array([given["min"], given["max"], *history[name]], float)
-            low, high, *path = np.log(values) if given.get("log") else values
+        for parameter in run.declared:
+            name = parameter.name
+            values = np.array([parameter.min, parameter.max, *history[name]], float)
+            low, high, *path = np.log(values) if parameter.log else values
             history[name] = 100 * (np.array(path) - low) / ((high - low) or 1)
         named = (history.iloc[-1] - history.iloc[0]).abs().nlargest(top).index
         ax.set_ylim(-3, 103)

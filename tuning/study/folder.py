@@ -98,9 +98,19 @@ def _write_values(plan: Plan, path: Path, values: Values, source: dict[str, Any]
 
 def _default_folder(plan: Plan) -> Path:
     """Named by the study's content, so that the same command resumes and another never collides."""
-    content = json.dumps([plan.identity, plan.budget], sort_keys=True)
-    digest = checksum(content.encode())
-    return Path("runs", f"{plan.games[0]}-{plan.optimizer_name}-{digest[:6]}")
+    code = [plan.own_optimizer] if plan.own_optimizer else []
+    content = json.dumps([plan.identity, plan.budget, *code], sort_keys=True)
+    stem = f"{plan.games[0]}-{plan.optimizer_name}"
+    folder = Path("runs", f"{stem}-{checksum(content.encode())[:6]}")
+    # Runs of earlier releases were named by other descriptions of their players.
+    for other in folder.parent.glob(f"{stem}-*") if plan.players and not folder.exists() else ():
+        with suppress(InputError):
+            journal = RunJournal(other)
+            is_earlier = journal.entries and journal.header["format"] < migrate.RUN_FORMAT
+            if is_earlier and journal.last("budget").get("budget") == plan.budget:
+                _check_same(plan, journal)
+                return other
+    return folder
 
 
 def _check_same(plan: Plan, journal: RunJournal) -> None:
@@ -111,6 +121,12 @@ def _check_same(plan: Plan, journal: RunJournal) -> None:
             change = f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
             is_shown = key not in _UNSHOWN and " " not in key
             raise journal.differs(change if is_shown else f"its {key} changed")
+    # Until it has a result, a user's optimizer may be mended, if it asks the same questions.
+    if journal.last("tuned").get("optimizer", plan.own_optimizer) != plan.own_optimizer:
+        raise journal.differs("its optimizer's code changed")
+    if journal.header["format"] < migrate.RUN_FORMAT and not journal.last("trial"):
+        for file in migrate.files_edited_since(journal.path, plan.players.values()):
+            raise journal.differs(f"{file} was edited after its last game")
     if isinstance(plan.start, Weights):
         names, known = set(journal.header["names"]), set(base_names(plan.start))
         tuned = known.intersection(parameter.name for parameter in plan.tunable.parameters)

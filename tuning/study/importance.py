@@ -1,23 +1,25 @@
 """Which parameters decided a run's tuning games."""
 
+from typing import Any
+
 import numpy as np
 
 from ck_engine import InputError
 from ck_engine.evaluation import Floats
 from tuning.journal import Entry
-from tuning.optimizers.tunable import Parameter
-from tuning.study.parameters import Tables
+from tuning.optimizers.tunable import Choice, Parameter
 
 _POWERS = np.arange(1, 4)
 # In games. It shrinks a curve that few games support, as a prior of about 50 Elo a term would.
 _RIDGE = 40.0
 
 
-def importances(tables: Tables | str | None, steps: list[Entry]) -> dict[str, float]:
-    if not isinstance(tables, dict):
+def importances(parameters: list[Parameter | Choice], steps: list[Entry]) -> dict[str, float]:
+    """Without `parameters`, the run is one of weights."""
+    if not parameters:
         return _of_trials(steps)
-    parameters = [Parameter(name, **table) for name, table in tables.items()]
-    return dict(zip(tables, _of_parameters(parameters, steps).tolist(), strict=True))
+    names = [parameter.name for parameter in parameters]
+    return dict(zip(names, _of_parameters(parameters, steps).tolist(), strict=True))
 
 
 def _of_trials(steps: list[Entry]) -> dict[str, float]:
@@ -34,7 +36,7 @@ def _of_trials(steps: list[Entry]) -> dict[str, float]:
     return optuna.importance.get_param_importances(study)
 
 
-def _of_parameters(parameters: list[Parameter], steps: list[Entry]) -> Floats:
+def _of_parameters(parameters: list[Parameter | Choice], steps: list[Entry]) -> Floats:
     """Each parameter's share of the variance that a fit to the games' results explains.
 
     The fit gives each parameter a cubic curve of its own, and a game's expected score is the
@@ -68,7 +70,10 @@ def _of_parameters(parameters: list[Parameter], steps: list[Entry]) -> Floats:
     return variances / (variances.sum() or 1.0)
 
 
-def _points(parameters: list[Parameter], sides: list[list[float]]) -> Floats:
-    values, logs = np.array(sides, float), [parameter.log for parameter in parameters]
+def _points(parameters: list[Parameter | Choice], sides: list[list[Any]]) -> Floats:
+    rows = [
+        [one.number(value) for one, value in zip(parameters, side, strict=True)] for side in sides
+    ]
+    values, logs = np.array(rows, float), [parameter.log for parameter in parameters]
     values[:, logs] = np.log(values[:, logs])
     return values

@@ -93,8 +93,13 @@ def _spend(
     try:
         with objective.stage(plan.optimizer_name):
             plan.optimizer(objective)
-        objective.finish()
-    except Diverged:
+        objective.finish(**({"optimizer": plan.own_optimizer} if plan.own_optimizer else {}))
+    except (InputError, KeyboardInterrupt) as error:
+        # A built-in optimizer's step is recorded only with what it has made of the games.
+        if plan.own_optimizer:
+            objective.end_step()
+        if plan.own_optimizer or not isinstance(error, Diverged):
+            raise
         log.warning(
             "The recorded steps do not replay on this release or machine, so tuning goes on from "
             "the last recorded values."

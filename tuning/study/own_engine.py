@@ -8,15 +8,16 @@ from typing import Any
 from ck_engine import Game, Limit, Move, Position
 from ck_engine.errors import located, unknown
 from ck_engine.players import Player
-from tuning.optimizers.tunable import Parameter, Parameters
+from tuning.optimizers.tunable import Parameters, declared
 from tuning.players import make_player, outside_player
 from tuning.players.function import function_player
+from tuning.players.outside import as_argument
 from tuning.run_journal import Numbers
 from tuning.study.parameters import Tables
 
 
 def tunable_engine(tables: Tables, make: Callable[[Numbers], Player]) -> Parameters:
-    parameters = [Parameter(name, **table) for name, table in tables.items()]
+    parameters = declared(tables)
 
     def candidate(values: Numbers) -> Player:
         try:
@@ -48,8 +49,10 @@ def describe(values: Numbers) -> str:
     return ", ".join(f"{name} = {value_text(value)}" for name, value in values.items())
 
 
-def value_text(value: float) -> str:
+def value_text(value: Any) -> str:
     """Users copy these into their engines, so a whole number is never rounded."""
+    if isinstance(value, bool | str):
+        return as_argument(value)
     return f"{value:.6g}" if value % 1 else f"{value:.0f}"
 
 

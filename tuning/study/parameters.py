@@ -16,6 +16,7 @@ NAME = r"[A-Za-z_][A-Za-z0-9_.\[\]-]{0,99}"
 _NUMBERS = ("start", "min", "max", "step", "rate")
 _SWITCHES = ("integer", "log")
 _LARGEST = 1e15
+_MOST_CHOICES = 32
 
 Tables = dict[str, dict[str, Any]]
 
@@ -62,10 +63,11 @@ def read_spsa_list(path: Path) -> Tables:
 def _is_total(fields: list[str], tables: Tables) -> bool:
     """Whether a line is a spreadsheet's row of sums. Only a parameter's line has a type."""
     words = " ".join(field for field in fields if not _is_number(field)).lower().rstrip(":")
-    if not (tables and re.fullmatch(r"(grand |sub)?(totals?|sums?)", words)):
+    if not (tables and re.fullmatch(r"(grand |sub)?(totals?|sums?|average|mean)", words)):
         return False
     numbers = [float(field) for field in fields if _is_number(field)]
     starts = sum(table["start"] for table in tables.values())
+    starts /= len(tables) if words in ("average", "mean") else 1
     if len(numbers) == len(_NUMBERS) and abs(numbers[0] - starts) > len(tables) / 2:
         raise InputError(
             f"{quoted(fields[0])} could be a row of sums; delete the line, or write int or float "
@@ -101,6 +103,8 @@ def _checked(name: str, given: Any) -> dict[str, Any]:
         if not isinstance(given, Mapping):
             raise InputError("must be a table, like { start = 1, min = 0, max = 10 }")
         table = lowercase_keys(list(given.items()))
+        if "choices" in table or isinstance(table.get("start"), bool):
+            return _checked_choice(table)
         for key, value in table.items():
             if key in _NUMBERS:
                 table[key] = _number(key, value)
@@ -110,6 +114,24 @@ def _checked(name: str, given: Any) -> dict[str, Any]:
                 raise InputError(f"{key} must be true or false, not {quoted(value)}")
         _check_range(table)
     return table
+
+
+def _checked_choice(table: dict[str, Any]) -> dict[str, Any]:
+    for key in table.keys() - {"start", "choices"}:
+        raise InputError(f"is a choice, so it takes only start and choices, not {quoted(key)}")
+    choices = table.get("choices", [False, True])
+    is_list = isinstance(choices, list | tuple) and 1 <= len(choices) <= _MOST_CHOICES
+    if not (is_list and all(map(_is_plain, choices)) and len(set(choices)) == len(choices)):
+        raise InputError(f"its choices must be 1 to {_MOST_CHOICES} different words or numbers")
+    if table.get("start") not in choices:
+        raise InputError(f"needs a start that is among its choices, {quoted(list(choices))}")
+    return {"start": choices[choices.index(table["start"])], "choices": list(choices)}
+
+
+def _is_plain(choice: Any) -> bool:
+    if isinstance(choice, str):
+        return choice.isprintable()
+    return isinstance(choice, int | float) and abs(choice) <= _LARGEST
 
 
 def _check_range(table: dict[str, Any]) -> None:

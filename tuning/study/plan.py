@@ -20,6 +20,7 @@ class Plan:
     start: Values  # as given; `tunable.origin` is the start within the families and bounds
     optimizer_name: str
     optimizer: Callable[[Objective], object]
+    own_optimizer: str | None  # the identity of its code, if it is a user's function
     games: tuple[Game, ...]
     limit: Limit
     budget: int

@@ -2,8 +2,7 @@
 
 import json
 import logging
-import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,17 +15,19 @@ from ck_engine.text import checksum, read_text
 from tuning import migrate
 from tuning.data.examples import Examples, examples
 from tuning.data.reading import MAX_MEGABYTES
-from tuning.optimizers import LEARN_TUPLES, optimizer_module
+from tuning.optimizers import LEARN_TUPLES, OPTIMIZERS, optimizer_module
+from tuning.optimizers.objective import Objective
 from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
 from tuning.players import identity_of, make_player, weights_of
+from tuning.players.user_code import failure, load_function, run_file
 from tuning.run_journal import RunJournal, Values
 from tuning.study.folder import START_NAME
 from tuning.study.own_engine import engine_of, tunable_engine
 from tuning.study.parameters import read_spsa_list
 from tuning.study.plan import Plan
-from tuning.study.settings import OWN_OPPONENTS, START, Study
+from tuning.study.settings import FROM_PYTHON, OWN_OPPONENTS, START, Study
 from tuning.study.verdict import BASELINE
 
 ALL = "all"  # among families: those that a study has by default
@@ -60,9 +61,9 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         make = engine_of(study.engine, study.parameters, games[0], limit, folder)
         tunable = tunable_engine(study.parameters, make)
         start, players["engine"] = tunable.origin, tunable.first_player
-        code = identity_of(study.engine) if callable(study.engine) else ""
+        engine_code = identity_of(study.engine) if callable(study.engine) else ""
         identity |= {
-            "engine": players["engine"].identity + code,
+            "engine": players["engine"].identity + engine_code,
             "order of parameters": list(start),
         }
     else:
@@ -70,17 +71,20 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         if isinstance(study.start, Weights):
             settings["start"] = migrate.FROM_PYTHON
     if not (tunable.size or study.optimizer in LEARN_TUPLES):
-        raise InputError(f"everything that {study.optimizer} can move is frozen: nothing to tune")
+        raise InputError(
+            f"everything that {study.optimizer_name} can move is frozen: nothing to tune"
+        )
     opponents = tuple(
         tunable.first_player if text == START else players.get(str(place), text)
         for place, text in enumerate(study.opponents)
     )
-    module = optimizer_module(study.optimizer)
+    optimizer, code = _optimizer(study)
     return Plan(
         tunable=tunable,
         start=start,
-        optimizer_name=study.optimizer,
-        optimizer=partial(module.optimize, settings=module.Settings(**study.settings)),
+        optimizer_name=study.optimizer_name,
+        optimizer=optimizer,
+        own_optimizer=code,
         games=games,
         limit=limit,
         budget=study.games,
@@ -106,10 +110,25 @@ def portable_toml(study: Study) -> str:
     return study.to_toml()
 
 
+def _optimizer(study: Study) -> tuple[Callable[[Objective], object], str | None]:
+    """The optimizer with its settings, and the identity of its code if it is the user's."""
+    module = optimizer_module(study.optimizer)
+    optimize = partial(module.optimize, settings=module.Settings(**study.settings))
+    if isinstance(study.optimizer, str) and study.optimizer in OPTIMIZERS:
+        return optimize, None
+    with located("optimizer"):
+        if str(study.optimizer).startswith(FROM_PYTHON):
+            raise InputError(f"{study.optimizer_name} was a Python function; pass it from Python")
+        function = study.optimizer if callable(study.optimizer) else load_function(study.optimizer)
+    return partial(optimize, function=function), identity_of(function)
+
+
 def _identity(study: Study, players: dict[str, Player]) -> dict[str, Any]:
     identity = study.to_dict()
-    for key in ("games", "start", "feature_files", "engine_dir"):
+    for key in ("games", "start", "feature_files", "engine_dir", "patience"):
         identity.pop(key, None)
+    if ":" in identity["optimizer"]:  # wherever its file is
+        identity["optimizer"] = FROM_PYTHON + study.optimizer_name
     for place, player in players.items():
         identity["opponents"][int(place)] = player.identity
     sampler = study.settings.get("sampler")
@@ -183,7 +202,7 @@ def _custom_families(study: Study, games: tuple[Game, ...]) -> tuple[list[Family
             tables += Weights.load(path).custom
         else:
             sources.append(read_text(path, megabytes=1))
-            tables += load_families(path, sources[-1], games)
+            tables += load_families(path, games)
     return [table for table in tables if table.game in games], sources
 
 
@@ -205,24 +224,15 @@ def _with_tuples(study: Study, start: Weights) -> Weights:
     return start
 
 
-def load_families(path: Path, source: str, games: Iterable[Game]) -> list[FamilyTable]:
+def load_families(path: Path, games: Iterable[Game]) -> list[FamilyTable]:
     """Run a user's feature file, and tabulate the families that it defines."""
-    namespace: dict[str, Any] = {"__name__": path.stem, "__file__": str(path)}
+    families = dict.fromkeys(
+        value for value in run_file(path).values() if isinstance(value, Family)
+    )
     try:
-        exec(compile(source, str(path), "exec"), namespace)
-        families = dict.fromkeys(value for value in namespace.values() if isinstance(value, Family))
         tables = [tabulate(family, game) for family in families for game in games]
-    except (Exception, SystemExit) as error:
-        frames = [
-            frame.lineno
-            for frame in traceback.extract_tb(error.__traceback__)
-            if frame.filename == str(path)
-        ]
-        line = frames[-1] if frames else getattr(error, "lineno", None)
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"{path}{f', line {line}' if line else ''}: {' '.join(cause.split())}"
-        ) from None
+    except Exception as error:
+        raise failure(error, str(path)) from None
     if not tables:
         raise InputError(f"{path}: defines no family; decorate a function with ck_engine.family")
     return tables

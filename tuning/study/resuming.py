@@ -51,6 +51,7 @@ class Resuming(Objective):
         self._first = self._changed_at = self._stored_at = before.games
         origin = before.latest if self._first else plan.tunable.origin
         self._was_tuned = not are_equal(origin, plan.tunable.origin)
+        origin = origin if self._was_tuned else plan.tunable.origin
         self._around_origin = plan.tunable.around(origin)  # a stage may move `tunable` on
         super().__init__(
             self._around_origin,
@@ -86,11 +87,10 @@ class Resuming(Objective):
             return self.best
         return self._around_origin.toward(self.best, self.budget / (self._first + self.budget))
 
-    def recommend(self, x: Any) -> None:
-        best = self.best
-        super().recommend(x)
-        if self.best is not best:
+    def recommend_values(self, values: Any) -> None:
+        if values is not self.best:
             self._changed_at = self.total
+        super().recommend_values(values)
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         if not self._step:

@@ -12,6 +12,7 @@ from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import located
 from ck_engine.players import Player, SearchPlayer, carried_over, marked
 from tuning.arena.match import Match
+from tuning.optimizers.tunable import Choice, Parameter, declared
 from tuning.players import OutsidePlayer, make_player
 from tuning.run_journal import RECORD_NAME, Numbers, RunJournal
 from tuning.study.importance import importances
@@ -100,6 +101,11 @@ class Run:
         return None if self.journal.has_weights else dict(self.journal.result())
 
     @property
+    def declared(self) -> list[Parameter | Choice]:
+        """An engine's parameters as the study declared them. Empty in a run of weights."""
+        return declared(self.journal.header["study"].get("parameters", {}))
+
+    @property
     def candidate(self) -> Any:
         """The weights or values that did worse in the check, and so are not the result; or None."""
         check = self.journal.failed_check
@@ -109,7 +115,7 @@ class Run:
     def source(self) -> dict[str, Any]:
         """Where the result came from, as its file says."""
         study, header = self.study, self.journal.header
-        source = {"optimizer": study.optimizer, "games": self.games, "seed": study.seed}
+        source = {"optimizer": study.optimizer_name, "games": self.games, "seed": study.seed}
         if self.journal.has_weights:
             start = Path(header["study"].get("start", BASELINE)).name
             source |= {"limit": str(study.limit), "start": start}
@@ -207,13 +213,19 @@ class Run:
         return pd.DataFrame(self.journal.of_kind("step"), columns=columns)
 
     def weight_history(self) -> pd.DataFrame:
-        """The base weights or parameters at the start and along the way, by the games played."""
+        """The base weights or parameters at the start and along the way, by the games played.
+
+        A choice is given as its place among the choices.
+        """
         names, origin = self.journal.header["names"], self.journal.origin
         rows = {0: [origin.get(name, 0.0) for name in names]}
         for step in self.journal.of_kind("step"):
             if "weights" in step:
                 rows[step["games"]] = step["weights"]
-        return pd.DataFrame(rows.values(), pd.Index(rows, name="games"), names)
+        history = pd.DataFrame(rows.values(), pd.Index(rows, name="games"), names)
+        for parameter in self.declared:
+            history[parameter.name] = history[parameter.name].map(parameter.number)
+        return history
 
     def trials(self) -> pd.DataFrame:
         """A row for each Optuna trial; empty for other optimizers."""
@@ -229,7 +241,7 @@ class Run:
         For weights they are Optuna's importances, so the optimizer must have been `optuna`.
         """
         with located(self.path):
-            shares = importances(self.study.parameters, self.journal.of_kind("step"))
+            shares = importances(self.declared, self.journal.of_kind("step"))
         return pd.Series(shares, name="importance").sort_values(ascending=False)
 
     def ablations(self) -> dict[str, Table]:
@@ -269,7 +281,9 @@ class Run:
         state = "" if self.is_finished else f" of {study.games:,} (unfinished)"
         limit = f"{study.limit}, " if self.journal.has_weights or study.time else ""
         games = f"{self.games:,} games{state}" if self.games or not self.fit else "a fit to data"
-        return f"{' and '.join(study.game)}: {study.optimizer}, {games}, {limit}seed {study.seed}"
+        return (
+            f"{' and '.join(study.game)}: {study.optimizer_name}, {games}, {limit}seed {study.seed}"
+        )
 
     def __str__(self) -> str:
         lines = [self.title, self.verdict]

@@ -30,12 +30,14 @@ from tuning.optimizers import FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, opti
 from tuning.optimizers.objective import EARLIER, SELF
 from tuning.optimizers.settings import Count, as_word
 from tuning.players import FORM, one_limit
+from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.study.parameters import checked_tables
 from tuning.study.plan import MIN_GAMES
 
 FORMAT = 1
 MAX_GAMES = 100_000_000
 LIMIT_KEYS = ("depth", "nodes", "time")
+FROM_PYTHON = "python:"  # before the name of a function that no file can name
 START = "start"  # as an opponent
 OWN_OPPONENTS = (SELF, EARLIER, START)
 _WEIGHTS_KEYS = ("families", "feature_files", "custom", "start", "frozen", "bounds", "data")
@@ -66,9 +68,12 @@ def _each(convert: Callable[[Any], Any]) -> BeforeValidator:
     return BeforeValidator(convert_all)
 
 
-def _optimizer(value: Any) -> str:
+def _optimizer(value: Any) -> Any:
+    if callable(value) or FUNCTION_FORM.fullmatch(str(value)) or str(value).startswith(FROM_PYTHON):
+        return _text(value)
     if as_word(str(value)) not in OPTIMIZERS:
-        raise unknown("optimizer", str(value), OPTIMIZERS)
+        error = unknown("optimizer", str(value), OPTIMIZERS)
+        raise InputError(f"{error} (or name a function of your own, like mine.py:search)")
     return as_word(value)
 
 
@@ -117,7 +122,7 @@ class Study(BaseModel):
         _each(lambda game: str(Game.parse(game))),
         Field(min_length=1, max_length=16),
     ] = ("7x6k4",)
-    optimizer: Annotated[str, BeforeValidator(_optimizer)] = "auto"
+    optimizer: Annotated[Any, BeforeValidator(_optimizer)] = "auto"
     games: Count = Field(12_000, ge=MIN_GAMES, le=MAX_GAMES)
     seed: Count = Field(0, ge=0, lt=2**31)
     depth: Count | None = None
@@ -220,13 +225,21 @@ class Study(BaseModel):
         except InputError as error:
             raise InputError(f"{path}{_line_of(text, str(error))}: {error}") from None
         except ValueError as error:
-            raise InputError(f"{path}: not valid TOML: {str(error)[:200]}") from None
+            hint = "; replace its no-break spaces" if "\xa0" in text else ""
+            raise InputError(f"{path}: not valid TOML: {str(error)[:200]}{hint}") from None
         with located(path):
             return study.resolved(path.parent)
 
     @property
     def limit(self) -> Limit:
         return one_limit(Game.parse(self.game[0]), self.depth, self.nodes, self.time)
+
+    @property
+    def optimizer_name(self) -> str:
+        """A built-in optimizer's name, or that of the user's function."""
+        if callable(self.optimizer):
+            return name_of(self.optimizer)
+        return self.optimizer.rpartition(":")[2].strip()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -260,14 +273,18 @@ class Study(BaseModel):
         for key, resolve in (("start", player), ("openings", path), ("parameters", path)):
             if isinstance(value := getattr(self, key), str):
                 paths[key] = resolve(value)
+        if found := FUNCTION_FORM.fullmatch(str(self.optimizer)):
+            paths["optimizer"] = f"{path(found[1])}:{found[2]}"
         if isinstance(self.engine, str):
             paths["engine_dir"] = path(self.engine_dir or ".")
         return self.model_copy(update=paths)
 
     def to_dict(self) -> dict[str, Any]:
         """The settings that a file can hold. For weights, the search limit is spelled out."""
-        objects = {"custom", "start", "engine", "sampler", "bounds"}
+        objects = {"optimizer", "custom", "start", "engine", "sampler", "bounds"}
         settings = self.model_dump(mode="json", exclude=objects, exclude_none=True)
+        is_named = isinstance(self.optimizer, str)
+        settings["optimizer"] = self.optimizer if is_named else FROM_PYTHON + self.optimizer_name
         if not self.data:
             del settings["data"]
         for key in ("start", "engine", "sampler"):
@@ -300,14 +317,25 @@ def _optimizer_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     return {key: getattr(checked, key) for key in own}
 
 
-def keys_of(optimizer: str) -> list[str]:
+def optimizer_keys(optimizer: Any) -> dict[str, Any]:
+    """The study's keys that `--optimizer` or a race's entrant stands for."""
+    if hasattr(optimizer, "sample_independent"):
+        return {"optimizer": "optuna", "sampler": optimizer}
+    if not isinstance(optimizer, str) or FUNCTION_FORM.fullmatch(optimizer) or "@" not in optimizer:
+        return {"optimizer": optimizer}
+    name, _, options = optimizer.rpartition("@")
+    pairs = [option.partition("=") for option in options.split(",")]
+    return lowercase_keys([("optimizer", name), *((key, value) for key, _, value in pairs)])
+
+
+def keys_of(optimizer: object) -> list[str]:
     return list(optimizer_module(optimizer).Settings.model_fields)
 
 
 def _misplaced(key: str, optimizer: str) -> InputError:
     if key in _MEANT:
         return InputError(f"unknown key {key!r}; did you mean {_MEANT[key]!r}?")
-    if owners := [name for name in OPTIMIZERS if key in keys_of(name)]:
+    if owners := [name for name in (*OPTIMIZERS, "your own") if key in keys_of(name)]:
         return InputError(f"{key}: {optimizer} has no such setting; it is for {', '.join(owners)}")
     return unknown("key", key, [*Study.model_fields, *keys_of(optimizer)])
 

@@ -57,6 +57,11 @@ class Verdict:
             sentences = [f"No gain, since they do worse against an opponent, despite {figure}."]
         else:
             sentences = [f"No significant gain: {figure}."]
+        if are_equal(journal.latest, journal.origin):
+            sentences.append(
+                "Tuning gained nothing: the result is just the start within the study's bounds "
+                "and families."
+            )
         for opponent, change in self._changes():
             sentences.append(
                 f"Against {opponent}, tuning made {change.value:+.0f} +- {change.error:.0f} Elo."
