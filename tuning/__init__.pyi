@@ -1,4 +1,5 @@
 from .analysis.ablation import ablate as ablate
+from .analysis.examples import Examples as Examples, examples as examples
 from .analysis.races import Race as Race, race as race
 from .analysis.shapley import Shares as Shares, shapley as shapley
 from .analysis.simplification import simplify as simplify
@@ -8,7 +9,6 @@ from .arena.arena import Stopped as Stopped
 from .arena.match import Match as Match
 from .arena.playing import play_match as play_match
 from .arena.tournament import Tournament as Tournament, play_tournament as play_tournament
-from .data.examples import Examples as Examples, examples as examples
 from .data.reading import read_positions as read_positions
 from .export.targets import export_weights as export_weights
 from .optimizers.objective import BudgetSpent as BudgetSpent

@@ -10,6 +10,7 @@ from .feature_set import (
     matrix_of as matrix_of,
     select as select,
     tuple_terms as tuple_terms,
+    with_defense_names as with_defense_names,
 )
 from .presets import preset as preset
 from .states import States as States, states_of as states_of

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from tuning import Examples
+from tuning.data.sample import Sample
 from tuning.fit.least_squares import LeastSquares
 from tuning.fit.logistic import fit_columns, log_odds_per_unit, sampling_variances
 
@@ -20,7 +20,7 @@ def simulated(seed, count=5000, copies=1):
     labels = np.where(random.random(count) < expit(rows @ TRUTH), 1, -1)
     groups = np.repeat(np.arange(count), copies)
     features, ones = sparse.csr_array(rows[groups]), np.ones(len(groups), int)
-    return Examples(tuple("abcdef"), features, labels[groups], ones, groups, ones)
+    return Sample(tuple("abcdef"), features, labels[groups], ones, groups, ones)
 
 
 def test_a_fit_and_a_refit_agree_with_plain_logistic_regression_on_a_subset():

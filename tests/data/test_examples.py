@@ -1,8 +1,10 @@
 """Examples hold the right features and labels, whichever file they come from."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import noise, random_game
 
@@ -24,14 +26,14 @@ def is_quiet(position):
 def test_games_moves_and_boards_give_the_same_features(game):
     history, weights = random_game(game, 0)[1:], Weights(game, custom=[noise])
     of = weights.feature_set()
-    expected = np.asarray(features(filter(is_quiet, history), 0, of))[:, : len(of.base)]
+    expected = np.asarray(features(filter(is_quiet, history), 0, of))
     for lines in (
         [f"{history[-1].moves}\t0-1\topening 1"],
         [f"{position.moves}\tscore {1 if position.turn else -1}" for position in history],
         [f"{position.board}\t0-1" for position in history],
     ):
         found = tuning.examples(saved(*lines), weights=weights)
-        assert found.names == of.names[: len(of.base)]
+        assert found.names == tuple(found.columns) == of.names
         assert found.features.toarray() == pytest.approx(expected)
         assert set(found.labels) == {-1}
 
@@ -104,5 +106,95 @@ def test_bad_arguments():
             tuning.examples("data", most=number)
         with pytest.raises(InputError, match="share to hold out"):
             data.split(number)
-    with pytest.raises(InputError, match="come from files"):
-        tuning.examples(tuning.play_match("random", "random", pairs=1, workers=1))
+    with pytest.raises(InputError, match="come from a match"):
+        tuning.examples(7)
+    with pytest.raises(InputError, match="not a run folder"):
+        tuning.examples(".")
+    with pytest.raises(InputError, match="1,692 coefficients, not 2"):
+        data.to_weights([1, 2])
+    with pytest.raises(InputError, match="not object"):
+        data.to_weights(object())
+    with pytest.raises(InputError, match="must be a finite number"):
+        data.to_weights({"paths.missing1": float("nan")})
+    with pytest.raises(InputError, match="nothing"):
+        data.to_weights({"nothing": 1})
+
+
+@pytest.fixture(scope="module")
+def match():
+    return tuning.play_match("untuned", "winpaths", pairs=30, depth=1, opening_set="tuning")
+
+
+def test_a_match_gives_what_its_saved_games_give(match, caplog):
+    match.save_games("games.txt")
+    data = tuning.examples(match)
+    assert isinstance(data, pd.DataFrame)
+    assert data.equals(tuning.examples("games.txt"))
+    assert len(tuning.examples([match, "games.txt"])) == 2 * len(data)
+    assert "held-out" not in caplog.text
+    with pytest.raises(InputError, match="holds positions of 7x6k4, not 5x4k4"):
+        tuning.examples(match, "5x4k4")
+
+
+def test_a_tournament_and_its_folder(caplog):
+    players = ["untuned", "winpaths", "random"]
+    result = tuning.play_tournament(players, "5x4k4", pairs=2, depth=1, out="cup")
+    assert tuning.examples(result).equals(tuning.examples("cup"))
+    assert "held-out openings" in caplog.text
+
+
+def test_labels_stay_with_their_rows(match):
+    data = tuning.examples(match)
+    part = data[data.labels == 1].filter(regex="^gap").sort_values("gap.missing2.gap2")
+    assert set(part.labels) == {1}
+    assert part.features.shape == part.shape
+    assert part.to_weights(np.ones(part.shape[1])).families == ["gap"]
+
+
+def test_a_table_too_large_to_be_dense_has_the_same_numbers(match, monkeypatch):
+    dense = tuning.examples(match, most=50)
+    monkeypatch.setattr("tuning.analysis.examples._MOST_DENSE_VALUES", 0)
+    large = tuning.examples(match, most=50)
+    assert np.array_equal(large.to_numpy(), dense.to_numpy())
+    assert np.array_equal(large.features.toarray(), dense.to_numpy())
+    assert large.memory_usage().sum() < dense.memory_usage().sum() / 4
+
+
+def test_a_run_gives_its_recorded_games_and_plays_none(small_run, monkeypatch):
+    monkeypatch.setattr("tuning.analysis.examples.Arena", None)
+    data = tuning.examples(small_run.path, most=3000)
+    scores = data.to_numpy() @ small_run.weights.array
+    assert len(set(data.groups)) > 500
+    assert np.corrcoef(scores, data.labels)[0, 1] > 0.15
+
+
+def test_a_run_without_recorded_games_plays_itself():
+    run = tuning.tune(tuning.Study(optimizer="spsa", games=100, depth=1, confirmation_games=0))
+    assert 90 < len(set(tuning.examples(run).groups)) <= 100
+
+
+def test_coefficients_become_weights_with_the_same_score(match):
+    data = tuning.examples(match)
+    plain = data.loc[:, ~data.columns.str.startswith("defense")]
+    values = np.random.default_rng(0).normal(size=plain.shape[1])
+    classifier = SimpleNamespace(coef_=np.array([0 * values, -values, values]))
+    by_name = SimpleNamespace(coef_=values[::-1], feature_names_in_=plain.columns[::-1])
+    for weights in (
+        plain.to_weights(values),
+        plain.to_weights(classifier),
+        data.to_weights(by_name),
+        data.to_weights(pd.Series(values, plain.columns)),
+    ):
+        assert data.to_numpy() @ weights.array == pytest.approx(plain.to_numpy() @ values)
+
+
+def test_a_defensive_copy_counts_for_both_seats():
+    """Where only the second player counts, a feature and its copy are the same column."""
+    data = tuning.examples(saved("1 4 1 4\tscore 0"))
+    twins = [
+        name
+        for name in data.names[:564]
+        if data[name].iloc[0] == data[f"defense.first.{name}"].iloc[0] != 0
+    ]
+    weights = data.to_weights({twins[0]: 1, f"defense.first.{twins[0]}": 2})
+    assert weights.nonzero() == {twins[0]: 3}

@@ -71,6 +71,14 @@ def read_positions(
     return records
 
 
+def saved_games(text: str, game: Game) -> list[Record]:
+    """The games in the text that a match saves."""
+    source = source_of(text, game, game)
+    records = _read_named(source, "positions")
+    _settle_results(source, records)
+    return records
+
+
 def read_openings(file: str | Path, game: Game, input_format: str | None = None) -> Moves:
     """A padded row of move numbers for each position in a file, and for each game's opening."""
     records = read_positions(file, game, input_format, trust_scores=False)

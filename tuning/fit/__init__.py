@@ -1,1 +1,1 @@
-"""Fitting weights to `Examples`: sampling positions, logistic regression and least squares."""
+"""Fitting weights to a `Sample`: sampling positions, logistic regression and least squares."""

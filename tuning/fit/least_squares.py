@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 from scipy.special import expit
 
 from ck_engine.evaluation import Floats
-from tuning.data.examples import Examples
+from tuning.data.sample import Sample
 
 _CHUNK_ROWS = 4000
 _RESTARTS = 20
@@ -34,7 +34,7 @@ class LeastSquares:
         return cls(gram, moments)
 
     @classmethod
-    def near(cls, examples: Examples, logits: Floats) -> "LeastSquares":
+    def near(cls, examples: Sample, logits: Floats) -> "LeastSquares":
         """Logistic regression near a model that predicts `logits`: solving is a Newton step."""
         chances = expit(logits)
         variances = np.maximum(chances * (1 - chances), 1e-6)

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from ck_engine import Weights
 from ck_engine.evaluation import Floats
-from tuning.data.examples import Examples
+from tuning.data.sample import Sample
 from tuning.fit.least_squares import LeastSquares
 
 Loss = Callable[[Floats], tuple[float, Floats]]
@@ -42,8 +42,8 @@ class Fit(NamedTuple):
     log_odds: Floats  # the base weights on the scale on which they predict results
 
 
-def fit(space: Constraints, examples: Sequence[Examples], penalty: float) -> Fit:
-    """The weights that best predict the labels. Examples may come in parts, to spare a copy."""
+def fit(space: Constraints, examples: Sequence[Sample], penalty: float) -> Fit:
+    """The weights that best predict the labels. A sample may come in parts, to spare a copy."""
     held = space.origin.array[: len(space.magnitudes)].copy()
     squares = _squares(examples)
     # A weight whose feature never showed keeps its value: the games say nothing about it.
@@ -75,13 +75,13 @@ def fit(space: Constraints, examples: Sequence[Examples], penalty: float) -> Fit
     return Fit(space.with_base(held), held * worth)
 
 
-def fit_columns(examples: Examples, ridge: Floats, columns: Sequence[int]) -> Floats:
+def fit_columns(examples: Sample, ridge: Floats, columns: Sequence[int]) -> Floats:
     """The log-odds per unit of each feature, if only those in `columns` may be used."""
     hessian = _rough_hessian([examples], _squares([examples]), ridge)
     return _fit_freely(_loss([examples], ridge), hessian, np.eye(len(ridge))[:, columns])
 
 
-def log_odds_per_unit(examples: Examples, scores: Floats) -> float:
+def log_odds_per_unit(examples: Sample, scores: Floats) -> float:
     """The factor that turns scores into the log-odds of winning. 0 if they predict nothing."""
     if not scores.any():
         return 0.0
@@ -91,7 +91,7 @@ def log_odds_per_unit(examples: Examples, scores: Floats) -> float:
     return max(float(factor), 0.0)
 
 
-def sampling_variances(examples: Examples, logits: Floats, ridge: Floats) -> Floats:
+def sampling_variances(examples: Sample, logits: Floats, ridge: Floats) -> Floats:
     """Of the weights of the fit that predicts `logits`: the sandwich estimate, by group."""
     curvature = LeastSquares.near(examples, logits).with_ridge(ridge).gram
     residuals = examples.evidence * (examples.points - expit(logits))
@@ -100,13 +100,13 @@ def sampling_variances(examples: Examples, logits: Floats, ridge: Floats) -> Flo
     return (linalg.solve(curvature, pulls.toarray().T, assume_a="pos") ** 2).sum(axis=1)
 
 
-def log_loss(examples: Examples, logits: Floats | float) -> float:
+def log_loss(examples: Sample, logits: Floats | float) -> float:
     """The mean cross-entropy of these predictions, in nats. A draw is half a win."""
     losses = np.logaddexp(0, logits) - examples.points * logits
     return float(np.average(losses, weights=examples.evidence))
 
 
-def _loss(examples: Sequence[Examples], ridge: Floats) -> Loss:
+def _loss(examples: Sequence[Sample], ridge: Floats) -> Loss:
     def loss(weights: Floats) -> tuple[float, Floats]:
         value, gradient = float(ridge @ weights**2) / 2, ridge * weights
         for part in examples:
@@ -118,7 +118,7 @@ def _loss(examples: Sequence[Examples], ridge: Floats) -> Loss:
     return loss
 
 
-def _squares(examples: Sequence[Examples]) -> Floats:
+def _squares(examples: Sequence[Sample]) -> Floats:
     """Each feature's sum of squares."""
     tables = [part.features for part in examples]
     return np.asarray(
@@ -134,7 +134,7 @@ def _along(loss: Loss, basis: Floats, offset: Floats | float = 0.0) -> Loss:
     return restricted
 
 
-def _rough_hessian(examples: Sequence[Examples], squares: Floats, ridge: Floats) -> Floats:
+def _rough_hessian(examples: Sequence[Sample], squares: Floats, ridge: Floats) -> Floats:
     """From some of the rows, with every prediction near even. It only has to precondition."""
     stride = max(sum(map(len, examples)) // _HESSIAN_ROWS, 1)
     some = sparse.vstack([part.features[::stride] for part in examples]).toarray()

@@ -1,4 +1,4 @@
-"""Examples from self-play."""
+"""Samples from self-play."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +15,7 @@ from ck_engine.players import SearchPlayer
 from ck_engine.search import Stop
 from tuning.arena.batch import Batch
 from tuning.arena.openings import TUNING, Moves, book
-from tuning.data.examples import Examples, from_games, join
+from tuning.data.sample import Sample, from_games, join
 
 Flags = NDArray[np.bool_]
 
@@ -46,7 +46,7 @@ def room_per_game(weights: Weights, games: int, wanted: float) -> float:
 
 def sample(
     weights: Weights, moves: Moves, points: NDArray[np.int8], per_game: float, seed: int
-) -> Examples:
+) -> Sample:
     """Quiet positions of games in which the first player took `points`: 0, 1 or 2.
 
     A position's group is its row of `moves`. Tuples are too many for a column each, so the last
@@ -69,12 +69,12 @@ def column_weights(weights: Weights) -> Floats:
     return np.append(base_of(weights), 1.0)
 
 
-def with_column(examples: Examples, name: str, values: Floats) -> Examples:
+def with_column(examples: Sample, name: str, values: Floats) -> Sample:
     features = sparse.hstack([examples.features, sparse.csr_array(values[:, None])], format="csr")
     return replace(examples, names=(*examples.names, name), features=features)
 
 
-def typical_sample(weights: Weights) -> Examples:
+def typical_sample(weights: Weights) -> Sample:
     """From quick games of `untuned`, which are the same whatever the weights."""
     return sample(weights, *_typical_games(weights.game), seed=0)
 
@@ -96,7 +96,7 @@ def _typical_games(game: Game) -> tuple[Moves, NDArray[np.int8], float]:
     return played.moves, played.points, _TYPICAL_POSITIONS / len(played.moves)
 
 
-def _tuple_scores(weights: Weights, moves: Moves, examples: Examples) -> Floats:
+def _tuple_scores(weights: Weights, moves: Moves, examples: Sample) -> Floats:
     table, for_mover = tuples_of(weights), np.zeros(len(examples))
     for chunk, found in _tuples(weights, moves, examples):
         for_mover[chunk] = table[found].sum(axis=1)
@@ -104,7 +104,7 @@ def _tuple_scores(weights: Weights, moves: Moves, examples: Examples) -> Floats:
 
 
 def _tuples(
-    weights: Weights, moves: Moves, examples: Examples
+    weights: Weights, moves: Moves, examples: Sample
 ) -> Iterator[tuple[slice, NDArray[np.int64]]]:
     """Chunks of the positions, with the tuple weights that each position uses."""
     family = weights.feature_set().tuple_family

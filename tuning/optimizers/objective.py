@@ -20,7 +20,7 @@ from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch, Played
 from tuning.arena.openings import MAX_OPENINGS, SELECTION, TUNING, Book, Moves, book
 from tuning.arena.pools import Job
-from tuning.data.examples import Examples
+from tuning.data.sample import Sample
 from tuning.optimizers.schedules import equal_parts
 from tuning.optimizers.tunable import Choice, Parameter, Tunable
 from tuning.run_journal import Snapshot
@@ -82,7 +82,7 @@ class Objective:
         seed: int = 0,
         opponents: Sequence[str | Player] = (),
         openings: int | str | None = None,
-        data: Callable[[], Examples] | None = None,
+        data: Callable[[], Sample] | None = None,
     ) -> None:
         self.tunable, self.arena, self.games, self.seed = tunable, arena, tuple(games), seed
         self.opponents, self.openings, self.data = tuple(opponents), openings, data

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 from pydantic import Field
 
-from tuning.data.examples import POSITIONS_PER_GAME, Examples, from_games
+from tuning.data.sample import POSITIONS_PER_GAME, Sample, from_games
 from tuning.fit.logistic import fit, log_loss
 from tuning.fit.positions import sample_plies
 from tuning.optimizers.objective import Objective, Question
@@ -38,7 +38,7 @@ def optimize(objective: Objective, settings: Settings) -> None:
         return
     space, budget, played = cast(Space, objective.tunable), objective.remaining, 0
     per_game = min(POSITIONS_PER_GAME, most_positions(space) / (KEEP * budget))
-    parts: deque[tuple[int, Examples]] = deque()
+    parts: deque[tuple[int, Sample]] = deque()
     for end in np.rint(np.cumsum(ROUNDS) * budget / 2).astype(int) * 2:
         while played < end:
             count = int(min(end - played, _STEP_GAMES))
@@ -50,7 +50,7 @@ def optimize(objective: Objective, settings: Settings) -> None:
         objective.recommend_values(wait_for(partial(fit, space, examples, ridge)).weights)
 
 
-def _self_play(objective: Objective, count: int, per_game: float) -> list[Examples]:
+def _self_play(objective: Objective, count: int, per_game: float) -> list[Sample]:
     """Positions from that many games of the best weights against themselves."""
     weights, first = objective.best, objective.fresh_openings(count)
     (outcome,) = objective.play([Question(weights, weights, first, count, paired=False)])
@@ -68,7 +68,7 @@ def _self_play(objective: Objective, count: int, per_game: float) -> list[Exampl
     return parts
 
 
-def _fit_to_data(objective: Objective, examples: Examples, penalty: float) -> None:
+def _fit_to_data(objective: Objective, examples: Sample, penalty: float) -> None:
     fitted, held_out = examples.split()
     if not len(fitted):
         fitted, held_out = held_out, fitted

@@ -22,7 +22,7 @@ from ck_engine.players import Player, SearchPlayer
 from ck_engine.search import Stop
 from tuning.arena.batch import Batch
 from tuning.arena.openings import TUNING, book
-from tuning.data.examples import features_of_games
+from tuning.data.sample import features_of_games
 from tuning.fit.positions import sample_plies
 from tuning.optimizers.tunable import Parameter, Tunable
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ck_engine import Game, Limit
 from ck_engine.players import Player
-from tuning.data.examples import Examples
+from tuning.data.sample import Sample
 from tuning.optimizers.objective import Objective
 from tuning.optimizers.tunable import Tunable
 from tuning.run_journal import Values
@@ -27,7 +27,7 @@ class Plan:
     seed: int
     opponents: tuple[str | Player, ...]  # SELF, EARLIER or a fixed player
     openings: int | str | None
-    data: Callable[[], Examples] | None
+    data: Callable[[], Sample] | None
     confirmation_pairs: int
     # The players that the study names: "engine", and opponents by their place in its list.
     players: dict[str, Player]

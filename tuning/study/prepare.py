@@ -13,8 +13,8 @@ from ck_engine.evaluation import TUPLES, FamilyTable, family_of, select, tabulat
 from ck_engine.players import Player
 from ck_engine.text import checksum, read_text
 from tuning import migrate
-from tuning.data.examples import Examples, examples
 from tuning.data.reading import MAX_MEGABYTES
+from tuning.data.sample import Sample, read_sample
 from tuning.optimizers import LEARN_TUPLES, OPTIMIZERS, optimizer_module
 from tuning.optimizers.objective import Objective
 from tuning.optimizers.regression import most_positions
@@ -142,11 +142,11 @@ def _identity(study: Study, players: dict[str, Player]) -> dict[str, Any]:
     return identity
 
 
-def _examples(study: Study, space: Any) -> Examples:
+def _examples(study: Study, space: Any) -> Sample:
     """The study's data, thinned if a fit could not hold it all."""
     most = int(most_positions(space))
     with located("data"):
-        return examples(study.data, weights=space.origin, input_format=study.data_format, most=most)
+        return read_sample(study.data, space.origin, input_format=study.data_format, most=most)[0]
 
 
 def _weights_to_tune(

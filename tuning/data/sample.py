@@ -1,11 +1,11 @@
 """Labelled positions for a fit, whether they come from self-play or from files."""
 
 import logging
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from ck_engine import Game, InputError, Weights
 from ck_engine.errors import located, quoted
-from ck_engine.evaluation import Floats, base_names
+from ck_engine.evaluation import Floats, base_names, with_defense_names
 from ck_engine.game import NO_MOVE
 from ck_engine.search import quiet_features
 from tuning.data.reading import read_positions
@@ -29,18 +29,19 @@ _DENSE_VALUES = 4_000_000
 log = logging.getLogger(__name__)
 
 
+class Games(NamedTuple):
+    """Checked records of one game, and what messages call them."""
+
+    name: str | Path
+    records: list[Record]
+
+
 @dataclass(frozen=True, eq=False)
-class Examples:
+class Sample:
     """Quiet positions as rows of `features`, with `labels`, all from the first player's side.
 
     A label is 1 for a win, 0 for a draw and -1 for a loss. `evidence` is how much a row counts.
     Rows with the same number in `groups` share their label: they are one game, or one position.
-    In scikit-learn's terms these are X, y, sample_weight and groups.
-
-    >>> _ = Path("games.txt").write_text("4455667\\t1-0")
-    >>> data = examples("games.txt")
-    >>> len(data), data.labels.tolist(), data.names[0]
-    (5, [1, 1, 1, 1, 1], 'paths.empty')
     """
 
     names: tuple[str, ...]
@@ -59,18 +60,15 @@ class Examples:
         return len(self.labels)
 
     def __repr__(self) -> str:
-        return f"<Examples: {len(self):,} positions, {len(self.names):,} features>"
+        return f"<Sample: {len(self):,} positions, {len(self.names):,} features>"
 
-    def split(self, share: float = HELD_OUT_SHARE) -> tuple["Examples", "Examples"]:
+    def split(self, share: float = HELD_OUT_SHARE) -> tuple["Sample", "Sample"]:
         """A part to fit, and about `share` to hold out. A group always goes to the same one."""
-        if not (isinstance(share, Real) and 0 <= share <= 1):
-            raise InputError(f"the share to hold out must be from 0 to 1, not {quoted(share)}")
-        # A key's last two digits already decide which set of openings a position is in.
-        held_out = self.groups // 100 % 1000 < 1000 * share
+        held_out = is_held_out(self.groups, share)
         return self._rows(~held_out), self._rows(held_out)
 
-    def _rows(self, chosen: Flags) -> "Examples":
-        return Examples(
+    def _rows(self, chosen: Flags) -> "Sample":
+        return Sample(
             self.names,
             self.features[chosen],
             self.labels[chosen],
@@ -80,8 +78,15 @@ class Examples:
         )
 
 
-def join(parts: Sequence[Examples]) -> Examples:
-    return Examples(
+def is_held_out(groups: Keys, share: float) -> Flags:
+    if not (isinstance(share, Real) and 0 <= share <= 1):
+        raise InputError(f"the share to hold out must be from 0 to 1, not {quoted(share)}")
+    # A key's last two digits already decide which set of openings a position is in.
+    return groups // 100 % 1000 < 1000 * share
+
+
+def join(parts: Sequence[Sample]) -> Sample:
+    return Sample(
         parts[0].names,
         sparse.vstack([part.features for part in parts], format="csr"),
         np.concatenate([part.labels for part in parts]),
@@ -91,60 +96,50 @@ def join(parts: Sequence[Examples]) -> Examples:
     )
 
 
-def examples(
-    files: str | Path | Iterable[str | Path],
+def read_sample(
+    sources: Sequence[str | Path | Games],
+    weights: Weights | None,
     game: Game | str | None = None,
-    *,
-    weights: Weights | None = None,
     input_format: str | None = None,
     most: int | None = None,
-) -> Examples:
-    """The solved positions and the positions of finished games in some files, as numbers.
+    defense: bool = False,
+) -> tuple[Sample, Weights]:
+    """The solved positions and those of finished games, and the weights whose features they have.
 
-    The columns are the base features of `weights`, by default the built-in ones. Positions where
-    a player can win in one move are left out, since the search never scores them. So are games
-    lost by forfeit. Of more than `most` positions, about that many are taken, evenly from all the
-    files.
-
-    >>> _ = Path("solved.txt").write_text("226744515337 7")
-    >>> examples("solved.txt").labels.tolist()
-    [1]
+    The columns are the base features, by default the built-in ones. With `defense`, their copies
+    follow. Of more than `most` positions, about that many are taken, evenly from all the sources.
     """
-    paths = list(files) if isinstance(files, Iterable) and not isinstance(files, str) else [files]
-    if not paths:
-        raise InputError("there are no files to take examples from")
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise InputError("examples come from files; a match's `save_games` writes one")
-    if most is not None and not (isinstance(most, Real) and most >= 1):
-        raise InputError(f"most must be 1 or more, not {quoted(most)}")
     if weights and len(weights.games) == 1:
         game = game or weights.game
-    by_file = []
-    for path in paths:
-        default = weights.game if weights else "connect4"
-        records = read_positions(path, game, input_format, default_game=default)
-        weights = weights or Weights(records[0].game)
-        if records[0].game not in weights.games:
-            raise InputError(f"{path}: holds positions of {records[0].game}, not {weights.game}")
-        by_file.append(_labelled(path, records))
-    if not any(by_file):
-        raise InputError(f"{paths[0]}: every game was lost by forfeit, or has no known result")
+    labelled: list[Games] = []
+    for source in sources:
+        if not isinstance(source, Games):
+            default = weights.game if weights else "connect4"
+            source = Games(source, read_positions(source, game, input_format, default_game=default))
+        name, found = source.name, source.records[0].game
+        weights = weights or Weights(game or found)
+        if found not in weights.games:
+            raise InputError(f"{name}: holds positions of {found}, not {weights.game}")
+        labelled.append(Games(name, _labelled(*source)))
+    first = labelled[0].name
+    size = sum(_size(record) for _, records in labelled for record in records)
+    if not size:
+        raise InputError(f"{first}: every game was lost by forfeit, or has no known result")
     assert weights is not None
-    share = 1.0
-    if most is not None:
-        share = most / sum(_size(record) for records in by_file for record in records)
-    parts: list[Examples] = []
+    share = 1.0 if most is None else most / size
+    parts: list[Sample] = []
     random = np.random.default_rng(0)
-    for path in paths:
-        records = by_file.pop(0)  # so that their memory is free for the features
-        with located(path):
+    del source
+    while labelled:
+        name, records = labelled.pop(0)  # so that their memory is free for the features
+        with located(name):
             for chunk in chunks_of(records):
-                parts += _from_records(weights, chunk, share, random)
+                parts += _from_records(weights, chunk, share, random, defense)
     del records, chunk
-    found = join(parts)
-    if not len(found):
-        raise InputError(f"{paths[0]}: in every position the game is over, or one move ends it")
-    return found
+    sample = join(parts)
+    if not len(sample):
+        raise InputError(f"{first}: in every position the game is over, or one move ends it")
+    return sample, weights
 
 
 def from_games(
@@ -155,7 +150,8 @@ def from_games(
     labels: NDArray[np.int8],
     evidence: Floats | None = None,
     groups: Keys | None = None,
-) -> Examples:
+    defense: bool = False,
+) -> Sample:
     """The quiet ones among the positions that `wanted[row, n]` asks for: those after n moves.
 
     The other arrays have an entry for each row of `moves`. By default every position counts
@@ -165,18 +161,20 @@ def from_games(
     source, plies = np.nonzero(taken)
     evidence = np.ones(len(moves)) if evidence is None else evidence
     groups = position_keys(game, moves) if groups is None else groups
-    names = base_names(weights)
-    return Examples(
-        names, _compressed(rows), labels[source], evidence[source], groups[source], plies
-    )
+    names, features = base_names(weights), _compressed(rows)
+    if defense:  # the second player's copies are zero, from the first player's side
+        copies, _ = features_of_games(weights, game, moves, wanted, defensive=True)
+        blocks = [features, _compressed(copies), sparse.csr_array(rows.shape)]
+        names, features = with_defense_names(names), sparse.hstack(blocks, format="csr")
+    return Sample(names, features, labels[source], evidence[source], groups[source], plies)
 
 
 def features_of_games(
-    weights: Weights, game: Game, moves: Moves, wanted: Flags
+    weights: Weights, game: Game, moves: Moves, wanted: Flags, defensive: bool = False
 ) -> tuple[Floats, Flags]:
     """`quiet_features`, with columns in the order of the base features of `weights`."""
     features = weights.feature_set(game)
-    rows, taken = quiet_features(features, moves, wanted)
+    rows, taken = quiet_features(features, moves, wanted, defensive)
     if len(weights.games) == 1:
         return rows, taken
     places = {name: place for place, name in enumerate(base_names(weights))}
@@ -219,8 +217,12 @@ def _size(record: Record) -> int:
 
 
 def _from_records(
-    weights: Weights, records: Sequence[Record], share: float, random: np.random.Generator
-) -> Iterable[Examples]:
+    weights: Weights,
+    records: Sequence[Record],
+    share: float,
+    random: np.random.Generator,
+    defense: bool,
+) -> Iterable[Sample]:
     game, moves = records[0].game, move_numbers(records)
     lengths, plies = (moves != NO_MOVE).sum(axis=1), np.arange(game.area)
     is_played = np.array([_is_played(record) for record in records])
@@ -236,9 +238,8 @@ def _from_records(
     moves[is_open, lengths[is_open]] = 0
     chunks = wanted.sum() * len(base_names(weights)) // _DENSE_VALUES + 1
     for rows in np.array_split(np.arange(len(records)), min(chunks, len(records))):
-        yield from_games(
-            weights, game, moves[rows], wanted[rows], labels[rows], evidence[rows], keys[rows]
-        )
+        about = labels[rows], evidence[rows], keys[rows]
+        yield from_games(weights, game, moves[rows], wanted[rows], *about, defense)
 
 
 def _compressed(rows: Floats) -> sparse.csr_array:

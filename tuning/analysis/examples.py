@@ -1,0 +1,258 @@
+"""Labelled positions for anyone's learner, and the way back from a linear model to weights."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from numbers import Real
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ck_engine import Game, InputError, Weights
+from ck_engine.errors import located, quoted
+from ck_engine.evaluation import Floats, base_name
+from ck_engine.game import decode_move, unpadded
+from tuning.arena.arena import Arena
+from tuning.arena.batch import Batch
+from tuning.arena.folder import GAMES_NAME, SETTINGS_NAME
+from tuning.arena.match import Match
+from tuning.arena.openings import HELD_OUT, TUNING, Moves, book
+from tuning.arena.tournament import Tournament
+from tuning.data.reading import saved_games
+from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
+from tuning.data.replay import check
+from tuning.data.sample import HELD_OUT_SHARE, Games, Sample, is_held_out, read_sample
+from tuning.optimizers.objective import Question
+from tuning.study.outcomes import decode_outcome
+from tuning.study.run import Run
+
+GamesLike: TypeAlias = str | Path | Match | Tournament | Run
+
+_RUN_POSITIONS, _FRESH_GAMES = 30_000, 2000
+_MOST_DENSE_VALUES = 250_000_000  # a gigabyte
+
+log = logging.getLogger(__name__)
+
+
+class Examples(pd.DataFrame):
+    """A row for each quiet position, with the columns of `features(position, seat=0)`.
+
+    The index holds the rest, so that it stays with the rows. A label is 1 if the first player wins,
+    0 for a draw and -1 for a loss. `evidence` is how much a row counts. Rows of one group share
+    their label: they are one game, or one position. In scikit-learn's terms the table is X, and
+    `labels`, `evidence` and `groups` are y, sample_weight and groups.
+
+    >>> _ = Path("games.txt").write_text("4455667\\t1-0")
+    >>> data = examples("games.txt")
+    >>> data.labels.tolist(), data["paths.missing3"].tolist()[:2]
+    ([1, 1, 1, 1, 1], [0.0, 7.0])
+    """
+
+    _metadata = ["_blank"]  # noqa: RUF012
+    _blank: Weights | None = None  # has the game and the families of the columns
+
+    @property
+    def _constructor(self) -> type["Examples"]:
+        return Examples
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.columns)
+
+    @property
+    def features(self) -> sparse.csr_array:
+        """The table as a sparse matrix."""
+        is_sparse = all(isinstance(kind, pd.SparseDtype) for kind in self.dtypes)
+        return sparse.csr_array(self.sparse.to_coo() if is_sparse else self.to_numpy(), dtype=float)
+
+    @property
+    def labels(self) -> NDArray[np.int8]:
+        return self._level("label")
+
+    @property
+    def points(self) -> Floats:
+        """The labels as the first player's points: 1, 0.5 or 0."""
+        return (self.labels + 1) / 2
+
+    @property
+    def evidence(self) -> Floats:
+        return self._level("evidence")
+
+    @property
+    def groups(self) -> NDArray[np.uint64]:
+        return self._level("group")
+
+    @property
+    def plies(self) -> NDArray[np.int64]:
+        """The moves played before each position."""
+        return self._level("ply")
+
+    def split(self, share: float = HELD_OUT_SHARE) -> tuple["Examples", "Examples"]:
+        """A part to fit, and about `share` to hold out. A group always goes to the same one."""
+        held_out = is_held_out(self.groups, share)
+        return self[~held_out], self[held_out]
+
+    def to_weights(self, model: Any) -> Weights:
+        """The weights of a linear model that was fitted to these columns, or to some of them.
+
+        `model` has `coef_`, or is the coefficients: by name, or one for each column. The rows show
+        only the first player's side, but weights play both. So a defensive copy's coefficient goes
+        to its feature, by the slope of the copy's column on the feature's.
+        """
+        if self._blank is None:
+            raise InputError("only a table from examples(), or a part of one, knows its game")
+        weights: dict[str, float] = {}
+        for name, value in _coefficients(model, self.names).items():
+            base = base_name(name)
+            if base != name and name in self and base in self:
+                copy, feature = self[name].to_numpy(float), self[base].to_numpy(float)
+                name, value = base, value * (copy @ feature) / (feature @ feature or 1.0)
+            weights[name] = weights.get(name, 0.0) + value
+        return self._blank.replace(weights)
+
+    def _level(self, name: str) -> Any:
+        return self.index.get_level_values(name).to_numpy()
+
+
+def examples(
+    files: GamesLike | Iterable[GamesLike],
+    game: Game | str | None = None,
+    *,
+    weights: Weights | None = None,
+    input_format: str | None = None,
+    most: int | None = None,
+) -> Examples:
+    """The labelled positions of a match, a tournament, a run or a file, or of several of those.
+
+    A run gives its recorded self-play games. If it has none, its result plays itself now. The
+    columns are the features of `weights`, tuples aside; by default a run's, or the built-in ones.
+    Positions where a player can win in one move are left out, since the search never scores them.
+    So are games lost by forfeit. Of more than `most` positions, about that many are taken, evenly.
+    With a run, `most` defaults to 30,000.
+
+    >>> _ = Path("solved.txt").write_text("226744515337 7")
+    >>> examples("solved.txt").labels.tolist()
+    [1]
+    """
+    is_many = isinstance(files, Iterable) and not isinstance(files, str)
+    sources = list(map(_opened, files if is_many else [files]))  # type: ignore[arg-type]
+    if not sources:
+        raise InputError("there is nothing to take examples from")
+    if most is not None and not (isinstance(most, Real) and most >= 1):
+        raise InputError(f"most must be 1 or more, not {quoted(most)}")
+    if run := next((source for source in sources if isinstance(source, Run)), None):
+        game, most = game or run.game, most or _RUN_POSITIONS
+        if weights is None and run.parameters is None:
+            weights = run.weights.for_game(game)
+    games = [part for source in sources for part in _games(source, game)]
+    sample, weights = read_sample(games, weights, game, input_format, most, defense=True)
+    table = _as_table(sample)
+    table._blank = Weights(weights.games, custom=weights.custom)
+    return table
+
+
+def _opened(source: GamesLike) -> GamesLike:
+    """A folder stands for its run, or for its match's saved games."""
+    if isinstance(source, Match | Tournament | Run):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"examples come from a match, a tournament, a run or files, not {quoted(source)}"
+        )
+    if os.path.isfile(Path(source, SETTINGS_NAME)):
+        return Path(source, GAMES_NAME)
+    return Run(source) if os.path.isdir(source) else source
+
+
+def _games(source: GamesLike, game: Game | str | None) -> Iterator[str | Path | Games]:
+    if isinstance(source, Run):
+        rules = Game.parse(game or source.game)
+        yield Games(source.path, _recorded(source, rules) or _played_now(source, rules))
+    elif isinstance(source, Match | Tournament):
+        matches = [source] if isinstance(source, Match) else list(source.matches.values())
+        if matches[0].openings.startswith(HELD_OUT):
+            log.warning(
+                "These games have the held-out openings, on which a fit to them will be measured. "
+                'Play them with opening_set="tuning".'
+            )
+        text = "".join(match.games_as_text() for match in matches)
+        yield Games("the match", saved_games(text, Game.parse(matches[0].game)))
+    else:
+        yield source
+
+
+def _recorded(run: Run, game: Game) -> list[Record]:
+    """None for a run on several boards, whose journal does not say which game was on which."""
+    if list(map(Game.parse, run.study.game)) != [game]:
+        return []
+    outcomes = (stored for step in run.journal.of_kind("step") for stored in step["outcomes"])
+    records = []
+    for stored in (stored for stored in outcomes if "moves" in stored):
+        with located(run.path):
+            question = Question(None, None, 0, len(stored["points"]), paired=False)
+            points, moves = decode_outcome(stored, question, (game,))
+        assert moves is not None
+        records += _records(game, moves, points)
+    return records
+
+
+def _played_now(run: Run, game: Game) -> list[Record]:
+    player, seed = run.player(game), run.study.seed
+    openings = book(game, TUNING, min(run.study.games, _FRESH_GAMES), seed)
+    batch = Batch(game, player, player, openings, seed, paired=False)
+    with Arena() as arena, arena.progress(f"Playing {run.name} against itself", len(batch)):
+        (played,) = arena.play([batch])
+    records = _records(game, played.moves, played.points)
+    for forfeit in played.forfeits:
+        records[forfeit.game].is_forfeit = True
+    return records
+
+
+def _records(game: Game, moves: Moves, points: NDArray[np.int8]) -> list[Record]:
+    """Of games in which the first player took `points`: 0, 1 or 2."""
+    words = [str(decode_move(game, code)) for code in range(2 * game.area)]
+    results = SECOND_WINS, DRAW, FIRST_WINS
+    records = [
+        Record(game, moves=" ".join(words[code] for code in row), result=results[taken])
+        for row, taken in zip(unpadded(moves), points.tolist(), strict=True)
+    ]
+    check(records)
+    return records
+
+
+def _as_table(sample: Sample) -> Examples:
+    index = pd.MultiIndex.from_arrays(
+        [sample.groups, sample.plies, sample.labels, sample.evidence],
+        names=["group", "ply", "label", "evidence"],
+    )
+    matrix = sample.features.astype(np.float32)
+    if len(sample) * len(sample.names) <= _MOST_DENSE_VALUES:
+        return Examples(matrix.toarray(), index, sample.names, copy=False)
+    # pandas's own conversion would turn the zeros into NaN.
+    by_column = matrix.tocsc()
+    columns = {
+        name: pd.arrays.SparseArray(by_column[:, [place]].toarray().ravel(), fill_value=0)
+        for place, name in enumerate(sample.names)
+    }
+    return Examples(columns, index)
+
+
+def _coefficients(model: Any, columns: tuple[str, ...]) -> dict[str, float]:
+    values, names = getattr(model, "coef_", model), getattr(model, "feature_names_in_", columns)
+    if hasattr(values, "keys"):
+        names, values = zip(*values.items(), strict=True) if len(values) else ((), ())
+    try:
+        rows = np.atleast_2d(np.asarray(values, float))
+    except (TypeError, ValueError):
+        kind = type(model).__name__
+        raise InputError(f"expected a fitted linear model or coefficients, not {kind}") from None
+    if rows.shape[1:] != (len(names),):
+        raise InputError(f"expected {len(names):,} coefficients, not {rows.shape[-1]:,}")
+    # A classifier has a row for each label, in order. A win against a loss is what counts.
+    return dict(
+        zip(names, (rows[-1] - rows[0] if len(rows) > 1 else rows[0]).tolist(), strict=True)
+    )
