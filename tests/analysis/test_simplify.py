@@ -31,6 +31,9 @@ def test_the_command_writes_weights_that_measure_as_it_says(ck):
     [
         (["tuned", "--size", 0], "a size is from 1"),
         (["tuned", "--size", 5000], "a size is from 1"),
+        (["tuned", "--family", "nothing"], "nothing"),
+        (["tuned", "--family", "defense"], "cannot use defense"),
+        (["tuned", "--family", "paths", "--size", 9], "from 1 to 8"),
         (["minimax"], "no weights"),
         (["tuned", "--games", 5], "games must be"),
     ],
@@ -38,3 +41,11 @@ def test_the_command_writes_weights_that_measure_as_it_says(ck):
 def test_bad_requests_are_refused_and_leave_nothing(ck, arguments, message):
     assert message in ck.refuses("simplify", *arguments)
     assert not Path("simplified").exists()
+
+
+def test_only_the_named_families_are_chosen():
+    table = tuning.simplify(
+        "untuned", families="runs.length2+paths.missing2", games=200, pairs=10, depth=1
+    )
+    assert table["size"].tolist() == [2]
+    assert table.weights[0].nonzero().keys() <= {"runs.length2", "paths.missing2"}

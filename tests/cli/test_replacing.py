@@ -39,7 +39,16 @@ def test_a_users_file_is_refused_before_any_work(ck, command, name):
     assert Path(name).read_text() == "mine\n"
 
 
-@pytest.mark.parametrize("name", ["weights-3.json", "weights-3.md", "weights-3.txt", "sizes.png"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "weights-3.json",
+        "weights-3.md",
+        "weights-3-definitions.txt",
+        "weights-3-tests.csv",
+        "sizes.png",
+    ],
+)
 def test_simplify_keeps_a_users_files(ck, name):
     Path("small").mkdir()
     Path("small", name).write_text("{}")

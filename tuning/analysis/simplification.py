@@ -1,6 +1,6 @@
 """Small evaluations that play as nearly as they can like a large one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import expit
 
 from ck_engine import Game, InputError, Weights
-from ck_engine.evaluation import Floats, base_names, base_of, family_of
+from ck_engine.evaluation import Floats, base_names, family_of
+from tuning.analysis.groups import named_groups
 from tuning.analysis.measuring import (
     Analysis,
     analysis_of,
@@ -18,7 +19,7 @@ from tuning.arena.batch import Batch, Played
 from tuning.arena.openings import SELECTION, book
 from tuning.fit.least_squares import LeastSquares
 from tuning.fit.logistic import log_odds_per_unit
-from tuning.fit.positions import column_weights, sample, self_play
+from tuning.fit.positions import Flags, column_weights, sample, self_play
 from tuning.study.settings import MIN_GAMES
 from tuning.table import Table
 
@@ -37,9 +38,10 @@ _ROUNDING_LOSS = 0.004  # of the variance that is fitted
 
 def simplify(
     source: SourceLike,
-    sizes: Iterable[int] | int = SIZES,
+    sizes: Iterable[int] | int | None = None,
     out: str | Path | None = None,
     *,
+    families: Sequence[str] | str | None = None,
     games: int = GAMES,
     game: Game | str | None = None,
     depth: int | None = None,
@@ -50,17 +52,16 @@ def simplify(
     """The best evaluation found with each number of weights, and its Elo against `source`.
 
     The `weights` column holds them, as small whole numbers. With `out`, each is also saved in that
-    folder. `games` is the budget for each size, and `options` are those of `ablate`.
+    folder. `families` limits the choice to those families, features or prefixes. `games` is the
+    budget for each size, and `options` are those of `ablate`.
 
     >>> table = simplify("untuned", [3], games=300, pairs=50, depth=1)
     >>> len(table.weights[0].nonzero())
     3
     """
     opened = open_source(source, game, depth, nodes, time)
-    sizes = sorted({int(size) for size in (sizes if isinstance(sizes, Iterable) else [sizes])})
-    most = min(MAX_SIZE, len(base_of(opened.game_weights)))
-    if not (sizes and sizes[0] >= 1 and sizes[-1] <= most):
-        raise InputError(f"a size is from 1 to {most} weights")
+    allowed = allowed_features(opened.game_weights, families)
+    sizes = sizes_for(sizes, allowed)
     if not MIN_GAMES <= games <= MAX_GAMES:
         raise InputError(f"games must be from {MIN_GAMES} to {MAX_GAMES:,}, not {games:,}")
     if not opened.game_weights.array.any():
@@ -72,7 +73,7 @@ def simplify(
             Path(out).mkdir(parents=True, exist_ok=True)
         rows, full = [], opened.player(opened.weights, "full")
         for size in sizes:
-            small = _Search(analysis, opened, size, games).best()
+            small = _Search(analysis, opened, allowed, size, games).best()
             batch = analysis.batch(opened.game, opened.player(small), full)
             (match,) = analysis.measure(f"Measuring {size} weights", [batch], 1)
             small.source = {
@@ -87,7 +88,33 @@ def simplify(
             rows.append({"size": size, **match.row(), "weights": small})
         title = f"Few weights, against all of {opened.name}"
         note = "Logistic Elo. Intervals (95%) are for these very weights."
-        return analysis.table(rows, title, [note], games_to_find_each=games)
+        chosen_from = list(named_groups(opened.game_weights, families)) if families else None
+        return analysis.table(
+            rows, title, [note], games_to_find_each=games, chosen_from=chosen_from
+        )
+
+
+def allowed_features(weights: Weights, families: Sequence[str] | str | None) -> Flags:
+    """Which of the base features a small evaluation may use."""
+    names = base_names(weights)
+    if not families:
+        return np.ones(len(names), bool)
+    groups = named_groups(weights, families)
+    for group, members in groups.items():
+        if members.isdisjoint(names):
+            raise InputError(f"a small evaluation cannot use {group}")
+    return np.isin(names, list(frozenset().union(*groups.values())))
+
+
+def sizes_for(sizes: Iterable[int] | int | None, allowed: Flags) -> list[int]:
+    """In order. The usual sizes stop at the number of features that there are."""
+    most = min(MAX_SIZE, int(allowed.sum()))
+    if sizes is None:
+        sizes = [min(size, most) for size in SIZES]
+    sizes = sorted({int(size) for size in (sizes if isinstance(sizes, Iterable) else [sizes])})
+    if not (sizes and sizes[0] >= 1 and sizes[-1] <= most):
+        raise InputError(f"a size is from 1 to {most} weights")
+    return sizes
 
 
 def file_of(folder: Path, size: int) -> Path:
@@ -101,9 +128,11 @@ class _Search:
     games of the latest candidate, which steer toward whatever it overrates.
     """
 
-    def __init__(self, analysis: Analysis, source: Source, size: int, games: int) -> None:
+    def __init__(
+        self, analysis: Analysis, source: Source, allowed: Flags, size: int, games: int
+    ) -> None:
         self._source, self._full = source, source.game_weights
-        self._size, self._games = size, games
+        self._allowed, self._size, self._games = allowed, size, games
         self._arena, self._seed = analysis.arena, analysis.seed
         self._random = np.random.default_rng([analysis.seed, size])
         self._worth = 0.0
@@ -147,9 +176,9 @@ class _Search:
 
     def _fitted(self, problem: LeastSquares) -> Weights:
         spreads = problem.gram.diagonal()
-        varying = np.flatnonzero(spreads > 0)
-        if not problem.moments.any():
-            raise InputError("the score hardly changes in these games, so there is nothing to fit")
+        varying = np.flatnonzero((spreads > 0) & self._allowed)
+        if not problem.moments[varying].any():
+            raise InputError("the score or the features hardly change, so there is nothing to fit")
         problem = problem.with_ridge(_RIDGE * (spreads + 10 * np.median(spreads[varying])))
         columns = problem.best_subset(min(self._size, len(varying)), varying.tolist(), self._random)
         whole, names = _whole_numbers(problem, columns), base_names(self._full)

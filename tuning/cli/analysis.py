@@ -9,12 +9,25 @@ import typer
 import ck_engine
 import tuning
 from ck_engine.errors import InputError
+from ck_engine.text import write_text
 from tuning.cli.files import Force, check_ours, check_outputs
-from tuning.cli.options import ARENA, MEASURING, GameName, Json, Source, count_option, show, takes
+from tuning.cli.options import (
+    ARENA,
+    MEASURING,
+    Board,
+    GameName,
+    Json,
+    Moves,
+    Source,
+    count_option,
+    show,
+    takes,
+)
 from tuning.cli.tables import PlotFile, TableFiles, check_results, is_plot, write_plot, write_tables
 
 Pairs = Annotated[int, count_option("pairs", "Pairs of games in each match.")]
 _REPORT_PAGE = r"(?s)<!doctype html>.{,1000}: tuning report</title>"
+_DEFINITIONS = r"An evaluation for \S+, written by ck-tuning "
 _SMALL_WEIGHTS = r'(?s)\{.{,200}"source": \{\s*"simplified_from": '
 
 
@@ -101,6 +114,14 @@ def simplify(
         list[int] | None,
         count_option("size", "The number of weights. Repeatable. Default: 5, 10, 20 and 50."),
     ] = None,
+    families: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--family",
+            metavar="NAME",
+            help="Choose only from this family, feature or prefix. Repeatable.",
+        ),
+    ] = None,
     out: Annotated[
         Path,
         typer.Option(metavar="DIR", help="The folder for the weights, their tables and a plot."),
@@ -116,32 +137,53 @@ def simplify(
     **options: Any,
 ) -> None:
     """Find the best evaluations that have only a few weights, as small whole numbers."""
-    from tuning.analysis.simplification import GAMES, SIZES, file_of
+    from tuning.analysis.simplification import GAMES, allowed_features, file_of, sizes_for
+    from tuning.analysis.source import open_source
     from tuning.analysis.weight_tables import typed_table
     from tuning.table import SUFFIXES, format_table
 
-    wanted = sorted(set(sizes or SIZES))
+    full = open_source(source, options["game"]).game_weights
+    wanted = sizes_for(sizes or None, allowed_features(full, families))
     files = [file_of(out, size) for size in wanted]
     listings = [[file.with_suffix(suffix) for suffix in SUFFIXES] for file in files]
+    definitions = [file.with_name(f"{file.stem}-definitions.txt") for file in files]
+    checks = [file.with_name(f"{file.stem}-tests.csv") for file in files]
     inputs = [source, options["openings"]]
     check_outputs([*(tables or ()), plot], inputs)
     plot = plot or out / "sizes.png"
+    results = [*(tables or ()), *itertools.chain(*listings), *checks, plot]
     if out.exists():
-        check_outputs([*files, *itertools.chain(*listings), plot], inputs)
-    check_results([*(tables or ()), *itertools.chain(*listings), plot], force)
-    for file in files:
+        check_outputs([*files, *definitions, *results], inputs)
+    check_results(results, force)
+    for file, definition in zip(files, definitions, strict=True):
         check_ours(file, _SMALL_WEIGHTS, force)
+        check_ours(definition, _DEFINITIONS, force)
     games = GAMES if games is None else games
-    found = tuning.simplify(source, wanted, out, games=games, pairs=pairs, **options)
+    found = tuning.simplify(
+        source, wanted, out, families=families, games=games, pairs=pairs, **options
+    )
     typed = [typed_table(weights) for weights in found.weights]
     for listing, paths in zip(typed, listings, strict=True):
         write_tables(listing, paths)
+    for weights, definition, check in zip(found.weights, definitions, checks, strict=True):
+        _write_for_ports(weights, definition, check)
     table = found.assign(weights=list(map(str, files)))
     write_tables(table.drop(columns="weights"), tables)
     write_plot(lambda: tuning.plots.size_curve(table), plot)
-    closing = f"Plot: {plot}\nTo see each feature on a board: ck features --weights {files[0]}"
+    closing = f"Plot: {plot}\nTo port a table, see {definitions[0]} and {checks[0]}"
     text = "\n\n".join([*map(format_table, [*typed, table]), closing])
-    show(as_json, {"sizes": table.records(), "plot": str(plot), **table.about()}, text)
+    rows = table.assign(definitions=list(map(str, definitions)), tests=list(map(str, checks)))
+    show(as_json, {"sizes": rows.records(), "plot": str(plot), **table.about()}, text)
+
+
+def _write_for_ports(weights: "ck_engine.Weights", definitions: Path, checks: Path) -> None:
+    from tuning.analysis.boards import find_boards
+    from tuning.analysis.ports import port_checks
+    from tuning.report.feature_list import port_guide
+
+    boards = find_boards(weights.feature_set(), weights.nonzero())
+    write_text(definitions, port_guide(weights, boards, checks.name))
+    write_tables(port_checks(weights, [board.position for board in boards.values()]), [checks])
 
 
 def report(
@@ -171,12 +213,17 @@ def features(
             "--weights", metavar="RUN", help="Only the features that these use, with their weights."
         ),
     ] = None,
+    moves: Moves = None,
+    board: Board = None,
     brief: Annotated[bool, typer.Option("--brief", help="A line for each, and no boards.")] = False,
     tables: TableFiles = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Define a game's features, each with a small board that shows it."""
+    """Define a game's features, each with a small board that shows it.
+
+    With --moves or --board, give their values in that position instead, for the first player.
+    """
     from ck_engine.evaluation import TUPLES, family_of, glossary, select
     from tuning.report.feature_list import feature_list, feature_table
 
@@ -195,6 +242,17 @@ def features(
     wanted = set(select(every.names, families or every.families))
     if weights:
         wanted.intersection_update(weights.nonzero())
+    if moves is not None or board is not None:
+        from tuning.analysis.ports import score_of, value_table, values_in
+
+        position = ck_engine.Position(every.game, moves or "", board=board)
+        values = values_in(position, every, wanted)
+        table = value_table(position, values, weights)
+        write_tables(table, tables)
+        score = {"score": score_of(values, weights)} if weights else {}
+        where = {"game": str(every.game), "board": position.board}
+        show(as_json, where | {"values": values} | score, table.text())
+        return
     chosen = [feature for feature in every.describe() if feature.name in wanted]
     boards = None
     if not brief:

@@ -76,12 +76,12 @@ def with_column(examples: Sample, name: str, values: Floats) -> Sample:
 
 def typical_sample(weights: Weights) -> Sample:
     """From quick games of `untuned`, which are the same whatever the weights."""
-    return sample(weights, *_typical_games(weights.game), seed=0)
+    return sample(weights, *typical_games(weights.game), seed=0)
 
 
 def tuple_frequencies(weights: Weights) -> Floats:
     """For each weight of a tuple: how often a typical position uses it, on average."""
-    examples, moves = typical_sample(weights), _typical_games(weights.game)[0]
+    examples, moves = typical_sample(weights), typical_games(weights.game)[0]
     counts = np.zeros(len(tuples_of(weights)))
     for _, found in _tuples(weights, moves, examples):
         counts += np.bincount(found.ravel(), minlength=len(counts))
@@ -89,7 +89,7 @@ def tuple_frequencies(weights: Weights) -> Floats:
 
 
 @lru_cache(maxsize=2)
-def _typical_games(game: Game) -> tuple[Moves, NDArray[np.int8], float]:
+def typical_games(game: Game) -> tuple[Moves, NDArray[np.int8], float]:
     """Their moves and points, and how many positions to take from each."""
     count = min(_TYPICAL_GAMES, _TYPICAL_SQUARES // game.area)
     played = self_play(preset("untuned", game), Limit(depth=1), count, 0).play(Stop())

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ck_engine import FeatureSet, Weights
+from ck_engine import FeatureSet, Weights, __version__
 from ck_engine.evaluation import (
     DEFENSE,
     HOW_FEATURES_COUNT,
@@ -30,6 +30,11 @@ _DEFENSE = (
     "defense.first.NAME and defense.second.NAME, for each of those features: minus the opponent's "
     "count alone, when the searching player has that seat. Tuning sets them all by one factor for "
     "each seat, so counts of weights leave them out."
+)
+_CHECKS = (
+    "A board has its top row first, with / between the rows: x is the first player, o the second, "
+    "g neutral and . empty. The values and the score are the first player's, whoever is to move. "
+    "The second player's score is minus that. A search must score finished games itself."
 )
 _TUPLES = (
     "A tuple is a small set of squares, with a weight for each arrangement on them and each side "
@@ -86,6 +91,18 @@ def feature_list(
             picture = tuple_board(feature.name).splitlines()
             blocks.append(f"{title(feature)}\n{_beside(picture, [feature.meaning])}")
     return "\n\n".join(filter(None, blocks))
+
+
+def port_guide(weights: Weights, boards: Mapping[str, "Board"], checks: str) -> str:
+    """All that it takes to write these weights in another language. `checks` names a file."""
+    of = weights.feature_set()
+    used = [feature for feature in of.base if weights[feature.name]]
+    blocks = [
+        f"An evaluation for {of.game}, written by ck-tuning {__version__}",
+        feature_list(of, used, boards, weights),
+        _wrapped(f"To check a port, compare it with each row of {checks}. {_CHECKS}"),
+    ]
+    return "\n\n".join(blocks) + "\n"
 
 
 def feature_table(of: FeatureSet, features: Sequence[Feature], weights: Weights | None) -> "Table":
