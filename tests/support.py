@@ -1,8 +1,10 @@
 """Random positions and weights, and the installed commands."""
 
 import random
+import re
 import shutil
 import sysconfig
+from pathlib import Path
 
 import numpy as np
 
@@ -82,3 +84,8 @@ def traps(view):
     yield seven.feature("seven", pieces & seven.empty[:, 3, 2:].all(axis=1))
     block = view.tuples("2x2")
     yield block.feature("step", block.own[:, 0, 0] * block.playable[:, 1, 1] * (1 + view.to_move))
+
+
+def sources_of(path):
+    """An export's source for each board, as its header gives them."""
+    return dict(re.findall(r"(?m)^(?://|#) (\S+): weights from (\w+)", Path(path).read_text()))

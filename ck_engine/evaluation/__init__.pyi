@@ -17,7 +17,7 @@ from .states import States as States, states_of as states_of
 from .states.board import column_counters as column_counters
 from .states.gaps import tallies as tallies, vertical_gaps as vertical_gaps
 from .states.kind import VIEWS as VIEWS
-from .tables import Tables as Tables
+from .tables import MAX_EVALUATION as MAX_EVALUATION, Tables as Tables
 from .tuple_family import (
     SEATS as SEATS,
     TUPLES as TUPLES,

@@ -53,6 +53,7 @@ class Tables:
             len(tiling.firsts) * float(np.abs(values).max())
             for tiling, values in self._tuple_values.items()
         )
+        self.tuple_bound = max(self.tuple_bound, weights.headroom)
 
     @cached_property
     def scale(self) -> float:

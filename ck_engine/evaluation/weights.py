@@ -54,6 +54,8 @@ class Weights(Mapping[str, float]):
     14.0
     """
 
+    headroom = 0.0  # a score that their `Tables` leave room for, which makes the units coarser
+
     def __init__(
         self,
         game: Game | str | Iterable[Game | str],

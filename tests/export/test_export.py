@@ -11,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import CK_ENGINE
+from support import CK_ENGINE, sources_of
 
 from ck_engine import InputError, Limit, Position, Weights, weights_for
 from ck_engine.game.notation import to_rows
@@ -166,11 +166,6 @@ def test_export_warns_of_no_gain_and_overwrites_nothing(ck, caplog, small_run):
     assert "with gravity" in ck.refuses(
         "export", "tuned", "--game", "gomoku", "--format", "kaggle", "--out", "a.py"
     )
-
-
-def sources_of(path):
-    """By board, as the file's header gives them."""
-    return dict(re.findall(r"(?m)^(?://|#) (\S+): weights from (\w+)", Path(path).read_text()))
 
 
 def test_an_entry_covers_its_tournaments_boards_with_the_nearest_weights(ck):

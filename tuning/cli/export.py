@@ -7,7 +7,7 @@ import typer
 
 from tuning.cli.files import check_outputs
 from tuning.cli.options import DEFAULT_PLAYER, GAME_HELP, LIMIT, Json, count_option, show, takes
-from tuning.export import FORMATS, SAMPLE_POSITIONS
+from tuning.export import FORMATS, SAMPLE_POSITIONS, VENUES
 
 
 @takes(LIMIT)
@@ -19,6 +19,13 @@ def export(
             metavar="[RUN]...",
             help="A run folder, a weights file or a built-in such as tuned. With several, each "
             "board takes the one that fits it best. Default: champion.",
+        ),
+    ] = None,
+    venue: Annotated[
+        str | None,
+        typer.Option(
+            metavar="|".join(VENUES),
+            help="Where the entry will play. This picks its format, boards and limits.",
         ),
     ] = None,
     format: Annotated[
@@ -33,7 +40,8 @@ def export(
         typer.Option(
             "--game",
             metavar="GAME",
-            help=f"{GAME_HELP} Repeat it for several. Default: that of the weights, or connect4.",
+            help=f"{GAME_HELP} Repeat it for several. Default: the venue's, else the weights' "
+            "own, else connect4.",
         ),
     ] = None,
     name: Annotated[
@@ -56,7 +64,9 @@ def export(
     sources = sources or [DEFAULT_PLAYER]
     if out.is_file():
         check_outputs([out], inputs=sources)
-    result = targets.export(sources, games or [], format, out, Limit(**limit), name, check, force)
+    result = targets.export(
+        sources, games or [], format, venue, out, Limit(**limit), name, check, force
+    )
     lines = [f"Wrote {result.path}"]
     if result.path.is_dir():
         lines += [f"  {file.name}" for file in sorted(result.path.glob("[!.]*"))]

@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 
+from tuning.export import VENUES
 from tuning.export.entry import SHELL_GAMES, Entry, Exported
 from tuning.export.proof import MOVE_MILLISECONDS, Executable, find_tool, run_tool
 from tuning.export.sources import read_source, write_source
 
-_GAMES = (*SHELL_GAMES, "15x15k5-nogravity", "20x20k5-nogravity", "8x7-2c2")
+_GAMES = (*SHELL_GAMES, *VENUES["gomocup"].games, *VENUES["2c2"].games)
+_PROTOCOLS = "tournaments.h"
 
 
 def export(entry: Entry, out: Path) -> Exported:
@@ -18,11 +20,15 @@ def export(entry: Entry, out: Path) -> Exported:
         f"Build it with any C++ compiler:  g++ THIS_FILE.cpp -o {entry.name}\n"
         f"For Gomocup, call the program pbrain-{entry.name}64.exe, and link it with -static -s."
     )
-    main = read_source("cpp/main.cpp")
-    code = re.sub(
+    return write_source(entry.covering(_GAMES), out, one_file(_PROTOCOLS), ".cpp", usage, build)
+
+
+def one_file(*protocols: str) -> str:
+    """main.cpp with its headers filled in, and with these in place of the usual protocols."""
+    main = read_source("cpp/main.cpp").replace(_PROTOCOLS, '"\n#include "'.join(protocols))
+    return re.sub(
         r'#include "(\w+\.h)"\n+', lambda name: read_source(f"cpp/{name[1]}") + "\n", main
     )
-    return write_source(entry.covering(_GAMES), out, code, ".cpp", usage, build)
 
 
 def build(source: Path) -> Executable:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.evaluation import preset
 from ck_engine.protocols.nearest import distance
+from tuning.export import VENUES, Venue
 
-# The Connect-K shell's default board, with and without gravity, and those of its 2016 tournament.
-SHELL_GAMES = ("9x7k5-nogravity", "9x7k5", "5x9k5-nogravity", "5x9k5", "8x8k4")
+SHELL_GAMES = (*VENUES["connectk"].games, "9x7k5")  # and the default board with gravity
 
 
 class Board(NamedTuple):
@@ -31,11 +31,12 @@ class Entry:
     limit: Limit
     check: int  # how many positions to compare; 0 skips every check
     force: bool  # whether any file may be replaced
+    venue: Venue | None = None
 
     def covering(self, games: Iterable[str]) -> "Entry":
-        """The entry with these boards too, each played by the weights that are nearest to it."""
+        """The entry with its venue's boards too, or else these, each with the nearest weights."""
         boards = {board.game: board for board in self.boards}
-        for game in map(Game.parse, games):
+        for game in map(Game.parse, self.venue.games if self.venue else games):
             sources = [board for board in self.boards if board.game.rules == game.rules]
             sources.append(Board(game, preset(self.built_in, game), self.built_in))
             nearest = min(sources, key=lambda source: distance(source.weights, game))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ck_engine import Game, InputError, Move, Position
 from ck_engine.game import to_rows
+from tuning.export import VENUES
 from tuning.export.entry import Entry, Exported
 from tuning.export.proof import MOVE_MILLISECONDS, Question
 from tuning.export.sources import read_source, write_source
@@ -19,7 +20,7 @@ def export(entry: Entry, out: Path) -> Exported:
             raise InputError(f"Kaggle plays Connect-K with gravity, not {board.game}")
     usage = "Submit this file as it is. It needs only the standard library of Python 3.9 or later."
     return write_source(
-        entry.covering(["7x6k4"]), out, read_source("agent.py"), ".py", usage, Agent
+        entry.covering(VENUES["kaggle"].games), out, read_source("agent.py"), ".py", usage, Agent
     )
 
 

@@ -54,8 +54,9 @@ def pack(tables: Tables) -> str:
     groups = [make(tables) for kind, make in _AS_TUPLES.items() if tables.scores(kind).any()]
     first_coarse, unit = _length(parts + [group.scores for group in groups]), 1
     if learned := tables.tuples:
-        groups.append(_Tuples(learned.scores, learned.firsts, learned.steps))  # type: ignore[arg-type]
-        unit = learned.unit
+        shared = int(np.gcd.reduce(learned.scores, axis=None)) or 1  # of weights that were rounded
+        groups.append(_Tuples(learned.scores // shared, learned.firsts, learned.steps))  # type: ignore[arg-type]
+        unit = learned.unit * shared
     starts, steps = [np.zeros(0, np.int64)], [np.zeros((game.area, NEUTRAL, 0), np.int64)]
     for group in groups:
         starts.append(_length(parts) + group.starts)

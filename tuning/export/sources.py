@@ -4,11 +4,11 @@ import re
 import string
 import tempfile
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from ck_engine import __version__
+from ck_engine import InputError, __version__
 from ck_engine.evaluation import Tables
 from ck_engine.search import SELECTED_MOVES
 from ck_engine.text import write_text
@@ -35,15 +35,33 @@ def read_source(name: str) -> str:
 def write_source(
     entry: Entry, out: Path, code: str, suffix: str, usage: str, build: Callable[[Path], Program]
 ) -> Exported:
-    """Give `code` a header, the settings and the tables. Write it unless it fails its proof.
+    joint = " +" if suffix == ".java" else ""  # C++ and Python join neighboring strings unasked
+    source = source_of(entry, code, usage, _table_strings(entry, joint))
+    return write_proved(entry, out, source, suffix, build)
+
+
+def source_of(
+    entry: Entry, code: str, usage: str, tables: Iterable[str], shorten: Callable[[str], str] = str
+) -> str:
+    """Give `code` a header, the settings and the lines of its tables."""
+    before, indent, comment, after = _TABLES_MARK.split(_with_settings(code, entry))
+    header = "".join(f"{comment} {line}".rstrip() + "\n" for line in _header(entry, usage))
+    data = "".join(f"{indent}{line}\n" for line in tables)
+    return stamped(header + shorten(before) + data + shorten(after), comment)
+
+
+def write_proved(
+    entry: Entry, out: Path, source: str, suffix: str, build: Callable[[Path], Program]
+) -> Exported:
+    """Write `source` unless it fails its proof.
 
     `build` is given a draft whose name ends in `suffix`, and may put more files beside the draft.
     """
-    before, indent, comment, after = _TABLES_MARK.split(_with_settings(code, entry))
-    header = "".join(f"{comment} {line}".rstrip() + "\n" for line in _header(entry, usage))
-    joint = " +" if suffix == ".java" else ""  # C++ and Python join neighboring strings unasked
-    tables = "".join(f"{indent}{line}\n" for line in _table_strings(entry, joint))
-    source = stamped(header + before + tables + after, comment)
+    if entry.venue and len(source) > entry.venue.most_characters:
+        raise InputError(
+            f"the entry has {len(source):,} characters, and the venue has room for "
+            f"{entry.venue.most_characters:,}; export fewer boards or smaller tuples"
+        )
     check_replaceable({out: source}, entry.force)
     checked, note = False, "Not checked, as asked."
     if entry.check:

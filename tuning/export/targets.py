@@ -4,14 +4,16 @@ import importlib
 import logging
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 from ck_engine import Game, InputError, Limit
 from ck_engine.errors import quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
+from ck_engine.protocols.nearest import distance
 from tuning.analysis.source import SourceLike, open_source
-from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES
+from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES, VENUES, Venue
 from tuning.export.entry import Board, Entry, Exported
 
 MAX_BOARDS = 16
@@ -21,10 +23,11 @@ log = logging.getLogger(__name__)
 
 
 def export_weights(
-    source: SourceLike | Sequence[SourceLike],
-    format: str | None,
-    out: str | Path,
+    source: SourceLike | Sequence[SourceLike] = "champion",
+    format: str | None = None,
+    out: str | Path | None = None,
     *,
+    venue: str | None = None,
     game: Game | str | Sequence[Game | str] | None = None,
     limit: Limit = Limit(),
     name: str | None = None,
@@ -33,19 +36,23 @@ def export_weights(
 ) -> Path:
     """Write an `engine` folder, a `cpp`, `java` or `kaggle` source file or a `csv` table.
 
-    A `format` of None is taken from the suffix of `out`. A source file holds the games that are
-    named and those of its tournaments, each from the source that fits it best. `limit` caps the
-    search; without one it thinks as long as the clock allows. The file is first built, compared
-    with the engine on `check` positions of each board, and played; `check=0` skips all that.
-    Only an unedited export is replaced, unless `force` is set. Returns the path that was written.
+    A `venue` (connectk, gomocup, kaggle, codingame or 2c2) picks the format, boards and limits.
+    Otherwise a `format` of None is taken from the suffix of `out`. A source file holds the games
+    that are named and those of its tournaments, each from the source that fits it best.
+
+    `limit` caps the search; without one it thinks as long as the clock allows. The file is first
+    built, compared with the engine on `check` positions of each board, and played; `check=0` skips
+    all that. Only an unedited export is replaced, unless `force` is set. Returns the written path.
 
     >>> export_weights("tuned", "csv", "weights.csv").read_text().splitlines()[0]
     'feature,family,weight,meaning'
     """
+    if out is None:
+        raise InputError("give `out`, the file or folder to write")
     is_one = isinstance(source, str) or not isinstance(source, Sequence)
     sources = cast("list[SourceLike]", [source] if is_one else source)
     games = [game] if isinstance(game, Game | str) else game or []
-    exported = export(sources, games, format, Path(out), limit, name, check, force)
+    exported = export(sources, games, format, venue, Path(out), limit, name, check, force)
     if check and exported.note and not exported.checked:
         log.warning("%s", exported.note)
     return exported.path
@@ -55,16 +62,19 @@ def export(
     sources: Sequence[SourceLike],
     games: Sequence[Game | str],
     format: str | None,
+    venue_name: str | None,
     out: Path,
     limit: Limit,
     name: str | None,
     check: int,
     force: bool,
 ) -> Exported:
-    format = _format_of(out) if format is None else format.strip().lower()
+    format = format and format.strip().lower()
+    if venue_name is None and format == "codingame":
+        venue_name = format
     if name is None:
         name = out.stem if out.suffix.lower() == ".java" else "TeamAI"
-    if format not in FORMATS:
+    if format is not None and format not in FORMATS:
         raise unknown("format", format, FORMATS)
     if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,63}", name):
         raise InputError(
@@ -72,6 +82,11 @@ def export(
         )
     if not 0 <= check <= MAX_POSITIONS:
         raise InputError(f"check must be from 0 to {MAX_POSITIONS:,} positions, not {check}")
+    venue = None
+    if venue_name is not None:
+        venue, format, out = _at_venue(venue_name.strip().lower(), format, out, name)
+        games = [*_venue_games(venue, sources, games), *games]
+    format = format or _format_of(out)
     boards = _boards(sources, games)
     for doubt in dict.fromkeys(filter(None, map(_doubt, boards))):
         log.warning("Warning: %s", doubt)
@@ -79,8 +94,44 @@ def export(
     if len(limits) > 1 and not limit:
         raise InputError("an export has one search limit, but its sources name several")
     built_in = next(filter(None, map(_built_in, sources)), "champion")
-    entry = Entry(boards, built_in, name, limit or next(iter(limits), limit), check, force)
+    entry = Entry(boards, built_in, name, limit or next(iter(limits), limit), check, force, venue)
+    if venue is VENUES["connectk"]:
+        entry.check_tournament_name()
     return importlib.import_module(f"tuning.export.{FORMATS[format]}").export(entry, out)
+
+
+def _at_venue(venue_name: str, format: str | None, out: Path, name: str) -> tuple[Venue, str, Path]:
+    """The venue, the format and the file. A name with no suffix is a folder for the file."""
+    if venue_name not in VENUES:
+        raise unknown("venue", venue_name, VENUES)
+    venue = VENUES[venue_name]
+    # To its users, CodinGame's entry is C++ too.
+    suffixes = [end for end, own in venue.formats.items() if format in (None, own, SUFFIXES[end])]
+    if not suffixes:
+        raise InputError(f"{venue_name} does not take the {format} format; leave --format out")
+    if out.is_dir() or not out.suffix[1:].isalpha():
+        out /= venue.stem.format(name=name) + suffixes[0]
+    if out.suffix.lower() not in suffixes:
+        raise InputError(f"{out}: this entry for {venue_name} must end in {' or '.join(suffixes)}")
+    return venue, venue.formats[out.suffix.lower()], out
+
+
+def _venue_games(
+    venue: Venue, sources: Sequence[SourceLike], named: Sequence[Game | str]
+) -> list[Game]:
+    """All of its boards for a built-in. For other weights, the nearest, so that they do play."""
+    games, wanted = list(map(Game.parse, venue.games)), set()
+    for source in sources[:MAX_BOARDS]:
+        if _built_in(source):
+            return games
+        opened = open_source(source)
+        fitting = [game for game in games if game.rules == opened.game.rules]
+        if not (fitting or named):
+            boards = ", ".join(venue.games)
+            raise InputError(f"weights for {opened.game} cannot play the venue's boards: {boards}")
+        if fitting and opened.game not in map(Game.parse, named):
+            wanted.add(min(fitting, key=partial(distance, opened.weights)))
+    return [game for game in games if game in wanted]
 
 
 def _format_of(out: Path) -> str:

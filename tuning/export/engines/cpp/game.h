@@ -73,3 +73,8 @@ struct Position {
     std::vector<int> cells;  // the pieces, column by column from the left, bottom first
     int turn;                // the seat to move
 };
+
+inline int countPieces(const Position& position) {
+    const std::vector<int>& cells = position.cells;
+    return int(cells.size() - std::count(cells.begin(), cells.end(), int(EMPTY)));
+}

@@ -67,9 +67,7 @@ private:
 
 // What a search found, in the units of `ck analyze`: "depth 9, score +0.25, nodes 51200".
 inline std::string report(const Position& position, const Result& result) {
-    const std::vector<int>& cells = position.cells;
-    int pieces = int(cells.size() - std::count(cells.begin(), cells.end(), int(EMPTY)));
-    int movesToEnd = WIN - std::abs(result.score) - pieces;
+    int movesToEnd = WIN - std::abs(result.score) - countPieces(position);
     std::ostringstream text;
     text.precision(4);
     text << "depth " << result.depth << ", score ";
