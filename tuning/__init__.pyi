@@ -12,6 +12,7 @@ from .arena.tournament import Tournament as Tournament, play_tournament as play_
 from .data.reading import read_positions as read_positions
 from .export.targets import export_weights as export_weights
 from .optimizers.objective import BudgetSpent as BudgetSpent
+from .players.heuristic import Heuristic as Heuristic
 from .report import plots as plots
 from .report.page import write_report as write_report
 from .review.accuracy import Accuracy as Accuracy, accuracy as accuracy

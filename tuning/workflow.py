@@ -36,8 +36,8 @@ def tune(
     with Arena(workers, scheduler, progress) as arena:
         with arena.progress("Preparing") as bar:
             plan = bar.wait_for(lambda: prepare(given, folder))
-        watcher = Watcher(callback, given.engine, progress)
-        run = Run.of(run_plan(plan, folder, arena, watch=watcher), given.engine)
+        watcher = Watcher(callback, given.own_player, progress)
+        run = Run.of(run_plan(plan, folder, arena, watch=watcher), given.own_player)
         watcher.show(run)
         with arena.progress("Writing the report") as bar:
             bar.wait_for(lambda: write_report(run))

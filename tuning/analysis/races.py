@@ -84,7 +84,7 @@ def race(
     game, numbers = Game.parse(study.game[0]), seeds_from(study.seed, seeds, "seeds")
     entrants = _entrants(study, optimizers)
     held_out = book(game, None, pairs, study.seed, openings, progress)
-    if opponent is None and study.engine:
+    if opponent is None and study.own_player:
         start = prepare(next(iter(entrants.values()))).players["engine"]
         rival = replace(start, name="the starting values")
     else:
@@ -92,14 +92,14 @@ def race(
 
     runs: dict[str, list[Run]] = {name: [] for name in entrants}
     matches: dict[str, list[Match]] = {name: [] for name in entrants}
-    watcher = Watcher(callback, study.engine, progress)
+    watcher = Watcher(callback, study.own_player, progress)
     with Arena(workers, scheduler, progress) as arena:
         for seed, (name, entrant) in itertools.product(numbers, entrants.items()):
             plain_name = re.sub(r"[^\w.=]+", "-", name)
             folder = None if out is None else Path(out, f"{plain_name}-{seed}")
             plan = prepare(entrant.replace(seed=seed), folder)
             journal = run_plan(plan, folder, arena, confirm=False, watch=watcher)
-            runs[name].append(Run.of(journal, study.engine))
+            runs[name].append(Run.of(journal, study.own_player))
             if watcher.has_halted:
                 numbers = numbers[: numbers.index(seed)]
                 matches = {name: own[: len(numbers)] for name, own in matches.items() if numbers}

@@ -1,11 +1,11 @@
-"""The one way to play games: batches go to threads on this machine, or to a Dask cluster."""
+"""The one way to play games: batches go to threads or processes here, or to a Dask cluster."""
 
 import itertools
 import logging
 import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -15,9 +15,9 @@ from ck_engine.search import Stop
 from tuning.arena.batch import Batch, Played
 from tuning.arena.folder import MatchJournal
 from tuning.arena.match import Match
-from tuning.arena.pools import Cluster, Job, Threads, cores
+from tuning.arena.pools import Cluster, Job, Processes, Threads, cores
 from tuning.arena.tally import Tally, score_so_far
-from tuning.players import Engines, FunctionPlayer
+from tuning.players import Engines, FunctionPlayer, HeuristicPlayer
 from tuning.progress import Progress
 from tuning.stats.sprt import Sprt
 
@@ -26,6 +26,8 @@ MAX_WORKERS = 1024
 _NODES_PER_TASK = 600_000
 # A player that forfeits this many pairs without a single move is broken, not weak.
 _TRIAL_PAIRS = 3
+
+Pool = Threads | Processes | Cluster
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +71,8 @@ class Arena:
         self._pool = Cluster(scheduler) if scheduler else Threads(workers or cores())
         self.workers = self._pool.threads  # how many played the latest batches
         self._engines = None if scheduler else Engines(spare=2 * self.workers)
+        self._processes: Processes | None = None
+        self._obstacles: set[str] = set()  # to pickling, which the user has been told of
         self.bar = Progress("", show=False)
         self._has_played = self._has_skipped = False
 
@@ -81,11 +85,9 @@ class Arena:
             log.warning("Played no games: all of them were played earlier, and were on disk.")
 
     def close(self) -> None:
-        try:
-            self._pool.close()
-        finally:
-            if self._engines:
-                self._engines.close()
+        with ExitStack() as stack:
+            for part in filter(None, (self._engines, self._processes, self._pool)):
+                stack.callback(part.close)
 
     @contextmanager
     def progress(self, label: str, games: int | None = None) -> Iterator[Progress]:
@@ -138,15 +140,16 @@ class Arena:
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         """The results of jobs that play games in their own way, in the order of the jobs."""
         self.workers = self._pool.threads
-        results = dict(self._finish(jobs))
+        results = dict(self._finish(jobs, self._pool))
         return [results[number] for number in range(len(jobs))]
 
     def _fill(self, tallies: list[Tally], journal: MatchJournal | None, must_move: bool) -> None:
-        self._choose_workers([tally.batch for tally in tallies])
+        pool = self._choose_workers([tally.batch for tally in tallies])
         parts = [(number, part) for number, tally in enumerate(tallies) for part in tally.missing()]
         parts.sort(key=lambda item: item[1].first - tallies[item[0]].batch.first)
         unstored: list[list[Played]] = [[] for _ in tallies]
-        with closing(self._finish(self._tasks(parts))) as finished:
+        tasks = self._tasks(parts, self._engines if pool is self._pool else None)
+        with closing(self._finish(tasks, pool)) as finished:
             for number, played in (item for _, results in finished for item in results):
                 tally = tallies[number]
                 tally.add(played)
@@ -160,42 +163,59 @@ class Arena:
                 if all(tally.is_decided for tally in tallies):
                     break
 
-    def _choose_workers(self, batches: Sequence[Batch]) -> None:
+    def _choose_workers(self, batches: Sequence[Batch]) -> Pool:
         players = [player for batch in batches for player in (batch.a, batch.b)]
         if any(player.limit.time for player in players):
             self._pool.keep_to_cores()
         self.workers = self._pool.threads
-        # A function may keep state, and threads would not make Python faster anyway.
-        has_function = any(isinstance(player, FunctionPlayer) for player in players)
-        if has_function and not self._asked and isinstance(self._pool, Threads):
+        in_python = [one for one in players if isinstance(one, FunctionPlayer | HeuristicPlayer)]
+        if not in_python or (self.workers == 1 and not isinstance(self._pool, Cluster)):
+            return self._pool
+        obstacles = filter(None, (player.code.obstacle for player in in_python))
+        if isinstance(self._pool, Cluster):
+            for obstacle in obstacles:
+                raise InputError(f"a Python player cannot be sent to a cluster: {obstacle}")
+        elif not self._asked and any(isinstance(one, FunctionPlayer) for one in in_python):
+            self.workers = 1  # a function that moves may keep state
+        elif found := next(obstacles, None):
+            if found not in self._obstacles:
+                log.warning("A Python player cannot be pickled, so it plays on one core: %s", found)
+            self._obstacles.add(found)
             self.workers = 1
+        else:
+            if self._processes and self._processes.threads != self.workers:
+                self._processes.close()
+                self._processes = None
+            self._processes = self._processes or Processes(self.workers)
+            return self._processes
+        return self._pool
 
-    def _finish(self, jobs: Sequence[Job]) -> Generator[tuple[int, Any], None, None]:
+    def _finish(self, jobs: Sequence[Job], pool: Pool) -> Generator[tuple[int, Any], None, None]:
         """Each job's number and result, as they come. Closing the generator stops the rest."""
         waiting = enumerate(jobs)
         running: dict[Future[Any], int] = {}
         # A short queue keeps memory flat and lets Ctrl-C take effect at once.
-        room = 4 * self.workers if self.workers == self._pool.threads else self.workers
+        room = 4 * self.workers if self.workers == pool.threads else self.workers
         try:
             while True:
                 for number, job in itertools.islice(waiting, room - len(running)):
-                    running[self._pool.submit(job)] = number
+                    running[pool.submit(job)] = number
                     self._has_played = True
                 if not running:
                     return
                 for future in wait(running, tick=self._show_life):
                     number = running.pop(future)
-                    yield number, self._pool.result(future)
+                    yield number, pool.result(future)
                     self.bar.advance(jobs[number].games)
         finally:
             if running:
-                self._pool.halt(list(running))
+                pool.halt(list(running))
 
     def _show_life(self) -> None:
         self._pool.check()
         self.bar.advance(0)
 
-    def _tasks(self, parts: Sequence[tuple[int, Batch]]) -> list[_Task]:
+    def _tasks(self, parts: Sequence[tuple[int, Batch]], engines: Engines | None) -> list[_Task]:
         """Split large parts and group small ones. Tasks shrink, so that workers end together."""
         tasks: list[_Task] = []
         left, room = sum(len(batch) for _, batch in parts), 0
@@ -205,7 +225,7 @@ class Arena:
             for start in range(0, len(batch.openings), size):
                 part = batch.part(start, start + size)
                 if len(part) > room:
-                    tasks.append(_Task([], self._engines))
+                    tasks.append(_Task([], engines))
                     room = min(most, left // (2 * self.workers))
                 tasks[-1].parts.append((number, part))
                 left, room = left - len(part), room - len(part)

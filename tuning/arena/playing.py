@@ -20,6 +20,7 @@ from tuning.arena.match import Match
 from tuning.arena.openings import MAX_OPENINGS, OpeningChoice, check_pairs_and_seed
 from tuning.players import (
     FunctionPlayer,
+    HeuristicPlayer,
     OutsidePlayer,
     PlayerLike,
     game_for,
@@ -160,5 +161,5 @@ def told_apart(names: Sequence[str]) -> list[str]:
 
 def renamed(player: Player, name: str) -> Player:
     """Only rivals are renamed: a built-in's name says what it is."""
-    is_rival = isinstance(player, OutsidePlayer | FunctionPlayer)
+    is_rival = isinstance(player, OutsidePlayer | FunctionPlayer | HeuristicPlayer)
     return replace(player, name=name) if is_rival else player

@@ -1,14 +1,16 @@
-"""The two places where jobs run, with the same methods: threads, and a Dask cluster."""
+"""The places where jobs run, with the same methods: threads, processes, and a Dask cluster."""
 
 import asyncio
 import logging
 import os
+import signal
+import sys
 import threading
 import time
 import uuid
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -18,9 +20,12 @@ from weakref import WeakValueDictionary
 import ck_engine
 from ck_engine import InputError
 from ck_engine.search import Stop, hash_of
+from tuning.players.watchdog import Watchdog
 
 _CONNECT_SECONDS = 10
 _CHECK_SECONDS = 1.0
+# Each worker has one core, so a model's library should not start a thread for every core.
+_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +84,78 @@ class Threads:
     def close(self) -> None:
         self._stop.set()
         self._executor.shutdown(cancel_futures=True)
+
+
+class Processes:
+    """For players in Python, which threads would not speed up. They start with the first job."""
+
+    def __init__(self, count: int) -> None:
+        self.threads, self._watchdog = count, Watchdog()
+        self._executor: Any = None
+
+    def submit(self, job: Job) -> Future[Any]:
+        if not self._executor:
+            from loky import ProcessPoolExecutor
+
+            self._watchdog.start()
+            variables = _ONE_THREAD | {self._watchdog.tag: "1"}
+            self._executor = ProcessPoolExecutor(
+                self.threads, initializer=_begin_worker, env=variables
+            )
+        with _deaf_children(), _alive():
+            return self._executor.submit(_run_in_worker, job)
+
+    def result(self, future: Future[Any]) -> Any:
+        with _alive():
+            return future.result()
+
+    def check(self) -> None:
+        """A worker that dies fails its jobs."""
+
+    def halt(self, futures: list[Future[Any]]) -> None:
+        self.close()
+
+    def close(self) -> None:
+        executor, self._executor = self._executor, None
+        try:
+            if executor:
+                executor.shutdown(kill_workers=True)
+        finally:
+            self._watchdog.close()
+
+
+@contextmanager
+def _alive() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor:
+        raise OSError(
+            "a worker process died while it ran a Python player, which may have crashed or run "
+            "out of memory; try one worker"
+        ) from None
+
+
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """Processes started inside never hear the terminal's Ctrl-C, not even while they start."""
+    if sys.platform == "win32":
+        yield
+        return
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+def _begin_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # what a player prints must not get into a command's JSON
+    sys.stdout = sys.stderr
+
+
+def _run_in_worker(job: Job) -> Any:
+    return job.run(Stop())
 
 
 class Cluster:

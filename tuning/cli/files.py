@@ -58,10 +58,13 @@ def check_writable(path: Path | None) -> None:
 
 def _files_of(text: str) -> list[str | Path]:
     from ck_engine import Limit
+    from tuning.players.heuristic import HEURISTIC_FORM
     from tuning.players.outside import FORM, outside_player
 
     if FORM.fullmatch(text):
         return [*outside_player(text, None, Limit()).files]
+    if heuristic := HEURISTIC_FORM.fullmatch(text):
+        return [os.path.expanduser(heuristic[1].rpartition(":")[0].strip())]
     names = [os.path.expanduser(name) for name in (text, text.rpartition("@")[0]) if name]
     folders = filter(os.path.isdir, names)
     return [*names, *(os.path.join(folder, name) for folder in folders for name in _SOURCES)]

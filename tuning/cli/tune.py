@@ -23,7 +23,14 @@ Games = Annotated[
         "--game", metavar="GAME", help=f"{GAME_HELP} Repeat it for several. Default: connect4."
     ),
 ]
-STUDY = {"game": (Games, None), **LIMIT}
+Heuristic = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE.py:FUNCTION",
+        help="Tune the keyword defaults of a function that scores boards, by default at depth 2.",
+    ),
+]
+STUDY = {"game": (Games, None), "heuristic": (Heuristic, None), **LIMIT}
 
 
 @takes(STUDY, ARENA)

@@ -13,7 +13,7 @@ from ck_engine.errors import quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
 from ck_engine.protocols.nearest import distance
 from tuning.analysis.source import SourceLike, open_source
-from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES, VENUES, Venue
+from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES, VENUES, Venue, tuned_heuristic
 from tuning.export.entry import Board, Entry, Exported
 
 MAX_BOARDS = 16
@@ -82,6 +82,10 @@ def export(
         )
     if not 0 <= check <= MAX_POSITIONS:
         raise InputError(f"check must be from 0 to {MAX_POSITIONS:,} positions, not {check}")
+    if tuned := tuned_heuristic.run_among(sources):
+        if format or venue_name or games or limit:
+            raise InputError("a tuned heuristic goes into a copy of its file; give only --out")
+        return tuned_heuristic.export(tuned, out, force)
     venue = None
     if venue_name is not None:
         venue, format, out = _at_venue(venue_name.strip().lower(), format, out, name)

@@ -8,6 +8,7 @@ from .games import (
     play_game as play_game,
     plays_differently as plays_differently,
 )
+from .heuristic import HEURISTIC_FORM as HEURISTIC_FORM, HeuristicPlayer as HeuristicPlayer
 from .outside import (
     FORM as FORM,
     OutsidePlayer as OutsidePlayer,

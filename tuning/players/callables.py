@@ -9,11 +9,20 @@ import dis
 import functools
 import hashlib
 import importlib.util
+import inspect
 import io
 import random
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator, Mapping, MutableMapping, MutableSequence, MutableSet
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterator,
+    Mapping,
+    MutableMapping,
+    MutableSequence,
+    MutableSet,
+)
 from contextlib import suppress
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
@@ -36,9 +45,9 @@ _MUTATORS = {
 _SETUP_METHODS = ("__init__", "__post_init__", "__new__", "__setstate__")
 
 
-def identity_of(function: Callable[..., Any]) -> str:
+def identity_of(function: Callable[..., Any], without_defaults: Collection[str] = ()) -> str:
     """A short hash that is the same in every process, and differs if the code or its data does."""
-    walk = _Walk()
+    walk = _Walk(inspect.unwrap(function), without_defaults)
     # Each walk may find more methods in use, and more that they write.
     while True:
         known = len(walk.names), len(walk.writes)
@@ -61,7 +70,8 @@ class _Code(NamedTuple):
 class _Walk:
     """Hashes a value and all that it leads to."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: object, unused_defaults: Collection[str]) -> None:
+        self._root, self._unused_defaults = root, unused_defaults
         self.names: set[str] = set()
         self.writes: set[str] = set()
         # By id. Holding each value keeps its id from being used again.
@@ -108,9 +118,9 @@ class _Walk:
                 return [value.func]
             case functools.partial():
                 return [value.func, value.args, self._unwritten(value.keywords, "")]
-            case ModuleType() if _is_library(value.__name__):
+            case ModuleType() if is_library(value.__name__):
                 return [value.__name__]
-            case type() if _is_library(value.__module__):
+            case type() if is_library(value.__module__):
                 return [value.__name__]
             case ModuleType() | type():
                 return [self._members_in_use(value), getattr(value, "__bases__", ())]
@@ -129,7 +139,7 @@ class _Walk:
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # the cell is empty
                 variables[name] = cell.cell_contents
-        if _is_library(function.__globals__.get("__name__")):
+        if is_library(function.__globals__.get("__name__")):
             return [function.__qualname__, variables]
         read = _read_code(code)
         self.names |= read.names
@@ -137,6 +147,8 @@ class _Walk:
         parameters = code.co_varnames[: code.co_argcount]
         defaults = dict(zip(parameters[::-1], (function.__defaults__ or ())[::-1], strict=False))
         defaults |= function.__kwdefaults__ or {}
+        for name in self._unused_defaults if function is self._root else ():
+            defaults.pop(name, None)
         for name in sorted(read.globals & function.__globals__.keys()):
             variables[name] = function.__globals__[name]
         return [
@@ -161,7 +173,7 @@ class _Walk:
     def _state(self, value: Any) -> list[Any]:
         """An object's attributes, and whatever else a copy of it would be made from."""
         attributes = dict(getattr(value, "__dict__", {}))
-        if "__wrapped__" in attributes and _is_library(type(value).__module__):
+        if "__wrapped__" in attributes and is_library(type(value).__module__):
             return [attributes["__wrapped__"]]  # as under functools.cache or numba.njit
         if hasattr(type(value), "tolist"):  # an array of some other kind
             return [value.tolist()]
@@ -251,12 +263,12 @@ def _source_of(module: str) -> bytes:
     """The file of a module that a function imports as it runs, if it is the user's own."""
     with suppress(ImportError, ValueError, OSError):
         spec = importlib.util.find_spec(module)
-        if spec and spec.origin and not _is_library(module, spec.origin):
+        if spec and spec.origin and not is_library(module, spec.origin):
             return Path(spec.origin).read_bytes()
     return b""
 
 
-def _is_library(module: str | None, file: str | None = None) -> bool:
+def is_library(module: str | None, file: str | None = None) -> bool:
     package = (module or "").partition(".")[0]
     file = file or getattr(sys.modules.get(module or ""), "__file__", None)
     if package in ("ck_engine", "tuning") or (not file and package in sys.stdlib_module_names):

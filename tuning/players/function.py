@@ -14,6 +14,7 @@ from ck_engine.errors import quoted
 from ck_engine.players import Mover, Player, Reply
 from tuning.players.callables import identity_of
 from tuning.players.clock import Allowance, TimeControl
+from tuning.players.portable import Portable
 from tuning.players.referee import CRASH, ForfeitError, Seat
 
 MoveFunction = Callable[[Position], Move | str]
@@ -23,23 +24,28 @@ _USUAL_CONTROL = TimeControl(time=60.0, margin=1.0)
 
 @dataclass(frozen=True)
 class FunctionPlayer(Player):
-    function: MoveFunction
+    code: Portable
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
         control = _USUAL_CONTROL.with_time(self.limit.time or _USUAL_CONTROL.time)
-        yield _FunctionSeat(self.function, control)
+        yield _FunctionSeat(self.code.function, control)
 
     def __str__(self) -> str:
         return super().__str__() if self.limit else self.name
 
     def _definition(self) -> object:
-        return identity_of(self.function)
+        return identity_of(self.code.function)
 
 
 def function_player(function: MoveFunction, limit: Limit) -> FunctionPlayer:
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
-    return FunctionPlayer(name, Limit(time=limit.time), function)
+    return FunctionPlayer(name, Limit(time=limit.time), Portable(function))
+
+
+def interrupt(thread: int) -> None:
+    """A thread cannot be killed, but it can be made to raise at its next line of Python."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
 
 
 class _FunctionSeat(Seat):
@@ -68,11 +74,8 @@ class _FunctionSeat(Seat):
         return Reply(_as_move(answer.result(), position))
 
     def dismiss(self) -> str:
-        # A thread cannot be killed, but it can be made to raise at its next line of Python.
         if thread := self._busy_thread:
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread), ctypes.py_object(SystemExit)
-            )
+            interrupt(thread)
         return self._last_words
 
     def _call(self, position: Position) -> object:

@@ -1,5 +1,6 @@
 """Turning what users name as a player into one."""
 
+import logging
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -21,10 +22,20 @@ from ck_engine.players import (
 )
 from tuning.players.drivers import DRIVERS
 from tuning.players.function import MoveFunction, function_player
-from tuning.players.outside import FORM, OutsidePlayer, outside_player
+from tuning.players.heuristic import (
+    HEURISTIC_FORM,
+    Heuristic,
+    HeuristicPlayer,
+    heuristic_player,
+    parse_heuristic,
+    with_options,
+)
+from tuning.players.outside import FORM, outside_player
 from tuning.run_journal import PARAMETERS_NAME, RECORD_NAME, RunJournal, read_parameters
 
 DEFAULT_GAME = "connect4"
+
+log = logging.getLogger(__name__)
 
 
 @runtime_checkable
@@ -37,7 +48,7 @@ class Playable(Protocol):
     def player(self, game: Game, limit: Limit) -> Player: ...
 
 
-PlayerLike: TypeAlias = str | Path | Weights | Playable | Player | MoveFunction
+PlayerLike: TypeAlias = str | Path | Weights | Playable | Player | Heuristic | MoveFunction
 
 
 def default_limit(game: Game) -> Limit:
@@ -70,12 +81,16 @@ def make_player(player: PlayerLike, game: Game, limit: Limit, folder: Path | Non
         text = str(player)
         if FORM.fullmatch(text):
             return outside_player(text, game, limit, folder)
+        if HEURISTIC_FORM.fullmatch(text):
+            return parse_heuristic(text, limit, folder)
         if path := _parameters_file(text):
             return _tuned_engine(path, text, game, limit)
         return built_in_player(parse_spec(text), game, limit, weights_of)
     if isinstance(player, Weights):
         name = marked("weights", player.source)
         return SearchPlayer(name, limit, carried_over("weights", player, game))
+    if isinstance(player, Heuristic):
+        return player.as_player(limit)
     if callable(player):
         return function_player(player, limit)
     if isinstance(player, Playable):
@@ -104,6 +119,8 @@ def _own_game(player: PlayerLike) -> Game | str | None:
     if isinstance(player, str | os.PathLike):
         if outside := FORM.fullmatch(str(player)):
             return DRIVERS[outside[1].lower()].usual_game
+        if HEURISTIC_FORM.fullmatch(str(player)):
+            return None
         if path := _parameters_file(str(player)):
             return read_parameters(path)["game"]
         spec = parse_spec(str(player))
@@ -113,7 +130,7 @@ def _own_game(player: PlayerLike) -> Game | str | None:
 
 
 def _parameters_file(text: str) -> Path | None:
-    """The result of tuning an outside engine, if `text` names it or its run's folder."""
+    """The result of tuning an engine or a heuristic, if `text` names it or its run's folder."""
     for name in (text, text.rpartition("@")[0]):
         if name and not built_in_name(name):
             path = os.path.expanduser(name)
@@ -124,18 +141,34 @@ def _parameters_file(text: str) -> Path | None:
     return None
 
 
-def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> OutsidePlayer:
+def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> Player:
     stored = read_parameters(path)
-    if journal := journal_of(text):
+    named, _, options = (
+        (text, "", "") if os.path.exists(os.path.expanduser(text)) else text.rpartition("@")
+    )
+    if journal := journal_of(named):
         stored["parameters"] = journal.result()
         stored["source"] = {"unconfirmed": not journal.is_finished}
+    name = marked(path.resolve().parent.name, stored.get("source") or {})
     with located(path):
+        if stored.get("heuristic"):
+            heuristic = replace(heuristic_player(str(stored["heuristic"]), limit), name=name)
+            if journal:
+                _warn_if_changed(heuristic, journal)
+            return with_options(heuristic.with_values(stored["parameters"]), options)
         if not FORM.fullmatch(str(stored.get("engine"))):
             raise InputError("its engine was a Python function, so only Python can play it")
-        if not os.path.exists(os.path.expanduser(text)):
+        if options:
             raise InputError("a tuned engine takes no options; give --time, or edit its engine")
         folder = Path(stored["dir"]) if stored.get("dir") else None
         limit = Limit(time=limit.time or stored.get("time"))
         player = outside_player(stored["engine"], game, limit, folder)
-    name = marked(path.resolve().parent.name, stored.get("source") or {})
     return replace(player.with_values(stored["parameters"]), name=name)
+
+
+def _warn_if_changed(player: HeuristicPlayer, journal: RunJournal) -> None:
+    study = journal.header["study"]
+    limit = parse_limit(*map(study.get, ("depth", "nodes", "time")))
+    start = replace(player, limit=limit).with_values(journal.start)
+    if start.identity != journal.header["identity"]["heuristic"]:
+        log.warning("Warning: %s has changed since %s tuned it.", study["heuristic"], player.name)

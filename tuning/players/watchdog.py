@@ -58,13 +58,17 @@ class Watchdog:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
-    def watch(self, pid: int) -> None:
+    def start(self) -> None:
+        """From now on, no process with the tag outlives this one."""
         with self._lock:
             self._process = self._process or spawn(
                 [sys.executable, "-P", __file__, self.tag],
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
+
+    def watch(self, pid: int) -> None:
+        self.start()
         self._tell(pid)
 
     def forget(self, pid: int) -> None:

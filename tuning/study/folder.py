@@ -28,7 +28,7 @@ REPORT_NAME, OPTUNA_LOG_NAME = "report.html", "optuna.log"
 _DERIVED = [WEIGHTS_NAME, PARAMETERS_NAME, STUDY_NAME, START_NAME, CANDIDATE_NAME]
 _DERIVED += [REPORT_NAME, OPTUNA_LOG_NAME, "snapshot-*.npz"]
 # A change in these is named, but too long or too cryptic to show.
-_UNSHOWN = ("opponents", "families", "openings", "parameters", "data", "engine")
+_UNSHOWN = ("opponents", "families", "openings", "parameters", "data", "engine", "heuristic")
 
 
 def opened(plan: Plan, out: Path | None) -> RunJournal:
@@ -92,6 +92,8 @@ def _write_values(plan: Plan, path: Path, values: Values, source: dict[str, Any]
         return
     document = {"format": 1, "game": str(plan.games[0]), "engine": plan.settings.get("engine")}
     document |= {"dir": plan.settings.get("engine_dir"), "time": plan.settings.get("time")}
+    if heuristic := plan.settings.get("heuristic"):
+        document["heuristic"] = heuristic
     document |= {"parameters": values, "source": source}
     write_text(path, json.dumps(document, indent=1) + "\n")
 

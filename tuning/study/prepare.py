@@ -21,12 +21,14 @@ from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
 from tuning.players import identity_of, make_player, weights_of
+from tuning.players.heuristic import heuristic_player
 from tuning.players.user_code import failure, load_function, run_file
 from tuning.run_journal import RunJournal, Values
 from tuning.study.folder import START_NAME
 from tuning.study.own_engine import engine_of, tunable_engine
 from tuning.study.parameters import read_spsa_list
 from tuning.study.plan import Plan
+from tuning.study.ranges import with_guesses
 from tuning.study.settings import FROM_PYTHON, OWN_OPPONENTS, START, Study
 from tuning.study.verdict import BASELINE
 
@@ -48,6 +50,9 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         study = study.replace(families=families)
     games, limit = tuple(map(Game.parse, study.game)), study.limit
     folder = Path(study.engine_dir) if study.engine_dir else None
+    if heuristic := study.heuristic and heuristic_player(study.heuristic, limit):
+        assert not isinstance(study.parameters, str)
+        study = study.replace(parameters=with_guesses(heuristic, games[0], study.parameters or {}))
     with located("opponents"):
         players = {
             str(place): make_player(text, games[0], limit, folder)
@@ -57,7 +62,12 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
     identity, settings = _identity(study, players), study.to_dict()
     tunable: Tunable[Any]
     start: Values
-    if isinstance(study.parameters, dict):
+    if heuristic and isinstance(study.parameters, dict):
+        tunable = tunable_engine(study.parameters, heuristic.with_values)
+        start, players["engine"] = tunable.origin, tunable.first_player
+        identity["heuristic"] = players["engine"].identity
+        settings.setdefault("heuristic", None)  # a function cannot be stored
+    elif isinstance(study.parameters, dict):
         make = engine_of(study.engine, study.parameters, games[0], limit, folder)
         tunable = tunable_engine(study.parameters, make)
         start, players["engine"] = tunable.origin, tunable.first_player

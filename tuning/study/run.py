@@ -13,7 +13,8 @@ from ck_engine.errors import located
 from ck_engine.players import Player, SearchPlayer, carried_over, marked
 from tuning.arena.match import Match
 from tuning.optimizers.tunable import Choice, Parameter, declared
-from tuning.players import OutsidePlayer, make_player
+from tuning.players import HeuristicPlayer, OutsidePlayer, make_player
+from tuning.players.heuristic import heuristic_player
 from tuning.run_journal import RECORD_NAME, Numbers, RunJournal
 from tuning.study.importance import importances
 from tuning.study.own_engine import describe
@@ -28,7 +29,7 @@ _FAILURES_SHOWN = 3
 class Run:
     """A run folder, finished or not. It holds either `weights` or an engine's `parameters`.
 
-    An engine that was a Python function is not stored: to play with it, pass it as `engine`.
+    An engine or heuristic given as a Python function is not stored: to play, pass it as `engine`.
 
     >>> from tuning import Study, tune
     >>> run = tune(Study(games=1000, confirmation_games=200), "runs/example")
@@ -36,7 +37,7 @@ class Run:
     (1000, 200)
     """
 
-    def __init__(self, path: str | Path, engine: Callable[[Numbers], Any] | None = None) -> None:
+    def __init__(self, path: str | Path, engine: Callable[..., Any] | None = None) -> None:
         self._open(RunJournal(Path(path)), engine)
 
     @classmethod
@@ -59,7 +60,9 @@ class Run:
     def study(self) -> Study:
         """The settings, with the starting weights and any custom families as data."""
         settings = dict(self.journal.header["study"])
-        if not self.journal.has_weights:
+        if "heuristic" in settings:
+            settings["heuristic"] = settings["heuristic"] or self._engine or _lost_function
+        elif not self.journal.has_weights:
             settings["engine"] = self._engine or settings.get("engine", _lost_function)
         elif "start" in settings:
             settings |= {"start": self.start, "feature_files": ()}
@@ -136,11 +139,16 @@ class Run:
             weights = self.weights.replace(changed) if changed else self.weights
             return SearchPlayer(name, limit, carried_over(self.name, weights, game))
         values = self.parameters | (changed or {})
+        if self.study.heuristic is _lost_function:
+            return _lost_function(values)
+        if callable(self.study.heuristic):
+            heuristic = heuristic_player(self.study.heuristic, limit)
+            return replace(heuristic.with_values(values), name=name)
         if callable(self.study.engine):
             limit = self.study.limit if self.study.time and not limit.time else limit
             return replace(make_player(self.study.engine(values), game, limit), name=name)
         player = make_player(self.path.absolute(), game, limit)
-        assert isinstance(player, OutsidePlayer)
+        assert isinstance(player, OutsidePlayer | HeuristicPlayer)
         return player.with_values(values)
 
     @property
@@ -279,7 +287,7 @@ class Run:
     def title(self) -> str:
         study = self.study
         state = "" if self.is_finished else f" of {study.games:,} (unfinished)"
-        limit = f"{study.limit}, " if self.journal.has_weights or study.time else ""
+        limit = f"{study.limit}, " if study.time or not study.engine else ""
         games = f"{self.games:,} games{state}" if self.games or not self.fit else "a fit to data"
         return (
             f"{' and '.join(study.game)}: {study.optimizer_name}, {games}, {limit}seed {study.seed}"

@@ -16,6 +16,7 @@ from pydantic import (
     Field,
     InstanceOf,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
@@ -29,7 +30,8 @@ from tuning.arena.openings import parse_openings
 from tuning.optimizers import FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, optimizer_module
 from tuning.optimizers.objective import EARLIER, SELF
 from tuning.optimizers.settings import Count, as_word
-from tuning.players import FORM, one_limit
+from tuning.players import FORM, HEURISTIC_FORM, one_limit
+from tuning.players.heuristic import USUAL_LIMIT
 from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.study.parameters import checked_tables
 from tuning.study.plan import MIN_GAMES
@@ -83,6 +85,22 @@ def _engine(value: Any) -> Any:
             f"must be a protocol and a command, like connectk:python3 mine.py, not {quoted(value)}"
         )
     return _text(value)
+
+
+def _heuristic(value: Any) -> Any:
+    if isinstance(value, str) and (found := HEURISTIC_FORM.fullmatch(value)) and not found[2]:
+        value = found[1]
+    if not (value is None or callable(value) or FUNCTION_FORM.fullmatch(str(value))):
+        raise InputError(
+            f"must be a file and a function, like mine.py:evaluate, not {quoted(value)}"
+        )
+    return _text(value)
+
+
+def _parameters(value: Any, context: ValidationInfo) -> Any:
+    """A heuristic's tables may lack keys, so they are checked once the rest has been guessed."""
+    is_partial = context.data.get("heuristic") and isinstance(value, Mapping)
+    return value if is_partial else checked_tables(value)
 
 
 def _text(value: Any) -> Any:
@@ -145,9 +163,10 @@ class Study(BaseModel):
     data_format: Annotated[str, BeforeValidator(as_word)] | None = None
     engine: Annotated[Any, BeforeValidator(_engine)] = None
     engine_dir: Text | None = None
-    parameters: Annotated[
-        dict[str, dict[str, Any]] | str | None, BeforeValidator(checked_tables)
-    ] = None
+    heuristic: Annotated[Any, BeforeValidator(_heuristic)] = None
+    parameters: Annotated[dict[str, dict[str, Any]] | str | None, BeforeValidator(_parameters)] = (
+        None
+    )
 
     def __init__(self, /, **given: Any) -> None:
         fields = {key: value for key, value in given.items() if key in Study.model_fields}
@@ -177,14 +196,16 @@ class Study(BaseModel):
             raise InputError("data_format: there is no data")
         if self.confirmation_games == 1:
             raise InputError("confirmation_games: must be 0, or at least one pair")
-        if self.engine:
+        if self.own_player:
             self._check_engine()
         elif keys := self._given(_ENGINE_KEYS):
             raise InputError(f"{keys[0]}: needs an engine, like connectk:python3 mine.py")
         return self
 
     def _check_engine(self) -> None:
-        if not self.parameters:
+        if self.engine and self.heuristic:
+            raise InputError("heuristic: a study tunes an engine or a heuristic, not both")
+        if self.engine and not self.parameters:
             raise InputError("engine: needs [parameters] to tune")
         if keys := self._given((*_WEIGHTS_KEYS, "search")):
             raise InputError(f"{keys[0]}: applies to weights, not to an engine's parameters")
@@ -232,6 +253,8 @@ class Study(BaseModel):
 
     @property
     def limit(self) -> Limit:
+        if self.heuristic and not self._given(LIMIT_KEYS):
+            return USUAL_LIMIT
         return one_limit(Game.parse(self.game[0]), self.depth, self.nodes, self.time)
 
     @property
@@ -240,6 +263,11 @@ class Study(BaseModel):
         if callable(self.optimizer):
             return name_of(self.optimizer)
         return self.optimizer.rpartition(":")[2].strip()
+
+    @property
+    def own_player(self) -> Any:
+        """The `engine` or the `heuristic`. None in a study of weights."""
+        return self.engine or self.heuristic
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -260,6 +288,8 @@ class Study(BaseModel):
         def player(text: str) -> str:
             if text.lower() in OWN_OPPONENTS:
                 return text.lower()
+            if HEURISTIC_FORM.fullmatch(text):
+                return "heuristic:" + path(text.partition(":")[2].strip())
             is_path = re.search(r"[/\\.]", text) or os.path.exists(folder / text.partition("@")[0])
             if not is_path or FORM.fullmatch(text) or built_in_name(parse_spec(text).name):
                 return text
@@ -273,26 +303,28 @@ class Study(BaseModel):
         for key, resolve in (("start", player), ("openings", path), ("parameters", path)):
             if isinstance(value := getattr(self, key), str):
                 paths[key] = resolve(value)
-        if found := FUNCTION_FORM.fullmatch(str(self.optimizer)):
-            paths["optimizer"] = f"{path(found[1])}:{found[2]}"
+        for key in ("optimizer", "heuristic"):
+            if found := FUNCTION_FORM.fullmatch(str(getattr(self, key))):
+                paths[key] = f"{path(found[1])}:{found[2]}"
         if isinstance(self.engine, str):
             paths["engine_dir"] = path(self.engine_dir or ".")
         return self.model_copy(update=paths)
 
     def to_dict(self) -> dict[str, Any]:
         """The settings that a file can hold. For weights, the search limit is spelled out."""
-        objects = {"optimizer", "custom", "start", "engine", "sampler", "bounds"}
+        objects = {"optimizer", "custom", "start", "engine", "heuristic", "sampler", "bounds"}
         settings = self.model_dump(mode="json", exclude=objects, exclude_none=True)
         is_named = isinstance(self.optimizer, str)
         settings["optimizer"] = self.optimizer if is_named else FROM_PYTHON + self.optimizer_name
         if not self.data:
             del settings["data"]
-        for key in ("start", "engine", "sampler"):
+        for key in ("start", "engine", "heuristic", "sampler"):
             if isinstance(value := getattr(self, key, None), str):
                 settings[key] = value
-        if self.engine:
+        if not self.engine:
+            settings |= {key: value for key, value in vars(self.limit).items() if value}
+        if self.own_player:
             return {key: value for key, value in settings.items() if key not in _WEIGHTS_KEYS}
-        settings |= {key: value for key, value in vars(self.limit).items() if value}
         return settings | {"bounds": {name: list(pair) for name, pair in self.bounds.items()}}
 
     def to_toml(self) -> str:

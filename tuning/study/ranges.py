@@ -1,0 +1,147 @@
+"""Guessing a range for each of a heuristic's keyword defaults, from what it does to the scores."""
+
+import logging
+import math
+import random
+import statistics
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ck_engine import Game, InputError, Position
+from ck_engine.errors import located
+from ck_engine.text import lowercase_keys
+from tuning.players.heuristic import HeuristicPlayer, keywords_of
+from tuning.study.own_engine import value_text
+from tuning.study.parameters import Tables, checked_tables
+
+_POSITIONS = 40
+_REACH = 4  # a range's half-width in units of its weight's size, or else its largest factor
+_NUDGE = 1e-6
+_LARGEST = 1e14  # a larger default stands for infinity
+
+log = logging.getLogger(__name__)
+
+
+def with_guesses(player: HeuristicPlayer, game: Game, given: Tables) -> Tables:
+    """A table for each numeric or boolean default, in which those that are `given` win."""
+    with located("parameters"):
+        given = {name: lowercase_keys(list(table.items())) for name, table in given.items()}
+        player.with_values(dict.fromkeys(given, 0))  # refuses a name that the function lacks
+        keywords = keywords_of(player.code.function)
+        starts = {
+            name: np.asarray(keyword.default).item()
+            for name, keyword in keywords.items()
+            if _is_number(keyword.default) or (name in given and isinstance(keyword.default, str))
+        }
+        for name, table in given.items():
+            starts[name] = _start(name, table, starts.get(name))
+    if not starts:
+        raise InputError(
+            f"heuristic: {player.name} has nothing to tune; give it keywords with numbers as their "
+            "defaults, like evaluate(board, center=3)"
+        )
+    guesser, tables, notes = _Guesser(player.with_values(starts), game), {}, []
+    for name, start in starts.items():
+        table = {"start": start} | given.get(name, {})
+        if not (isinstance(start, bool | str) or "choices" in table):
+            is_typed = name in keywords and keywords[name].annotation in (int, "int")
+            is_whole = table.get("integer", is_typed or guesser.is_count(name))
+            guess = guesser.count_range(name) if is_whole else guesser.real_range(name)
+            if table.keys() & {"min", "max"}:
+                guess.pop("log", None)
+            table = guess | table
+        if not given.get(name, {}).keys() & {"min", "max", "choices"}:
+            notes.append(_describe(name, table))
+        tables[name] = table
+    with located("parameters"):
+        checked = checked_tables(tables)
+    if notes:
+        log.warning("Guessed ranges, which [parameters] can override: %s.", "; ".join(notes))
+    assert isinstance(checked, dict)
+    return checked
+
+
+def _start(name: str, table: Mapping[str, Any], default: Any) -> Any:
+    start = table.get("start", default)
+    if not (_is_number(start) or (isinstance(start, str) and "choices" in table)):
+        raise InputError(f"{name!r} needs a number as its start, or else choices")
+    # A run's own study file has every start as a float, and a count must not be given one.
+    return int(start) if isinstance(start, float) and table.get("integer") else start
+
+
+class _Guesser:
+    """Tries other values on some positions from random games."""
+
+    def __init__(self, player: HeuristicPlayer, game: Game) -> None:
+        self._player, self._positions = player, _sample(game)
+        self._starts: dict[str, Any] = dict(player.values)
+        self._scores = np.array(player.scores(self._positions))
+        sizes = [abs(start) for start in self._starts.values() if type(start) in (int, float)]
+        self._usual_size = statistics.median_low([size for size in sizes if size] or [1])
+
+    def is_count(self, name: str) -> bool:
+        """Whether it is an int that breaks when nudged, as in `range(n)` or `pieces == n`."""
+        start = self._starts[name]
+        nudged = (self._scores_with(name, start + sign * _NUDGE) for sign in (-1, 1))
+        return isinstance(start, int) and not all(map(self._are_near_start, nudged))
+
+    def count_range(self, name: str) -> dict[str, Any]:
+        start, ends = int(self._starts[name]), []
+        reach = max(abs(start), 2)
+        for end in (1 if start > 0 else start - reach, start + reach):
+            while end != start and np.isnan(self._scores_with(name, end)).any():
+                end = start + int((end - start) * 2 / 3)
+            ends.append(end)
+        return {"min": ends[0], "max": ends[1], "integer": True}
+
+    def real_range(self, name: str) -> dict[str, Any]:
+        """A weight may have the wrong sign, or be far too small. Other numbers keep their sign."""
+        start = self._starts[name]
+        reach = _REACH * max(abs(start), self._usual_size)
+        low, high = _rounded(start - reach), _rounded(start + reach)
+        share = (start - low) / (high - low)
+        with np.errstate(all="ignore"):
+            line = (1 - share) * self._scores_with(name, low) + share * self._scores_with(
+                name, high
+            )
+        if self._are_near_start(line):
+            return {"min": low, "max": high}
+        low, high = sorted(map(_rounded, (start / _REACH, start * _REACH) if start else (-1, 1)))
+        return {"min": low, "max": high} | ({"log": True} if start > 0 else {})
+
+    def _scores_with(self, name: str, value: float) -> np.ndarray:
+        """NaN if the function fails with that value."""
+        try:
+            return np.array(self._player.with_values({name: value}).scores(self._positions))
+        except InputError:
+            return np.full(len(self._positions), math.nan)
+
+    def _are_near_start(self, scores: np.ndarray) -> bool:
+        return np.allclose(scores, self._scores, rtol=1e-4, atol=1e-3)
+
+
+def _sample(game: Game) -> list[Position]:
+    chance, positions = random.Random(0), list[Position]()
+    while len(positions) < 5 * _POSITIONS:
+        position = Position(game)
+        while not (position := position.play(chance.choice(position.legal_moves()))).is_over:
+            positions.append(position)
+    return chance.sample(positions, _POSITIONS)
+
+
+def _is_number(value: Any) -> bool:
+    is_real = isinstance(value, int | float | np.integer | np.floating | np.bool_)
+    return is_real and -_LARGEST < value < _LARGEST
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+def _describe(name: str, table: Mapping[str, Any]) -> str:
+    if "min" not in table:
+        return f"{name} true or false"
+    kind = " in whole numbers" if table.get("integer") else ""
+    return f"{name} from {value_text(table['min'])} to {value_text(table['max'])}{kind}"
