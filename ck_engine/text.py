@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +14,20 @@ from ck_engine.errors import InputError, quoted, writing
 MEGABYTE = 1 << 20
 _SECONDS_PER_UNIT = {"": 1.0, "ms": 0.001, "s": 1.0, "m": 60.0, "min": 60.0}
 _LONGEST_TIME = 7 * 24 * 3600
+
+
+def show_as_text(shown: object, printer: Any, is_cycle: bool) -> None:
+    """As a class's `_repr_pretty_`, this makes notebooks show its `str`, also inside lists."""
+    printer.text(str(shown))
+
+
+def largest_values(values: Mapping[str, float], most: int = 20) -> str:
+    """A line for each of the largest values by name. Zeros are left out."""
+    names = sorted(filter(values.get, values), key=lambda name: -abs(values[name]))
+    lines = [f"{values[name]:>+11.4g}  {name}" for name in names[:most]]
+    if len(names) > most:
+        lines.append(f"and {len(names) - most:,} more that are not zero")
+    return "\n".join(lines) or "All are zero."
 
 
 def read_text(path: Path, megabytes: int, errors: str = "strict") -> str:

@@ -20,9 +20,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PUBLIC = {
     ck_engine: "Family FeatureArray FeatureSet Game InputError Limit Move Position Score "
     "SearchResult Searcher Solution Solver Switches View Weights family features perft weights_for",
-    tuning: "Accuracy BudgetSpent Estimate Examples Heuristic Match Mistakes Objective Pentanomial "
-    "Race Review Run Shares Sprt Stopped Study Tournament Trinomial ablate accuracy "
-    "correlations examples export_weights find_mistakes format_table play_match "
+    tuning: "Accuracy Analysis BudgetSpent Estimate Examples Heuristic Match Mistakes Objective "
+    "Pentanomial Race Review Run Shares Sprt Stopped Study Tournament Trinomial ablate accuracy "
+    "analyze correlations examples export_weights find_mistakes format_table play play_match "
     "play_tournament plots race read_positions review_games shapley simplify step_through "
     "sweep transfer tune weight_table write_report write_table ",
 }

@@ -16,9 +16,10 @@ from .players.heuristic import Heuristic as Heuristic
 from .report import plots as plots
 from .report.page import write_report as write_report
 from .review.accuracy import Accuracy as Accuracy, accuracy as accuracy
+from .review.explain import Analysis as Analysis, analyze as analyze
 from .review.games import Review as Review, review_games as review_games
 from .review.mistakes import Mistakes as Mistakes, find_mistakes as find_mistakes
-from .review.notebook import step_through as step_through
+from .review.notebook import play as play, step_through as step_through
 from .stats.elo import Pentanomial as Pentanomial, Trinomial as Trinomial
 from .stats.estimate import Estimate as Estimate
 from .stats.sprt import Sprt as Sprt

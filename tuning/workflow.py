@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tuning.arena.arena import Arena
 from tuning.optimizers import objective
-from tuning.report.page import write_report
+from tuning.report.page import LivePage, write_report
 from tuning.study.loop import run_plan
 from tuning.study.prepare import prepare
 from tuning.study.run import Run
@@ -36,11 +36,12 @@ def tune(
     with Arena(workers, scheduler, progress) as arena:
         with arena.progress("Preparing") as bar:
             plan = bar.wait_for(lambda: prepare(given, folder))
-        watcher = Watcher(callback, given.own_player, progress)
-        run = Run.of(run_plan(plan, folder, arena, watch=watcher), given.own_player)
-        watcher.show(run)
-        with arena.progress("Writing the report") as bar:
-            bar.wait_for(lambda: write_report(run))
+        with LivePage(plan.budget) as page:
+            watcher = Watcher(callback, given.own_player, progress, page.write)
+            run = Run.of(run_plan(plan, folder, arena, watch=watcher), given.own_player)
+            watcher.show(run)
+            with arena.progress("Writing the report") as bar:
+                bar.wait_for(lambda: write_report(run))
     return run
 
 

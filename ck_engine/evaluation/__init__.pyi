@@ -1,5 +1,12 @@
 # What `tuning` may use. These names are not public API.
-from .families.glossary import HOW_FEATURES_COUNT as HOW_FEATURES_COUNT, glossary as glossary
+from .families.glossary import (
+    EXAMPLES as EXAMPLES,
+    HOW_FEATURES_COUNT as HOW_FEATURES_COUNT,
+    STATISTICAL_TERMS as STATISTICAL_TERMS,
+    game_terms as game_terms,
+    glossary as glossary,
+    terms_in as terms_in,
+)
 from .families.lines import GAP_BUCKETS as GAP_BUCKETS, gap_value_2003 as gap_value_2003
 from .family import FamilyTable as FamilyTable, tabulate as tabulate
 from .feature_set import (

@@ -10,6 +10,7 @@ import numpy as np
 from ck_engine.errors import unknown
 from ck_engine.evaluation.feature_set import FeatureSet
 from ck_engine.game.rules import Game
+from ck_engine.text import largest_values
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,12 @@ class FeatureArray(np.ndarray):
         if self.origins.shape == self.shape[:-1]:
             rows.origins = np.asarray(self.origins[key])
         return rows
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        if self.shape == (len(self.names),):
+            printer.text(largest_values(dict(zip(self.names, self.tolist(), strict=True))))
+        else:
+            printer.text(repr(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return named, (np.asarray(self), self.names, self.game, self.origins)

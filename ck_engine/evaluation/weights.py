@@ -33,7 +33,7 @@ from ck_engine.evaluation.tuple_family import (
 )
 from ck_engine.evaluation.weights_file import contents_of, document_of, opened, text_of
 from ck_engine.game.rules import Game
-from ck_engine.text import write_text
+from ck_engine.text import largest_values, write_text
 
 Floats = NDArray[np.float64]
 
@@ -228,6 +228,10 @@ class Weights(Mapping[str, float]):
 
     def __repr__(self) -> str:
         return f"<Weights for {self.game}: {', '.join(self.families) or 'all zero'}>"
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        values = dict(zip(base_names(self), base_of(self).tolist(), strict=True))
+        printer.text(f"{self!r}\n{largest_values(values)}")
 
     @property
     def _index(self) -> dict[str, int]:

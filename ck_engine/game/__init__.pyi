@@ -1,4 +1,5 @@
 # What `tuning` may use. These names are not public API.
+from .drawing import SVG_CELL as SVG_CELL
 from .notation import PIECE_LETTERS as PIECE_LETTERS, parse_moves as parse_moves, to_rows as to_rows
 from .packed import (
     NO_MOVE as NO_MOVE,
@@ -11,7 +12,12 @@ from .packed import (
     replay as replay,
     unpadded as unpadded,
 )
-from .position import as_text as as_text, describe_result as describe_result, set_up as set_up
+from .position import (
+    as_svg as as_svg,
+    as_text as as_text,
+    describe_result as describe_result,
+    set_up as set_up,
+)
 from .rules import (
     EMPTY as EMPTY,
     MAX_SIDE as MAX_SIDE,

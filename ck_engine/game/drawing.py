@@ -1,5 +1,6 @@
 """Positions as terminal text and as SVG. Pieces differ by shape as well as by color."""
 
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from ck_engine.game.notation import PIECE_LETTERS
@@ -13,7 +14,8 @@ _SHAPE = {
     NEUTRAL: '<polygon points="0,-18 18,0 0,18 -18,0"',
     THIRD: '<polygon points="0,-18 17,13 -17,13"',
 }
-_CELL = 40
+_HIGHLIGHT = "#F0E442"
+SVG_CELL = 40
 
 
 class Scene(NamedTuple):
@@ -49,38 +51,55 @@ def draw_text(scene: Scene, color: bool) -> str:
     return "\n".join(row.rstrip() for row in rows)
 
 
-def draw_svg(scene: Scene, hot_squares: list[set[int]], title: str) -> str:
-    """The board with move numbers, each seat's hot squares outlined and winning lines struck."""
+def draw_svg(
+    scene: Scene,
+    hot_squares: list[set[int]],
+    title: str,
+    marked: Collection[int],
+    labels: Mapping[int, str],
+) -> str:
+    """The board with move numbers, each seat's hot squares outlined and winning lines struck.
+
+    Its parts have classes and name their squares, so that a page's script can hide or mark them.
+    """
     game = scene.game
 
     def center(square: int) -> tuple[int, int]:
         column, row = divmod(square, game.height)
-        return _CELL * (column + 1), _CELL * (game.height - row) - _CELL // 2 + 2
+        return SVG_CELL * (column + 1), SVG_CELL * (game.height - row) - SVG_CELL // 2 + 2
 
-    def at(square: int, drawing: str) -> str:
-        return '<g transform="translate({} {})">{}</g>'.format(*center(square), drawing)
+    def at(square: int, kind: str, drawing: str) -> str:
+        place = "translate({} {})".format(*center(square))
+        return f'<g class="{kind}" data-square="{square}" transform="{place}">{drawing}</g>'
 
-    tile = '<rect x="-20" y="-20" width="40" height="40" fill="#FAFAF7" stroke="#CCC"/>'
-    parts = [at(square, tile) for square in range(game.area)]
+    parts = []
+    for square in range(game.area):
+        fill = _HIGHLIGHT if square in marked else "#FAFAF7"
+        tile = f'<rect x="-20" y="-20" width="40" height="40" fill="{fill}" stroke="#CCC"/>'
+        if square in labels:
+            tile += f'<text class="label" y="4.5" fill="#222">{labels[square]}</text>'
+        parts.append(at(square, "tile", tile))
     for line in scene.winning_lines:
         ends = "M{} {}L{} {}".format(*center(line[0]), *center(line[-1]))
         parts.append(
-            f'<path d="{ends}" stroke="#F0E442" stroke-width="40" stroke-linecap="round"/>'
+            f'<path class="win" d="{ends}" stroke="{_HIGHLIGHT}" stroke-width="40" '
+            'stroke-linecap="round"/>'
         )
     for square, piece in enumerate(scene.cells):
         if piece:
             number = f'<text y="4.5" fill="white">{scene.move_numbers.get(square, "")}</text>'
-            parts.append(at(square, f'{_SHAPE[piece]} fill="{_FILL[piece]}"/>{number}'))
+            parts.append(at(square, "piece", f'{_SHAPE[piece]} fill="{_FILL[piece]}"/>{number}'))
     for piece, squares in zip(PIECE_OF_SEAT, hot_squares, strict=False):
         outline = f'fill="none" stroke="{_FILL[piece]}" stroke-width="2" stroke-dasharray="4 3"'
-        parts += [at(hot, f"{_SHAPE[piece]} {outline}/>") for hot in squares]
+        parts += [at(hot, "hot", f"{_SHAPE[piece]} {outline}/>") for hot in squares]
     for column, label in enumerate(_column_labels(game)):
-        parts.append(at(column * game.height, f'<text y="36" fill="#777">{label}</text>'))
+        parts.append(at(column * game.height, "axis", f'<text y="36" fill="#777">{label}</text>'))
     for row in range(game.height):
-        parts.append(at(row, f'<text x="-30" y="4.5" fill="#777">{row + 1}</text>'))
-    width, height = _CELL * game.width + 24, _CELL * game.height + 24
+        parts.append(at(row, "axis", f'<text x="-30" y="4.5" fill="#777">{row + 1}</text>'))
+    width, height = SVG_CELL * game.width + 24, SVG_CELL * game.height + 24
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" role="img" '
+        f'viewBox="0 0 {width} {height}" style="max-width: 100%; height: auto" '
         f'font-family="sans-serif" font-size="13" text-anchor="middle">'
         f"<title>{title}</title>{''.join(parts)}</svg>"
     )

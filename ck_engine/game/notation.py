@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ck_engine.errors import InputError, quoted
 from ck_engine.game.rules import EMPTY, FIRST, SECOND, Game
@@ -25,6 +25,9 @@ class Move(NamedTuple):
         if self.row is None:
             return f"{self.column + 1}{'g' if self.neutral else ''}"
         return f"{chr(ord('a') + self.column)}{self.row + 1}"
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        printer.text(str(self))
 
 
 def parse_moves(game: Game, text: str) -> Iterator[Move]:

@@ -1,6 +1,6 @@
 """An immutable position that knows its legal moves and its result."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from ck_engine.errors import InputError, located, quoted
@@ -189,9 +189,17 @@ class Position:
         return as_text(self)
 
     def _repr_svg_(self) -> str:
-        seats = () if self.is_over else range(self.players)
-        hot_squares = [self.hot_squares(seat) for seat in seats]
-        return draw_svg(_scene(self), hot_squares, f"{self.game} {self.moves}")
+        return as_svg(self)
+
+
+def as_svg(
+    position: Position, marked: Collection[int] = (), labels: Mapping[int, str] | None = None
+) -> str:
+    """`marked` squares are highlighted, and `labels` are short texts to write on squares."""
+    seats = () if position.is_over else range(position.players)
+    hot_squares = [position.hot_squares(seat) for seat in seats]
+    title = f"{position.game} {position.moves}"
+    return draw_svg(_scene(position), hot_squares, title, marked, labels or {})
 
 
 def as_text(position: Position, color: bool = False) -> str:

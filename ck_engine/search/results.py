@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ck_engine.game.notation import Move
+from ck_engine.text import show_as_text
 
 
 @dataclass(frozen=True, order=True)
@@ -29,6 +30,8 @@ class Score:
     def __str__(self) -> str:
         return f"{self.outcome} in {self.plies}" if self.outcome else f"{self.value:+.4g}"
 
+    _repr_pretty_ = show_as_text
+
 
 @dataclass(frozen=True)
 class Iteration:
@@ -38,6 +41,12 @@ class Iteration:
     score: Score
     nodes: int
     line: tuple[Move, ...]
+
+    def __str__(self) -> str:
+        line = " ".join(map(str, self.line))
+        return f"{self.depth:>5}  {self.score!s:>11}  {self.nodes:>13,}  {line}"
+
+    _repr_pretty_ = show_as_text
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,21 @@ class SearchResult:
     iterations: tuple[Iteration, ...]
     values: dict[Move, Score]
 
+    def __str__(self) -> str:
+        effort = f"{self.nodes:,} nodes in {self.seconds:.3f} s"
+        parts = [f"Best move: {self.move} ({self.score}; {effort})"]
+        return "\n\n".join(filter(None, [*parts, self.depths_text(), self.values_text()]))
+
+    _repr_pretty_ = show_as_text
+
+    def depths_text(self) -> str:
+        heading = f"{'Depth':>5}  {'Score':>11}  {'Nodes':>13}  Line"
+        return "\n".join([heading, *map(str, self.iterations)]) if self.iterations else ""
+
+    def values_text(self) -> str:
+        rows = [f"{move!s:>5}  {score!s:>11}" for move, score in self.values.items()]
+        return "\n".join([f"Moves at depth {self.depth}", *rows]) if rows else ""
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -78,3 +102,12 @@ class Solution:
     plies: int | None
     move: Move | None
     nodes: int
+
+    def __str__(self) -> str:
+        outcome = (
+            f"{self.outcome} in {self.plies}" if self.outcome in ("win", "loss") else self.outcome
+        )
+        best = f", by playing {self.move}" if self.move else ""
+        return f"For the side to move: {outcome}{best} ({self.nodes:,} nodes)"
+
+    _repr_pretty_ = show_as_text

@@ -74,10 +74,9 @@ def test_the_page_keeps_names_as_text(ck):
     Path("game").write_text("# 3x3k3-nogravity\nb2 a2 a1\t1-0\t<script>a against b\n")
     assert ck("review", "game", "--out", "page.html").status == 0
     for page in (Path("page.html").read_text(), tuning.review_games("game")._repr_html_()):
-        assert "<script" not in page
+        assert "<script>a" not in page
         assert "&lt;script&gt;a (x)" in page
-        assert page.count("<svg") == 3
-        assert "Before move 2" in page
+        assert 'data-step="2"' in page
 
 
 @pytest.mark.parametrize("has_tuples", [False, True])

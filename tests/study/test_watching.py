@@ -13,6 +13,7 @@ def logged(run):
     return [trial.value for trial in optuna.load_study(study_name=None, storage=storage).trials]
 
 
+@pytest.mark.slow
 def test_a_callback_stops_a_run_that_resumes_as_if_it_had_not():
     def stop_at_the_third_checkpoint(run):
         curve = run.learning_curve()

@@ -32,7 +32,7 @@ from tuning.arena.batch import Batch
 from tuning.fit.positions import Flags
 from tuning.stats.elo import Pentanomial
 from tuning.stats.estimate import Estimate
-from tuning.table import Table
+from tuning.table import Table, as_html
 
 PAIR_JOINER = " & "
 MAX_FAMILIES = 24
@@ -65,7 +65,17 @@ class Shares:
         return tables | {"total": self.total, "total_error": error}
 
     def __str__(self) -> str:
-        parts = [self.shares.sort_values("elo", ascending=False).text()]
+        tables, notes = self._summary()
+        return "\n\n".join([*(table.text() for table in tables), *notes])
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        tables, notes = self._summary()
+        return "".join([*map(as_html, tables), *(f"<p>{note}</p>" for note in notes)])
+
+    def _summary(self) -> tuple[list[Table], list[str]]:
+        tables, notes = [self.shares.sort_values("elo", ascending=False)], []
         pairs = self.interactions.dropna().sort_values("elo")
         is_clear = (pairs.elo_low > 0) | (pairs.elo_high < 0)
         pairs = pairs[["family", "elo", "elo_error"]].assign(clear=np.where(is_clear, "yes", "no"))
@@ -75,16 +85,14 @@ class Shares:
             ("Need each other most (together they gain more):", pairs[pairs.elo > 0][::-1]),
         ):
             rows.title = title
-            parts += [rows.head(_PAIRS_SHOWN).text()] if len(rows) else []
+            tables += [rows.head(_PAIRS_SHOWN)] if len(rows) else []
         if max((pairs.elo < 0).sum(), (pairs.elo > 0).sum()) > _PAIRS_SHOWN:
-            parts.append(f"The lists are chosen by size alone, up to {_PAIRS_SHOWN} of each sign.")
+            notes.append(f"The lists are chosen by size alone, up to {_PAIRS_SHOWN} of each sign.")
         if len(pairs):
-            parts.append(
+            notes.append(
                 "A pair is clear if its 95% interval leaves out zero, as 1 in 20 does by luck."
             )
-        return "\n\n".join(parts)
-
-    __repr__ = __str__
+        return tables, notes
 
 
 def shapley(

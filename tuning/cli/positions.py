@@ -49,18 +49,17 @@ def analyze(
     **limit: Any,
 ) -> None:
     """Search a position, and show why the engine likes its move."""
-    from tuning.players.parsing import game_for, make_player
-    from tuning.review.explain import analysis_limit, explain
+    from tuning.players.parsing import game_for
 
     position = ck_engine.Position(game_for(game, player), moves or "", board=board)
-    made = make_player(player, position.game, analysis_limit(position.game, **limit))
     off = {
         "pruning": no_pruning,
         "sorting": no_sorting,
         "quiescence": no_quiescence,
         "table": no_table,
     }
-    analysis = explain(position, made, [name for name, is_off in off.items() if is_off], tree, seed)
+    without = [name for name, is_off in off.items() if is_off]
+    analysis = tuning.analyze(position, player, tree=tree, without=without, seed=seed, **limit)
     show(as_json, analysis.to_dict(), analysis)
 
 

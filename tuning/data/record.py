@@ -56,6 +56,9 @@ class Record:
             return words
         return [str(move) for move in parse_moves(game, self.moves)]
 
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        printer.text(", ".join(f"{name}: {value}" for name, value in self.to_dict().items()))
+
     def to_dict(self) -> dict[str, Any]:
         fields: dict[str, Any] = (
             {"board": self.board.upper()} if self.board else {"moves": " ".join(self.words())}

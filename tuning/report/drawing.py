@@ -15,9 +15,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
+from tuning.chart import COLORS
 from tuning.table import Table
 
-COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GRAY = "#999999"
 MOST_ROWS = 40
 USUAL_SIZE, HEAT_MAP_SIZE = (6.4, 3.8), (6.8, 5.4)

@@ -12,6 +12,7 @@ from ck_engine.evaluation import (
     TUPLES,
     Feature,
     base_name,
+    game_terms,
     glossary,
     tuple_board,
 )
@@ -37,8 +38,7 @@ _CHECKS = (
     "The second player's score is minus that. A search must score finished games itself."
 )
 _TUPLES = (
-    "A tuple is a small set of squares, with a weight for each arrangement on them and each side "
-    "to move. It counts 1 for the side to move, and mirror images count too. Its name gives the "
+    "An arrangement counts 1 for the side to move, and mirror images count too. Its name gives the "
     "shape, the lower left corner, the picture from the top, and the side to move. In a picture _ "
     "is playable, . or - is empty, and a blank or ? is no part of the tuple."
 )
@@ -76,7 +76,7 @@ def feature_list(
     if len(shown) < len(features):
         blocks.append(_wrapped(_DEFENSE))
     if tuples:
-        blocks.append(_wrapped(_TUPLES))
+        blocks.append(_wrapped(f"Tuple: {game_terms(of.game)['tuple']} {_TUPLES}"))
     places: dict[str, list[Feature]] = {}
     for feature in tuples:
         places.setdefault(feature.name.rsplit(".", 2)[0], []).append(feature)

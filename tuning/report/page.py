@@ -1,32 +1,35 @@
-"""One self-contained HTML page about a run."""
+"""One self-contained HTML page about a run, while it goes on and when it is done."""
 
-import base64
-import io
+import re
 import shlex
-from collections.abc import Callable, Iterator
+import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import jinja2
-from matplotlib.figure import Figure
+from markupsafe import Markup
 
-from ck_engine.evaluation import tuple_board, tuple_meaning
+from ck_engine.evaluation import (
+    EXAMPLES,
+    STATISTICAL_TERMS,
+    game_terms,
+    terms_in,
+    tuple_board,
+    tuple_meaning,
+)
 from ck_engine.text import write_text
 from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
-from tuning.report import drawing, plots
+from tuning.chart import Series, line_chart, template
+from tuning.report.paths import weight_paths
 from tuning.study.folder import REPORT_NAME, STUDY_NAME
 from tuning.study.own_engine import value_text
 from tuning.study.prepare import portable_toml
 from tuning.study.run import Run
+from tuning.study.watching import DRAWN_SECONDS, curve_chart, stages
 from tuning.table import Table, as_html
 
-_WEIGHTS_SHOWN, _TUPLES_SHOWN, _ROWS_SHOWN = 25, 18, 200
-_WIDE = (8.5, 3.8)
-
-
-class Picture(NamedTuple):
-    caption: str
-    source: str
+_WEIGHTS_DRAWN, _WEIGHTS_LISTED, _TUPLES_SHOWN, _PATHS_SHOWN = 25, 10, 18, 7
 
 
 def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
@@ -36,28 +39,97 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
     >>> write_report(tune(Study(games=1000, confirmation_games=200), "runs/example")).name
     'report.html'
     """
+    from tuning.report.pictures import analysis  # Matplotlib would delay a study's start
+
     run = Run(run.path if isinstance(run, Run) else run)  # afresh, with any later ablations
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
-    environment.filters |= {
-        helper.__name__: helper for helper in (as_html, tuple_board, tuple_meaning)
-    }
-    template = Path(__file__).with_name("page.html.jinja").read_text(encoding="utf-8")
     again = ["ck", "tune", f"./{run.name}/{STUDY_NAME}", "--out", f"./{run.name}-again"]
-    page = environment.from_string(template).render(
-        run=run,
-        study=run.study,
-        matches=_matches(run),
-        curve=_learning_curve(run),
-        analyses=[_analysis(table) for table in run.ablations().values()],
-        command=shlex.join(again),
-        study_file=portable_toml(run.study),
-        about=_about_weights(run) if run.parameters is None else _about_parameters(run),
-    )
+    details = {
+        "matches": _matches(run),
+        "analyses": [analysis(table) for table in run.ablations().values()],
+        "command": shlex.join(again),
+        "study_file": portable_toml(run.study),
+        **(_about_weights(run) if run.parameters is None else _about_parameters(run)),
+    }
     path = Path(path or run.path / REPORT_NAME)
-    write_text(path, page)
+    write_text(path, _render(run, run.verdict, details=details))
     return path
+
+
+class LivePage:
+    """The page of a run that is being tuned. An error in this context stops its reloading."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+        self._folder: Path | None = None
+
+    def __enter__(self) -> "LivePage":
+        return self
+
+    def __exit__(self, error_type: object, *details: object) -> None:
+        # A refused study takes its folder back, and a full disk has an error of its own.
+        with suppress(OSError, ValueError):
+            if self._folder and error_type:
+                run = Run(self._folder)
+                stopped = f"Stopped after {run.games:,} games. The same command resumes the run."
+                headline = run.verdict if run.is_finished else stopped
+                write_text(run.path / REPORT_NAME, _render(run, headline, self._budget))
+
+    def write(self, run: Run) -> None:
+        self._folder = run.path
+        page = _render(run, _progress(run, self._budget), self._budget, is_live=True)
+        # Windows cannot replace a file while a browser reads it. The next write will do.
+        with suppress(PermissionError):
+            write_text(run.path / REPORT_NAME, page)
+
+
+def _progress(run: Run, budget: int) -> str:
+    if run.games >= budget:
+        return "Tuning is over. The result is being checked and confirmed."
+    played, history = f"Tuning: {run.games:,} of {budget:,} games are played.", run.history()
+    if history.empty:
+        return played
+    stage = stages(run)[-1]
+    pace = history.seconds[history.games > stage.start].sum() / max(stage.end - stage.start, 1)
+    seconds = round(pace * (budget - run.games))
+    left = f"{seconds} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+    return f"{played} About {left} left, at the speed of this stage ({stage.name})."
+
+
+def _render(
+    run: Run,
+    headline: str,
+    budget: int = 0,
+    is_live: bool = False,
+    details: dict[str, Any] | None = None,
+) -> str:
+    terms = STATISTICAL_TERMS | (game_terms(run.game) if run.journal.has_weights else {})
+    return template(Path(__file__).with_name("page.html.jinja")).render(
+        run=run,
+        headline=headline,
+        curve=len(run.learning_curve()) and curve_chart([run], budget),
+        paths=_paths_chart(run, budget),
+        details=details,
+        reload=is_live and {"written": time.time(), "seconds": DRAWN_SECONDS},
+        new_terms=partial(_take_terms, terms),
+        examples=EXAMPLES,
+        as_html=as_html,
+        tuple_board=tuple_board,
+        tuple_meaning=tuple_meaning,
+    )
+
+
+def _take_terms(unexplained: dict[str, str], html: str) -> dict[str, str]:
+    """The terms that this part of the page is the first to use."""
+    used = terms_in(re.sub("<[^>]*>", " ", html), unexplained)
+    return {term: unexplained.pop(term) for term in used}
+
+
+def _paths_chart(run: Run, budget: int) -> Markup | None:
+    paths, named, meaning = weight_paths(run, _PATHS_SHOWN)
+    if len(paths) < 2 or not named:
+        return None
+    series = [Series(name, paths.index, paths[name], has_dots=False) for name in named]
+    return line_chart(series, "Tuning games", meaning, stages(run), budget)
 
 
 def _matches(run: Run) -> Table:
@@ -74,24 +146,16 @@ def _matches(run: Run) -> Table:
     return Table(rows)
 
 
-def _learning_curve(run: Run) -> Picture | None:
-    if run.learning_curve().empty:
-        return None
-    caption = (
-        "Strength during tuning. The band covers the matches, and not how another seed would "
-        "fare. Checkpoints use selection openings, whose length may differ from the held-out ones."
-    )
-    return _picture(caption, plots.learning_curve, run)
-
-
 def _about_weights(run: Run) -> dict[str, Any]:
+    from tuning.report.pictures import weight_pictures
+
     weights = run.weights.for_game(run.weights.game)
-    table = weight_table(run)
+    table = weight_table(run).head(_WEIGHTS_DRAWN)
     return {
-        "pictures": list(_weight_pictures(run, table)),
+        "pictures": list(weight_pictures(run.weights, table)),
         "count": count_of(run.weights),
         "defense": run.weights.defense,
-        "weights": table.head(_WEIGHTS_SHOWN),
+        "weights": table.head(_WEIGHTS_LISTED),
         "tuples": tuple_table(weights, _TUPLES_SHOWN).records() if weights.tuples else [],
     }
 
@@ -109,49 +173,4 @@ def _about_parameters(run: Run) -> dict[str, Any]:
         "Importance is a parameter's share of what a fit to the tuning games explains. It is a "
         "rough guide; tuning.sweep measures a parameter."
     ]
-    caption = "Each parameter's path during tuning, across its range."
-    return {
-        "pictures": [_picture(caption, plots.weight_history, run, _WIDE)],
-        "parameters": table,
-    }
-
-
-def _weight_pictures(run: Run, table: Table) -> Iterator[Picture]:
-    if len(history := run.weight_history()) > 1 and history.any(axis=None):
-        caption = "Weights during tuning, with the largest named."
-        yield _picture(caption, plots.weight_history, run, _WIDE)
-    if "gap" in run.weights.families:
-        caption = (
-            "The total effect of a gap: what one more such line adds to the score of a typical "
-            "position, through all the families together."
-        )
-        yield _picture(caption, plots.gap_curve, run.weights)
-    if "odd_even" in run.weights.families:
-        caption = "The total effect of a column's lowest hot square, by its row and its owner."
-        yield _picture(caption, plots.hot_squares, run.weights)
-    if "weight_error" in table:
-        size = drawing.forest_size(min(len(table), _WEIGHTS_SHOWN))
-        caption = "The weights that move the score most. A hollow one could be zero."
-        yield _picture(caption, plots.weights, table, size)
-
-
-def _analysis(table: Table) -> tuple[Picture, Table]:
-    is_loss = table.elo.sum() < 0
-    draw: Callable[..., Any]
-    draw, size = plots.ablation if is_loss else plots.shares, drawing.forest_size(len(table))
-    if "families" in table.conditions:  # the rows are pairs of them
-        draw, size = plots.interactions, drawing.HEAT_MAP_SIZE
-    largest = table.loc[table.elo.abs().nlargest(_ROWS_SHOWN).index]
-    return _picture(table.title, draw, table, size), largest.sort_values("elo", ascending=is_loss)
-
-
-def _picture(
-    caption: str,
-    draw: Callable[..., Any],
-    shown: object,
-    size: tuple[float, float] = drawing.USUAL_SIZE,
-) -> Picture:
-    figure, image = Figure(size, layout="constrained"), io.BytesIO()
-    draw(shown, figure.subplots())
-    figure.savefig(image, format="png", dpi=130)
-    return Picture(caption, "data:image/png;base64," + base64.b64encode(image.getvalue()).decode())
+    return {"parameters": table}

@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,10 @@ from tuning.analysis.shapley import PAIR_JOINER, Shares
 from tuning.arena.tournament import Tournament
 from tuning.report import drawing
 from tuning.report.drawing import COLORS, GRAY, MOST_ROWS, axes, plain
+from tuning.report.paths import weight_paths
 from tuning.stats.estimate import Estimate, seed_error
 from tuning.study.run import Run
+from tuning.study.watching import stages
 
 __all__ = [
     "ablation",
@@ -43,7 +46,8 @@ def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Ax
     """Elo during a run, or during each of several, with 95% bands.
 
     A mapping gives the labels. A list under one label is of seeds: their mean is drawn, and the
-    band covers the luck of the tuning. One run's band covers its matches only.
+    band covers the luck of the tuning. One run's band covers its matches only. Its stages are
+    named.
     """
     groups = _by_label(run)
     baselines = {seed.baseline for runs in groups.values() for seed in runs}
@@ -56,6 +60,8 @@ def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Ax
         label = f"{label} ({len(runs)} seeds)" if len(runs) > 1 else label
         interval = curve.elo_low, curve.elo_high
         drawing.band(ax, curve.tuning_games, curve.elo, *interval, label=plain(label), **style)
+    if isinstance(run, Run):
+        _shade_stages(run, ax)
     if isinstance(run, Run) and run.confirmations:
         match, label = run.confirmation, "Held-out confirmation"
         arms = np.abs(np.subtract(match.stats.interval, match.elo))[:, None]
@@ -63,6 +69,18 @@ def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Ax
     drawing.count_ticks(ax)
     drawing.legend(ax)
     return ax
+
+
+def _shade_stages(run: Run, ax: Axes) -> None:
+    spans = stages(run)
+    for number, (name, start, end) in enumerate(spans if len(spans) > 1 else ()):
+        ax.axvspan(start, end, color=GRAY, alpha=0.15 * (number % 2), linewidth=0)
+        place: dict[str, Any] = {
+            "transform": ax.get_xaxis_transform(),
+            "ha": "right",
+            "va": "bottom",
+        }
+        ax.text(end, 0.02, plain(name), rotation=90, fontsize="small", color="#555555", **place)
 
 
 def _by_label(run: Runs | Mapping[str, Runs]) -> dict[str, list[Run]]:
@@ -99,19 +117,9 @@ def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
 
     An engine's parameters are drawn across their ranges, and those that moved most are named.
     """
-    history = run.weight_history().astype(float)
-    if run.parameters is None:
-        ax = axes(ax, "Tuning games", "Weight", size=(8.5, 3.8))
-        history = history.loc[:, history.any()]
-        named = history.iloc[-1].abs().nlargest(top).index
-    else:
-        ax = axes(ax, "Tuning games", "Place in its range (%)", size=(8.5, 3.8))
-        for parameter in run.declared:
-            name = parameter.name
-            values = np.array([parameter.min, parameter.max, *history[name]], float)
-            low, high, *path = np.log(values) if parameter.log else values
-            history[name] = 100 * (np.array(path) - low) / ((high - low) or 1)
-        named = (history.iloc[-1] - history.iloc[0]).abs().nlargest(top).index
+    history, named, meaning = weight_paths(run, top)
+    ax = axes(ax, "Tuning games", meaning, size=(8.5, 3.8))
+    if run.parameters is not None:
         ax.set_ylim(-3, 103)
     ax.plot(history.index, history.to_numpy(), c=GRAY, linewidth=0.4, alpha=0.35, rasterized=True)
     for name, style in zip(named, drawing.styles(), strict=False):

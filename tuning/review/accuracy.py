@@ -57,6 +57,9 @@ class Accuracy:
             f"Perfect moves: {self.describe(self.perfect)}"
         )
 
+    def _repr_html_(self) -> str | None:
+        return self.table()._repr_html_()
+
     def _heading(self) -> str:
         heading = f"{self.player} on {self.positions:,} positions"
         if self.unsolved:

@@ -5,14 +5,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ck_engine import Game, InputError, Limit, Move, Position, Score, Searcher, SearchResult
-from ck_engine.game import describe_result
+from ck_engine import (
+    Game,
+    InputError,
+    Limit,
+    Move,
+    Position,
+    Score,
+    Searcher,
+    SearchResult,
+    Switches,
+)
+from ck_engine.errors import unknown
+from ck_engine.game import as_svg, describe_result
 from ck_engine.players import GradSpPlayer, Player, SearchPlayer, choose
 from tuning.players.games import asking
-from tuning.players.parsing import default_limit, one_limit
+from tuning.players.parsing import PlayerLike, default_limit, game_for, make_player, one_limit
 from tuning.review.shares import family_shares, line_end
+from tuning.table import Table, as_html
 
 MAX_TREE_LEAVES = 100_000
+_MOVES_DRAWN = 20
 # Of a time limit, this goes to finding the best move, and the rest to the values of all moves.
 _BEST_MOVE_SHARE = 0.6
 
@@ -21,7 +34,13 @@ Line = tuple[Move, ...]
 
 @dataclass(frozen=True)
 class Analysis:
-    """All scores are for the side to move in `position`."""
+    """A search's `result`, with tables of its `moves()` and `families()`. It draws itself.
+
+    All scores are for the side to move in `position`.
+
+    >>> analyze("121212", depth=2).moves().score[0]
+    'win in 1'
+    """
 
     position: Position
     player: Player
@@ -60,32 +79,52 @@ class Analysis:
             "families": self.shares,
         }
 
+    def moves(self) -> Table:
+        """Every move's score, best first. A player without weights gives only its choice."""
+        values = self.every_move.values if self.every_move else {}
+        if self.result and not values:
+            values = {self.result.move: self.result.score}
+        rows = [(str(move), str(score)) for move, score in values.items()]
+        table = Table(rows, columns=["move", "score"])
+        table.title = f"Moves for {'xo'[self.position.turn]}, by {self.player}"
+        return table
+
+    def families(self) -> Table:
+        """Each family's share of the score."""
+        table = Table(self.shares.items(), columns=["family", "share"])
+        is_proven = self.result and self.result.score.outcome
+        table.title = (
+            "The position's static score" if is_proven else "The score at the end of the best line"
+        )
+        return table
+
+    def _repr_html_(self) -> str:
+        best = [self.position.square_of(self.result.move)] if self.result else []
+        tables = [self.moves().head(_MOVES_DRAWN), self.families()]
+        parts = [as_svg(self.position, best), *(as_html(table) for table in tables if len(table))]
+        columns = "".join(f"<div>{part}</div>" for part in parts)
+        summary = str(self).splitlines()[-1]
+        return (
+            f'<p>{summary}</p><div style="display: flex; flex-wrap: wrap; gap: 2em">{columns}</div>'
+        )
+
     def __str__(self) -> str:
         result = self.result
         if result is None:
             return f"{self.position}\n{describe_result(self.position)}"
         side = "xo"[self.position.turn]
         lines = [str(self.position), "", f"{self.player}; scores are for {side}, who is to move"]
-        if result.iterations:
-            lines += ["", f"{'Depth':>5}  {'Score':>11}  {'Nodes':>13}  Line"]
-        for step in result.iterations:
-            moves = " ".join(_words(step.line))
-            lines.append(f"{step.depth:>5}  {step.score!s:>11}  {step.nodes:>13,}  {moves}")
-        if self.every_move and (values := self.every_move.values):
-            lines += ["", f"Moves at depth {self.every_move.depth}"]
-            lines += [f"{move!s:>5}  {score!s:>11}" for move, score in values.items()]
+        for table in (result.depths_text(), self.every_move and self.every_move.values_text()):
+            lines += ["", table] if table else []
         if self.tree:
             lines += ["", "Tree of values"]
         for line, score in self.tree.items():
             lines.append(f"{'    ' * (len(line) - 1)}{line[-1]!s:>5}  {score}")
         if self.shares:
-            width, title = max(map(len, self.shares)), "The score at the end of the best line"
-            if result.score.outcome:
-                title = "The position's static score"
-            lines += ["", f"{title}, by family"]
+            width = max(map(len, self.shares))
+            lines += ["", f"{self.families().title}, by family"]
             lines += [f"  {name:{width}}  {share:>+10.4g}" for name, share in self.shares.items()]
-        effort = f"{result.nodes:,} nodes in {result.seconds:.3f} s"
-        lines += ["", f"Best move: {result.move} ({result.score}; {effort})"]
+        lines += ["", str(result).splitlines()[0]]
         return "\n".join(lines)
 
 
@@ -96,7 +135,36 @@ def analysis_limit(game: Game, depth: int | None, nodes: int | None, time: float
     return one_limit(game, depth, nodes, time)
 
 
-def explain(
+def analyze(
+    position: Position | str = "",
+    player: PlayerLike = "tuned",
+    game: Game | str | None = None,
+    *,
+    depth: int | None = None,
+    nodes: int | None = None,
+    time: float | None = None,
+    tree: int = 0,
+    without: Sequence[str] = (),
+    seed: int = 0,
+) -> Analysis:
+    """Search a position, or the one after some moves, as `ck analyze` does.
+
+    `tree` is how many moves deep to list values. `without` names `Switches` to turn off.
+
+    >>> print(analyze("4455", depth=4).result.score)
+    win in 3
+    """
+    if not isinstance(position, Position):
+        position = Position(game_for(game, player), position)
+    switches = [name for name, value in vars(Switches()).items() if isinstance(value, bool)]
+    without = [without] if isinstance(without, str) else without
+    for name in set(without).difference(switches):
+        raise unknown("switch", name, switches)
+    made = make_player(player, position.game, analysis_limit(position.game, depth, nodes, time))
+    return _explain(position, made, without, tree, seed)
+
+
+def _explain(
     position: Position, player: Player, switched_off: Sequence[str], levels: int, seed: int
 ) -> Analysis:
     if max(len(position.legal_moves()), 2) ** min(levels, 64) > MAX_TREE_LEAVES:

@@ -1,12 +1,12 @@
 """Reviews of whole games: a table, a page, and the move that decided each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from ck_engine import Game, InputError, Position
@@ -17,17 +17,15 @@ from tuning.data.reading import read_positions
 from tuning.data.record import Record, result_of
 from tuning.players.parsing import PlayerLike, game_for, make_player
 from tuning.progress import Progress
+from tuning.review.chances import Chances, fit_chances
 from tuning.review.explain import analysis_limit
 from tuning.review.judging import Judge, JudgedMove
-from tuning.review.shares import as_words
+from tuning.review.page import review_html
 from tuning.review.solving import Oracle
 from tuning.table import Table, format_table
 
 MAX_GAMES = 10_000
-_FEATURES_SHOWN = 2
 _GAMES_IN_A_NOTEBOOK = 5
-# Evaluations fill at most this share of the graph's height, so that proven wins stand out.
-_EVALUATION_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -75,25 +73,19 @@ class ReviewedGame:
         table = pd.DataFrame(map(self._row, self.moves), columns=columns)
         return Table.of(table, self.title, [self.verdict], game=self.position.game)
 
-    def _row(self, move: JudgedMove) -> tuple[int, str, str, str, str, str]:
-        mark = ""
-        if move.worsens:
-            mark = " ??" if move is self.decisive else " ?"
-        better = "" if move.best == move.move else f"{move.best} ({move.best_value})"
-        features = move.tactic or as_words(move.features, _FEATURES_SHOWN)
-        side = "xo"[move.position.turn]
-        return move.number, side, f"{move.move}{mark}", str(move.value), better, features
+    def marked(self, move: JudgedMove) -> str:
+        """The move, with ? if it worsens the outcome, and ?? if it is the last to do so."""
+        if not move.worsens:
+            return str(move.move)
+        return f"{move.move} ??" if move is self.decisive else f"{move.move} ?"
 
-    def heights(self) -> list[float]:
-        """The score after each move, for a graph: from -1 (the second player wins) to 1."""
-        evaluations = [abs(move.value.score) for move in self.moves if not move.value.outcome]
-        largest = max(evaluations, default=0.0) or 1.0
-        heights = []
-        for move in self.moves:
-            value = move.value
-            height = value.rank if value.outcome else _EVALUATION_SHARE * value.score / largest
-            heights.append(-height if move.position.turn else height)
-        return heights
+    def _row(self, move: JudgedMove) -> tuple[int, str, str, str, str, str]:
+        better = "" if move.best == move.move else f"{move.best} ({move.best_value})"
+        side = "xo"[move.position.turn]
+        return move.number, side, self.marked(move), str(move.value), better, move.reason
+
+    def _repr_html_(self) -> str | None:
+        return self.table()._repr_html_()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -115,6 +107,15 @@ class Review:
 
     player: str
     games: tuple[ReviewedGame, ...]
+    _judge: SearchPlayer = field(compare=False)
+
+    @cached_property
+    def chances(self) -> Chances:
+        """The fit by which the page shows scores as chances of winning."""
+        moves = (move for game in self.games for move in game.moves)
+        if all(move.value.outcome and move.best_value.outcome for move in moves):
+            return Chances((), (), "Every chance here is proven, and a draw counts half.")
+        return fit_chances(self._judge, self.games[0].position.game)
 
     @property
     def legend(self) -> str:
@@ -126,7 +127,7 @@ class Review:
 
     def save(self, path: str | Path) -> None:
         """Write one self-contained HTML page."""
-        write_text(Path(path), self._html(self.games, is_page=True))
+        write_text(Path(path), review_html(self, self.games, is_page=True))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -147,14 +148,7 @@ class Review:
         return f"<Review by {self.player}; games: {len(self.games):,}>"
 
     def _repr_html_(self) -> str:
-        return self._html(self.games[:_GAMES_IN_A_NOTEBOOK], is_page=False)
-
-    def _html(self, games: tuple[ReviewedGame, ...], is_page: bool) -> str:
-        source = Path(__file__).with_name("review.html.jinja").read_text(encoding="utf-8")
-        environment = jinja2.Environment(
-            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
-        return environment.from_string(source).render(review=self, games=games, is_page=is_page)
+        return review_html(self, self.games[:_GAMES_IN_A_NOTEBOOK], is_page=False)
 
 
 def review_games(
@@ -196,7 +190,7 @@ def review_games(
                 oracle.compare(record, end, oracle.solve_in_game(end, is_patient=True))
             bar.advance()
     oracle.warn(games)
-    return Review(str(made), tuple(reviewed))
+    return Review(str(made), tuple(reviewed), made)
 
 
 def _games_in(

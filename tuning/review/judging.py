@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from ck_engine import Game, Limit, Move, Position, Score, Searcher, Solution
 from ck_engine.players import SearchPlayer
-from tuning.review.shares import difference
+from ck_engine.text import show_as_text
+from tuning.review.shares import as_words, difference
 from tuning.review.solving import Oracle
 
 # The number that stands for a proven win, before its distance is taken off.
 _WIN = 1e9
 _OPPOSITE = {"win": "loss", "draw": "draw", "loss": "win"}
-_FEATURES_KEPT = 5
+_FEATURES_KEPT, _FEATURES_SHOWN = 5, 2
 
 
 class Value(NamedTuple):
@@ -79,6 +80,17 @@ class JudgedMove:
         if self.best_value == Value.proven("win", 1):
             return "misses a win in one"
         return "allows a win in one" if self.value == Value.proven("loss", 2) else None
+
+    @property
+    def reason(self) -> str:
+        """In a few words, what the better move gains."""
+        return self.tactic or as_words(self.features, _FEATURES_SHOWN)
+
+    def __str__(self) -> str:
+        better = "" if self.best == self.move else f"; better is {self.best} ({self.best_value})"
+        return f"Move {self.number}: {self.move} ({self.value}){better}"
+
+    _repr_pretty_ = show_as_text
 
     def to_dict(self) -> dict[str, Any]:
         return {

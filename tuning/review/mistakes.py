@@ -78,6 +78,9 @@ class Mistakes:
     def __repr__(self) -> str:
         return f"<Mistakes: {self._summary()[0]}>"
 
+    def _repr_html_(self) -> str | None:
+        return self.table()._repr_html_()
+
     def _summary(self) -> list[str]:
         player = " ".join(self.player.split())
         share = f"{len(self):,} of {self.positions:,}"

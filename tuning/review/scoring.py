@@ -6,6 +6,7 @@ from typing import Any
 
 from ck_engine import InputError, Move, Position, Solution
 from ck_engine.players import Player
+from ck_engine.text import show_as_text
 from tuning.data.record import Record, pons_score
 from tuning.players.games import Ask, asking
 from tuning.progress import Progress
@@ -45,6 +46,13 @@ class ScoredMove:
         """The outcomes lost, which are 2 from a win to a loss, and then the margin lost."""
         best, played = self.best_margin, self.played_margin
         return _sign(best) - _sign(played), best - played
+
+    def __str__(self) -> str:
+        where = self.position.moves or self.position.board
+        played, best = f"{self.played} ({self.outcome_after})", f"{self.best} ({self.outcome})"
+        return f"After {where}: played {played}, and the best is {best}"
+
+    _repr_pretty_ = show_as_text
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -7,6 +7,7 @@ from statistics import NormalDist
 from typing import ClassVar
 
 from ck_engine import InputError
+from ck_engine.text import show_as_text
 from tuning.stats.estimate import Estimate
 
 Z = NormalDist().inv_cdf(0.975)
@@ -152,6 +153,8 @@ class Results:
     def __str__(self) -> str:
         return str(self.estimate)
 
+    _repr_pretty_ = show_as_text
+
     def _describe_spread(self) -> str:
         los = f"likelihood of superiority {self.los:.1%}"
         if self.is_uniform:
@@ -221,6 +224,8 @@ class Trinomial(Results):
 
     def __repr__(self) -> str:
         return "Trinomial(wins={2}, draws={1}, losses={0})".format(*self.counts)
+
+    _repr_pretty_ = show_as_text
 
     def to_dict(self) -> dict[str, object]:
         tally = dict(zip(("losses", "draws", "wins"), self.counts, strict=True))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ck_engine.text import show_as_text
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -57,6 +59,8 @@ class Estimate:
 
     def __str__(self) -> str:
         return f"{self.value:+.1f} Elo (95% interval {self.low:+.1f} to {self.high:+.1f})"
+
+    _repr_pretty_ = show_as_text
 
 
 def seed_error(values: ArrayLike) -> NDArray[np.float64]:

@@ -1,7 +1,8 @@
-"""The words that features' meanings use, defined for one game."""
+"""The one source of definitions: a game's terms, with small boards, and those of statistics."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from ck_engine.evaluation.states import states_of
 from ck_engine.evaluation.states.board import PHASES
 from ck_engine.evaluation.states.columns import window_rows
 from ck_engine.evaluation.states.geometry import RINGS
+from ck_engine.game.notation import parse_moves
+from ck_engine.game.position import Position, as_svg
 from ck_engine.game.rules import Game
 
 HOW_FEATURES_COUNT = (
@@ -17,17 +20,92 @@ HOW_FEATURES_COUNT = (
     "other. The score is the sum of each feature times its weight."
 )
 
+STATISTICAL_TERMS = {
+    "Elo": "A difference in strength. At +100 a player takes 64% of the points, and at +400 91%.",
+    "95% interval": "The range that holds the true figure in 95 of 100 such measurements. A ± "
+    "gives half its width.",
+    "significant": "The 95% interval leaves out zero, so luck is an unlikely cause.",
+    "opening": "The first few moves of a game. They are given, so that games differ.",
+    "held-out": "Kept away from tuning and from every decision, so that it gives a fair test.",
+    "pentanomial": "Each opening is played twice, with the sides swapped, and the two games count "
+    "as one result out of five. That cancels much of an opening's luck.",
+    "distinct": "The games of a match that differ from each other. Repeats would show nothing new.",
+    "depth": "How many single moves a player looks ahead.",
+    "winpaths": "A simple built-in player, which counts the ways in which each side can still win.",
+    "confirmation": "The matches after tuning that measure the result, on held-out openings.",
+    "checkpoint": "A short match during tuning, which measures the values so far.",
+    "stage": "A part of the tuning that uses one method.",
+    "seed": "The number that fixes a run's random choices. Another seed gives another result.",
+    "feature": "A number that is counted on the board. A position's score is the sum of each "
+    "feature times its weight.",
+    "family": "A group of related features. A feature's name begins with its family.",
+    "influence": "The size of a weight, times how much its feature varies between positions.",
+    "ablation": "A measure of how much strength changes without a family, or with it alone.",
+    "Shapley": "A family's Shapley value, or fair share, is the Elo that it adds, averaged over "
+    "every order in which the families could be added.",
+    "interaction": "What two families gain together, beyond their gains apart. It is negative if "
+    "they overlap, and positive if they need each other.",
+    "log loss": "How badly a fit predicts the results of games. Lower is better.",
+}
+
+
+class Example(NamedTuple):
+    """A small board for a term. `marked` names squares as moves without gravity do."""
+
+    moves: str
+    marked: str
+    caption: str
+    game: str = "connect4"
+
+    @property
+    def position(self) -> Position:
+        return Position(self.game, self.moves)
+
+    @property
+    def squares(self) -> set[int]:
+        game = self.position.game
+        empty = Position(f"{game.width}x{game.height}k{game.k}-nogravity")
+        return {empty.square_of(move) for move in parse_moves(empty.game, self.marked)}
+
+    def svg(self) -> str:
+        return as_svg(self.position, self.squares)
+
+
+EXAMPLES = {
+    "line": Example("", "b1 c2 d3 e4", "One of the 69 lines of Connect Four."),
+    "live line": Example(
+        "374", "b1 c1 d1 e1", "The round pieces are in a live line that misses 2."
+    ),
+    "hot square": Example("27374", "a1 e1", "Here the round pieces have two."),
+    "playable": Example("443", "a1 b1 c2 d3 e1 f1 g1", "These are playable in Connect Four."),
+    "gap": Example("233", "b1 c2 d3 e4", "This line's gap is 3 + 4 = 7."),
+    "window": Example("c4 d6 d4", "b4 c4 d4 e4 f4", "A window when K is 4.", "7x6k4-nogravity"),
+    "zugzwang": Example(
+        "311212233", "d3", "The round pieces win if the other player must play under this square."
+    ),
+    "prospect": Example(
+        "311212233", "a3 b3 c3 d3", "In Connect Four this line is a prospect of the round pieces."
+    ),
+}
+
+
+def game_terms(game: Game) -> dict[str, str]:
+    terms = _line_words(game) | _place_words(game)
+    return terms | _parity_words(game) if game.gravity else terms
+
+
+def terms_in(text: str, terms: Mapping[str, str]) -> dict[str, str]:
+    """The terms that the text uses, and those that their definitions use in turn."""
+    used = set[str]()
+    while new := {term for term in terms.keys() - used if re.search(rf"(?i)\b{term}", text)}:
+        used |= new
+        text = " ".join(terms[term] for term in new)
+    return {term: meaning for term, meaning in terms.items() if term in used}
+
 
 def glossary(game: Game, meanings: Iterable[str]) -> dict[str, str]:
-    """The words that these meanings use, and the words that those use in turn."""
-    every = _line_words(game) | _place_words(game)
-    if game.gravity:
-        every |= _parity_words(game)
-    text, used = " ".join(meanings), set[str]()
-    while new := {word for word in every.keys() - used if re.search(rf"(?i)\b{word}", text)}:
-        used |= new
-        text = " ".join(every[word] for word in new)
-    return {word: meaning for word, meaning in every.items() if word in used}
+    """The game's terms that these meanings of features need."""
+    return terms_in(" ".join(meanings), game_terms(game))
 
 
 def _line_words(game: Game) -> dict[str, str]:
@@ -50,6 +128,7 @@ def _line_words(game: Game) -> dict[str, str]:
         "playable": "The lowest empty square of a column.",
         "gap": "The drops needed to fill a line: its empty squares, and all empty squares under "
         "them.",
+        "2003 formula": "How Stefan Pantazi's 2-Connect-2 engine of 2003 valued a line by its gap.",
         "lowest hot square": "Of a column: the lowest square that is hot for either player.",
     }
 
@@ -57,7 +136,12 @@ def _line_words(game: Game) -> dict[str, str]:
 def _place_words(game: Game) -> dict[str, str]:
     starts = [-(-phase * game.area // PHASES) for phase in range(PHASES)]
     phases = ", ".join(f"{number} from {start}" for number, start in enumerate(starts, start=1))
-    return {"ring": _rings(game), "phase": f"By the pieces on the board: phase {phases}."}
+    return {
+        "ring": _rings(game),
+        "phase": f"By the pieces on the board: phase {phases}.",
+        "tuple": "A small set of squares, with a weight for each arrangement of pieces on them and "
+        "each side to move.",
+    }
 
 
 def _rings(game: Game) -> str:
