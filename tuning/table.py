@@ -44,15 +44,20 @@ _LATEX_ESCAPES = str.maketrans(
 class Table(pd.DataFrame):
     """A DataFrame whose title, conditions and notes stay with it when it is sorted or sliced.
 
+    `caption` is a sentence that takes the title's place in a paper. If `rising` is set, the rows
+    are written by rising or falling Elo, as their plot has them, unless they were put in order.
+
     >>> table = Table.of([{"family": "gap", "elo": -153.0}], "Removed", game="7x6k4")
     >>> table.sort_values("elo").head(1).conditions["game"]
     '7x6k4'
     """
 
-    _metadata = ["title", "conditions", "notes"]  # noqa: RUF012
+    _metadata = ["title", "conditions", "notes", "caption", "rising"]  # noqa: RUF012
     title: str = ""
     conditions: Mapping[str, Any] = {}
     notes: Sequence[str] = ()
+    caption: str = ""
+    rising: bool | None = None
 
     @property
     def _constructor(self) -> type["Table"]:
@@ -68,6 +73,11 @@ class Table(pd.DataFrame):
             for name, value in conditions.items()
             if value is not None
         } | {"version": conditions.get("version", __version__)}
+        return table
+
+    def sort_values(self, *arguments: Any, **options: Any) -> Any:
+        table = super().sort_values(*arguments, **options)
+        (self if table is None else table).rising = None
         return table
 
     def records(self) -> list[dict[str, Any]]:
@@ -91,8 +101,17 @@ class Table(pd.DataFrame):
         return as_html(shown)
 
 
-def format_table(table: pd.DataFrame | pd.Series, format: str = "text") -> str:
+def format_table(
+    table: pd.DataFrame | pd.Series,
+    format: str = "text",
+    *,
+    seeds: bool = False,
+    label: str | None = None,
+) -> str:
     """A table as `text`, `csv`, `markdown` or `latex`, with its conditions and sensible digits.
+
+    With `seeds`, Markdown and LaTeX get a second table, of each seed's Elo. LaTeX's label is `tab:`
+    and the words of `label`, or else of the title.
 
     >>> table = pd.DataFrame({"family": ["gap"], "elo": [-152.96], "elo_error": [31.7]})
     >>> print(format_table(table, "markdown"), end="")
@@ -100,19 +119,32 @@ def format_table(table: pd.DataFrame | pd.Series, format: str = "text") -> str:
     |---|--:|
     | gap | -153 ± 32 |
     """
-    if (name := format.strip().lower()) not in _WRITERS:
-        raise unknown("table format", format, _WRITERS)
-    return _WRITERS[name](_with_labels(table))
+    if (name := format.strip().lower()) not in SUFFIXES.values():
+        raise unknown("table format", format, SUFFIXES.values())
+    shown = _with_labels(table)
+    if name == "csv":
+        return _as_csv(shown)
+    if shown.rising is not None and "elo" in shown and shown.index.is_monotonic_increasing:
+        shown = shown.sort_values("elo", ascending=shown.rising)
+    if name == "text":
+        return _as_text(shown)
+    by_seed = seed_rows(shown) if seeds else pd.DataFrame()
+    if name == "markdown":
+        return _as_markdown(shown, by_seed)
+    return _as_latex(shown, by_seed, label or shown.title)
 
 
-def write_table(table: pd.DataFrame | pd.Series, path: str | Path) -> Path:
+def write_table(table: pd.DataFrame | pd.Series, path: str | Path, *, seeds: bool = False) -> Path:
     """Write a table in the format that the file's name ends in: .csv, .md, .tex or .txt.
+
+    `seeds` is as in `format_table`, and the file's name gives LaTeX's label.
 
     >>> write_table(pd.DataFrame({"family": ["gap"], "elo": [-153.0]}), "ablation.tex").name
     'ablation.tex'
     """
-    write_text(Path(path), format_table(table, format_of(Path(path))))
-    return Path(path)
+    path = Path(path)
+    write_text(path, format_table(table, format_of(path), seeds=seeds, label=path.stem))
+    return path
 
 
 def format_of(path: Path) -> str:
@@ -330,7 +362,7 @@ def _as_csv(table: Table) -> str:
     return csv_text(rows, (map(cell, rows, row) for row in rows.itertuples(index=False)))
 
 
-def _as_markdown(table: Table) -> str:
+def _as_markdown(table: Table, seeds: pd.DataFrame) -> str:
     def plain(text: str) -> str:
         """An underscore inside a word is no markup, and is left readable."""
         return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]", r"\\\g<0>", text)
@@ -344,25 +376,45 @@ def _as_markdown(table: Table) -> str:
     title = plain(_words(table.title))
     blocks = [f"**{title}**"] if title else []
     blocks += [grid(table), *map(plain, footnotes(table))]
-    if len(seeds := seed_rows(table)):
+    if len(seeds):
         blocks.append(grid(seeds))
     return "\n\n".join(blocks) + "\n"
 
 
-def _as_latex(table: Table) -> str:
-    title = _words(table.title)
-    caption = " ".join([f"{title}.", *footnotes(table)] if title else footnotes(table))
-    parts = [_latex_table(table, caption)]
-    if len(seeds := seed_rows(table)):
-        parts.append(_latex_table(seeds, f"{title}: each seed.".removeprefix(": ")))
+def _as_latex(table: Table, seeds: pd.DataFrame, name: str) -> str:
+    label = "tab:" + ("-".join(re.findall("[a-z0-9]+", name.lower())) or "table")
+    opening = _words(table.caption or table.title)
+    sentences = [opening and f"{opening.removesuffix('.')}.", *map(_words, table.notes)]
+    caption = " ".join(filter(None, [*sentences, _conditions_in_words(table)]))
+    parts = [_latex_table(table, _latex_text(caption).replace(" +- ", r" $\pm$ "), label)]
+    if len(seeds):
+        caption = rf"These are the results of each seed behind Table~\ref{{{label}}}."
+        parts.append(_latex_table(seeds, caption, f"{label}-seeds"))
     packages = "booktabs,longtable" if max(len(table), len(seeds)) > _ROWS_ON_A_PAGE else "booktabs"
     return f"% Needs \\usepackage{{{packages}}}\n" + "\n".join(parts)
 
 
-def _latex_table(table: pd.DataFrame, caption: str) -> str:
-    def plain(text: str) -> str:
-        return re.sub("-(?=-)", "-{}", text.translate(_LATEX_ESCAPES))
+def _conditions_in_words(table: Table) -> str:
+    facts = {name: _condition(name, value) for name, value in table.conditions.items()}
+    if not facts:
+        return ""
+    text = f"The table was made by ck-tuning {facts.pop('version', __version__)}"
+    for name, word in (("source", "for"), ("game", "in"), ("limit", "at")):
+        text += f" {word} {facts.pop(name)}" if name in facts else ""
+    openings, amounts = facts.pop("openings", None), []
+    for name, value in facts.items():
+        is_count = isinstance(table.conditions[name], int) and name != "seed"
+        noun = name.replace("_", " ")
+        amounts.append(f"{value} {noun}" if is_count else f"{noun} {value}")
+    text += f", with {' and '.join(amounts)}." if amounts else "."
+    return f"{text} The openings were {openings}." if openings else text
 
+
+def _latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX_ESCAPES))
+
+
+def _latex_table(table: pd.DataFrame, caption: str, label: str) -> str:
     def number(text: str) -> str:
         text = text.replace("±", r"\pm").replace(",", "{,}").replace(" to ", "$ to $")
         return f"${text}$" if text else ""
@@ -373,10 +425,10 @@ def _latex_table(table: pd.DataFrame, caption: str) -> str:
         is_prose = max(map(len, column.cells), default=0) > _WIDEST_LATEX_COLUMN
         return r"p{0.4\linewidth}" if is_prose else "l"
 
-    columns, caption = columns_of(table), plain(caption).replace(" +- ", r" $\pm$ ")
+    columns = columns_of(table)
     layout = "".join(map(alignment, columns))
-    heading, *lines = (" & ".join(row) + r" \\" for row in _rows(columns, plain, number))
-    top, titled = [r"\toprule", heading, r"\midrule"], rf"\caption{{{caption}}}"
+    heading, *lines = (" & ".join(row) + r" \\" for row in _rows(columns, _latex_text, number))
+    top, titled = [r"\toprule", heading, r"\midrule"], rf"\caption{{{caption}}}\label{{{label}}}"
     if len(lines) > _ROWS_ON_A_PAGE:
         start = [rf"\begin{{longtable}}{{{layout}}}", titled + r" \\", *top, r"\endfirsthead"]
         start, end = [*start, *top, r"\endhead"], [r"\end{longtable}"]
@@ -384,6 +436,3 @@ def _latex_table(table: pd.DataFrame, caption: str) -> str:
         start = [r"\begin{table}", r"\centering", titled, rf"\begin{{tabular}}{{{layout}}}", *top]
         end = [r"\end{tabular}", r"\end{table}"]
     return "\n".join([*start, *lines, r"\bottomrule", *end]) + "\n"
-
-
-_WRITERS = {"text": _as_text, "csv": _as_csv, "markdown": _as_markdown, "latex": _as_latex}

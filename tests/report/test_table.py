@@ -26,10 +26,24 @@ def table():
 
 @pytest.mark.parametrize("format", ["text", "csv", "markdown", "latex"])
 def test_every_format_has_the_conditions_and_each_seed(table, format):
-    text = format_table(table, format)
+    text = format_table(table, format, seeds=True)
     assert all(part in text for part in ("7x6k4", __version__, "-150"))
     assert "152.963" not in text
     assert "\x1b" not in text
+
+
+@pytest.mark.parametrize("format", ["markdown", "latex"])
+def test_the_table_of_seeds_comes_only_on_request(table, format):
+    assert "-150" not in format_table(table, format)
+
+
+def test_latex_has_a_label_and_a_caption_in_sentences(table):
+    table.caption, table.conditions = "It lacks a family.", table.conditions | {"games": 2000}
+    assert (
+        rf"\caption{{It lacks a family. A note. The table was made by ck-tuning {__version__} in "
+        r"7x6k4, with seeds 7, 8 and 2,000 games.}\label{tab:removed}"
+    ) in format_table(table, "latex")
+    assert r"\label{tab:my-table}" in write_table(table, "My_table.tex").read_text()
 
 
 def test_digits_follow_the_errors(table):

@@ -66,8 +66,10 @@ def ablate(
     reference = frozenset(select(opened.weights, [PATHS]) if alone else every)
     variants = (reference | group if alone else reference - group for group in chosen.values())
     title = "Removed, against the full weights"
+    caption = "Each row compares the weights without one group of features with the full weights."
     if alone:
         title = "Added alone to win paths, against win paths"
+        caption = "Each row compares win paths plus one group of features with win paths alone."
 
     with analysis_of(opened.name, opened.run, **options) as analysis:
         analysis.book(opened.game)  # refuses bad openings now, rather than after retuning
@@ -81,6 +83,7 @@ def ablate(
             figures = [_across_seeds(seeded) for seeded in matches]
             title += f"; both retuned for {study.games:,} games, {len(seeds)} seed"
             title += "s" if len(seeds) > 1 else ""
+            caption += f" Both sides were first tuned afresh for {study.games:,} games."
             note = seeds_note(seeds)
         else:
             zeroed = ([keeping(opened.weights, kept)] for kept in variants)
@@ -91,6 +94,7 @@ def ablate(
         rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
         note = f"Logistic Elo of the changed weights: negative if they are weaker. {note}"
         table = analysis.table(rows, title, [note], seeds=seeds)
+        table.caption, table.rising = caption, True
         analysis.save(table, merge=True)
     return table
 

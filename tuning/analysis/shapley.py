@@ -148,15 +148,20 @@ def shapley(
             list(chosen),
             [result.shares for result in results],
             "Fair shares of the gain over win paths",
-            f"The shares add up to {total.value:+.0f}{error} logistic Elo.",
+            f"These Shapley shares add up to {total.value:+.0f}{error} logistic Elo.",
         )
         interactions = table(
             [PAIR_JOINER.join(pair) for pair in itertools.combinations(chosen, 2)],
             [result.interactions for result in results],
             "What two families gain together, beyond their gains apart",
-            "Negative: they overlap. Positive: they need each other.",
+            "They overlap if it is negative, and need each other if it is positive.",
             families=list(chosen),
         )
+        shares.caption = "Each row is a family's Shapley share of the Elo gained over win paths."
+        interactions.caption = (
+            "Each row is the Elo that two families gain together, beyond their gains apart."
+        )
+        shares.rising, interactions.rising = False, True
         analysis.save(shares)
         analysis.save(interactions)
     return Shares(shares, interactions, total.value, total.error)

@@ -87,11 +87,11 @@ def simplify(
                 small.save(file_of(Path(out), size))
             rows.append({"size": size, **match.row(), "weights": small})
         title = f"Few weights, against all of {opened.name}"
-        note = "Logistic Elo. Intervals (95%) are for these very weights."
-        chosen_from = list(named_groups(opened.game_weights, families)) if families else None
-        return analysis.table(
-            rows, title, [note], games_to_find_each=games, chosen_from=chosen_from
-        )
+        note = "Elo is logistic, and intervals (95%) are for these very weights."
+        chosen = list(named_groups(opened.game_weights, families)) if families else None
+        table = analysis.table(rows, title, [note], games_to_find_each=games, features_from=chosen)
+        table.caption = "Each row compares the best few weights that were found with all of them."
+        return table
 
 
 def allowed_features(weights: Weights, families: Sequence[str] | str | None) -> Flags:

@@ -54,8 +54,10 @@ def sweep(
         rows = [
             {"value": value, **match.row()} for value, match in zip(values, matches, strict=True)
         ]
-        note = "Logistic Elo against the unchanged values, with 95% intervals."
-        return analysis.table(rows, title, [note])
+        note = "Elo is logistic, against the unchanged values, with 95% intervals."
+        table = analysis.table(rows, title, [note])
+        table.caption = f"Each row gives one value to {'the ' * (title != name)}{title}."
+        return table
 
 
 def _engine_variants(
@@ -125,5 +127,7 @@ def transfer(
             {"game": match.game, "depth": batch.a.limit.depth, **match.row()}
             for batch, match in zip(batches, matches, strict=True)
         ]
-        note = "Logistic Elo with 95% intervals. Both sides have the same limit."
-        return analysis.table(rows, "Against winpaths", [note])
+        note = "Elo is logistic, with 95% intervals. Both sides have the same limit."
+        table = analysis.table(rows, "Against winpaths", [note])
+        table.caption = "Each row compares the same weights with winpaths."
+        return table

@@ -107,5 +107,6 @@ def correlations(
     values = values.loc[:, np.ptp(values.to_numpy(), axis=0) > 0]
     matrix = np.corrcoef(values.to_numpy().T) if values.shape[1] else None
     table = pd.DataFrame(matrix, values.columns, values.columns)
-    title = f"Correlations by {by}, over typical positions"
+    between = "families' scores" if by == "family" else "features' values"
+    title = f"Correlations between {between}, over typical positions"
     return Table.of(table, title, source=opened.name, game=opened.game, positions=len(values))

@@ -23,7 +23,15 @@ from tuning.cli.options import (
     show,
     takes,
 )
-from tuning.cli.tables import PlotFile, TableFiles, check_results, is_plot, write_plot, write_tables
+from tuning.cli.tables import (
+    EachSeed,
+    PlotFile,
+    TableFiles,
+    check_results,
+    is_plot,
+    write_plot,
+    write_tables,
+)
 
 Pairs = Annotated[int, count_option("pairs", "Pairs of games in each match.")]
 _REPORT_PAGE = r"(?s)<!doctype html>.{,1000}: tuning report</title>"
@@ -69,6 +77,7 @@ def ablate(
     ] = None,
     pairs: Pairs = 1000,
     tables: TableFiles = None,
+    each_seed: EachSeed = False,
     interactions: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="With --shapley: also write or draw the pairs' table."),
@@ -98,12 +107,12 @@ def ablate(
         if interactions and is_plot(interactions):
             write_plot(lambda: tuning.plots.interactions(result), interactions)
         elif interactions:
-            write_tables(result.interactions, [interactions])
+            write_tables(result.interactions, [interactions], each_seed)
     else:
         table = tuning.ablate(source, groups, by=by.lower(), alone=alone, retune=retune, **options)
-        document, text = {"ablations": table.records()}, table.sort_values("elo").text()
+        document, text = {"ablations": table.records()}, table.text()
         write_plot(lambda: tuning.plots.ablation(table), plot)
-    write_tables(table.sort_values("elo", ascending=not shapley), tables)
+    write_tables(table.sort_values("elo", ascending=not shapley), tables, each_seed)
     show(as_json, document | table.about() | {"title": full_title(table)}, text)
 
 

@@ -58,6 +58,9 @@ TableFiles = Annotated[
         help="Also write the table, as .csv, .md, .tex (LaTeX) or .txt. Repeatable.",
     ),
 ]
+EachSeed = Annotated[
+    bool, typer.Option("--each-seed", help="Add a table of each seed's Elo to .md and .tex files.")
+]
 PlotFile = Annotated[
     Path | None,
     typer.Option(
@@ -75,11 +78,11 @@ def check_results(paths: Iterable[Path | None], force: bool) -> None:
         check_ours(path, _WRITTEN[path.suffix.lower()], force)
 
 
-def write_tables(table: "pd.DataFrame", paths: list[Path] | None) -> None:
+def write_tables(table: "pd.DataFrame", paths: list[Path] | None, seeds: bool = False) -> None:
     from tuning.table import write_table
 
     for path in paths or ():
-        write_table(table, path)
+        write_table(table, path, seeds=seeds)
 
 
 def write_plot(draw: Callable[[], Any], path: Path | None) -> None:
@@ -91,5 +94,5 @@ def write_plot(draw: Callable[[], Any], path: Path | None) -> None:
         figure, format = draw().figure, path.suffix[1:].lower()
         signature = {"Software" if format == "png" else "Creator": f"ck-tuning {__version__}"}
         with replacing(path) as file:
-            figure.savefig(file, format=format, dpi=200, metadata=signature)
+            figure.savefig(file, format=format, dpi=300, metadata=signature)
         pyplot.close(figure)

@@ -8,7 +8,14 @@ import typer
 import tuning
 from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import ARENA, GAME_HELP, LIMIT, Json, Openings, count_option, show, takes
-from tuning.cli.tables import PlotFile, TableFiles, check_results, write_plot, write_tables
+from tuning.cli.tables import (
+    EachSeed,
+    PlotFile,
+    TableFiles,
+    check_results,
+    write_plot,
+    write_tables,
+)
 
 OPTIMIZER_HELP = (
     "auto, cma, optuna, spsa, regression or td, perhaps with settings like optuna@sampler=tpe; "
@@ -114,6 +121,7 @@ def race(
     ] = None,
     seed: Annotated[int | None, count_option("seed", "The first of the seeds.")] = None,
     tables: TableFiles = None,
+    each_seed: EachSeed = False,
     plot: PlotFile = None,
     force: Force = False,
     as_json: Json = False,
@@ -140,7 +148,7 @@ def race(
             out=out,
             **options,
         )
-    write_tables(result.table, tables)
+    write_tables(result.table, tables, each_seed)
     text = str(result)
     if study.confirmation_games:
         plot = curves

@@ -1,5 +1,8 @@
 """Pictures. Each function draws on the axes given, or on new ones, and returns them.
 
+New figures are as wide as a paper's column. Drawing sets Matplotlib's PDF and PostScript fonts to
+TrueType, and changes no other setting.
+
 >>> hot_squares(weights_for("tuned")).get_xlabel()
 'Row, from the bottom'
 """
@@ -18,11 +21,12 @@ from tuning.analysis.curves import gap_values, hot_square_values
 from tuning.analysis.shapley import PAIR_JOINER, Shares
 from tuning.arena.tournament import Tournament
 from tuning.report import drawing
-from tuning.report.drawing import COLORS, GRAY, MOST_ROWS, axes, plain
+from tuning.report.drawing import COLORS, COLUMN, GRAY, axes, plain
 from tuning.report.paths import weight_paths
 from tuning.stats.estimate import Estimate, seed_error
 from tuning.study.run import Run
 from tuning.study.watching import stages
+from tuning.table import columns_of
 
 __all__ = [
     "ablation",
@@ -40,6 +44,8 @@ __all__ = [
 ]
 
 Runs = Run | Sequence[Run]
+
+_SQUARE = COLUMN, COLUMN
 
 
 def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Axes:
@@ -123,20 +129,23 @@ def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
         ax.set_ylim(-3, 103)
     ax.plot(history.index, history.to_numpy(), c=GRAY, linewidth=0.4, alpha=0.35, rasterized=True)
     for name, style in zip(named, drawing.styles(), strict=False):
-        ax.plot(history[name], style["linestyle"], color=style["color"], label=plain(name))
+        drawing.line(ax, history.index, history[name], markevery=0.2, label=plain(name), **style)
     drawing.count_ticks(ax)
-    drawing.legend(ax, loc="center left", bbox_to_anchor=(1, 0.5))
+    drawing.legend(ax)
     return ax
 
 
 def weights(table: pd.DataFrame, ax: Axes | None = None, top: int = 25) -> Axes:
-    """The first `top` rows of `weight_table`, with error bars if it has errors."""
-    shown = table.head(top)
+    """The first `top` rows of `weight_table`, or as many as fit, with any errors as bars."""
+    ax, count = drawing.forest_axes(ax, len(table.head(top)))
+    shown = table.head(count)
     errors = shown.get("weight_error", np.nan)
     label = "Weight, with 95% interval" if "weight_error" in table else "Weight"
-    ax = axes(ax, label, "", drawing.forest_size(len(shown)))
-    drawing.forest(ax, shown.feature, shown.weight, shown.weight - errors, shown.weight + errors)
-    ax.tick_params(axis="y", labelsize="small")
+    interval = shown.weight - errors, shown.weight + errors
+    drawing.forest(ax, shown.feature, shown.weight, *interval, label)
+    if "influence" in shown and count:
+        (column,) = columns_of(shown[["influence"]])
+        drawing.right_column(ax, "Influence on the score", column.cells)
     return ax
 
 
@@ -146,20 +155,23 @@ def ablation(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def shares(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Each family's fair share, from `shapley`."""
+    """Each family's Shapley share, from `shapley`."""
     return _elo_forest(result.shares if isinstance(result, Shares) else result, ax, ascending=False)
 
 
 def _elo_forest(table: pd.DataFrame, ax: Axes | None, ascending: bool) -> Axes:
-    shown = table.loc[table.elo.abs().nlargest(MOST_ROWS).index]
+    ax, count = drawing.forest_axes(ax, len(table))
+    shown = table.loc[table.elo.abs().nlargest(count).index]
     shown = shown.sort_values("elo", ascending=ascending)
-    label = "Elo, with 95% interval (hollow if it includes zero)"
+    is_shapley = "games_to_fit_each_seed" in getattr(table, "conditions", ())
+    label = "Shapley share in Elo" if is_shapley else "Elo"
     if shown.elo_low.isna().all():
-        label = "Elo, from one seed and so with no interval"
+        label += ", from one seed and so with no interval"
+    else:
+        label += ", with 95% interval (hollow if it includes zero)"
     if len(shown) < len(table):
-        label += f"\nThe {len(shown)} largest of {len(table):,}"
-    ax = axes(ax, label, "", drawing.forest_size(len(shown)))
-    drawing.forest(ax, shown.family, shown.elo, shown.elo_low, shown.elo_high)
+        label += f". The {len(shown)} largest of {len(table):,}"
+    drawing.forest(ax, shown.family, shown.elo, shown.elo_low, shown.elo_high, label)
     drawing.title(ax, table)
     return ax
 
@@ -168,16 +180,21 @@ def interactions(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Which pairs of families overlap and which need each other, from `shapley`."""
     table = result.interactions if isinstance(result, Shares) else result
     names = table.conditions["families"]
+    if len(names) < 2:
+        raise InputError("interactions need two or more families")
     pairs = table.set_index("family")
-    matrix, is_doubtful = pd.DataFrame(np.nan, names, names), np.zeros((len(names),) * 2, bool)
-    for row, column in zip(*np.triu_indices(len(names), 1), strict=True):
-        pair = pairs.loc[f"{names[row]}{PAIR_JOINER}{names[column]}"]
-        matrix.iloc[column, row] = pair.elo
-        is_doubtful[column, row] = pair.elo_low <= 0 <= pair.elo_high
-    ax = axes(ax, "Gray where the 95% interval includes zero", "", drawing.HEAT_MAP_SIZE)
+    matrix = pd.DataFrame(np.nan, names[1:], names[:-1])
+    is_doubtful = np.zeros(matrix.shape, bool)
+    for row, column in zip(*np.tril_indices(len(matrix)), strict=True):
+        pair = pairs.loc[f"{names[column]}{PAIR_JOINER}{names[row + 1]}"]
+        matrix.iloc[row, column] = pair.elo
+        is_doubtful[row, column] = pair.elo_low <= 0 <= pair.elo_high
+    ax = axes(ax, "", "", _SQUARE)
     largest = max(table.elo.abs(), default=1.0) or 1.0
-    meaning = "Elo: overlap (below 0), or need each other"
-    drawing.heat_map(ax, matrix, (-largest, largest), "{:+z.0f}", meaning, is_doubtful)
+    meaning = "Elo: below 0 they overlap, above 0 they need each other"
+    if is_doubtful.any():
+        meaning += ". Uncolored: the 95% interval includes 0"
+    drawing.heat_map(ax, matrix, (-largest, largest), "{:z.0f}".format, meaning, is_doubtful)
     drawing.title(ax, table)
     return ax
 
@@ -188,9 +205,14 @@ def size_curve(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     table = table.sort_values("size")
     ax.axhline(0, color=GRAY, linewidth=1)
     arms = table.elo - table.elo_low, table.elo_high - table.elo
-    ax.errorbar(table["size"], table.elo, np.abs(arms), fmt="o-", color=COLORS[0], capsize=4)
+    ax.errorbar(table["size"], table.elo, np.abs(arms), fmt="none", color=COLORS[0], capsize=3)
+    drawing.line(ax, table["size"], table.elo, **next(drawing.styles()))
     ax.set_xscale("log")
-    ax.set_xticks(table["size"], map(str, table["size"]))
+    # Of sizes so close that their labels would collide, the first is named.
+    ticks, least = [table["size"].min()], (table["size"].max() / table["size"].min()) ** 0.12
+    for size in table["size"]:
+        ticks += [size] if size > least * ticks[-1] else []
+    ax.set_xticks(ticks, map(str, ticks))
     ax.minorticks_off()
     drawing.title(ax, table)
     return ax
@@ -209,18 +231,22 @@ def sweep(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 def cross_table(tournament: Tournament, ax: Axes | None = None) -> Axes:
     """Each row player's percentage of the points against each column player."""
-    ax = axes(ax, "Opponent", "Player", drawing.HEAT_MAP_SIZE)
-    drawing.heat_map(
-        ax, 100 * tournament.cross_table, (0, 100), "{:.0f}", "Row player's points (%)"
-    )
+    ax = axes(ax, "", "", _SQUARE)
+    meaning = "The row player's points against the column player (%)"
+    drawing.heat_map(ax, 100 * tournament.cross_table, (0, 100), "{:.0f}".format, meaning)
     return ax
 
 
 def correlations(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The table of `tuning.correlations`."""
-    ax = axes(ax, "", "", drawing.HEAT_MAP_SIZE)
-    drawing.heat_map(ax, table, (-1, 1), "{:z.1f}", "Correlation")
+    ax = axes(ax, "", "", _SQUARE)
+    drawing.heat_map(ax, table, (-1, 1), _short_correlation, "Pearson's correlation")
+    drawing.title(ax, table)
     return ax
+
+
+def _short_correlation(value: float) -> str:
+    return f"{value:z.1f}".replace("0.", ".")
 
 
 def gap_curve(weights: Weights | Sequence[Weights], ax: Axes | None = None) -> Axes:
