@@ -26,7 +26,7 @@ def at_depth(run, depth):
 
 
 def save(ax, name):
-    ax.figure.savefig(FIGURES / f"{name}.png", dpi=110)
+    ax.figure.savefig(FIGURES / f"{name}.png", dpi=200)
 
 
 def depth_or_knowledge():

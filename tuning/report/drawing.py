@@ -9,6 +9,7 @@ import itertools
 import math
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import matplotlib
@@ -45,10 +46,10 @@ def axes(ax: Axes | None, x: str, y: str, size: tuple[float, float] = (COLUMN, 2
     _keep_inside(ax)
     font, (width, height) = font_size(ax), _room(ax)
     ax.set_xlabel(_wrapped(x, width - 6 * font, font), size=font)
-    ax.set_ylabel(_wrapped(y, height - 7 * font, font), size=font)
+    ax.set_ylabel(_wrapped(y, height - 5 * font, font), size=font)
     ax.tick_params(labelsize=_small(ax))
     for axis in (ax.xaxis, ax.yaxis):
-        axis.get_offset_text().set_size(_small(ax))
+        axis.get_offset_text().set_fontsize(_small(ax))
     ax.set_axisbelow(True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#E8E8E8")
@@ -159,7 +160,9 @@ def heat_map(
 
 def count_ticks(ax: Axes) -> None:
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    ax.xaxis.set_major_locator(MaxNLocator(3 if _is_narrow(ax) else 5, integer=True))
+    ax.xaxis.set_major_locator(
+        MaxNLocator(4 if _is_narrow(ax) else 6, steps=[1, 2, 5], integer=True)
+    )
 
 
 def legend(ax: Axes) -> None:
@@ -167,12 +170,21 @@ def legend(ax: Axes) -> None:
     handles, labels = ax.get_legend_handles_labels()
     if not handles:
         return
-    font, width = _small(ax), _room(ax)[0] - 7 * font_size(ax)
+    font, width = _small(ax), _room(ax)[0] - 6 * font_size(ax)
     labels = [_shortened(label, width - 4 * font, font) for label in labels]
-    columns = max(int(width / (max(_width(label, font) for label in labels) + 4 * font)), 1)
-    spacing = {"columnspacing": 1, "labelspacing": 0.2, "borderaxespad": 0, "borderpad": 0.2}
-    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.01), **spacing}
-    ax.legend(handles, labels, ncols=columns, frameon=False, fontsize=font, **place)
+    columns = max(int(width / (max(_width(label, font) for label in labels) + 3.2 * font)), 1)
+    spacing: dict[str, Any] = {
+        "columnspacing": 0.8,
+        "handletextpad": 0.4,
+        "labelspacing": 0.2,
+        "borderpad": 0.2,
+    }
+    place: dict[str, Any] = {
+        "loc": "lower center",
+        "bbox_to_anchor": (0.5, 1),
+        "borderaxespad": 0.3,
+    }
+    ax.legend(handles, labels, ncols=columns, frameon=False, fontsize=font, **place, **spacing)
 
 
 def title(ax: Axes, table: pd.DataFrame) -> None:
@@ -201,16 +213,16 @@ def _keep_inside(ax: Axes) -> None:
 
 def _room(ax: Axes) -> tuple[float, float]:
     """The width and height of the axes' part of their figure, labels included."""
-    size = ax.figure.bbox.size * 72 / ax.figure.dpi
-    if not (place := ax.get_subplotspec()):
-        return tuple(size * ax.get_position().size)
-    grid = place.get_gridspec()
-    widths, heights = np.array(grid.get_width_ratios()), np.array(grid.get_height_ratios())
-    across, down = (
-        widths[place.colspan].sum() / widths.sum(),
-        heights[place.rowspan].sum() / heights.sum(),
-    )
-    return size[0] * across, size[1] * down
+    share = ax.get_position().width, ax.get_position().height
+    if place := ax.get_subplotspec():
+        grid = place.get_gridspec()
+        widths, heights = np.array(grid.get_width_ratios()), np.array(grid.get_height_ratios())
+        share = (
+            widths[place.colspan].sum() / widths.sum(),
+            heights[place.rowspan].sum() / heights.sum(),
+        )
+    box, points = ax.figure.bbox, 72 / ax.figure.dpi
+    return share[0] * box.width * points, share[1] * box.height * points
 
 
 def _is_narrow(ax: Axes) -> bool:
@@ -229,7 +241,7 @@ def _height_of_rows(ax: Axes) -> float:
 def _across(ax: Axes, text: str) -> dict[str, Any]:
     """For a title or a label. Names can push narrow axes far right, so it then ends with them."""
     font = font_size(ax)
-    width = _room(ax)[0] - 6 * font if _is_narrow(ax) else 0.65 * _room(ax)[0]
+    width = _room(ax)[0] - 5 * font if _is_narrow(ax) else 0.65 * _room(ax)[0]
     place = {"x": 1, "ha": "right"} if _is_narrow(ax) else {}
     return {"text": _wrapped(text, width, font), "size": font, **place}
 
@@ -245,7 +257,8 @@ def _names(names: Iterable[object], width: float, largest: float) -> tuple[list[
 def _name_cells(ax: Axes, table: pd.DataFrame) -> tuple[float, float]:
     """Name a heat map's rows and columns, or some of them. Returns about the size of a cell."""
     width, height = _room(ax)
-    names, font = _names([*table.index, *table.columns], 0.3 * min(width, height), _small(ax))
+    largest = min(_small(ax), height / 3 / max(len(table), 1))
+    names, font = _names([*table.index, *table.columns], 0.3 * min(width, height), largest)
     rows, columns = names[: len(table)], names[len(table) :]
     left, below = (
         max((_width(name, font) for name in names), default=0) for names in (rows, columns)
@@ -261,6 +274,7 @@ def _name_cells(ax: Axes, table: pd.DataFrame) -> tuple[float, float]:
     return cell_width, cell_height
 
 
+@lru_cache(maxsize=1024)
 def _width(text: str, font: float) -> float:
     return text_to_path.get_text_width_height_descent(text, FontProperties(size=font), False)[0]
 
@@ -274,6 +288,12 @@ def _shortened(text: str, width: float, font: float) -> str:
 
 
 def _wrapped(text: str, width: float, font: float) -> str:
-    if (needed := _width(text, font)) <= width:
-        return text
-    return textwrap.fill(text, max(int(len(text) * width / needed), 8))
+    """Lines of about equal length."""
+    lines = []
+    for part in text.split("\n"):
+        fitting = max(int(len(part) * width / (_width(part, font) or 1)), 8)
+        count = len(textwrap.wrap(part, fitting))
+        evenly = range(max(map(len, part.split()), default=1), fitting)
+        length = next((at for at in evenly if len(textwrap.wrap(part, at)) == count), fitting)
+        lines += textwrap.wrap(part, length)
+    return "\n".join(lines)

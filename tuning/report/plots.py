@@ -86,7 +86,15 @@ def _shade_stages(run: Run, ax: Axes) -> None:
             "ha": "right",
             "va": "bottom",
         }
-        ax.text(end, 0.02, plain(name), rotation=90, fontsize="small", color="#555555", **place)
+        ax.text(
+            end,
+            0.02,
+            plain(name),
+            rotation=90,
+            size=0.8 * drawing.font_size(ax),
+            color="#555555",
+            **place,
+        )
 
 
 def _by_label(run: Runs | Mapping[str, Runs]) -> dict[str, list[Run]]:
@@ -124,7 +132,7 @@ def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
     An engine's parameters are drawn across their ranges, and those that moved most are named.
     """
     history, named, meaning = weight_paths(run, top)
-    ax = axes(ax, "Tuning games", meaning, size=(8.5, 3.8))
+    ax = axes(ax, "Tuning games", meaning, size=_SQUARE)
     if run.parameters is not None:
         ax.set_ylim(-3, 103)
     ax.plot(history.index, history.to_numpy(), c=GRAY, linewidth=0.4, alpha=0.35, rasterized=True)
@@ -168,7 +176,7 @@ def _elo_forest(table: pd.DataFrame, ax: Axes | None, ascending: bool) -> Axes:
     if shown.elo_low.isna().all():
         label += ", from one seed and so with no interval"
     else:
-        label += ", with 95% interval (hollow if it includes zero)"
+        label += ", with 95% interval\nHollow if it includes zero"
     if len(shown) < len(table):
         label += f". The {len(shown)} largest of {len(table):,}"
     drawing.forest(ax, shown.family, shown.elo, shown.elo_low, shown.elo_high, label)
@@ -181,7 +189,7 @@ def interactions(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
     table = result.interactions if isinstance(result, Shares) else result
     names = table.conditions["families"]
     if len(names) < 2:
-        raise InputError("interactions need two or more families")
+        return axes(ax, "One family has no interactions", "")
     pairs = table.set_index("family")
     matrix = pd.DataFrame(np.nan, names[1:], names[:-1])
     is_doubtful = np.zeros(matrix.shape, bool)
@@ -191,9 +199,9 @@ def interactions(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
         is_doubtful[row, column] = pair.elo_low <= 0 <= pair.elo_high
     ax = axes(ax, "", "", _SQUARE)
     largest = max(table.elo.abs(), default=1.0) or 1.0
-    meaning = "Elo: below 0 they overlap, above 0 they need each other"
+    meaning = "Elo, negative where they overlap"
     if is_doubtful.any():
-        meaning += ". Uncolored: the 95% interval includes 0"
+        meaning += "\nUncolored if the 95% interval includes zero"
     drawing.heat_map(ax, matrix, (-largest, largest), "{:z.0f}".format, meaning, is_doubtful)
     drawing.title(ax, table)
     return ax
@@ -232,7 +240,7 @@ def sweep(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def cross_table(tournament: Tournament, ax: Axes | None = None) -> Axes:
     """Each row player's percentage of the points against each column player."""
     ax = axes(ax, "", "", _SQUARE)
-    meaning = "The row player's points against the column player (%)"
+    meaning = "Row player's points against the column's (%)"
     drawing.heat_map(ax, 100 * tournament.cross_table, (0, 100), "{:.0f}".format, meaning)
     return ax
 
