@@ -81,6 +81,8 @@ def _shade_stages(run: Run, ax: Axes) -> None:
     spans = stages(run)
     for number, (name, start, end) in enumerate(spans if len(spans) > 1 else ()):
         ax.axvspan(start, end, color=GRAY, alpha=0.15 * (number % 2), linewidth=0)
+        if end - start < 0.045 * spans[-1][2]:  # its name would lie on the one before
+            continue
         place: dict[str, Any] = {
             "transform": ax.get_xaxis_transform(),
             "ha": "right",
