@@ -70,12 +70,12 @@ def test_a_review_steps_by_keys_buttons_and_rows(page):
     for key in 5 * ["ArrowRight"] + ["ArrowLeft"]:
         page.keyboard.press(key)
     expect(pieces).to_have_count(4)
-    expect(comment).to_contain_text("Move 4: o 5 ??, with a chance of 0% (loss in 4). Better: ")
+    expect(comment).to_contain_text("Move 4: o 5 ??, with a chance of 0%, loss in 4. Better: ")
     expect(page.locator(".played")).to_have_attribute("data-square", "25")
     expect(page.locator(".label:visible")).to_have_count(1)
     expect(page.locator(".win")).to_be_hidden()
     page.locator("tbody tr").last.click()
-    expect(comment).to_have_text("Move 7: x 3, with a chance of 100% (win in 1).")
+    expect(comment).to_have_text("Move 7: x 3, with a chance of 100%, win in 1.")
     expect(pieces).to_have_count(7)
 
 

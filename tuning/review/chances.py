@@ -40,7 +40,7 @@ class Chances:
         )
 
     def describe(self, value: Value, seat: int) -> str:
-        return f"{self.of(value, seat):.0%}" + (f" ({value})" if value.outcome else "")
+        return f"{self.of(value, seat):.0%}" + (f", {value}" if value.outcome else "")
 
 
 def fit_chances(player: SearchPlayer, game: Game, seed: int = 0) -> Chances:

@@ -1,6 +1,6 @@
 """Reviews of whole games: a table, a page, and the move that decided each."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from tuning.players.parsing import PlayerLike, game_for, make_player
 from tuning.progress import Progress
 from tuning.review.chances import Chances, fit_chances
 from tuning.review.explain import analysis_limit
-from tuning.review.judging import Judge, JudgedMove
+from tuning.review.judging import Judge, JudgedMove, Value
 from tuning.review.page import review_html
 from tuning.review.solving import Oracle
 from tuning.table import Table, format_table
@@ -49,13 +49,19 @@ class ReviewedGame:
 
     @property
     def verdict(self) -> str:
+        return self.verdict_in(lambda value, seat: str(value))
+
+    def verdict_in(self, words: Callable[[Value, int], str]) -> str:
+        """`words` writes the value of a seat's move."""
         sentences = [describe_result(self.position)] if self.position.is_over else []
         searched = sum(not move.is_exact for move in self.moves)
         if move := self.decisive:
             proof = "by perfect play" if move.is_exact else "as far as the search sees"
+            seat = move.position.turn
             sentences.append(
-                f"Move {move.number} decided the game, {proof}: {'xo'[move.position.turn]} played "
-                f"{move.move} ({move.value}) instead of {move.best} ({move.best_value})."
+                f"Move {move.number} decided the game, {proof}: {'xo'[seat]} played {move.move} "
+                f"({words(move.value, seat)}) instead of {move.best} "
+                f"({words(move.best_value, seat)})."
             )
         elif searched:
             sentences.append("No move was shown to change the outcome.")

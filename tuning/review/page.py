@@ -39,7 +39,7 @@ def _row(game: "ReviewedGame", move: JudgedMove, chances: Chances) -> dict[str, 
         "side": "xo"[position.turn],
         "played": game.marked(move),
         "chance": chance(move.value),
-        "better": f"{move.best}, {chance(move.best_value)}" if has_better else "",
+        "better": f"{move.best} ({chance(move.best_value)})" if has_better else "",
         "square": position.square_of(move.move),
         "better_square": position.square_of(move.best) if has_better else "",
     }

@@ -77,7 +77,7 @@ def curve_chart(runs: Sequence[Run], budget: int = 0) -> Markup:
     spans = []
     if len(runs) > 1:
         series = [
-            Series(run.name, curve.tuning_games, curve.elo)
+            Series(f"{run.study.optimizer}, seed {run.study.seed}", curve.tuning_games, curve.elo)
             for run, curve in zip(runs, curves, strict=True)
         ]
     else:
