@@ -401,13 +401,15 @@ def _conditions_in_words(table: Table) -> str:
     text = f"The table was made by ck-tuning {facts.pop('version', __version__)}"
     for name, word in (("source", "for"), ("game", "in"), ("limit", "at")):
         text += f" {word} {facts.pop(name)}" if name in facts else ""
-    openings, amounts = facts.pop("openings", None), []
+    amounts, others = [], []
     for name, value in facts.items():
-        is_count = isinstance(table.conditions[name], int) and name != "seed"
         noun = name.replace("_", " ")
-        amounts.append(f"{value} {noun}" if is_count else f"{noun} {value}")
+        if isinstance(table.conditions[name], int) and name != "seed":
+            amounts.append(f"{value} {noun}")
+        else:
+            others.append(f"The {noun} {'were' if noun.endswith('s') else 'was'} {value}.")
     text += f", with {' and '.join(amounts)}." if amounts else "."
-    return f"{text} The openings were {openings}." if openings else text
+    return " ".join([text, *others])
 
 
 def _latex_text(text: str) -> str:

@@ -71,8 +71,9 @@ def test_a_report_replaces_a_report(ck):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_document_that_includes_our_table_is_not_ours(suffix):
-    path = tuning.write_table(TABLE, f"table{suffix}")
-    check_results([path], force=False)
+    for table in (TABLE.head(0), TABLE):
+        path = tuning.write_table(table, f"table{suffix}")
+        check_results([path], force=False)
     path.write_text(f"My results\n\n{path.read_text()}")
     with pytest.raises(InputError, match="--force"):
         check_results([path], force=False)

@@ -41,7 +41,7 @@ def test_latex_has_a_label_and_a_caption_in_sentences(table):
     table.caption, table.conditions = "It lacks a family.", table.conditions | {"games": 2000}
     assert (
         rf"\caption{{It lacks a family. A note. The table was made by ck-tuning {__version__} in "
-        r"7x6k4, with seeds 7, 8 and 2,000 games.}\label{tab:removed}"
+        r"7x6k4, with 2,000 games. The seeds were 7, 8.}\label{tab:removed}"
     ) in format_table(table, "latex")
     assert r"\label{tab:my-table}" in write_table(table, "My_table.tex").read_text()
 

@@ -89,7 +89,7 @@ def simplify(
         title = f"Few weights, against all of {opened.name}"
         note = "Elo is logistic, and intervals (95%) are for these very weights."
         chosen = list(named_groups(opened.game_weights, families)) if families else None
-        table = analysis.table(rows, title, [note], games_to_find_each=games, features_from=chosen)
+        table = analysis.table(rows, title, [note], games_to_find_each=games, candidates=chosen)
         table.caption = "Each row compares the best few weights that were found with all of them."
         return table
 

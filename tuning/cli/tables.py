@@ -19,7 +19,7 @@ _CONDITIONS = rf"[^\n]*[Vv]ersion:\s{_VERSION}"
 # Our own files, from their first line on: a paper or a note that only includes one is not ours.
 _WRITTEN = {
     ".txt": rf"(.+\n)+{_CONDITIONS}.*(\n.+)*\n?\Z",
-    ".csv": rf"(?=.*,(game|positions),).*,version\n.*,{_VERSION}",
+    ".csv": rf"(?=.*,(game|positions),).*,version\n(.*,{_VERSION}|\Z)",
     ".md": rf"\*\*.*\*\*\n\n(\|.*\n)+\n{_CONDITIONS}",
     ".tex": r"(?s)% Needs \\usepackage\{booktabs(?!.*\{document\}).*\\end\{(long)?table\}\n\Z",
     # The default plots of 0.1.0 are known by their size alone: 1280 by 760 pixels.
