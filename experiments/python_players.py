@@ -7,7 +7,7 @@ import numpy as np
 
 import tuning
 
-CALL_SECONDS, PAIRS, ROUNDS = 50e-6, 250, 3
+CALL_SECONDS, PAIRS, ROUNDS = 50e-6, 200, 3
 
 
 def evaluate(board: np.ndarray, salt: int = 0) -> int:

@@ -19,7 +19,7 @@ from support import random_game
 
 import tuning
 from ck_engine import Game, InputError, Limit, Position
-from tuning.players import heuristic, make_player
+from tuning.players import hangs, make_player
 from tuning.study.prepare import prepare
 
 CONNECT4 = Game.parse("connect4")
@@ -93,6 +93,13 @@ def test_a_win_counts_for_more_than_infinity():
     assert str(reply_of(player, Position(CONNECT4, "12121")).move) == "1"
 
 
+def test_a_search_without_end_answers_when_it_is_stopped():
+    stop = threading.Event()
+    player = tuning.Heuristic(lambda board: stop.set() or 0, depth=40)
+    with make_player(player, CONNECT4, Limit()).start(CONNECT4, 0) as mover:
+        assert mover(Position(CONNECT4), None, stop).nodes == 1
+
+
 def test_limits_and_values_in_a_player_string():
     Path("mine.py").write_text(SOURCE)
     start = Position(CONNECT4)
@@ -129,6 +136,7 @@ def test_bad_player_strings(ck, text, cause):
         ("return 1 / 0", "line 3: ZeroDivisionError"),
         ("raise SystemExit", "line 3: SystemExit"),
         ("while True: pass", "line 3: evaluate did not return within 0.2 s"),
+        ("__import__('time').sleep(2)", "line 3: evaluate did not return within 0.2 s"),
         ("return float('nan')", "line 1: evaluate returned NaN"),
         ("return board", "line 1: evaluate returned an array of shape (6, 7)"),
         ("return '1'", "line 1: evaluate returned '1'"),
@@ -136,7 +144,7 @@ def test_bad_player_strings(ck, text, cause):
     ],
 )
 def test_a_fault_is_one_line(ck, monkeypatch, body, line):
-    monkeypatch.setattr(heuristic, "HANG_SECONDS", 0.2 if "while" in body else 20)
+    monkeypatch.setattr(hangs, "HANG_SECONDS", 0.2 if "within" in line else 20)
     Path("mine.py").write_text(f"def evaluate(board):\n    pass\n    {body}\n")
     assert f"mine.py, {line}" in ck.refuses("match", MINE, "random", "--workers", 1, "--pairs", 2)
 

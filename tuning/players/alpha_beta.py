@@ -1,6 +1,7 @@
 """A plain alpha-beta search in Python, for any game, around a function that scores boards."""
 
 import math
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -60,8 +61,9 @@ class AlphaBeta:
     def reply(self) -> Reply:
         return Reply(self._move(self._best), self._nodes, self._depth)
 
-    def run(self, limit: Limit) -> None:
+    def run(self, limit: Limit, stop: threading.Event) -> None:
         """The first depth is finished whatever the limit, so that no win in one is missed."""
+        self._is_stopped = stop.is_set
         started, placings = time.monotonic(), list(self._placings(self._masks, OWN))
         with suppress(_LimitReached):
             for depth in range(1, min(limit.depth or self._empty, self._empty) + 1):
@@ -89,7 +91,11 @@ class AlphaBeta:
         beta: float,
     ) -> float:
         """The searcher's score after `placing`. Outside `alpha` to `beta` it is only a bound."""
-        if self._nodes >= self._most_nodes or time.monotonic() > self._deadline:
+        if (
+            self._nodes >= self._most_nodes
+            or time.monotonic() > self._deadline
+            or self._is_stopped()
+        ):
             raise _LimitReached
         self._nodes += 1
         (square, piece), (own, other, neutral) = placing, masks

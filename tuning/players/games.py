@@ -13,6 +13,8 @@ from ck_engine.game import decode_move, encode_move, replay
 from ck_engine.players import Mover, Player
 from tuning.players.engines import Engines
 from tuning.players.function import FunctionPlayer
+from tuning.players.hangs import watch
+from tuning.players.heuristic import HeuristicPlayer
 from tuning.players.outside import EngineSeat, OutsidePlayer
 from tuning.players.referee import TIME, ForfeitError, Refereed, referee
 
@@ -40,11 +42,17 @@ def play_game(
     opening: Position, players: Sequence[Player], seed: int, engines: Engines, stop: threading.Event
 ) -> Refereed:
     """Play `opening` out, or until `stop` is set. `players` are in the order of their seats."""
-    with (
-        _seat(players[0], opening.game, seed, engines) as first,
-        _seat(players[1], opening.game, seed, engines) as second,
-    ):
-        return referee(opening, (first, second), stop)
+
+    def play() -> Refereed:
+        with (
+            _seat(players[0], opening.game, seed, engines) as first,
+            _seat(players[1], opening.game, seed, engines) as second,
+        ):
+            return referee(opening, (first, second), stop)
+
+    if any(isinstance(player, HeuristicPlayer) for player in players):
+        return watch(play, stop) or Refereed(opening, None, None, [])
+    return play()
 
 
 @contextmanager

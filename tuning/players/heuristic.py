@@ -2,10 +2,8 @@
 
 import ast
 import inspect
-import math
 import os
 import re
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,17 +12,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from ck_engine import Game, InputError, Limit, Position
-from ck_engine.background import in_background, wait
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import Mover, Player, Reply, parse_limit
+from tuning.players import hangs
 from tuning.players.alpha_beta import AlphaBeta, Board, board_of
 from tuning.players.callables import identity_of
-from tuning.players.function import interrupt
 from tuning.players.portable import Portable
 from tuning.players.user_code import (
     definition_of,
@@ -37,7 +35,6 @@ from tuning.players.user_code import (
 
 HEURISTIC_FORM = re.compile(r"\s*heuristic\s*:(.*?)(?:@([^@/\\]*))?", re.IGNORECASE | re.DOTALL)
 USUAL_LIMIT = Limit(depth=2)
-HANG_SECONDS = 20.0
 _SUPPLIED = ("board", "position", "seat")
 _OWN_KEYS = ("depth", "nodes", "time", "name")
 _TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
@@ -95,7 +92,7 @@ class HeuristicPlayer(Player):
         def move(position: Position, seconds: float | None, stop: threading.Event) -> Reply:
             evaluate = partial(scorer.score, position.turn)
             search = AlphaBeta(position, evaluate, "position" in scorer.named)
-            scorer.watch(lambda: search.run(self._limit_within(seconds)), stop)
+            hangs.watch(lambda: search.run(self._limit_within(seconds), stop), stop)
             return search.reply
 
         yield move
@@ -104,7 +101,7 @@ class HeuristicPlayer(Player):
         """For the side to move, without a search."""
         scorer = _Scorer(self)
         calls = ((one.turn, board_of(one, one.turn), one) for one in positions)
-        return scorer.watch(lambda: [scorer.score(*call) for call in calls], threading.Event())
+        return hangs.watch(lambda: [scorer.score(*call) for call in calls], threading.Event()) or []
 
     def with_values(self, values: Mapping[str, Value]) -> "HeuristicPlayer":
         parameters = _parameters(self.code.function)
@@ -181,20 +178,20 @@ class _Scorer:
         names = [parameter.name for parameter in _parameters(self._function)] or ["board"]
         self._board_first = names[0] not in ("position", "seat")
         self.named = [name for name in names[self._board_first :] if name in _SUPPLIED]
-        self._called_at, self._thread = math.inf, 0
 
     def score(self, seat: int, board: Board, position: Position | None) -> float:
         arguments: Mapping[str, Any] = self._values
         if self.named:
             supplied = {"board": board, "position": position, "seat": seat}
             arguments = {**arguments, **{name: supplied[name] for name in self.named}}
-        self._called_at = time.monotonic()
+        thread = hangs.current()
+        thread.call = time.monotonic(), self._hung
         try:
             answer = self._function(*(board,) * self._board_first, **arguments)
         except (Exception, SystemExit) as error:
             raise self._fault(failure(error, self._file, self._line)) from None
         finally:
-            self._called_at = math.inf
+            thread.call = None
         number = answer if isinstance(answer, float) else _as_number(answer)
         if number is None or number != number:
             shape = getattr(answer, "shape", None) if number is None else None
@@ -204,27 +201,9 @@ class _Scorer:
             raise self._fault(f"{where}: {self._name} returned {shown}, not one number")
         return float(number)
 
-    def watch(self, work: Callable[[], Any], stop: threading.Event) -> Any:
-        """The result of `work`, or None at `stop`. A thread does it, in case a call hangs."""
-
-        def noted() -> Any:
-            self._thread = threading.get_ident()
-            return work()
-
-        done = in_background(noted)
-        try:
-            return done.result() if wait([done], stop=stop, tick=self._check) else None
-        finally:
-            while not (self._thread or done.done()):  # it is just starting
-                time.sleep(0)
-            if not done.done():
-                interrupt(self._thread)
-            self._thread = 0
-
-    def _check(self) -> None:
-        if time.monotonic() > self._called_at + HANG_SECONDS:
-            where = running_at(sys._current_frames().get(self._thread), self._file, self._line)
-            raise self._fault(f"{where}: {self._name} did not return within {HANG_SECONDS:g} s")
+    def _hung(self, frame: FrameType | None) -> InputError:
+        where, seconds = running_at(frame, self._file, self._line), hangs.HANG_SECONDS
+        return self._fault(f"{where}: {self._name} did not return within {seconds:g} s")
 
     @property
     def _name(self) -> str:
