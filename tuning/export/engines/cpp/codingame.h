@@ -2,6 +2,9 @@
 
 const Game CODINGAME = {9, 7, 4, true, false};
 
+// Of 1000 and 100 milliseconds. One late answer loses, and a busy machine can add 30 to a turn.
+const double FIRST_TURN_TIME = 700, TURN_TIME = 60;
+
 // The rest of a turn, after its index. After a steal the ids no longer tell who moved first, so our
 // seat comes from the counts of pieces.
 inline Position readTurn(char ownId) {
@@ -107,7 +110,7 @@ inline int serveCodinGame(Engine& engine, const std::string& ids) {
     std::string index;
     for (bool isFirstTurn = true; readMessage(index); isFirstTurn = false) {
         double asked = milliseconds();
-        double allowed = thinkingTime(isFirstTurn ? 1000 : 100, isFirstTurn);
+        double allowed = isFirstTurn ? FIRST_TURN_TIME : TURN_TIME;
         Position position = readTurn(char('0' + ownId));
         int pieces = countPieces(position);
         Result result;
