@@ -38,6 +38,12 @@ def elo(player, opponent):
     return tuning.play_match(player, opponent, pairs=1000, seed=99, progress=False).elo
 
 
+def own_result(run):
+    """Before the study's check, which keeps the start after a loss. `auto` has its own check."""
+    dropped = None if run.study.optimizer == "auto" else run.candidate
+    return as_function(dropped or run.parameters)
+
+
 def engine():
     """2,000 games from bad values and from the best known. Elo is against the best known."""
     best = as_function(VALUES)
@@ -48,13 +54,13 @@ def engine():
             [tuning.tune(engine_study(start, seed=it, **settings), progress=False) for it in SEEDS]
             for start in (BAD, VALUES)
         )
-        after = mean(elo(run, best) for run in from_bad)
+        after = mean(elo(own_result(run), best) for run in from_bad)
         yield {
             "optimizer": optimizer,
             "bad start": round(-lost),
             "tuned": round(after),
             "won back": f"{1 + after / lost:.0%}",
-            "best, tuned": round(mean(elo(run, best) for run in from_best)),
+            "best, tuned": round(mean(elo(own_result(run), best) for run in from_best)),
             "gains claimed": sum(run.gain_confirmed for run in from_best),
         }
 

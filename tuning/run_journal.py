@@ -34,6 +34,7 @@ _TUPLES = "tuple_weights"
 _KEYS: dict[str, dict[str, Any]] = {
     "study": {"format": int, "study": dict, "identity": dict, "start": dict, "names": list},
     "trial": {"players": dict},
+    "plan": {"stages": list, "minutes": int | float, "confirmation_games": int},
     "budget": {"budget": int},
     "step": {"stage": str, "games": int, "seconds": int | float, "outcomes": list},
     "tuned": {"games": int, "weights": dict},

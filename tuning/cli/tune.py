@@ -1,11 +1,13 @@
 """Commands that run studies."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import tuning
+from ck_engine.errors import InputError
 from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import ARENA, GAME_HELP, LIMIT, Json, Openings, count_option, show, takes
 from tuning.cli.tables import (
@@ -37,7 +39,24 @@ Heuristic = Annotated[
         help="Tune the keyword defaults of a function that scores boards, by default at depth 2.",
     ),
 ]
-STUDY = {"game": (Games, None), "heuristic": (Heuristic, None), **LIMIT}
+Start = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PLAYER",
+        help="A built-in, weights file or run. Default: winpaths, or champion with --minutes.",
+    ),
+]
+Families = Annotated[
+    list[str] | None,
+    typer.Option("--family", metavar="NAME", help="Tune only this. Repeatable. Default: all."),
+]
+STUDY = {
+    "game": (Games, None),
+    "start": (Start, None),
+    "families": (Families, None),
+    "heuristic": (Heuristic, None),
+    **LIMIT,
+}
 
 
 @takes(STUDY, ARENA)
@@ -51,6 +70,14 @@ def tune(
         int | None,
         count_option(
             "games", "The budget of tuning games. With --out, a larger one extends a run."
+        ),
+    ] = None,
+    minutes: Annotated[
+        float | None,
+        typer.Option(
+            metavar="M",
+            help="In place of --games: make the strongest player that this time allows. More "
+            "minutes extend a run.",
         ),
     ] = None,
     out: Annotated[
@@ -68,14 +95,24 @@ def tune(
     """
     from tuning.study.settings import from_file, optimizer_keys
 
+    if games is not None and minutes is not None:
+        raise InputError("give either --games or --minutes")
     study = _study(
-        study_file, options, **optimizer_keys(optimizer), games=games, seed=seed, openings=openings
+        study_file,
+        options,
+        **optimizer_keys(optimizer),
+        games=games,
+        minutes=minutes,
+        seed=seed,
+        openings=openings,
     )
     with from_file(study_file):
         run = tuning.tune(study, out, **options)
     confirmations = {label: match.to_dict() for label, match in run.confirmations.items()}
     report = run.path / "report.html"
+    next_command = _next_command(run)
     document = {
+        "next": next_command,
         "run": str(run.path),
         "report": str(report),
         "games": run.games,
@@ -92,7 +129,7 @@ def tune(
     else:
         document["parameters"] = run.parameters
         result = f"Values:  {run.journal.result_path}"
-    show(as_json, document, f"{run}\n{result}\nReport:  {report}")
+    show(as_json, document, f"{run}\n{result}\nReport:  {report}\nNext:    {next_command}")
 
 
 @takes(STUDY, ARENA)
@@ -164,6 +201,24 @@ def race(
         "plot": plot and str(plot),
     }
     show(as_json, document, text)
+
+
+def _next_command(run: "tuning.Run") -> str:
+    folder, study = str(run.path), run.study
+    again = ["ck", "tune", str(run.path / "study.toml"), "--out", folder]
+    if not study.confirmation_games:
+        words = ["ck", "match", folder, "champion"]
+    elif run.gain_confirmed and run.parameters is None:
+        words = ["ck", "export", folder, "--out", "entry.cpp"]
+    elif run.gain_confirmed and study.heuristic:
+        words = ["ck", "export", folder, "--out", "tuned.py"]
+    elif run.gain_confirmed:
+        words = ["ck", "match", folder, "winpaths"]
+    elif study.stages:
+        words = [*again, "--minutes", f"{max(4 * run.journal.last('plan')['minutes'], 3):g}"]
+    else:
+        words = [*again, "--games", str(4 * study.games)]
+    return shlex.join(words)
 
 
 def _study(path: Path | None, options: dict[str, Any], **flags: Any) -> "tuning.Study":

@@ -5,7 +5,10 @@ from its settings and the answers alone, since a study resumes by running it aga
 """
 
 import importlib
+from collections.abc import Callable, Mapping
+from functools import partial
 from types import ModuleType
+from typing import Any
 
 # By module. A library can take a second to import, so only the chosen one is loaded.
 OPTIMIZERS = {
@@ -20,6 +23,11 @@ OPTIMIZERS = {
 TRAINERS = ("regression", "td")
 FIT_DATA = ("regression", "auto")
 LEARN_TUPLES = ("td",)  # and since tuples belong to one board, these take only one game
+
+
+def optimizer_with(name: object, settings: Mapping[str, Any]) -> Callable[..., object]:
+    module = optimizer_module(name)
+    return partial(module.optimize, settings=module.Settings(**settings))
 
 
 def optimizer_module(name: object) -> ModuleType:

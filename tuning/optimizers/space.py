@@ -132,6 +132,11 @@ class Space(Tunable[Weights]):
         moved.origin = origin
         return moved
 
+    def at_limit(self, limit: Limit) -> "Space":
+        moved = copy.copy(self)
+        moved.limit = limit
+        return moved
+
     def toward(self, values: Weights, share: float) -> Weights:
         origin = self.origin.array
         return self.origin.with_array(origin + share * (values.array - origin))

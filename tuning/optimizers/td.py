@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from ck_engine import Limit, Weights
+from ck_engine import Game, Limit, Weights
 from ck_engine.evaluation import Floats, base_of, tuple_terms, tuples_of
 from ck_engine.game import cells_after
 from ck_engine.search import (
@@ -100,7 +100,7 @@ def returns(played: SelfPlayed, temperature: float, trace: float) -> Floats:
 
 def optimize(objective: Objective, settings: Settings) -> None:
     learner = _Learner(objective, settings)
-    batch = _JOBS * (128 if objective.games[0].gravity else 16)  # the latter cost far more
+    batch = batch_games(objective.games[0])
     if objective.snapshot:
         learner.restore(objective.snapshot)
     else:
@@ -109,6 +109,10 @@ def optimize(objective: Objective, settings: Settings) -> None:
     while objective.played < objective.budget:
         learner.learn(min(batch, objective.budget - objective.played))
         objective.keep(learner.snapshot)
+
+
+def batch_games(game: Game) -> int:
+    return _JOBS * (128 if game.gravity else 16)  # the latter cost far more
 
 
 class _Learner:

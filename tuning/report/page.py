@@ -76,6 +76,7 @@ class LivePage:
 
     def write(self, run: Run) -> None:
         self._folder = run.path
+        self._budget = run.study.games if run.study.stages else self._budget
         page = _render(run, _progress(run, self._budget), self._budget, is_live=True)
         # Windows cannot replace a file while a browser reads it. The next write will do.
         with suppress(PermissionError):

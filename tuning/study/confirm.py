@@ -72,7 +72,8 @@ class Confirmation:
             return
         label = BASELINE if self._has_weights else FROM_START
         opponent = self._built_in(BASELINE, game) if self._has_weights else self._start
-        openings = self._selection.first(min(max(plan.budget // 150, 20), 1000))
+        pairs = plan.confirmation_pairs // 20 if plan.stages else plan.budget // 150
+        openings = self._selection.first(min(max(pairs, 20), 1000))
         batch = Batch(game, self._named("checkpoint", values), opponent, openings, plan.seed)
         with self._arena.bar.uncounted():
             measure(batch, self._arena, self._journal, CHECKPOINT, label)
@@ -83,7 +84,8 @@ class Confirmation:
         values, before = journal.latest, journal.checked
         if journal.last("check", "done").get("games") == journal.games or are_equal(values, before):
             return
-        most = max(round(_CHECK_SHARE * plan.budget / 2), plan.confirmation_pairs // 2)
+        share = 0 if plan.stages else _CHECK_SHARE  # their games are far cheaper than a check's
+        most = max(round(share * plan.budget / 2), plan.confirmation_pairs // 2)
         most = min(max(most, _FEWEST_CHECK_PAIRS), _MOST_CHECK_PAIRS)
         objective = Objective(
             plan.tunable,
@@ -102,7 +104,10 @@ class Confirmation:
                 first = len(objective.book(SELECTION)[0]) * len(plan.games) * _MOST_CHECK_PAIRS
                 margin += objective.check(values, before, pairs, first - objective.remaining // 2)
         figures = {"score": 0.5 + margin / (2 * objective.played), "check_games": objective.played}
-        journal.append("check", games=journal.games, kept=margin >= 0, **figures)
+        # Stages start from the best weights there are, so a lead that could be luck is too little.
+        is_first = plan.stages and are_equal(before, journal.origin)
+        is_kept = margin >= (math.sqrt(objective.played) if is_first else 0)
+        journal.append("check", games=journal.games, kept=is_kept, **figures)
 
     def confirm(self) -> None:
         """Play the result on held-out openings, unless it is just the start."""
@@ -134,7 +139,7 @@ class Confirmation:
         pairs, opponents = self._plan.confirmation_pairs, self._plan.fixed_opponents
         start = self._start
         if self._has_weights:
-            baseline, deeper = self._built_in(BASELINE, game), _deeper(self._plan.limit)
+            baseline, limit = self._built_in(BASELINE, game), deeper(self._plan.limit)
             if baseline.identity == start.identity:
                 yield FROM_START, tuned, baseline, pairs
             else:
@@ -142,8 +147,8 @@ class Confirmation:
                 yield FROM_START, tuned, start, pairs
             yield (
                 "deeper",
-                replace(tuned, limit=deeper),
-                replace(baseline, limit=deeper),
+                replace(tuned, limit=limit),
+                replace(baseline, limit=limit),
                 pairs // 5,
             )
             met = [player.identity for player in (start, *opponents)]
@@ -172,7 +177,7 @@ def _against(batch: Batch) -> str:
     return f"at {a.limit} against {b}" if a.limit else f"against {b}"
 
 
-def _deeper(limit: Limit) -> Limit:
+def deeper(limit: Limit) -> Limit:
     if limit.depth:
         return replace(limit, depth=min(limit.depth + 2, MAX_DEPTH))
     return Limit(nodes=limit.nodes and 4 * limit.nodes, time=limit.time and 4 * limit.time)

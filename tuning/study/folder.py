@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from ck_engine import InputError, Weights, __version__
 from ck_engine.evaluation import base_names, to_document
 from ck_engine.text import checksum, write_text
@@ -21,7 +23,7 @@ from tuning.run_journal import (
     exact,
 )
 from tuning.study.plan import MIN_GAMES, Plan
-from tuning.study.run import Run
+from tuning.study.run import Run, as_planned
 
 STUDY_NAME, START_NAME, CANDIDATE_NAME = "study.toml", "start.json", "candidate.json"
 REPORT_NAME, OPTUNA_LOG_NAME = "report.html", "optuna.log"
@@ -55,9 +57,14 @@ def begin(plan: Plan, journal: RunJournal) -> None:
         journal.append("study", format=migrate.RUN_FORMAT, **about, **fields)
     if isinstance(start, Weights):
         start.save(journal.folder / START_NAME)
-    write_text(journal.folder / STUDY_NAME, plan.study_file)
+    write_study(plan, journal)
     if not journal.result_path.exists():
         write_result(plan, journal)
+
+
+def write_study(plan: Plan, journal: RunJournal) -> None:
+    """Minutes are written as the stages that they came to, so that the file repeats the run."""
+    write_text(journal.folder / STUDY_NAME, tomli_w.dumps(as_planned(plan.study_file, journal)))
 
 
 def write_result(plan: Plan, journal: RunJournal) -> None:
@@ -101,7 +108,7 @@ def _write_values(plan: Plan, path: Path, values: Values, source: dict[str, Any]
 def _default_folder(plan: Plan) -> Path:
     """Named by the study's content, so that the same command resumes and another never collides."""
     code = [plan.own_optimizer] if plan.own_optimizer else []
-    content = json.dumps([plan.identity, plan.budget, *code], sort_keys=True)
+    content = json.dumps([plan.identity, plan.stages or plan.budget, *code], sort_keys=True)
     stem = f"{plan.games[0]}-{plan.optimizer_name}"
     folder = Path("runs", f"{stem}-{checksum(content.encode())[:6]}")
     # Runs of earlier releases were named by other descriptions of their players.
@@ -121,6 +128,8 @@ def _check_same(plan: Plan, journal: RunJournal) -> None:
         # What feature files define is under "custom families", also when it comes as data.
         if old.get(key) != new.get(key) and key != "feature files":
             change = f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
+            if "planned" in (old.get(key), new.get(key)):
+                raise journal.differs("only one of the two is planned in minutes or stages")
             is_shown = key not in _UNSHOWN and " " not in key
             raise journal.differs(change if is_shown else f"its {key} changed")
     # Until it has a result, a user's optimizer may be mended, if it asks the same questions.
@@ -137,6 +146,11 @@ def _check_same(plan: Plan, journal: RunJournal) -> None:
                 f"{journal.folder} was made with another release's features; to tune it further, "
                 "name it as the start of a new study"
             )
+    if plan.stages or plan.minutes:
+        stages = journal.last("plan").get("stages", [])
+        if plan.stages and json.loads(json.dumps(plan.stages[: len(stages)])) != stages:
+            raise journal.differs("its stages changed, and only new ones may follow them")
+        return
     budget = journal.last("budget").get("budget", 0)
     if plan.budget < budget or budget < plan.budget < budget + MIN_GAMES:
         raise InputError(

@@ -4,19 +4,24 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from threadpoolctl import threadpool_limits
 
-from ck_engine import InputError
+from ck_engine import InputError, Limit
 from tuning.arena.arena import Arena
+from tuning.optimizers import optimizer_with
+from tuning.optimizers.space import Space
 from tuning.run_journal import RunJournal, exact
 from tuning.study import folder
 from tuning.study.confirm import Confirmation
 from tuning.study.optuna_log import OptunaLog
 from tuning.study.plan import Plan
 from tuning.study.resuming import Diverged, Resuming
+from tuning.study.schedule import Schedule
 from tuning.study.trial import check_players, try_players
 from tuning.study.watching import Halted
 
@@ -39,15 +44,24 @@ def run_plan(
     with threadpool_limits(1):
         with arena.progress("Preparing") as bar:
             journal = bar.wait_for(lambda: folder.opened(plan, out))
-            confirmation = bar.wait_for(lambda: Confirmation(plan, arena, journal))
             bar.wait_for(lambda: check_players(plan, journal))
+            schedule = Schedule(plan, arena, journal)
+            plan = schedule.plan
+            confirmation = bar.wait_for(lambda: Confirmation(plan, arena, journal))
         with suppress(Halted), _writing(plan, journal, watch) as files:
+            schedule.store()
+            spend = partial(_spend, arena, journal, files, confirmation)
             if _next_budget(plan, journal):
                 try_players(plan, arena, journal)
             with arena.progress("Tuning", plan.budget):
                 arena.skip(journal.games)
-                while budget := _next_budget(plan, journal):
-                    _spend(plan, budget, arena, journal, files, confirmation)
+                for number in range(len(journal.of_kind("tuned")), len(plan.stages)):
+                    confirmation.check()  # of the stage before
+                    stage, pace = _of_stage(plan, number), partial(schedule.pace, number)
+                    while len(journal.of_kind("tuned")) == number:
+                        spend(stage, schedule.budget(number + 1), pace)
+                while not plan.stages and (budget := _next_budget(plan, journal)):
+                    spend(plan, budget)
             files.update()
             if confirm:
                 confirmation.check()
@@ -79,17 +93,28 @@ class _Files:
             self._watch(self._journal)
 
 
+def _of_stage(plan: Plan, number: int) -> Plan:
+    settings = dict(plan.stages[number])
+    name, _ = settings.pop("optimizer"), settings.pop("games")
+    tunable = plan.tunable
+    if depth := settings.pop("depth", None):
+        tunable = cast(Space, tunable).at_limit(Limit(depth=depth))
+    optimizer = optimizer_with(name, settings)
+    return replace(plan, tunable=tunable, optimizer_name=name, optimizer=optimizer)
+
+
 def _spend(
-    plan: Plan,
-    budget: int,
     arena: Arena,
     journal: RunJournal,
     files: _Files,
     confirmation: Confirmation,
+    plan: Plan,
+    budget: int,
+    pace: Callable[[int], int] | None = None,
 ) -> None:
     if journal.last("budget", "tuned").get("event") != "budget":
         journal.append("budget", budget=budget)
-    objective = Resuming(plan, arena, journal, files.update, confirmation.checkpoint)
+    objective = Resuming(plan, arena, journal, files.update, confirmation.checkpoint, budget, pace)
     try:
         with objective.stage(plan.optimizer_name):
             plan.optimizer(objective)

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import time
+import tomllib
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -15,7 +17,7 @@ from ck_engine.text import checksum, read_text
 from tuning import migrate
 from tuning.data.reading import MAX_MEGABYTES
 from tuning.data.sample import Sample, read_sample
-from tuning.optimizers import LEARN_TUPLES, OPTIMIZERS, optimizer_module
+from tuning.optimizers import LEARN_TUPLES, OPTIMIZERS, optimizer_with
 from tuning.optimizers.objective import Objective
 from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
@@ -39,7 +41,10 @@ log = logging.getLogger(__name__)
 
 def prepare(study: Study, out: Path | None = None) -> Plan:
     """For weights, this plays some quick games. A run in `out` keeps to the families it had."""
-    study = study.resolved(Path())
+    started, study = time.monotonic(), study.resolved(Path())
+    if study.minutes:
+        given = "champion" if study.start is None else study.start
+        study = study.replace(start=given, families=study.families or (ALL, TUPLES))
     if isinstance(study.parameters, str):
         study = study.replace(parameters=read_spsa_list(Path(study.parameters)))
     if (
@@ -80,7 +85,7 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         start, tunable = _weights_to_tune(study, games, identity)
         if isinstance(study.start, Weights):
             settings["start"] = migrate.FROM_PYTHON
-    if not (tunable.size or study.optimizer in LEARN_TUPLES):
+    if not (tunable.size or _learns_tuples(study)):
         raise InputError(
             f"everything that {study.optimizer_name} can move is frozen: nothing to tune"
         )
@@ -98,6 +103,9 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         games=games,
         limit=limit,
         budget=study.games,
+        stages=study.stages,
+        minutes=study.minutes,
+        started=started,
         seed=study.seed,
         opponents=opponents,
         openings=study.openings,
@@ -106,7 +114,7 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         players=players,
         identity=json.loads(json.dumps(identity)),
         settings=settings,
-        study_file=portable_toml(study),
+        study_file=tomllib.loads(portable_toml(study)),
     )
 
 
@@ -122,8 +130,7 @@ def portable_toml(study: Study) -> str:
 
 def _optimizer(study: Study) -> tuple[Callable[[Objective], object], str | None]:
     """The optimizer with its settings, and the identity of its code if it is the user's."""
-    module = optimizer_module(study.optimizer)
-    optimize = partial(module.optimize, settings=module.Settings(**study.settings))
+    optimize = optimizer_with(study.optimizer, study.settings)
     if isinstance(study.optimizer, str) and study.optimizer in OPTIMIZERS:
         return optimize, None
     with located("optimizer"):
@@ -137,6 +144,8 @@ def _identity(study: Study, players: dict[str, Player]) -> dict[str, Any]:
     identity = study.to_dict()
     for key in ("games", "start", "feature_files", "engine_dir", "patience"):
         identity.pop(key, None)
+    if study.minutes or study.stages:  # the journal's own plan says what may follow
+        identity |= dict.fromkeys(("minutes", "stages", "confirmation_games"), "planned")
     if ":" in identity["optimizer"]:  # wherever its file is
         identity["optimizer"] = FROM_PYTHON + study.optimizer_name
     for place, player in players.items():
@@ -216,16 +225,21 @@ def _custom_families(study: Study, games: tuple[Game, ...]) -> tuple[list[Family
     return [table for table in tables if table.game in games], sources
 
 
+def _learns_tuples(study: Study) -> bool:
+    return any(optimizer in LEARN_TUPLES for optimizer in study.optimizers)
+
+
 def _with_tuples(study: Study, start: Weights) -> Weights:
     """A study has the tuples that it asks for, or else those of its start."""
-    shapes = study.settings.get("tuple_shapes")
+    asked = (settings.get("tuple_shapes") for settings in (study.settings, *study.stages))
+    shapes = next(filter(None, asked), None)
     is_custom = any(table.name == TUPLES for table in start.custom)
     is_named = TUPLES in map(family_of, study.families or ()) and not is_custom
     if shapes and not is_named:
         raise InputError(f'tuple_shapes: needs families = ["{ALL}", "{TUPLES}"]')
     if not is_named or (start.tuples and not shapes):
         return start
-    if study.optimizer not in LEARN_TUPLES:
+    if not _learns_tuples(study):
         raise InputError(f"families: {study.optimizer} cannot learn {TUPLES}; choose optimizer td")
     with located("tuple_shapes" if shapes else "families"):
         start = start.with_tuples(shapes or True)

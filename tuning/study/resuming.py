@@ -36,7 +36,10 @@ class Diverged(InputError):
 
 
 class Resuming(Objective):
-    """`checkpoint` is given values worth measuring. `on_record` follows it, and every step."""
+    """`checkpoint` is given values worth measuring. `on_record` follows it, and every step.
+
+    `budget` is the run's total. `pace` may correct this optimizer's part, given the games played.
+    """
 
     def __init__(
         self,
@@ -45,19 +48,21 @@ class Resuming(Objective):
         journal: RunJournal,
         on_record: Callable[[], None],
         checkpoint: Callable[[Any], None],
+        budget: int,
+        pace: Callable[[int], int] | None = None,
     ) -> None:
-        budget = journal.last("budget")
-        before = journal.before(budget)
+        before = journal.before(journal.last("budget"))
         self._first = self._changed_at = self._stored_at = before.games
         origin = before.latest if self._first else plan.tunable.origin
-        self._was_tuned = not are_equal(origin, plan.tunable.origin)
-        origin = origin if self._was_tuned else plan.tunable.origin
+        was_tuned = not are_equal(origin, plan.tunable.origin)
+        origin = origin if was_tuned else plan.tunable.origin
+        self._is_averaged, self._pace = was_tuned and not plan.stages, pace
         self._around_origin = plan.tunable.around(origin)  # a stage may move `tunable` on
         super().__init__(
             self._around_origin,
             arena,
             plan.games,
-            budget["budget"] - self._first,
+            budget - self._first,
             plan.seed + self._first,
             plan.opponents,
             plan.openings,
@@ -79,11 +84,11 @@ class Resuming(Objective):
 
     @property
     def result(self) -> Any:
-        """The optimizer's best, averaged by games with the origin if that was tuned too.
+        """The optimizer's best, averaged by games with the origin if that is an earlier result.
 
         So a few more games cannot undo what many have learned.
         """
-        if not self._was_tuned:
+        if not self._is_averaged:
             return self.best
         return self._around_origin.toward(self.best, self.budget / (self._first + self.budget))
 
@@ -101,6 +106,8 @@ class Resuming(Objective):
         return results
 
     def keep(self, snapshot: Callable[[], Snapshot]) -> None:
+        if self._pace:
+            self.budget = self._end = self._pace(self.played)
         if not self._step and self.total > self._journal.games:  # the journal was cut back
             self._begin_step(outcomes=[])
         is_due = self.total - self._journal.games >= self.budget / _SNAPSHOTS

@@ -18,6 +18,7 @@ from tuning.players.heuristic import heuristic_player
 from tuning.run_journal import RECORD_NAME, Numbers, RunJournal
 from tuning.study.importance import importances
 from tuning.study.own_engine import describe
+from tuning.study.plan import describe_stages
 from tuning.study.settings import Study
 from tuning.study.verdict import BASELINE, CHECKPOINT, FROM_START, Verdict
 from tuning.table import Table, as_html
@@ -59,7 +60,7 @@ class Run:
     @cached_property
     def study(self) -> Study:
         """The settings, with the starting weights and any custom families as data."""
-        settings = dict(self.journal.header["study"])
+        settings = as_planned(self.journal.header["study"], self.journal)
         if "heuristic" in settings:
             settings["heuristic"] = settings["heuristic"] or self._engine or _lost_function
         elif not self.journal.has_weights:
@@ -68,7 +69,9 @@ class Run:
             settings |= {"start": self.start, "feature_files": ()}
         else:
             settings |= {"custom": tuple(self.start.custom), "feature_files": ()}
-        if self.budgets:
+        if stages := settings.get("stages"):
+            settings["games"] = sum(stage["games"] for stage in stages)
+        elif self.budgets:
             settings["games"] = self.budgets[-1]
         with located(self.journal.path):
             return Study(**settings)
@@ -81,7 +84,8 @@ class Run:
     @property
     def budgets(self) -> list[int]:
         """The budget that the run began with, and each larger one that it was given later."""
-        return sorted({entry["budget"] for entry in self.journal.of_kind("budget")})
+        entries = [] if self.journal.last("plan") else self.journal.of_kind("budget")
+        return sorted({entry["budget"] for entry in entries})
 
     @property
     def sampler(self) -> str | None:
@@ -269,6 +273,16 @@ class Run:
             for check in (step["check"] for step in steps if "check" in step)
             if not check["kept"]
         ]
+        if stages := self.study.stages:
+            start = self.source["start"].removesuffix(".json")
+            shapes = f" The tuples are {', '.join(self.start.tuples)}." if self.start.tuples else ""
+            notes.append(f"From {start}: {describe_stages(stages)}.{shapes}")
+            checks = self.journal.of_kind("check")
+            notes += [
+                f"The stage that ended at {check['games']:,} games was dropped after its check."
+                for check in checks[:-1]
+                if not check["kept"]
+            ]
         if "score" in (check := self.journal.failed_check):
             notes.append(
                 f"The optimizer's result scored {check['score']:.1%} in {check['check_games']:,} "
@@ -317,6 +331,13 @@ class Run:
     @cached_property
     def _verdict(self) -> Verdict:
         return Verdict(self.journal)
+
+
+def as_planned(settings: dict[str, Any], journal: RunJournal) -> dict[str, Any]:
+    """A copy of a study's settings, with the stages that its run has in place of any minutes."""
+    planned = journal.last("plan")
+    chosen = {key: planned[key] for key in ("stages", "confirmation_games") if planned}
+    return {key: settings[key] for key in settings if key != "minutes" or not planned} | chosen
 
 
 def _describe_fit(fit: dict[str, Any]) -> str:

@@ -79,6 +79,22 @@ def _optimizer(value: Any) -> Any:
     return as_word(value)
 
 
+def _stage(table: Any) -> Any:
+    """A stage is checked as a small study of its own."""
+    if not isinstance(table, Mapping):
+        raise InputError('each must be a table, like { optimizer = "td", games = 100_000 }')
+    table = lowercase_keys(list(table.items()))
+    for key in table.keys() & Study.model_fields.keys() - {"optimizer", "games", "depth"}:
+        raise InputError(f"{key} belongs to the whole study, not to a stage")
+    stage = Study(**table)
+    if stage.optimizer not in OPTIMIZERS or "games" not in table:
+        raise InputError("each needs its games, and a built-in optimizer")
+    if stage.depth and stage.optimizer in LEARN_TUPLES:
+        raise InputError(f"{stage.optimizer} takes a lookahead, not a depth")
+    depth = {"depth": stage.depth} if stage.depth else {}
+    return {"optimizer": stage.optimizer, "games": stage.games, **depth, **stage.settings}
+
+
 def _engine(value: Any) -> Any:
     if not (value is None or callable(value) or FORM.fullmatch(str(value))):
         raise InputError(
@@ -142,6 +158,8 @@ class Study(BaseModel):
     ] = ("7x6k4",)
     optimizer: Annotated[Any, BeforeValidator(_optimizer)] = "auto"
     games: Count = Field(12_000, ge=MIN_GAMES, le=MAX_GAMES)
+    minutes: float | None = Field(None, ge=0.05, le=100_000)
+    stages: Annotated[tuple[dict[str, Any], ...], _each(_stage), Field(max_length=100)] = ()
     seed: Count = Field(0, ge=0, lt=2**31)
     depth: Count | None = None
     nodes: Count | None = None
@@ -196,11 +214,25 @@ class Study(BaseModel):
             raise InputError("data_format: there is no data")
         if self.confirmation_games == 1:
             raise InputError("confirmation_games: must be 0, or at least one pair")
+        if self.minutes or self.stages:
+            self._check_stages()
         if self.own_player:
             self._check_engine()
         elif keys := self._given(_ENGINE_KEYS):
             raise InputError(f"{keys[0]}: needs an engine, like connectk:python3 mine.py")
         return self
+
+    def _check_stages(self) -> None:
+        key = "minutes" if self.minutes else "stages"
+        others = self._given(("engine", "heuristic", "opponents", "data", *self.settings))
+        if self.minutes and self.stages:
+            others.append("stages")
+        if self.optimizer != "auto":
+            others.append("optimizer")
+        if len(self.game) > 1:
+            others.append("several games")
+        if others:
+            raise InputError(f"{key}: cannot be combined with {others[0]}")
 
     def _check_engine(self) -> None:
         if self.engine and self.heuristic:
@@ -270,13 +302,24 @@ class Study(BaseModel):
         return self.engine or self.heuristic
 
     @property
+    def optimizers(self) -> list[Any]:
+        """The optimizer, or that of each stage."""
+        if self.minutes:
+            return ["regression", "td"]
+        return [stage["optimizer"] for stage in self.stages] or [self.optimizer]
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Those of the optimizer's own settings that were given."""
         return self.model_extra or {}
 
     def replace(self, /, **settings: Any) -> "Study":
-        """A copy with some settings changed. A new search limit replaces the old one."""
-        cleared = dict.fromkeys(LIMIT_KEYS) if settings.keys() & set(LIMIT_KEYS) else {}
+        """A copy with some settings changed. A new search limit or budget replaces the old one."""
+        cleared: dict[str, Any] = (
+            dict.fromkeys(LIMIT_KEYS) if settings.keys() & set(LIMIT_KEYS) else {}
+        )
+        if settings.keys() & {"games", "minutes", "stages"}:
+            cleared |= {"minutes": None, "stages": ()}
         return Study(**{**dict(self), **cleared, **settings})
 
     def resolved(self, folder: Path) -> "Study":
@@ -316,8 +359,11 @@ class Study(BaseModel):
         settings = self.model_dump(mode="json", exclude=objects, exclude_none=True)
         is_named = isinstance(self.optimizer, str)
         settings["optimizer"] = self.optimizer if is_named else FROM_PYTHON + self.optimizer_name
-        if not self.data:
-            del settings["data"]
+        for key in ("data", "stages"):
+            if not settings[key]:
+                del settings[key]
+        if self.minutes or self.stages:
+            del settings["games"]
         for key in ("start", "engine", "heuristic", "sampler"):
             if isinstance(value := getattr(self, key, None), str):
                 settings[key] = value

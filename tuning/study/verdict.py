@@ -74,7 +74,7 @@ class Verdict:
         advice = "Try more games, a smaller step, or other things to tune."
         if self._journal.failed_check:
             return (
-                f"Unchanged: the tuned {self.noun} did worse than the start in a check, so the "
+                f"Unchanged: the tuned {self.noun} did not beat the start in a check, so the "
                 f"result is the starting {self.noun}. {advice}"
             )
         return f"Unchanged: tuning did not move the starting {self.noun}. {advice}"

@@ -1,0 +1,111 @@
+"""Studies in stages, and studies that choose their stages to fill some minutes."""
+
+import itertools
+from pathlib import Path
+
+import numpy as np
+import pytest
+from simulated import study_run
+
+from ck_engine import InputError, weights_for
+from tuning import Run, Study
+from tuning.study import schedule
+
+STAGES = [{"optimizer": "regression", "games": 200, "depth": 2}, {"optimizer": "td", "games": 2048}]
+SMALL = Study(game="5x4k4", depth=1, confirmation_games=40)
+STAGED = SMALL.replace(stages=STAGES, families=["paths", "tuples"])
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Every look at the clock takes a second, and every game a millisecond."""
+
+    class Clock:
+        monotonic = itertools.count(0.0).__next__
+
+    monkeypatch.setattr(schedule, "time", Clock)
+    monkeypatch.setattr("tuning.study.prepare.time", Clock)
+    monkeypatch.setattr(schedule.Schedule, "_cost", lambda *_: 0.001)
+    return Clock
+
+
+def test_stages_run_in_turn_and_only_new_ones_may_follow():
+    run = study_run(STAGED)
+    assert list(dict.fromkeys(run.history().stage)) == ["regression", "td"]
+    assert "200 games of regression at depth 2" in str(run)
+    assert (run.games, len(run.journal.of_kind("check"))) == (2248, 2)
+    assert study_run(STAGED.replace(stages=[*STAGES, STAGES[1]])).games == 4296
+    with pytest.raises(InputError, match="its stages changed"):
+        study_run(STAGED.replace(stages=STAGES[::-1]))
+
+
+@pytest.mark.slow
+def test_minutes_fill_their_time_and_leave_a_study_that_repeats_and_extends(clock):
+    run = study_run(SMALL.replace(minutes=0.2))
+    assert 8 <= clock.monotonic() <= 12
+    assert [stage["optimizer"] for stage in run.study.stages] == ["regression", "td"]
+    assert run.start.without("tuples").nonzero() == weights_for("champion", "5x4k4").nonzero()
+    assert f"{run.study.stages[1]['games']:,} games of td" in str(run)
+    again = study_run(Study.load("run/study.toml"), "again")
+    assert np.array_equal(again.journal.tuned.array, run.journal.tuned.array)
+    assert again.verdict == run.verdict
+    assert study_run(SMALL.replace(minutes=0.2)).games == run.games
+    longer = study_run(Study.load("run/study.toml").replace(minutes=0.3))
+    assert (longer.study.stages[:2], len(longer.study.stages)) == (run.study.stages, 3)
+
+
+@pytest.mark.slow
+def test_a_stopped_run_of_minutes_follows_its_counts(clock, monkeypatch):
+    pace, calls = schedule.Schedule.pace, itertools.count()
+
+    def pace_or_stop(*arguments):
+        if next(calls) == 2:
+            raise KeyboardInterrupt
+        return pace(*arguments)
+
+    monkeypatch.setattr(schedule.Schedule, "pace", pace_or_stop)
+    with pytest.raises(KeyboardInterrupt):
+        study_run(SMALL.replace(minutes=0.2))
+    planned, whole = Run("run").study.games, study_run(Study.load("run/study.toml"), "whole")
+    resumed = study_run(SMALL.replace(minutes=0.2))
+    assert (resumed.games, resumed.weights) == (planned, whole.weights)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('minutes = 1\noptimizer = "spsa"', "minutes: cannot be combined with optimizer"),
+        ('minutes = 1\ngame = ["7x6", "6x5"]', "several games"),
+        ("minutes = nan", "minutes: must be"),
+        ('stages = [{ optimizer = "td" }]', "each needs its games"),
+        ('stages = [{ optimizer = "td", games = 100, seed = 2 }]', "belongs to the whole study"),
+        ('stages = [{ optimizer = "td", games = 100, step = 2 }]', "td has no such setting"),
+    ],
+)
+def test_bad_stages_and_minutes(ck, text, cause):
+    Path("study.toml").write_text(text)
+    assert cause in ck.refuses("tune", "study.toml")
+
+
+def test_flags_give_the_start_and_families_and_the_end_gives_the_next_command(ck):
+    flags = [
+        "--start",
+        "untuned",
+        "--family",
+        "gap",
+        "--games",
+        "100",
+        "--depth",
+        "1",
+        "--game",
+        "5x4k4",
+        "--out",
+        "run",
+    ]
+    found = ck.json("tune", *flags)
+    assert (Run("run").start, Run("run").study.families) == (
+        weights_for("untuned", "5x4k4"),
+        ("gap",),
+    )
+    assert ck(*found["next"].split()[1:2], "--help").status == 0
+    assert ("export" in found["next"]) == found["gain_confirmed"]
