@@ -21,12 +21,19 @@ from pathlib import Path
 
 import tuning
 from ck_engine import Game, Limit, Move, Position, Searcher, weights_for
-from ck_engine.protocols import connectk
-from tuning.export import VENUES, codingame, cpp, java
 
 FOLDER = Path("runs/venues").resolve()
 MINGW = "x86_64-w64-mingw32-g++"
 CODINGAME = Game.parse("9x7k4")
+STEAL, NO_ACTION = -2, -1
+STAND_INS = Path(tuning.__file__).parent / "export" / "engines" / "shell"
+VENUES = {
+    "connectk": ["9x7k5-nogravity", "5x9k5", "5x9k5-nogravity", "8x8k4"],
+    "gomocup": ["15x15k5-nogravity", "20x20k5-nogravity"],
+    "kaggle": ["7x6k4"],
+    "codingame": ["9x7k4"],
+    "2c2": ["8x7-2c2"],
+}
 FIRST_DEADLINE, DEADLINE = 1000, 100
 
 
@@ -36,15 +43,29 @@ def export(venue: str, limit: Limit) -> Path:
     return path
 
 
-@contextmanager
-def conversation(command: tuple[str, ...]) -> Iterator[Callable[..., str]]:
-    """Gives a function that sends a request, and returns the next line that has a prefix."""
-    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=nowhere, text=True) as process:
+def build(source: Path) -> str:
+    program = source.with_suffix(".exe")
+    subprocess.run(["g++", source, "-o", program], check=True)
+    return str(program)
 
-        def ask(request: str, prefix: str = "") -> str:
+
+def format_turn(position: Position, own_id: int, index: int, last_action: int) -> str:
+    """What CodinGame tells the player with that id, when it is to move."""
+    marks = f"{own_id}{1 - own_id}"[:: -1 if position.turn else 1]
+    rows = position.board.translate(str.maketrans("xo", marks)).split("/")
+    actions = [move.column for move in position.legal_moves()] + [STEAL] * (index == 1)
+    return "".join(f"{line}\n" for line in [index, *rows, len(actions), *actions, last_action])
+
+
+@contextmanager
+def conversation(command: str) -> Iterator[Callable[[str], str]]:
+    """Gives a function that sends a request, and returns the answer."""
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen([command], stdin=pipe, stdout=pipe, stderr=nowhere, text=True) as process:
+
+        def ask(request: str) -> str:
             print(request, end="", file=process.stdin, flush=True)
-            return next(line for line in process.stdout if line.startswith(prefix)).strip()
+            return process.stdout.readline().strip()
 
         yield ask
 
@@ -55,19 +76,14 @@ def player_of(venue: str, path: Path) -> Iterator[object]:
     if venue == "kaggle":
         yield f"kaggle:{path}@time=60"
     elif venue in ("gomocup", "2c2"):
-        yield f"{venue}:{cpp.build(path).command[0]}@time=60"
+        yield f"{venue}:{build(path)}@time=60"
     elif venue == "connectk":
-        with conversation(java.build(path).command) as ask:
-
-            def move(position: Position) -> Move:
-                reply = ask(connectk.format_request(position, 60) + "\n", connectk.REPLY)
-                return connectk.parse_reply(reply, position)
-
-            yield move
+        subprocess.run(["javac", "-d", path.parent, path, *STAND_INS.rglob("*.java")], check=True)
+        yield f"connectk:java -cp {path.parent} Shell {path.stem}@time=60"
     else:
-        with conversation(cpp.build(path).command) as ask:
-            ask("0 1\n" + codingame.format_turn(Position(CODINGAME), 0, 0, codingame.NO_ACTION))
-            yield lambda position: Move(int(ask(codingame.format_turn(position, 0, 2, 0))))
+        with conversation(build(path)) as ask:
+            ask("0 1\n" + format_turn(Position(CODINGAME), 0, 0, NO_ACTION))
+            yield lambda position: Move(int(ask(format_turn(position, 0, 2, 0))))
 
 
 def level(venue: str, depth: int, pairs: int) -> None:
@@ -76,7 +92,7 @@ def level(venue: str, depth: int, pairs: int) -> None:
     rivals = [options.source, "tuned"] if venue == "codingame" else [options.source]
     pairs *= 40 if venue == "codingame" else 1
     with player_of(venue, path) as entry:
-        for game in VENUES[venue].games:
+        for game in VENUES[venue]:
             for rival in rivals:
                 match = tuning.play_match(
                     entry, f"{rival}@depth={depth}", game, pairs=pairs, workers=1, progress=False
@@ -96,23 +112,23 @@ def level(venue: str, depth: int, pairs: int) -> None:
 
 
 def play_codingame(
-    command: tuple[str, ...], own_id: int, steals: bool, opponent: Callable[[Position], Move]
+    command: str, own_id: int, steals: bool, opponent: Callable[[Position], Move]
 ) -> tuple[str, list[float]]:
     """What happened, and the milliseconds of each answer. The first counts from the launch."""
     position, times = Position(CODINGAME), []
     request, asked = f"{own_id} {1 - own_id}\n", time.monotonic()
-    index, action, was_stolen = 0, codingame.NO_ACTION, False
+    index, action, was_stolen = 0, NO_ACTION, False
     with conversation(command) as ask:
         while not position.is_over:
             if index % 2 == own_id:
-                request += codingame.format_turn(position, own_id, index, action)
+                request += format_turn(position, own_id, index, action)
                 asked = time.monotonic() if times else asked
                 answer, request = ask(request), ""
                 times.append(1000 * (time.monotonic() - asked))
-                action = codingame.STEAL if answer == "STEAL" else int(answer)
+                action = STEAL if answer == "STEAL" else int(answer)
             else:
-                action = codingame.STEAL if steals and index == 1 else opponent(position).column
-            if action == codingame.STEAL and index == 1:
+                action = STEAL if steals and index == 1 else opponent(position).column
+            if action == STEAL and index == 1:
                 was_stolen = True
             else:
                 position = position.play(Move(action))
@@ -123,7 +139,7 @@ def play_codingame(
 
 
 def clock(games: int) -> None:
-    command = cpp.build(export("codingame", Limit())).command
+    command = build(export("codingame", Limit()))
     searcher = Searcher(CODINGAME, weights_for("tuned", CODINGAME))
     generator, outcomes, firsts, laters = random.Random(0), Counter(), [], []
 

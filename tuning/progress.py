@@ -1,11 +1,11 @@
 """The progress bar. It goes to standard error, and becomes an occasional plain line when piped."""
 
-import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
 
 from rich import progress
 from rich.console import Console
@@ -32,11 +32,9 @@ class Progress:
         self._is_counting = True
         self._started = time.monotonic()
         console = Console(stderr=True)
-        drawn = (
-            bool(importlib.util.find_spec("ipywidgets"))
-            if console.is_jupyter
-            else console.is_terminal
-        )
+        self._in_notebook = console.is_jupyter
+        drawn = console.is_terminal and not console.is_jupyter
+        self._line: Any = None  # a notebook's display handle
         self._due = self._started + (_DRAWN_SECONDS if drawn else _FIRST_PLAIN_SECONDS)
         self._bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
@@ -44,7 +42,7 @@ class Progress:
             progress.TextColumn("{task.fields[status]}", markup=False),
             console=console,
             transient=True,
-            auto_refresh=False,  # a thread of its own would write into other notebook cells
+            auto_refresh=False,
             disable=not (show and drawn),
         )
         self._task = self._bar.add_task(label, total=total, status="")
@@ -57,6 +55,8 @@ class Progress:
     def __exit__(self, *error: object) -> None:
         if not self._bar.disable:
             self._bar.stop()
+        if self._line:
+            self._line.update({"text/plain": ""}, raw=True)
 
     def wait_for(self, work: Callable[[], Result]) -> Result:
         """Do `work` in another thread, while this one keeps the line alive and hears Ctrl-C.
@@ -85,7 +85,11 @@ class Progress:
         if not self._show or now < self._due:
             return
         status = self._status(now - self._started)
-        if self._bar.disable:
+        if self._in_notebook:
+            self._due = now + _FIRST_PLAIN_SECONDS
+            self._line = _line_of_cell()
+            self._line.update({"text/plain": f"{self.label}: {status}"}, raw=True)
+        elif self._bar.disable:
             self._due = now + _PLAIN_SECONDS
             with suppress(OSError):  # a closed pipe is no reason to lose the work
                 print(f"{self.label}: {status}", file=sys.stderr, flush=True)
@@ -112,3 +116,17 @@ class Progress:
         if self.describe and (description := self.describe()):
             parts.append(description)
         return ", ".join(parts)
+
+
+def _line_of_cell() -> Any:
+    """All the phases of a notebook's cell share one line, so that none leaves a gap behind."""
+    from IPython import get_ipython
+
+    return _new_line(getattr(get_ipython(), "execution_count", 0))
+
+
+@lru_cache(maxsize=1)
+def _new_line(cell: int) -> Any:
+    from IPython.display import display
+
+    return display({"text/plain": ""}, raw=True, display_id=True)

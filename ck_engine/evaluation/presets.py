@@ -42,6 +42,8 @@ def tuned(game: Game) -> Weights:
 
 def champion(game: Game) -> Weights:
     """The strongest shipped weights. They rest on tuples, so where those do not fit, `tuned`."""
+    if (own := SHIPPED / "champion" / f"{game}.json").exists():
+        return _shipped(own)
     nearest = _nearest(game)
     if not tuples_carry_over(nearest, game):
         return tuned(game)
