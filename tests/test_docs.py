@@ -21,7 +21,8 @@ PUBLIC = {
     ck_engine: "Family FeatureArray FeatureSet Game InputError Limit Move Position Score "
     "SearchResult Searcher Solution Solver Switches View Weights family features perft weights_for",
     tuning: "Accuracy Analysis BudgetSpent Estimate Examples Heuristic Match Mistakes Objective "
-    "Pentanomial Race Review Run Shares Sprt Stopped Study Tournament Trinomial ablate accuracy "
+    "Pentanomial Race Review Run Shares Sprt Stopped Study Tournament Trinomial ablate "
+    "ablate_searcher accuracy "
     "analyze correlations examples export_weights find_mistakes format_table play play_match "
     "play_tournament plots race read_positions review_games shapley simplify step_through "
     "sweep transfer tune weight_table write_report write_table ",

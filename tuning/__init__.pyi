@@ -4,6 +4,7 @@ from .analysis.races import Race as Race, race as race
 from .analysis.shapley import Shares as Shares, shapley as shapley
 from .analysis.simplification import simplify as simplify
 from .analysis.sweeps import sweep as sweep, transfer as transfer
+from .analysis.techniques import ablate_searcher as ablate_searcher
 from .analysis.weight_tables import correlations as correlations, weight_table as weight_table
 from .arena.arena import Stopped as Stopped
 from .arena.match import Match as Match

@@ -30,6 +30,7 @@ Values = Weights | Numbers
 Snapshot = Mapping[str, NDArray[Any]]
 
 _TUPLES = "tuple_weights"
+_SETTING = "@"  # among exact weights, this begins the name of a search setting
 # The kinds of entry, and the keys that each must have. docs/formats.md explains them.
 _KEYS: dict[str, dict[str, Any]] = {
     "study": {"format": int, "study": dict, "identity": dict, "start": dict, "names": list},
@@ -205,16 +206,20 @@ class RunJournal(Journal):
             return self._restored(entry["weights"], snapshot)
         numbers = dict(zip(self.header["names"], entry["weights"], strict=True))
         values = self._restored(numbers, snapshot)
-        return values.with_defense(*entry["defense"]) if self.has_weights else values
+        if not self.has_weights:
+            return values
+        return values.with_defense(*entry["defense"]).with_searcher(entry.get("searcher", {}))
 
     def _restored(self, numbers: Numbers, snapshot: int | None = None) -> Any:
         if not self.has_weights:
             return numbers
         names = self.start.with_tuples(()).names
-        for name in numbers.keys() - set(names):
+        settings = {name[1:]: numbers[name] for name in numbers if name.startswith(_SETTING)}
+        for name in numbers.keys() - {*names, *(_SETTING + name for name in settings)}:
             raise unknown(f"{self.start.game} feature", str(name), names)
         tuples = self.read_snapshot(snapshot)[_TUPLES] if snapshot else tuples_of(self.start)
-        return self.start.with_array(np.append([numbers.get(name, 0.0) for name in names], tuples))
+        array = np.append([numbers.get(name, 0.0) for name in names], tuples)
+        return self.start.with_array(array).with_searcher(settings)
 
     def _take(self, entry: Entry) -> None:
         if not self.entries and entry["format"] > migrate.RUN_FORMAT:
@@ -243,17 +248,21 @@ def rounded(values: Values, names: list[str]) -> Entry:
     if not isinstance(values, Weights):
         return {"weights": [values[name] for name in names]}
     base = dict(zip(base_names(values), base_of(values).tolist(), strict=True))
-    return {"weights": [float(f"{base[name]:.7g}") for name in names], "defense": values.defense}
+    entry = {"weights": [float(f"{base[name]:.7g}") for name in names], "defense": values.defense}
+    return entry | {"searcher": values.searcher} if values.searcher else entry
 
 
 def exact(values: Values) -> Numbers:
-    return values.with_tuples(()).nonzero() if isinstance(values, Weights) else values
+    if not isinstance(values, Weights):
+        return values
+    settings = {_SETTING + name: value for name, value in values.searcher.items()}
+    return values.with_tuples(()).nonzero() | settings
 
 
 def are_equal(one: Values, other: Values) -> bool:
     """Weights need only agree to the digits that a step stores."""
     if isinstance(one, Weights) and isinstance(other, Weights):
-        if one.array.shape != other.array.shape:
+        if one.array.shape != other.array.shape or one.searcher != other.searcher:
             return False
         return bool(np.abs(one.array - other.array).max() <= 1e-6 * np.abs(one.array).max())
     return one == other

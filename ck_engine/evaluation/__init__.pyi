@@ -20,6 +20,13 @@ from .feature_set import (
     with_defense_names as with_defense_names,
 )
 from .presets import preset as preset
+from .search_settings import (
+    SETTINGS as SETTINGS,
+    Settings as Settings,
+    checked_settings as checked_settings,
+    is_large as is_large,
+    usual_settings as usual_settings,
+)
 from .states import States as States, states_of as states_of
 from .states.board import column_counters as column_counters
 from .states.gaps import tallies as tallies, vertical_gaps as vertical_gaps

@@ -39,7 +39,7 @@ class TupleTables(NamedTuple):
 
 class Tables:
     def __init__(self, weights: Weights, game: Game) -> None:
-        self.game, self.states = game, states_of(game)
+        self.weights, self.game, self.states = weights, game, states_of(game)
         self._features = weights.feature_set(game)
         self.matrix = matrix_of(self._features)
         vector, size = weights.vector(game), len(self._features.base)

@@ -22,6 +22,7 @@ from ck_engine.evaluation.feature_set import (
     select,
     with_defense_names,
 )
+from ck_engine.evaluation.search_settings import checked_settings
 from ck_engine.evaluation.states.shapes import plain_shape
 from ck_engine.evaluation.tuple_family import (
     SEATS,
@@ -47,6 +48,7 @@ class Weights(Mapping[str, float]):
     `game` may be several games with the same rules, and `custom` holds user-defined families.
     `tuples` adds that family: True for the default shapes, or a list of shapes, or each shape's
     weights. `array` holds the base weights, their two defensive copies, and then the tuples'.
+    `searcher` holds the search settings that differ from the usual ones.
 
     >>> from ck_engine import Position, features
     >>> weights = Weights("connect4", {"paths.missing3": 2})
@@ -63,6 +65,7 @@ class Weights(Mapping[str, float]):
         custom: Iterable[Family | FamilyTable] = (),
         source: Mapping[str, Any] | None = None,
         tuples: bool | Iterable[str] | Mapping[str, ArrayLike | None] = False,
+        searcher: Mapping[str, float] | None = None,
     ) -> None:
         games = game if isinstance(game, Iterable) and not isinstance(game, str) else [game]
         self.games = tuple(dict.fromkeys(map(Game.parse, games)))
@@ -72,6 +75,7 @@ class Weights(Mapping[str, float]):
             self.check_rules(other)
         self.custom = CustomFamilies(tables_of(custom, self.games))
         self.source = dict(source or {})
+        self.searcher = checked_settings(searcher or {})
         self.tuples = _shapes(
             self.game, tuples, (name for name in values or {} if name not in self._index)
         )
@@ -131,7 +135,7 @@ class Weights(Mapping[str, float]):
             return self
         vector, features = self.vector(game), self.feature_set(game)
         blank = Weights(game, custom=features.custom, tuples=features.tuple_family.shapes)
-        return blank.with_array(vector)
+        return blank.with_array(vector).with_searcher(self.searcher)
 
     def tuples_fit(self, game: Game) -> bool:
         return tuples_carry_over(self.game, game)
@@ -157,13 +161,20 @@ class Weights(Mapping[str, float]):
         weights.source = dict(source)
         return weights
 
+    def with_searcher(self, settings: Mapping[str, float]) -> "Weights":
+        """A copy with these search settings changed."""
+        weights = copy.copy(self)
+        weights.searcher = checked_settings({**self.searcher, **settings})
+        return weights
+
     def with_tuples(self, shapes: Iterable[str] | bool = True) -> "Weights":
         """A copy with these shapes of tuples and no others. New ones weigh zero."""
         kept = {
             shape: self._of_shape(shape) if shape in self.tuples else None
             for shape in tuple_family(self.game, shapes).shapes
         }
-        return Weights(self.games, _nonzero(self._index, self.array), self.custom, tuples=kept)
+        values = _nonzero(self._index, self.array)
+        return Weights(self.games, values, self.custom, tuples=kept, searcher=self.searcher)
 
     def replace(self, values: Mapping[str, float]) -> "Weights":
         """A copy with some weights changed."""
@@ -279,7 +290,7 @@ def tuples_of(weights: Weights) -> Floats:
 def to_document(weights: Weights) -> dict[str, Any]:
     games, values = list(map(str, weights.games)), _nonzero(weights._index, weights.array)
     tuples = {shape: weights._of_shape(shape) for shape in weights.tuples}
-    return document_of(games, values, weights.custom, weights.source, tuples)
+    return document_of(games, values, weights.custom, weights.source, tuples, weights.searcher)
 
 
 def from_document(document: Any) -> Weights:

@@ -15,10 +15,10 @@ from ck_engine.evaluation.states.kind import SHARED, Term
 from ck_engine.game.rules import Game
 from ck_engine.text import line_of, parse_json, read_text
 
-FORMATS = (1, 2)  # format 2 adds tuples
+FORMATS = (1, 2, 3)  # format 2 adds tuples, and 3 search settings
 FILE_NAME = "weights.json"
 MAX_MEGABYTES = 64
-_KEYS = ("format", "game", "other_games", "source", "weights", "custom", "tuples")
+_KEYS = ("format", "game", "other_games", "source", "searcher", "weights", "custom", "tuples")
 _KINDS = {int: "a whole number", str: "text", list: "a list", dict: "an object in braces"}
 
 T = TypeVar("T")
@@ -57,11 +57,15 @@ def document_of(
     custom: Sequence[FamilyTable],
     source: dict[str, Any],
     tuples: dict[str, Any],
+    searcher: dict[str, float],
 ) -> dict[str, Any]:
     """`tuples` has each shape's weights, in the order of their names."""
-    document: dict[str, Any] = {"format": FORMATS[-1], "game": games[0], "source": source}
+    # A file without search settings stays readable to the releases that know none.
+    document: dict[str, Any] = {"format": 3 if searcher else 2, "game": games[0], "source": source}
     if games[1:]:
         document["other_games"] = games[1:]
+    if searcher:
+        document["searcher"] = searcher
     document["weights"] = values
     if custom:
         document["custom"] = [_table_document(table) for table in custom]
@@ -90,8 +94,8 @@ def contents_of(document: Any) -> tuple[Any, ...]:
     custom = [_table(entry) for entry in _field(document, "custom", list, [])]
     source = document.get("source") or {}
     source = source if isinstance(source, dict) else {"note": source}
-    tuples = _field(document, "tuples", dict, {})
-    return games, _field(document, "weights", dict), custom, source, tuples
+    tuples, searcher = (_field(document, key, dict, {}) for key in ("tuples", "searcher"))
+    return games, _field(document, "weights", dict), custom, source, tuples, searcher
 
 
 def _field(document: dict[str, Any], key: str, kind: type[T], default: T | None = None) -> T:

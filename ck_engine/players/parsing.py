@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ck_engine.errors import InputError, located, quoted, unknown
 from ck_engine.evaluation.presets import PRESETS, preset
+from ck_engine.evaluation.search_settings import SETTINGS, checked_settings
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.rules import Game
 from ck_engine.players.player import GradSpPlayer, Player, RandomPlayer, SearchPlayer
@@ -19,6 +20,7 @@ from ck_engine.text import lowercase_keys, parse_count, parse_seconds
 BUILT_INS = ("random", *PRESETS, "grad-sp")
 GRAD_SP_DEPTHS = (3, 5, 7)
 _SWITCHES = tuple(field.name for field in fields(Switches))
+_KEYS = tuple(dict.fromkeys(("depth", "nodes", "time", *_SWITCHES, *SETTINGS)))
 _TRUTH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(
     ("off", "false", "no", "0"), False
 )
@@ -31,7 +33,7 @@ class Spec(NamedTuple):
 
     name: str
     limit: Limit
-    switches: dict[str, bool]
+    switches: dict[str, Any]  # and search settings
 
 
 def parse_spec(text: str) -> Spec:
@@ -49,12 +51,24 @@ def parse_spec(text: str) -> Spec:
         ]
         given = lowercase_keys([(key, value.strip().lower()) for key, _, value in pairs])
         for key in given:
-            if key not in ("depth", "nodes", "time", *_SWITCHES):
-                raise unknown("key", key, ("depth", "nodes", "time", *_SWITCHES))
-            if key in _SWITCHES and given[key] not in _TRUTH:
-                raise InputError(f"{key} must be on or off, not {quoted(given[key])}")
+            if key not in _KEYS:
+                raise unknown("key", key, _KEYS)
+        switches = {key: _value(key, given[key]) for key in _KEYS[3:] if key in given}
         limit = parse_limit(given.get("depth"), given.get("nodes"), given.get("time"))
-    return Spec(name.strip(), limit, {key: _TRUTH[given[key]] for key in _SWITCHES if key in given})
+    return Spec(name.strip(), limit, switches)
+
+
+def _value(key: str, text: str) -> float:
+    """Of a switch or a search setting."""
+    if key in _SWITCHES or isinstance(SETTINGS[key].plain, bool):
+        if text not in _TRUTH:
+            raise InputError(f"{key} must be on or off, not {quoted(text)}")
+        return _TRUTH[text]
+    try:
+        value: Any = float(text)
+    except ValueError:
+        value = text
+    return checked_settings({key: value})[key]
 
 
 def parse_limit(
@@ -135,7 +149,16 @@ def built_in_player(
         return GradSpPlayer(built_in, _grad_sp_limit(spec, game, limit))
     weights = read(spec.name, game)
     name = marked(built_in or spec.name, weights.source)
-    return SearchPlayer(name, spec.limit or limit, weights, Switches(**spec.switches))
+    switches = {key: on for key, on in spec.switches.items() if key in _SWITCHES}
+    # `quiescence` is a switch, which must also override what the weights have stored.
+    settings = {
+        key: value
+        for key, value in spec.switches.items()
+        if key not in switches or key in weights.searcher
+    }
+    if settings:
+        weights = weights.with_searcher(settings)
+    return SearchPlayer(name, spec.limit or limit, weights, Switches(**switches))
 
 
 def marked(name: str, source: Mapping[str, object]) -> str:

@@ -11,12 +11,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ck_engine.evaluation.feature_set import base_name, family_of, with_defense_names
+from ck_engine.evaluation.search_settings import Settings, usual_settings
 from ck_engine.evaluation.tuple_family import tuple_family
 from ck_engine.evaluation.weights import Weights, base_names, tuples_of
 from ck_engine.game.notation import Move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
-from ck_engine.search.limits import Limit, Switches
+from ck_engine.search.limits import Limit, Switches, is_open_ended
 from ck_engine.search.results import Score, SearchResult
 from ck_engine.text import checksum
 
@@ -99,18 +100,30 @@ class SearchPlayer(Player):
         yield move
 
     def __str__(self) -> str:
-        return f"{self.name} ({', '.join([str(self.limit), *self._changed_switches()])})"
+        usual = usual_settings(self.weights.game)
+        settings = [
+            f"{key} {('on' if value else 'off') if isinstance(value, bool) else f'{value:.3g}'}"
+            for key, value in self._settings().items()
+            if value != usual[key]
+        ]
+        changes = [*self._changed_switches(), *settings]
+        return f"{self.name} ({', '.join([str(self.limit), *changes])})"
 
     def _definition(self) -> object:
-        return weights_identity(self.weights), self._changed_switches()
+        definition = weights_identity(self.weights), self._changed_switches()
+        return (*definition, self._settings()) if self._settings() else definition
+
+    def _settings(self) -> Settings:
+        """The search settings in force, but for `quiescence`, which counts as a switch."""
+        if not is_open_ended(self.limit, self.switches):
+            return {}
+        settings = usual_settings(self.weights.game) | self.weights.searcher
+        return {key: value for key, value in settings.items() if key != "quiescence"}
 
     def _changed_switches(self) -> list[str]:
-        usual = asdict(Switches())
-        return [
-            f"{key} {'on' if on else 'off'}"
-            for key, on in asdict(self.switches).items()
-            if on != usual[key]
-        ]
+        usual, own = asdict(Switches()), asdict(self.switches)
+        own["quiescence"] &= self.weights.searcher.get("quiescence", True)
+        return [f"{key} {'on' if on else 'off'}" for key, on in own.items() if on != usual[key]]
 
 
 @dataclass(frozen=True)

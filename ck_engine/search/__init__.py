@@ -18,7 +18,7 @@ move. Boards without gravity that have more than 36 squares differ in three ways
    touch a piece or have an urgency of 9 or more for either player. A player's urgency is 16 for
    each of its live lines through the square that misses 2, plus 3 for each that misses 3 and holds
    a piece. Below the root, a mover who has to block tries only that.
-2. Below the root, only the SELECTED_MOVES candidates of highest priority are tried. A priority is
+2. Below the root, only the 9 candidates of highest priority are tried. A priority is
    5 * the mover's urgency + 4 * the opponent's + 2 * the board's lines through the square. Among
    equals the lowest square comes first.
 3. A leaf is a win in 3 if the mover can make two hot squares with one piece. Failing that, it is a
@@ -26,6 +26,26 @@ move. Boards without gravity that have more than 36 squares differ in three ways
 
 So on those boards a win is one against the defenses tried; only the solver proves it.
 `Switches(selective=False)` turns 2 and 3 off.
+
+The open-ended search
+---------------------
+With no depth limit, and `selective` and `pruning` on, the search trades exact scores for depth. It
+follows the settings of evaluation/search_settings.py, whose plain values give the rules above:
+
+- A move to a quiet position is scored before it is searched. If that score is at or below alpha,
+  a move after the first loses `reduction` plies for each swing that it lacks, and `lateness` plies
+  for each place in the list. In a null window, a move that scores beta or more loses `razoring`
+  plies for each swing to spare. A move that loses all its depth is a leaf. Any other is searched
+  again in full if the reduced search surprises.
+- Rule 2 tries `moves` candidates at depth 1 and `growth` more for each further ply, and goes on
+  while all those tried lose. Its priorities are the `attack` and `block` settings, and `killer`.
+- With `defenses`, a double threat wins at once, and against one all threats and all squares of the
+  opponent's lines that miss 2 are tried, and nothing else.
+- Rule 3 follows up to `fours` single threats, each in line with the one before.
+- A deeper memo settles a node too.
+
+No reduction makes up a win or a loss, so a win holds against every candidate, though a shorter one
+may exist. The exported C++ and Java engines make this same search, node for node.
 """
 
 import lazy_loader

@@ -1,7 +1,7 @@
 # What `tuning` may use. These names are not public API.
 from .benchmark import run_benchmark as run_benchmark
 from .compiler.builds import hash_of as hash_of
-from .engine_state import compile_for as compile_for
+from .engine_state import compile_for as compile_for, search_numbers as search_numbers
 from .features import quiet_features as quiet_features
 from .games import (
     Games as Games,
@@ -16,7 +16,7 @@ from .learning import (
     WEIGHT as WEIGHT,
     descend as descend,
 )
-from .limits import MAX_DEPTH as MAX_DEPTH, SELECTED_MOVES as SELECTED_MOVES
+from .limits import MAX_DEPTH as MAX_DEPTH
 from .self_play import (
     Rows as Rows,
     SelfPlayed as SelfPlayed,

@@ -1,5 +1,6 @@
 """A fixed workload, whose node count is the search's fingerprint."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from ck_engine.evaluation.presets import preset
@@ -17,6 +18,7 @@ _WORKLOAD = (
     ("9x7k5-nogravity", 5, ("e4 d3 f4 d4",)),
     ("15x15k5-nogravity", 5, ("h8 i9 h9 h7 g8 i8 i7 g9",)),
 )
+_NODES = 100_000
 
 
 class Benchmark(NamedTuple):
@@ -32,6 +34,11 @@ def run_benchmark() -> Benchmark:
         results += [
             searcher.search(Position(game, moves), Limit(depth=depth)) for moves in openings
         ]
+        # And the open-ended search. A fixed count of nodes would hide a change, so count only
+        # those of the finished iterations.
+        result = searcher.search(Position(game, openings[-1]), Limit(nodes=_NODES))
+        nodes = result.iterations[-1].nodes
+        results.append(replace(result, nodes=nodes, seconds=result.seconds * nodes / result.nodes))
     return Benchmark(
         sum(result.nodes for result in results), sum(result.seconds for result in results)
     )

@@ -55,11 +55,11 @@ def list_moves(engine: Struct, frame: Struct, safe_only: bool, near_only: bool) 
 
 
 @inlined
-def offer_moves(engine: Struct, frame: Struct, safe_only: bool) -> int:
+def offer_moves(engine: Struct, frame: Struct, safe_only: bool, threats_only: bool) -> int:
     """Like `list_moves`, in whichever form is quickest for `favor` and `take_move`."""
     if engine.gravity:
         return gravity_moves.list_moves(engine, frame, safe_only)
-    return free_moves.offer_moves(engine, frame, safe_only, engine.near_only)
+    return free_moves.offer_moves(engine, frame, safe_only, engine.near_only, threats_only)
 
 
 @inlined

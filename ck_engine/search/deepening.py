@@ -24,13 +24,16 @@ from ck_engine.search.frames import (
     winning_move,
 )
 from ck_engine.search.negamax import (
-    NULL_WINDOW_DEPTH,
     enter,
     extend_line,
     heed_stop,
     negamax,
+    null_window_depth,
 )
+from ck_engine.search.selection import full_depth
 from ck_engine.search.structs import INFINITE, SALT_STEP, WIN, Struct
+
+_DEEPEST_ITERATION = 250  # of an open-ended search, so that every depth fits a memo
 
 
 @inlined
@@ -80,13 +83,19 @@ def _search_root(engine: Struct, depth: int) -> int:
         if engine.pruning and not engine.every_move and index > 0:
             # To choose among equals, the window must open just below the best score.
             alpha = best - 1 if engine.vary else best
-        score = enter(engine, uint64(0), move, depth, alpha)
+        score = enter(engine, uint64(0), move, depth, alpha, INFINITE, index)
+        if score == UNSETTLED and child.reduction:
+            score = -negamax(engine, ONE, depth - 1 - int64(child.reduction), -alpha - 1, -alpha)
+            if score > alpha:
+                score = UNSETTLED
         if score == UNSETTLED:
-            narrow = alpha > -INFINITE and depth >= NULL_WINDOW_DEPTH
+            narrow = alpha > -INFINITE and depth >= null_window_depth(engine)
             if narrow:
                 score = -negamax(engine, ONE, depth - 1, -alpha - 1, -alpha)
             if not narrow or score > alpha:
                 score = -negamax(engine, ONE, depth - 1, int64(-INFINITE), -alpha)
+        if engine.aborted:
+            break
         root.moves[index] = score
         lucky = engine.vary and score == best and _lot(engine, move) > _lot(engine, root.line[0])
         if score > best or lucky:
@@ -126,7 +135,7 @@ def _begin(engine: Struct) -> None:
 
 @kernel(void(ENGINE_TYPE))
 def think(engine: Struct) -> None:
-    """Choose `engine.best_move` for the unfinished root: that of the last finished iteration."""
+    """Choose `engine.best_move` for the unfinished root."""
     root = engine.frames[0]
     _begin(engine)
     if engine.max_depth == 0:
@@ -137,12 +146,17 @@ def think(engine: Struct) -> None:
     engine.best_move = engine.root_moves[0]
     pieces = int64(root.count)
     last = min(engine.max_depth, int64(engine.area) - pieces)
+    if engine.open_ended:
+        last = min(full_depth(engine, root), _DEEPEST_ITERATION)
     for depth in range(1, last + 1):
         # Under a depth limit alone, the iterations in between cost more than their ordering saves.
         if engine.depth_only and (last - depth) % 2:
             continue
         score = _search_root(engine, depth)
         if engine.aborted:
+            # The best move so far was searched first, so one that has beaten it is better.
+            if engine.open_ended and engine.sorting and score > -INFINITE and not engine.every_move:
+                engine.best_move, engine.best_score = root.line[0], score
             break
         _finish_iteration(engine, depth, score)
         # A game that ends within the depth searched cannot look any different deeper down.

@@ -10,6 +10,7 @@ from queue import Empty, LifoQueue
 import numpy as np
 
 from ck_engine.errors import InputError, quoted
+from ck_engine.evaluation.search_settings import PLAIN, is_large, usual_settings
 from ck_engine.evaluation.states import States, states_of
 from ck_engine.evaluation.tables import Tables
 from ck_engine.evaluation.weights import Weights
@@ -19,15 +20,15 @@ from ck_engine.search.board import load
 from ck_engine.search.compiler.jit import SEARCH, build_for
 from ck_engine.search.folding import fold
 from ck_engine.search.geometry import set_game
-from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches
+from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches, is_open_ended
+from ck_engine.search.settings import as_numbers, measure_swing
 from ck_engine.search.stopping import Stop
 from ck_engine.search.structs import CHUNK_BYTES, ENGINE, MEMO, Struct
 from ck_engine.search.tuples import set_tuples
 
-# Without gravity, on boards with more squares than this, a search does not try every move.
-SMALL_BOARD = 36
 _TABLE_BITS = 20
 _NODES_A_SECOND = 10_000_000  # about the most
+_PLAIN_NUMBERS = as_numbers(PLAIN, 0)
 
 
 class Engine:
@@ -40,8 +41,10 @@ class Engine:
         self.table = np.zeros(0, MEMO)
         self.weights: Weights | None = None
         self.scale = 1.0
+        self._swing: int | None = None
         self._states: States = states_of(game)
         set_game(self.struct, self._states)
+        self.struct["settings"] = _PLAIN_NUMBERS
         SEARCH.build()  # now, so that no search waits for the compiler
 
     def set_player(
@@ -61,7 +64,7 @@ class Engine:
             self.struct, tuple(tables.matrix), tables.sides, tables.tuple_bound, terms
         )
         set_tuples(self.struct, tables.tuples)
-        self.weights = weights
+        self.weights, self._swing = weights, None
         self.struct["weighs_crossings"] = self._weighs("crossings", self.struct["first_crossing"])
         self.struct["weighs_prospects"] = self._weighs("prospects", self.struct["first_prospect"])
 
@@ -71,11 +74,17 @@ class Engine:
     def set_search(self, limit: Limit | None, switches: Switches) -> None:
         """Without a limit, the engine plays at random."""
         struct, game = self.struct, self.game
-        struct["pruning"], struct["quiescence"] = switches.pruning, switches.quiescence
+        own = self.weights.searcher if self.weights else {}
+        struct["pruning"] = switches.pruning
+        struct["quiescence"] = switches.quiescence and own.get("quiescence", True)
         struct["sorting"], struct["use_table"] = switches.sorting, switches.table
         struct["vary"], struct["every_move"] = switches.vary, False
-        struct["near_only"] = not game.gravity and game.area > SMALL_BOARD
+        struct["near_only"] = is_large(game)
         struct["selective"] = switches.selective and struct["near_only"]
+        struct["open_ended"] = limit is not None and is_open_ended(limit, switches)
+        struct["settings"] = _PLAIN_NUMBERS
+        if struct["open_ended"]:
+            struct["settings"] = as_numbers(usual_settings(game) | own, self._measured_swing())
         struct["max_depth"] = 0 if limit is None else limit.depth or MAX_DEPTH
         struct["depth_only"] = bool(limit and limit == Limit(depth=limit.depth))
         struct["max_nodes"] = nodes = (limit and limit.nodes) or MAX_NODES
@@ -89,6 +98,12 @@ class Engine:
             math.log2(nodes), 4 + int(struct["max_depth"]) * math.log2(moves) / 3, _TABLE_BITS
         )
         self.set_table(math.ceil(bits))
+
+    def _measured_swing(self) -> int:
+        if self._swing is None:
+            self.struct["seat"] = 0
+            self._swing = measure_swing(self.struct)
+        return self._swing
 
     def set_table(self, bits: int) -> None:
         """Use 2**bits memos of the transposition table, which only ever grows."""
@@ -121,6 +136,18 @@ class Engine:
 def compile_for(game: Game) -> None:
     """Fill the cache, so that `game` is played at full speed and any other without compiling."""
     build_for(Engine(game).struct)
+
+
+def search_numbers(weights: Weights, game: Game) -> tuple[list[int], list[int]]:
+    """What another engine needs besides `Tables` to repeat an open-ended search node for node.
+
+    They are the settings, and for each square and piece the bits of its key that pick a memo.
+    """
+    with borrowed(game) as engine:
+        engine.set_weights(weights)
+        engine.set_search(Limit(nodes=1), Switches())
+        keys = engine.struct["zobrist"][: game.area, 1 : 4 if game.neutral else 3]
+        return list(engine.struct["settings"].item()), (keys % (1 << _TABLE_BITS)).ravel().tolist()
 
 
 def _aligned_struct() -> Struct:

@@ -8,7 +8,6 @@ from ck_engine.errors import InputError
 MAX_DEPTH = 400
 MAX_NODES = 10**15
 MAX_TABLE_MEGABYTES = 4096
-SELECTED_MOVES = 9  # how many moves a selective search tries, below the root
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
@@ -58,7 +57,7 @@ class Switches:
 
     Pruning, sorting and the table change the work, never the score at a fixed depth. `selective`
     applies to large boards without gravity: fewer moves are tried, and leaves are searched for
-    wins by threats.
+    wins by threats. On any board, it lets a search with no depth limit follow the search settings.
 
     >>> Switches(pruning=False).sorting
     True
@@ -70,3 +69,8 @@ class Switches:
     table: bool = True
     vary: bool = False
     selective: bool = True
+
+
+def is_open_ended(limit: Limit, switches: Switches) -> bool:
+    """Whether the search settings apply. They trade exact scores for depth."""
+    return limit.depth is None and switches.selective and switches.pruning

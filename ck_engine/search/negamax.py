@@ -21,22 +21,24 @@ from ck_engine.search.frames import (
     of_seat,
     winning_move,
 )
-from ck_engine.search.free.threats import forced_win
+from ck_engine.search.free.threats import NO_SQUARE, forced_win, has_double_threat
 from ck_engine.search.gravity.zugzwang import ceiling
-from ck_engine.search.limits import SELECTED_MOVES
+from ck_engine.search.selection import full_depth, moves_to_try, reduction_of
 from ck_engine.search.structs import (
     INFINITE,
     LEAVES,
     LOWER_BOUND,
+    MAX_EVALUATION,
     UPPER_BOUND,
     WIN,
     Struct,
 )
 
-# Nearer the leaves, a look in the table, or a search with a null window, costs more than it saves.
+# At a fixed depth: nearer the leaves, a look in the table, or a search with a null window, costs
+# more than it saves.
 _TABLE_DEPTH = 2
 _SOLVING_TABLE_DEPTH = 7  # with gravity, whose last squares leave few moves
-NULL_WINDOW_DEPTH = 5
+_NULL_WINDOW_DEPTH = 5
 _DEEPEST = 255  # that a memo can hold
 # Among this many moves, it pays to nudge the one that last refuted a sibling.
 _KILLER_MOVES, _KILLER_PRIORITY = 10, 20
@@ -67,13 +69,27 @@ def _expect_children(engine: Struct, frame: Struct, count: int) -> None:
 
 
 @inlined
-def enter(engine: Struct, ply: int, move: int, depth: int, alpha: int) -> int:
+def null_window_depth(engine: Struct) -> int:
+    return 2 if engine.open_ended else _NULL_WINDOW_DEPTH
+
+
+@inlined
+def _table_depth(engine: Struct) -> int:
+    if engine.open_ended:
+        return 1
+    return _SOLVING_TABLE_DEPTH if engine.solving and engine.gravity else _TABLE_DEPTH
+
+
+@inlined
+def enter(
+    engine: Struct, ply: int, move: int, depth: int, alpha: int, beta: int, place: int
+) -> int:
     """The mover's score after `move`; or UNSETTLED, with the position to search in the next frame.
 
-    A score at or below `alpha` is an upper bound.
+    A score at or below `alpha` is an upper bound. `place` is the move's in its list.
     """
     frame, child = engine.frames[ply], engine.frames[ply + ONE]
-    child.line_length = 0
+    child.line_length = child.reduction = 0
     score = final_score(engine, frame, move)
     if score != UNSETTLED:
         return score
@@ -82,18 +98,25 @@ def enter(engine: Struct, ply: int, move: int, depth: int, alpha: int) -> int:
     leaf = engine.leaves[key & engine.table_mask & uint64(LEAVES - 1)]
     if depth > 1 and not engine.gravity:
         prefetch(_memo(engine, key))
-    if depth <= 1 and engine.gravity and leaf.check == key + engine.leaf_salt:
-        return leaf.score
-    play(engine, frame, child, move)
-    if depth > 1 or (engine.quiescence and child.wins):
-        return UNSETTLED
-    score = -score_of(engine, child)
+    may_stop = depth <= 1 or (engine.open_ended and depth < full_depth(engine, frame))
+    is_known = may_stop and engine.gravity and leaf.check == key + engine.leaf_salt
+    if not is_known:
+        play(engine, frame, child, move)
+        if not may_stop or (engine.quiescence and child.wins):
+            return UNSETTLED
+    score = leaf.score if is_known else -score_of(engine, child)
     if engine.gravity:  # other boards keep a running score, which costs less than remembering it
         leaf.check, leaf.score = key + engine.leaf_salt, score
+    if depth > 1:
+        child.reduction = reduction_of(engine, score, depth, alpha, beta, place)
+        if abs(child.reduction) < depth - 1:
+            if is_known:
+                play(engine, frame, child, move)
+            return UNSETTLED
     # The opponent's threats can only lower the score of a leaf, so they matter only above alpha.
     if score <= alpha or not (_is_selective(engine) and engine.quiescence):
         return score
-    win = forced_win(engine, ply + ONE)
+    win = forced_win(engine, ply + ONE, engine.settings.fours, int64(NO_SQUARE))
     return -win if win else score
 
 
@@ -140,43 +163,60 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
         if most <= alpha:
             return most
 
-    # 2. Ask the table. Only the same depth may settle a node, so it never changes a score.
+    # 2. Look at the threats. The mover's double threat wins, and the opponent's needs a defense.
+    is_selective, must_defend = _is_selective(engine) and not frame.wins, False
+    if is_selective and engine.settings.defenses:
+        if has_double_threat(engine, frame, frame.turn):
+            return soonest_win - 2
+        must_defend = has_double_threat(engine, frame, ONE - frame.turn)
+    if engine.open_ended:
+        depth = min(depth, full_depth(engine, frame))
+
+    # 3. Ask the table. At a fixed depth only the same depth counts, so no score changes.
     # Replies to the root's moves are always kept: the next iteration gains most from those.
-    table_depth = _SOLVING_TABLE_DEPTH if engine.solving and engine.gravity else _TABLE_DEPTH
+    table_depth = _table_depth(engine)
     stored = depth >= (table_depth if ply > 1 else 1) and engine.use_table
     table_move = NO_MOVE
     if stored:
         memo = _memo(engine, frame.key)
         if memo.check == frame.key + engine.salt:
-            table_move = int64(memo.move)
+            table_move, spare = int64(memo.move), int64(memo.depth) - min(depth, _DEEPEST)
+            is_deep_enough = spare == 0 or (spare > 0 and engine.open_ended)
             needs_line = _is_principal(engine, alpha, beta)
-            if (
-                memo.depth == min(depth, _DEEPEST)
-                and not needs_line
-                and _settles(memo, alpha, beta)
-            ):
+            if is_deep_enough and not needs_line and _settles(memo, alpha, beta):
                 return int64(memo.score)
 
-    # 3. List the moves. Those that allow a win in one need no search, if the search would see it.
+    # 4. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
-    count = offer_moves(engine, frame, safe_only)
-    if engine.gravity and depth > table_depth:
+    count = offer_moves(engine, frame, safe_only, must_defend)
+    if engine.gravity and depth > max(table_depth, _TABLE_DEPTH):
         _expect_children(engine, frame, count)
     best = -(soonest_win - 1) if safe_only else -INFINITE  # what the omitted moves score
+    enough = moves_to_try(engine, depth) if is_selective and not must_defend else count
     if table_move != NO_MOVE and engine.sorting:
         favor(engine, frame, table_move, TOP_PRIORITY)
-    if _is_selective(engine) and not frame.wins:
-        count = min(count, SELECTED_MOVES)  # the table's move was one of these too
-    elif count >= _KILLER_MOVES and engine.sorting:
-        favor(engine, frame, int64(engine.killers[frame.count]), _KILLER_PRIORITY)
+    nudge = _KILLER_PRIORITY if count >= _KILLER_MOVES else 0
+    nudge = engine.settings.killer if is_selective else nudge
+    if nudge and engine.sorting:
+        favor(engine, frame, int64(engine.killers[frame.count]), nudge)
 
-    # 4. Search them. After the first, a null window only asks whether a move is any better.
-    floor, best_move, index = alpha, table_move, 0
-    while index < count and count_node(engine):
-        move = take_move(engine, frame, index)
-        score = enter(engine, ply, move, depth, alpha)
+    # 5. Search them. A reduced search stands if it goes as expected. After the first move, a null
+    # window only asks whether a move is any better.
+    floor, best_move, place = alpha, table_move, 0
+    while place < count:
+        is_lost = engine.open_ended and best < -MAX_EVALUATION  # then any move might be a defense
+        if (place >= enough and not is_lost) or not count_node(engine):
+            break
+        move = take_move(engine, frame, place)
+        score = enter(engine, ply, move, depth, alpha, beta, place)
+        if score == UNSETTLED and child.reduction:
+            plies = int64(child.reduction)
+            score = -negamax(engine, ply + ONE, depth - 1 - abs(plies), -alpha - 1, -alpha)
+            if (score > alpha) == (plies > 0):
+                score = UNSETTLED
         if score == UNSETTLED:
-            narrow = depth >= NULL_WINDOW_DEPTH and index > 0 and _is_principal(engine, alpha, beta)
+            narrow = depth >= null_window_depth(engine) and place > 0
+            narrow = narrow and _is_principal(engine, alpha, beta)
             if narrow:
                 score = -negamax(engine, ply + ONE, depth - 1, -alpha - 1, -alpha)
             if not narrow or alpha < score < beta:
@@ -190,9 +230,9 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
             extend_line(frame, child, move)
             if engine.pruning:
                 alpha = score
-        best, index = max(best, score), index + 1
+        best, place = max(best, score), place + 1
 
-    # 5. Remember the result.
+    # 6. Remember the result.
     if stored and not engine.aborted:
         memo = _memo(engine, frame.key)
         memo.check, memo.depth = frame.key + engine.salt, min(depth, _DEEPEST)

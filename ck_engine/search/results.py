@@ -51,7 +51,9 @@ class Iteration:
 
 @dataclass(frozen=True)
 class SearchResult:
-    """The move of the last finished iteration. Depth 0 means that none finished.
+    """The best move found. `depth` is that of the last finished iteration, or 0 if none finished.
+
+    With no depth limit, the move, score and line may come from the iteration after that one.
 
     `values` has every legal move's exact score, best first, if the search was asked for them.
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from dataclasses import replace
 from numbers import Integral
 
 from ck_engine.errors import InputError, quoted
@@ -106,6 +107,10 @@ class Searcher:
             values = dict(sorted(zip(moves, scores, strict=True), key=lambda item: -item[1].value))
         static = Score(root_score(struct) / self._engine.scale)
         last = iterations[-1] if iterations else Iteration(0, static, 0, (move,))
+        if move != last.line[0]:  # an unfinished iteration found a better one
+            root = struct["frames"][0]
+            line = self._moves(root["line"][: root["line_length"]])
+            last = replace(last, score=self._score(struct["best_score"], pieces), line=line)
         seconds = time.perf_counter() - started
         return SearchResult(
             move,

@@ -196,6 +196,7 @@ FRAME = _struct(
     priorities=("u2", _SQUARE_LANES),  # without gravity: of the untried candidates, by square
     line=("u2", MAX_AREA),
     moves=("i4", MAX_AREA + 1),  # as frames.ranked makes them, closed by LAST
+    reduction="i4",  # of the move that leads here: see selection.reduction_of
     # A load waits for a store whose address has the same last 12 bits. This keeps the vectors of a
     # parent and its child from lining up so.
     stagger=("u1", 1024),
@@ -207,6 +208,23 @@ ITERATION = _struct(depth="i8", score="i8", nodes="i8", line_length="u2", line=(
 
 # What the transposition table remembers of a position.
 MEMO = _struct(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
+
+# The search settings, as settings.as_numbers makes them. The exported engines read the same list.
+SETTINGS = _struct(
+    reduction="i8",  # how far below alpha a move must score to lose one ply; 0 for never
+    lateness="i8",  # what each place in the list of moves adds to that distance
+    razoring="i8",  # how far above beta a move must score to lose one ply; 0 for never
+    moves="i8",
+    growth="i8",  # for GROWTH_PLIES
+    defenses="i8",
+    fours="i8",
+    killer="i8",
+    attack2="i8",
+    attack3="i8",
+    block2="i8",
+    block3="i8",
+)
+GROWTH_PLIES = 16
 
 # The fields of an engine that depend on its game alone. In a board's own build they are constants.
 FIXED = {
@@ -254,6 +272,8 @@ ENGINE = _struct(
     weighs_prospects="?",
     near_only="?",  # try only the squares near pieces
     selective="?",  # see the package's docstring
+    open_ended="?",  # likewise
+    settings=SETTINGS,
     pruning="?",
     quiescence="?",
     sorting="?",
@@ -277,6 +297,7 @@ ENGINE = _struct(
     depth="i8",
     iteration_count="i8",
     best_move="u2",
+    best_score="i8",
     root_count="i8",
     root_moves=("u2", MAX_AREA),
     root_values=("i4", MAX_AREA),

@@ -130,7 +130,7 @@ def test_a_node_limit_holds_and_repeats():
         first, again = (searcher.search(position, Limit(nodes=nodes)) for _ in range(2))
         assert first.nodes <= nodes
         assert (first.move, first.iterations) == (again.move, again.iterations)
-        assert first.move == (first.iterations[-1].line[0] if first.depth else first.line[0])
+        assert first.move == first.line[0]
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_a_clock_ends_an_endless_search():
     searcher, rescue = Searcher("20x20k5-nogravity"), threading.Event()
     timer = threading.Timer(20, rescue.set)
     timer.start()
-    timed = searcher.search("j10 k11", Limit(time=0.3), stop=rescue)
+    timed = searcher.search("j10 k11", Limit(depth=99, time=0.3), stop=rescue)
     timer.cancel()
     assert not rescue.is_set()
     # The iteration that was cut off leaves no trace in the answer.
@@ -235,7 +235,7 @@ def test_vary_chooses_among_equal_moves_by_seed():
 @pytest.mark.slow
 def test_the_bench_fingerprint(ck):
     """A commit that changes this number says why."""
-    assert ck.json("bench")["nodes"] == 1_210_849
+    assert ck.json("bench")["nodes"] == 1_541_602
 
 
 @pytest.mark.slow

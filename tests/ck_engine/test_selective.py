@@ -8,11 +8,11 @@ import pytest
 
 from ck_engine import Game, Limit, Position, Searcher, Switches, weights_for
 from ck_engine.game.rules import MAX_K, PIECE_OF_SEAT, lines, lines_through
-from ck_engine.search import SELECTED_MOVES
 from ck_engine.search.engine_state import borrowed
 from ck_engine.search.structs import INVERSE_BITS
 
 WIN = 1e12
+SELECTED_MOVES = 9
 
 
 @cache

@@ -14,7 +14,7 @@ from ck_engine import Limit, Position, Searcher, Weights, weights_for
 from ck_engine.protocols import connectk, two_connect_two
 from tuning import export_weights
 from tuning.export import cpp, java, kaggle
-from tuning.export.proof import MissingToolError, disagreements
+from tuning.export.proof import MissingToolError, departures, disagreements
 from tuning.players.parsing import make_player
 
 GRAVITY = ["7x6k4", "9x7k5", "4x5k3"]
@@ -36,6 +36,8 @@ def weights_of(game):
     """Every feature at random: built in, custom, defensive and tuples."""
     blank = Weights(game, custom=[noise], tuples=["2x2"])
     weights = blank.with_array(np.random.default_rng(0).normal(size=len(blank)))
+    if game == "9x7k5":
+        weights = weights.with_searcher({"lateness": 1.5, "reduction": 0.7})
     weights.source["verdict"] = NASTY
     return weights
 
@@ -79,6 +81,17 @@ def test_deep_scores_are_the_engines(built, format):
     ]
     questions += [(Position("4x5k3"), 8)]
     assert disagreements(built(format)[0], weights_of("4x5k3"), questions) == []
+
+
+@pytest.mark.parametrize("format", COMPILED)
+def test_under_a_node_limit_the_search_is_the_engines(built, format):
+    program, _ = built(format)
+    for game in GAMES[format]:
+        positions = random_positions(game, 20)
+        for nodes in (5, 100, 4000):
+            assert departures(program, weights_of(game), positions, nodes) == []
+    other = weights_of("7x6k4").with_searcher({"razoring": 3})
+    assert departures(program, other, random_positions("7x6k4", 20), 4000)
 
 
 @EVERY

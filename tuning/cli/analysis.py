@@ -66,6 +66,9 @@ def ablate(
         bool,
         typer.Option("--shapley", help="Share the whole gain out fairly, and show what overlaps."),
     ] = False,
+    searcher: Annotated[
+        bool, typer.Option("--searcher", help="Remove the search's techniques instead of families.")
+    ] = False,
     repeats: Annotated[
         int | None,
         count_option(
@@ -93,13 +96,17 @@ def ablate(
 
     if shapley and (alone or by.lower() != "family"):
         raise InputError("--shapley goes with neither --alone nor --by feature")
+    if searcher and (shapley or alone or retune or repeats or games or by.lower() != "family"):
+        raise InputError("--searcher only removes techniques: it cannot add, share out or retune")
     if interactions and not shapley:
         raise InputError("--interactions needs --shapley")
     if interactions and not is_plot(interactions):
         format_of(interactions)
     check_outputs([*(tables or ()), interactions, plot], inputs=[source, options["openings"]])
     check_results([*(tables or ()), interactions, plot], force)
-    options |= {"repeats": repeats, "games": games, "pairs": pairs}
+    options |= (
+        {"pairs": pairs} if searcher else {"repeats": repeats, "games": games, "pairs": pairs}
+    )
     if shapley:
         result = tuning.shapley(source, groups, **options)
         table, document, text = result.shares, result.to_dict(), str(result)
@@ -109,7 +116,11 @@ def ablate(
         elif interactions:
             write_tables(result.interactions, [interactions], each_seed)
     else:
-        table = tuning.ablate(source, groups, by=by.lower(), alone=alone, retune=retune, **options)
+        if searcher:
+            table = tuning.ablate_searcher(source, groups, **options)
+        else:
+            options |= {"by": by.lower(), "alone": alone, "retune": retune}
+            table = tuning.ablate(source, groups, **options)
         document, text = {"ablations": table.records()}, table.text()
         write_plot(lambda: tuning.plots.ablation(table), plot)
     write_tables(table.sort_values("elo", ascending=not shapley), tables, each_seed)

@@ -9,7 +9,10 @@ from tuning.export.entry import SHELL_GAMES, Entry, Exported
 from tuning.export.proof import MOVE_MILLISECONDS, Executable, find_tool, run_tool
 from tuning.export.sources import ENGINES, read_source, write_source
 
-_CLASSES = ("Game", "Tables", "Reader", "Board", "MoveList", "Threats", "Memory", "Search", "Data")
+_CLASSES = (
+    *("Game", "Settings", "Tables", "Reader", "Board", "Budget"),
+    *("MoveList", "Threats", "Memory", "Search", "Data"),
+)
 _CLASSES_MARK = "    // The export puts the other classes here.\n"
 _IMPORT = re.compile(r"^import .*;\n+", re.MULTILINE)
 

@@ -11,6 +11,8 @@ kind of state is a tuple: an entry to which each piece adds a constant. The numb
     each line's first entry
     a list of each tuple's entry on the empty board
     a count of moves; then for each: the move, a count of steps, and each step's tuple and change
+    a list of the search settings, as `SETTINGS` in ck_engine/search/structs.py has them
+    a list of the low 20 bits of each square's and piece's key
 
 A list is its length and its numbers, with each run of zeros as 0 and the run's length.
 """
@@ -25,6 +27,7 @@ from numpy.typing import ArrayLike, NDArray
 from ck_engine import Game, InputError
 from ck_engine.evaluation import States, Tables, column_counters, tallies, vertical_gaps
 from ck_engine.game import EMPTY, NEUTRAL
+from ck_engine.search import search_numbers
 
 Ints = NDArray[np.int64]
 
@@ -43,6 +46,8 @@ class _Tuples(NamedTuple):
 
 def pack(tables: Tables) -> str:
     game, states = tables.game, tables.states
+    if not tables.weights.searcher.get("quiescence", True):
+        raise InputError("exported engines cannot turn quiescence off; use --format engine")
     for kind in states.kinds.keys() - _OWN_KINDS - _AS_TUPLES.keys():
         if tables.scores(kind).any():
             raise InputError(f"exported engines cannot score features over view.{kind}")
@@ -77,6 +82,7 @@ def pack(tables: Tables) -> str:
         line_entries,
         _as_list(np.concatenate(starts)),
         *_by_move(game, np.concatenate(steps, axis=2)),
+        *(_as_list(np.array(part)) for part in search_numbers(tables.weights, game)),
     ]
     return _letters(np.concatenate(numbers))
 

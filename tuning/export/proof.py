@@ -12,6 +12,7 @@ from typing import Protocol
 
 from ck_engine import Game, InputError, Limit, Move, Position, Searcher, Weights
 from ck_engine.evaluation import Tables
+from ck_engine.game import NEUTRAL
 from tuning.arena.playing import play_match
 from tuning.export.entry import Entry
 
@@ -19,8 +20,9 @@ from tuning.export.entry import Entry
 MOVE_MILLISECONDS = 10
 _DEADLINE_SECONDS = 60
 _DEPTHS = (1, 2, 3, 4)
+_NODES = 3000
 
-Question = tuple[Position, int]  # a position and a depth
+Question = tuple[Position, int]  # a position, and a depth or a number of nodes
 
 
 class Program(Protocol):
@@ -49,16 +51,22 @@ class Executable:
         replies = map(str.split, run_tool(self.command, requests).splitlines())
         return [(int(score), int(nodes)) for score, nodes in replies]
 
+    def search(self, questions: Sequence[Question]) -> list[tuple[int, ...]]:
+        """Under a limit on nodes: the score, nodes, move, and nodes of the finished iterations."""
+        requests = (analysis_request(*question, "analyzenodes") for question in questions)
+        replies = run_tool(self.command, "\n".join(requests) + "\n").splitlines()
+        return [tuple(map(int, reply.split())) for reply in replies]
+
     def quick_player(self, game: Game) -> str:
         words = self.command + self.hurry
         command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
         return f"{'2c2' if game.neutral else 'connectk'}:{command}@time={_DEADLINE_SECONDS}"
 
 
-def analysis_request(position: Position, depth: int) -> str:
+def analysis_request(position: Position, limit: int, word: str = "analyze") -> str:
     game = position.game
     rules = (game.width, game.height, game.k, int(game.gravity), int(game.neutral))
-    return " ".join(map(str, ["analyze", depth, *rules, *position.cells]))
+    return " ".join(map(str, [word, limit, *rules, *position.cells]))
 
 
 class MissingToolError(Exception):
@@ -98,6 +106,25 @@ def disagreements(program: Program, weights: Weights, questions: Sequence[Questi
     return found
 
 
+def departures(
+    program: Executable, weights: Weights, positions: Sequence[Position], nodes: int
+) -> list[str]:
+    """Where the program's search under a limit on nodes is not the engine's, node for node."""
+    game = positions[0].game
+    searcher, scale, found = Searcher(game, weights), Tables(weights, game).scale, []
+    replies = program.search([(position, nodes) for position in positions])
+    for position, reply in zip(positions, replies, strict=True):
+        result = searcher.search(position, Limit(nodes=nodes))
+        finished = result.iterations[-1].nodes if result.depth else 0
+        column, row = divmod(position.square_of(result.move), game.height)
+        move = 4 * (32 * column + row) + (NEUTRAL if result.move.neutral else 1 + position.turn)
+        # Until an iteration ends, an exported engine has no score.
+        score = round(result.score.value * scale) if result.depth else reply[0]
+        if reply != (expected := (score, result.nodes, move, finished)):
+            found.append(f"{position!r} at {nodes:,} nodes: {reply}, not {expected}")
+    return found
+
+
 def sample_positions(game: Game, count: int) -> list[Position]:
     """Unfinished positions from all stages of random games."""
     generator, positions = random.Random(0), list[Position]()
@@ -114,13 +141,17 @@ def prove(entry: Entry, program: Program) -> str:
     for board in entry.boards:
         positions = sample_positions(board.game, entry.check)
         questions = [(position, depth) for position in positions for depth in _DEPTHS]
-        if wrong := disagreements(program, board.weights, questions):
+        wrong = disagreements(program, board.weights, questions)
+        if isinstance(program, Executable):  # the Kaggle agent has a simpler search
+            wrong += departures(program, board.weights, positions, _NODES)
+        if wrong:
             raise OSError(f"the export failed its check, and was not written: {wrong[0]}")
         if fault := _fault_in_play(program, board.game):
             raise OSError(f"the export failed its game, and was not written: {fault}")
+    same = f", made the same search of {_NODES:,} nodes" if isinstance(program, Executable) else ""
     return (
         f"Checked with {program.tool}: on each board it gave the engine's score for {entry.check} "
-        f"positions at depths 1 to {_DEPTHS[-1]}, and played a game from each seat."
+        f"positions at depths 1 to {_DEPTHS[-1]}{same}, and played a game from each seat."
     )
 
 

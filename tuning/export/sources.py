@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from ck_engine import InputError, __version__
 from ck_engine.evaluation import Tables
-from ck_engine.search import SELECTED_MOVES
 from ck_engine.text import write_text
 from tuning.export.entry import Entry, Exported
 from tuning.export.ownership import check_replaceable, stamped, write_files
@@ -94,7 +93,6 @@ def _with_settings(code: str, entry: Entry) -> str:
         "MAX_DEPTH": entry.limit.depth,
         "MAX_NODES": entry.limit.nodes and float(entry.limit.nodes),
         "MAX_SECONDS": entry.limit.time,
-        "SELECTED_MOVES": SELECTED_MOVES,
     }
     for constant, value in settings.items():
         if value is not None:

@@ -21,7 +21,7 @@ class Settings(spsa.Settings, regression.Settings):
 def optimize(objective: Objective, settings: Settings) -> None:
     """What has no features skips the regression."""
     pairs = max(round(CHECK_SHARE * objective.remaining / 2), 1)
-    if isinstance(objective.tunable, Space):
+    if isinstance(space := objective.tunable, Space) and space.size > len(space.settings):
         games = 2 * round(REGRESSION_SHARE * objective.remaining / 2)
         _checked(objective, "regression", regression.optimize, settings, games, pairs)
         objective.tunable = objective.tunable.around(objective.best)

@@ -46,14 +46,15 @@ class Multipliers(Tunable[Weights]):
             parameters += [
                 Parameter(f"{DEFENSE}.{seat}", 0.0, -MOST_DEFENSE, MOST_DEFENSE) for seat in SEATS
             ]
-        super().__init__(parameters)
+        super().__init__([*parameters, *space.settings])
 
     def at(self, point: Floats) -> Weights:
         numbers = self.numbers(point)
         base = self._fixed + sum(numbers[name] * way for name, way in self._directions.items())
         base *= numbers.get(DECAY, 1.0) ** self._gaps
         defense = np.array([numbers.get(f"{DEFENSE}.{seat}", 0.0) for seat in SEATS])
-        return self._space.with_base(base, defense)
+        settings = {setting.name: numbers[setting.name] for setting in self._space.settings}
+        return self._space.with_base(base, defense).with_searcher(settings)
 
     def player(self, values: Weights) -> Player:
         return self._space.player(values)

@@ -44,7 +44,8 @@ class Space(Tunable[Weights]):
     Weights that are frozen, or outside `families`, keep their values.
     """
 
-    usual_rate = 0.007
+    usual_rate: float | None = 0.007
+    settings: tuple[Parameter, ...] = ()  # of the search, which a `SearchSpace` tunes too
 
     def __init__(
         self,

@@ -31,6 +31,7 @@ from tuning.study.own_engine import engine_of, tunable_engine
 from tuning.study.parameters import read_spsa_list
 from tuning.study.plan import Plan
 from tuning.study.ranges import with_guesses
+from tuning.study.searcher import starting_settings, tuned_settings, with_settings
 from tuning.study.settings import FROM_PYTHON, OWN_OPPONENTS, START, Study
 from tuning.study.verdict import BASELINE
 
@@ -175,11 +176,11 @@ def _weights_to_tune(
     custom, sources = _custom_families(study, games)
     with located("start"):
         start = _starting_weights(BASELINE if study.start is None else study.start, games, custom)
-    start = _with_tuples(study, start)
-    if study.families == ():
+    start = _with_tuples(study, start).with_searcher(starting_settings(study.searcher))
+    if study.families == () and not tuned_settings(study.searcher):
         raise InputError("families: the list is empty")
     families: tuple[str, ...] = ()
-    for name in study.families or (ALL,):
+    for name in (ALL,) if study.families is None else study.families:
         families += tuple(dict.fromkeys(map(family_of, start.names))) if name == ALL else (name,)
     if start.tuples:  # which `all` may have named too
         families = tuple(dict.fromkeys(families))
@@ -187,7 +188,7 @@ def _weights_to_tune(
         with located(key):
             select(start.names, names)
     origin = start
-    if study.start is None:  # then the families are the whole evaluation
+    if study.start is None and families:  # then the families are the whole evaluation
         used = set(select(start.names, families))
         origin = start.without(*set(start.nonzero()) - used)
         for name in study.frozen:
@@ -206,7 +207,9 @@ def _weights_to_tune(
             ", ".join(f"{name} = {space.origin[name]:g}" for name in space.clipped[:3]),
             f" and {len(space.clipped) - 3:,} more." if len(space.clipped) > 3 else ".",
         )
-    return start, space
+    if start.searcher:
+        identity["starting search settings"] = start.searcher
+    return start, with_settings(space, study.searcher, study.optimizer, study.limit)
 
 
 def _custom_families(study: Study, games: tuple[Game, ...]) -> tuple[list[FamilyTable], list[str]]:
@@ -273,7 +276,7 @@ def _starting_weights(
         table for table in given[0].custom if table.game in games and table.name not in redefined
     ]
     tuples = given[0].tuples if given[0].tuples_fit(games[0]) else ()
-    blank = Weights(games, custom=[*carried, *custom], tuples=tuples)
+    blank = Weights(games, custom=[*carried, *custom], tuples=tuples, searcher=given[0].searcher)
     return blank.replace(
         {
             name: value

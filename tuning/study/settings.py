@@ -35,6 +35,7 @@ from tuning.players.heuristic import USUAL_LIMIT
 from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.study.parameters import checked_tables
 from tuning.study.plan import MIN_GAMES
+from tuning.study.searcher import SearcherTable, checked_searcher
 
 FORMAT = 1
 MAX_GAMES = 100_000_000
@@ -174,6 +175,7 @@ class Study(BaseModel):
     bounds: Annotated[
         dict[str, tuple[float, float]], BeforeValidator(_flat_bounds), Field(max_length=_MAX_ITEMS)
     ] = {}
+    searcher: Annotated[SearcherTable | None, BeforeValidator(checked_searcher)] = None
     opponents: Texts = ()
     openings: Annotated[int | str | None, BeforeValidator(parse_openings)] = None
     confirmation_games: Count = Field(2000, ge=0, le=200_000)
@@ -239,7 +241,7 @@ class Study(BaseModel):
             raise InputError("heuristic: a study tunes an engine or a heuristic, not both")
         if self.engine and not self.parameters:
             raise InputError("engine: needs [parameters] to tune")
-        if keys := self._given((*_WEIGHTS_KEYS, "search")):
+        if keys := self._given((*_WEIGHTS_KEYS, "search", "searcher")):
             raise InputError(f"{keys[0]}: applies to weights, not to an engine's parameters")
         if self.optimizer in TRAINERS:
             raise InputError(f"optimizer: {self.optimizer} needs features, which only weights have")

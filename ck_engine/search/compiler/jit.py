@@ -30,7 +30,18 @@ ONE, TWO = uint64(1), uint64(2)
 
 # What nearly every command needs. Any other module's kernels are compiled when first called.
 SEARCH = Program(
-    *(f"ck_engine.search.{name}" for name in ("loops", "deepening", "negamax", "board", "folding"))
+    *(
+        f"ck_engine.search.{name}"
+        for name in (
+            "loops",
+            "deepening",
+            "negamax",
+            "board",
+            "folding",
+            "settings",
+            "free.threats",
+        )
+    )
 )
 KERNELS: list["Kernel"] = []
 # A board gets its own build once the general one has worked this long on it, in one process.

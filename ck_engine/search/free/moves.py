@@ -11,12 +11,9 @@ from ck_engine.search.frames import LAST, of_seat, ranked, winning_move
 from ck_engine.search.free.board import NEIGHBOR_LEVELS, crossing_slot, square_slot
 from ck_engine.search.structs import CHUNK_LANES, INVERSE_BITS, Struct
 
-# How much a square gains from a line through it that misses 2, or 3.
-URGENCY = (16, 3)
-# On a large board, a square that touches no piece is tried only if it is this urgent for one
-# player: on one line that misses 2, or on three that miss 3.
-DISTANT_URGENCY = 9
-_OWN_URGENCY, _OTHER_URGENCY = 5, 4
+# On a large board, a square that touches no piece is tried only if it is on one line that misses 2,
+# or on this many of one player's that miss 3.
+_DISTANT_LINES = 3
 _LANES = uint64(CHUNK_LANES)
 _ABOVE_ALL = 0xFFFF
 
@@ -28,12 +25,11 @@ def _added(engine: Struct, frame: Struct, slot: int) -> int:
 
 
 @inlined
-def _urgency(engine: Struct, frame: Struct, square: int, seat: int) -> int:
-    """Of an empty square."""
+def _lines(engine: Struct, frame: Struct, square: int, seat: int) -> tuple[int, int]:
+    """How many of the seat's lines through an empty square miss 2, and how many miss 3."""
     lines = _added(engine, frame, crossing_slot(engine, square, seat))
     missing2 = uint16(uint32(lines * engine.missing2_inverse) >> INVERSE_BITS)
-    missing3 = lines - missing2 * engine.missing2_step
-    return uint16(URGENCY[0] * missing2 + URGENCY[1] * missing3)
+    return missing2, uint16(lines - missing2 * engine.missing2_step)
 
 
 @inlined
@@ -43,17 +39,23 @@ def _chunks(engine: Struct) -> int:
 
 
 @inlined
-def _rate_squares(engine: Struct, frame: Struct, near_only: bool) -> None:
+def _rate_squares(engine: Struct, frame: Struct, near_only: bool, threats_only: bool) -> None:
     """The tests are joined by & and |, not `and` and `or`, so that it runs on whole vectors."""
     turn, priorities = frame.turn, frame.priorities
+    attack2, attack3 = uint16(engine.settings.attack2), uint16(engine.settings.attack3)
+    block2, block3 = uint16(engine.settings.block2), uint16(engine.settings.block3)
     for square in range(_chunks(engine) * _LANES):
         neighbors = _added(engine, frame, square_slot(engine, square))
-        own = _urgency(engine, frame, square, turn)
-        other = _urgency(engine, frame, square, ONE - turn)
+        own2, own3 = _lines(engine, frame, square, turn)
+        other2, other3 = _lines(engine, frame, square, ONE - turn)
         least = engine.free.least_priorities[square]
-        near = (neighbors != 0) | (own >= DISTANT_URGENCY) | (other >= DISTANT_URGENCY)
-        candidate = (least != 0) & (neighbors < NEIGHBOR_LEVELS) & (near | (not near_only))
-        priority = uint16(least + _OWN_URGENCY * own + _OTHER_URGENCY * other)
+        urgent = (own2 | other2) != 0
+        near = (neighbors != 0) | (own3 >= _DISTANT_LINES) | (other3 >= _DISTANT_LINES)
+        wanted = urgent | (near | (not near_only)) & (not threats_only)
+        candidate = (least != 0) & (neighbors < NEIGHBOR_LEVELS) & wanted
+        priority = uint16(
+            least + attack2 * own2 + attack3 * own3 + block2 * other2 + block3 * other3
+        )
         priorities[square] = priority if candidate else uint16(0)
 
 
@@ -66,15 +68,20 @@ def _offer_only(engine: Struct, frame: Struct, square: int) -> int:
 
 
 @helper
-def offer_moves(engine: Struct, frame: Struct, safe_only: bool, near_only: bool) -> int:
-    """Fill `frame.priorities`, and return the number of candidates."""
+def offer_moves(
+    engine: Struct, frame: Struct, safe_only: bool, near_only: bool, threats_only: bool
+) -> int:
+    """Fill `frame.priorities`, and return the number of candidates.
+
+    `threats_only` keeps just the squares where either player could make a threat.
+    """
     other = ONE - frame.turn
     if safe_only and of_seat(frame.wins, other):
         return _offer_only(engine, frame, uint64(winning_move(engine, frame, other)) >> ONE)
     if near_only and frame.count == 0:
         center = (engine.width >> ONE) * engine.height + (engine.height >> ONE)
         return _offer_only(engine, frame, center)
-    _rate_squares(engine, frame, near_only)
+    _rate_squares(engine, frame, near_only, threats_only)
     count = 0
     for chunk in range(_chunks(engine)):
         count += bit_count(lanes_within(frame.priorities, chunk * _LANES, 1, _ABOVE_ALL))
@@ -104,7 +111,7 @@ def take_move(engine: Struct, frame: Struct) -> int:
 
 @helper
 def list_moves(engine: Struct, frame: Struct, safe_only: bool, near_only: bool) -> int:
-    offer_moves(engine, frame, safe_only, near_only)
+    offer_moves(engine, frame, safe_only, near_only, False)
     count = 0
     for chunk in range(_chunks(engine)):
         candidates = lanes_within(frame.priorities, chunk * _LANES, 1, _ABOVE_ALL)

@@ -6,8 +6,6 @@
 // their entries to a running sum. To undo it, tuples take their steps back, and all else is
 // restored from a trail of changes.
 
-const int URGENT = 9;  // one line that misses two pieces, or three lines that miss three
-
 class Board {
 public:
     const Tables& tables;
@@ -59,14 +57,14 @@ public:
     int missingTwo(int square, int seat) const { return crossings[square][seat] >> 6 & 63; }
     int missingThree(int square, int seat) const { return crossings[square][seat] & 63; }
 
-    int urgency(int square, int seat) const {
-        return 16 * missingTwo(square, seat) + 3 * missingThree(square, seat);
-    }
-
-    // Without gravity: the empty squares that are URGENT for a seat, or have been.
+    // Without gravity: the empty squares that are urgent for a seat, or have been. They are on one
+    // of its lines that miss two pieces, or on three that miss three.
     unsigned urgentRows(int column, int seat) const {
         return urgent[column][seat] & ~filled[column];
     }
+
+    // Whether any empty square is on two of the seat's lines that miss two pieces.
+    bool hasFork(int seat) const { return now->forks[seat] != 0; }
 
     // The first square after `last` that is on so many of the seat's lines that miss two pieces.
     int nextOnLines(int seat, int lines, int last) const {
@@ -117,17 +115,23 @@ public:
     }
 
     void play(int move) {
-        int square = squareOf(move), column = columnOf(square);
         if (!now->tuplesKnow) advanceTuples();
+        playUnscored(move);
+    }
+
+    // A quicker move, after which evaluate() means nothing until it is undone.
+    void playUnscored(int move) {
+        int square = squareOf(move), column = columnOf(square);
         now[1] = now[0];
         now++;
         now->trailStart = trailEnd;
         now->move = move;
-        now->tuplesKnow = false;
+        now->tuplesKnow = now->tuplesCount = false;
         now->count++;
         now->turn ^= 1;
         now->key ^= tables.keys[move];
         now->sum -= scores[crossings[square][0]] + scores[crossings[square][1]];
+        for (int seat = 0; seat < 2; seat++) now->forks[seat] -= missingTwo(square, seat) >= 2;
         setBit(filled[column], rowOf(square));
         updateLiveSets(move);
         const std::vector<Step>& steps = tables.lineSteps[move];
@@ -145,8 +149,9 @@ public:
     }
 
     // The score for the side to move, in a position where neither side can win at once.
-    int evaluate() const {
-        Scores sum = now->tuplesKnow ? now->sum : now->sum + tupleGain();
+    int evaluate() {
+        countTuples();
+        Scores sum = now->sum;
         int once = 0, twice = 0;  // the traits that one column has, and that two have
         for (unsigned columns = now->hotColumns; columns; columns &= columns - 1) {
             int index = columnIndex(lowestBit(columns));
@@ -177,7 +182,9 @@ private:
         int count, turn;
         int move;         // the last one
         bool tuplesKnow;  // whether they have taken its steps
+        bool tuplesCount;  // whether those steps are in the sum
         unsigned hotColumns, winningColumns[2];
+        int forks[2];  // how many each seat has
     };
 
     const Scores* scores;
@@ -194,7 +201,7 @@ private:
     Change* trailEnd;
 
     size_t longestTrail() const {
-        size_t length = game.area();
+        size_t length = game.area() + 1;
         for (int move = 0; move < MOVES; move++) length += 10 * tables.lineSteps[move].size();
         return length;
     }
@@ -208,33 +215,51 @@ private:
 
     void setBit(int& place, int bit) { set(place, place | 1 << bit); }
 
-    void moveEntry(int& entry, int change) {
-        now->sum += scores[entry + change] - scores[entry];
-        set(entry, entry + change);
+    // Its sums are local, or the compiler would have to store them after each write to the trail.
+    void updateCrossings(const Line line, unsigned empty, int seat, int change) {
+        Scores gain = 0;
+        int forks = 0;
+        Change* end = trailEnd;
+        for (bool marksUrgent = !game.gravity; empty; empty &= empty - 1) {
+            int square = line.square(lowestBit(empty));
+            int &entry = crossings[square][seat], before = entry, after = before + change;
+            int& rows = urgent[columnOf(square)][seat];
+            Change changes[] = {{&entry, before}, {&rows, rows}};
+            end[0] = changes[0];
+            end[1] = changes[1];
+            entry = after;
+            gain += scores[after] - scores[before];
+            forks += ((after & 4095) >= 2 * MISSING_TWO) - ((before & 4095) >= 2 * MISSING_TWO);
+            // The rows are always put on the trail, and sometimes kept there: a branch costs more.
+            int marked = (marksUrgent & ((after & 4095) >= 3)) << rowOf(square) & ~rows;
+            rows |= marked;
+            end += 1 + (marked != 0);
+        }
+        trailEnd = end;
+        now->sum += gain;
+        now->forks[seat] += forks;
     }
 
     // Most positions are scored and then left at once. So tuples take a move's steps only when
-    // another move follows it. This is what the steps would add to the sum.
-    Scores tupleGain() const {
+    // another move follows it. This adds to the sum what the steps would.
+    void countTuples() {
+        if (now->tuplesCount) return;
         Scores gain = 0;
         const std::vector<Step>& steps = tables.tupleSteps[now->move];
         for (size_t at = 0, end = steps.size(); at < end; at++) {
             const Scores* entry = &scores[tuples[steps[at].target]];
             gain += entry[steps[at].change] - entry[0];
         }
-        return gain;
+        now->sum += gain;
+        now->tuplesCount = true;
     }
 
     void advanceTuples() {
+        countTuples();
         const std::vector<Step>& steps = tables.tupleSteps[now->move];
-        Scores sum = now->sum;
         for (size_t at = 0, end = steps.size(); at < end; at++) {
-            int& entry = tuples[steps[at].target];
-            sum -= scores[entry];
-            entry += steps[at].change;
-            sum += scores[entry];
+            tuples[steps[at].target] += steps[at].change;
         }
-        now->sum = sum;
         now->tuplesKnow = true;
     }
 
@@ -253,14 +278,7 @@ private:
         set(patterns[step.target], number);
         for (int seat = 0; seat < 2; seat++) {
             int change = after.crossing[seat] - before.crossing[seat];
-            if (!change) continue;
-            for (unsigned empty = after.empty; empty; empty &= empty - 1) {
-                int square = line.square(lowestBit(empty));
-                moveEntry(crossings[square][seat], change);
-                if (!game.gravity && urgency(square, seat) >= URGENT) {
-                    setBit(urgent[columnOf(square)][seat], rowOf(square));
-                }
-            }
+            if (change) updateCrossings(line, after.empty, seat, change);
         }
         if (after.hotSeat >= 0) {
             int square = line.square(lowestBit(after.empty));

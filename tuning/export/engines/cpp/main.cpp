@@ -40,6 +40,7 @@ const double MAX_SECONDS = 1e9;
 #include "game.h"
 #include "tables.h"
 #include "board.h"
+#include "budget.h"
 #include "moves.h"
 #include "threats.h"
 #include "search.h"

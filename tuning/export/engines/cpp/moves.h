@@ -5,15 +5,18 @@
 class MoveList {
 public:
     // `safeOnly` is for a mover who cannot win at once: it may leave out any move after which the
-    // opponent can. So the list may be empty.
-    MoveList(const Board& position, bool safeOnly)
+    // opponent can. So the list may be empty. Without gravity, `threatsOnly` keeps just the squares
+    // where either player could make a threat.
+    MoveList(const Board& position, const Settings& settings, bool safeOnly, bool threatsOnly)
         : board(position), me(position.turn()), other(1 - position.turn()), length(0) {
         if (safeOnly && board.canWin(other) && !board.game.neutral) {
-            add(squareOf(board.winningMove(other)), FIRST + me, 0);
+            int block = squareOf(board.winningMove(other));
+            bool loses = board.game.gravity && board.isHot(block + 1, other, false);
+            if (!loses) add(block, FIRST + me, 0);
         } else if (board.game.gravity) {
             addDrops(safeOnly);
         } else {
-            addSquares();
+            addSquares(settings, threatsOnly);
         }
     }
 
@@ -68,7 +71,7 @@ private:
     }
 
     // A selective search tries only the squares that touch a piece or are urgent.
-    void addSquares() {
+    void addSquares(const Settings& settings, bool threatsOnly) {
         const Game& game = board.game;
         if (board.count() == 0 && game.isSelective()) {
             add(squareAt(game.width / 2, game.height / 2), FIRST + me, 0);
@@ -76,14 +79,19 @@ private:
         }
         for (int column = 0; column < game.width; column++) {
             unsigned touching = game.isSelective() ? rowsNearPieces(column) : ~0u;
+            if (threatsOnly) touching = 0;
             unsigned rows = touching | board.urgentRows(column, 0) | board.urgentRows(column, 1);
             rows &= ~board.filledRows(column) & ((1u << game.height) - 1);
             for (; rows; rows &= rows - 1) {
                 int square = squareAt(column, lowestBit(rows));
-                int mine = board.urgency(square, me), theirs = board.urgency(square, other);
-                if ((touching >> rowOf(square) & 1) || std::max(mine, theirs) >= URGENT) {
-                    add(square, FIRST + me, 5 * mine + 4 * theirs);
-                }
+                int own2 = board.missingTwo(square, me), own3 = board.missingThree(square, me);
+                int other2 = board.missingTwo(square, other);
+                int other3 = board.missingThree(square, other);
+                bool isUrgent = (own2 | other2) || (!threatsOnly && std::max(own3, other3) >= 3);
+                if (!(touching >> rowOf(square) & 1) && !isUrgent) continue;
+                int attack = settings.attack2 * own2 + settings.attack3 * own3;
+                int defense = settings.block2 * other2 + settings.block3 * other3;
+                add(square, FIRST + me, attack + defense);
             }
         }
     }

@@ -83,13 +83,15 @@ inline std::string report(const Position& position, const Result& result) {
 // ---- Analysis, for checking this program against `ck analyze` ----
 
 // A request is `analyze DEPTH WIDTH HEIGHT K GRAVITY NEUTRAL` and the cells of a Position. The
-// reply is the score in the units of the table, and the number of nodes.
+// reply is the score in the units of the table, and the number of nodes. To `analyzenodes NODES`
+// and the same, the reply adds the move, and the nodes of the finished iterations.
 inline int serveAnalysis(Engine& engine, std::string request) {
     do {
         Words words(request);
-        words.next();
-        Limit depthOnly = {words.integer(1, 1000), 1e15, FOREVER};
-        engine.cap = depthOnly;
+        bool byNodes = words.next() == "ANALYZENODES";
+        int most = words.integer(1, byNodes ? 1000000000 : 1000);
+        Limit limit = {byNodes ? ANY_DEPTH : std::min(most, 999), byNodes ? most : 1e15, FOREVER};
+        engine.cap = limit;
         Position position;
         Game& game = position.game;
         game.width = words.integer(1, MAX_SIDE);
@@ -103,7 +105,9 @@ inline int serveAnalysis(Engine& engine, std::string request) {
             position.turn ^= position.cells[cell] != EMPTY;
         }
         Result result = engine.think(position, milliseconds(), FOREVER);
-        std::cout << result.score << " " << result.nodes << std::endl;
+        std::cout << result.score << " " << result.nodes;
+        if (byNodes) std::cout << " " << result.move << " " << result.finishedNodes;
+        std::cout << std::endl;
     } while (readMessage(request));
     return 0;
 }

@@ -5,31 +5,11 @@
 // A win scores WIN minus the pieces on the board, so sooner is better. No evaluation comes near it.
 const int WIN = 1 << 30;
 const int BEYOND = WIN + 1;
-
-// Even if a busy machine has eaten all its time, a search gets a few milliseconds' worth of nodes.
-const int LEAST_NODES = 4096;
-const int SELECTED_MOVES = 9;  // how many a selective search tries, below the root
-
-// Wall time, which is what a judge measures.
-inline double milliseconds() {
-#ifdef _WIN32
-    return 1000.0 * std::clock() / CLOCKS_PER_SEC;
-#else
-    timeval time;
-    gettimeofday(&time, 0);
-    return 1000.0 * time.tv_sec + time.tv_usec / 1000.0;
-#endif
-}
-
-// A search ends at whichever comes first. `deadline` is a value of milliseconds().
-struct Limit {
-    int depth;
-    double nodes, deadline;
-};
+const int MAX_EVALUATION = 1 << 29;
 
 struct Result {
     int move, score, depth;
-    int64_t nodes;
+    int64_t nodes, finishedNodes;  // in all, and up to the end of that depth
 };
 
 // The transposition table: what earlier searches found out about a position.
@@ -43,13 +23,22 @@ public:
     };
     enum Bound { AT_LEAST = 1, AT_MOST = 2, EXACT = 3 };
 
+    uint64_t salt;  // added to the keys that it holds, so that a change forgets them all
+
     // Unlike a vector, calloc() takes no time until the memory is used.
-    Memory() : entries(static_cast<Entry*>(std::calloc(SIZE, sizeof(Entry)))) {
+    Memory() : salt(0), entries(static_cast<Entry*>(std::calloc(SIZE, sizeof(Entry)))) {
         if (!entries) throw std::runtime_error("out of memory");
     }
     ~Memory() { std::free(entries); }
 
-    Entry& at(uint64_t key) { return entries[key % SIZE]; }
+    // A search with a limit on nodes starts afresh, so that it always gives the same result.
+    void prepare(double nodes) {
+        if (nodes < 1e15) salt += 2;
+        mask = 0;
+        while (mask + 1 < std::min<double>(nodes, SIZE)) mask = 2 * mask + 1;
+    }
+
+    Entry& at(uint64_t key) { return entries[key & mask]; }
 
     // The table is too large for the processor's cache, so it pays to ask for an entry early.
 #ifdef __GNUC__
@@ -61,38 +50,47 @@ public:
 private:
     enum { SIZE = 1 << 20 };
     Entry* entries;
+    int mask;
 };
 
+// Without a limit on its depth, a search is `openEnded`: it follows the settings, and trades exact
+// scores for depth.
 class Search {
 public:
-    Search(Board& position, Memory& table, const Limit& given)
-        : board(position), memory(table), limit(given), nodes(0), stopped(false),
-          killers(position.game.area(), NO_MOVE), leaves(LEAVES) {}
+    Search(Board& position, Memory& table, const Limit& limit)
+        : board(position), memory(table), openEnded(limit.depth >= ANY_DEPTH),
+          settings(openEnded ? position.tables.settings : PLAIN),
+          killers(position.game.area(), NO_MOVE), leaves(LEAVES) {
+        Budget whole = {limit, 0, false};
+        budget = whole;
+        memory.prepare(limit.nodes);
+    }
 
     Result run() {
         std::vector<RootMove> moves = listRootMoves();
-        Result result = {moves[0].move, 0, 0, 0};
-        int lastDepth = std::min(limit.depth, board.game.area() - board.count());
+        Result result = {moves[0].move, 0, 0, 0, 0};
+        int lastDepth = std::min(budget.limit.depth, board.game.area() - board.count());
+        if (openEnded) lastDepth = std::min(fullDepth(), 250);
         for (int depth = 1; depth <= lastDepth; depth++) {
             // The best move so far is searched first. So even in an unfinished iteration, a move
             // that beats it is the better one.
             int best = -BEYOND;
-            for (size_t at = 0; at < moves.size(); at++) {
-                moves[at].score = tryMove(moves[at].move, depth, best, BEYOND, at > 0);
-                if (stopped) break;
-                if (moves[at].score > best) {
-                    best = moves[at].score;
-                    result.move = moves[at].move;
-                }
+            for (int at = 0; at < int(moves.size()) && budget.spend(); at++) {
+                moves[at].score = tryMove(moves[at].move, depth, best, BEYOND, at);
+                if (budget.isSpent || moves[at].score <= best) continue;
+                best = moves[at].score;
+                result.move = moves[at].move;
+                if (at > 0) result.score = best;
             }
-            if (stopped) break;
+            if (budget.isSpent) break;
             result.score = best;
             result.depth = depth;
+            result.finishedNodes = budget.nodes;
             // A game that ends within the depth searched cannot look any different deeper down.
             if (std::abs(best) >= WIN - board.count() - depth) break;
             std::stable_sort(moves.begin(), moves.end());
         }
-        result.nodes = nodes;
+        result.nodes = budget.nodes;
         return result;
     }
 
@@ -108,116 +106,168 @@ private:
         int score;
     };
 
-    enum { FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20, LEAVES = 2048 };
+    enum { FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20, LEAVES = 8192 };
 
     Board& board;
     Memory& memory;
-    const Limit limit;
-    int64_t nodes;
-    bool stopped;
+    const bool openEnded;
+    const Settings settings;
+    Budget budget;
     std::vector<int> killers;  // by the count of pieces: the move that last caused a cutoff
     std::vector<Leaf> leaves;
 
-    // Wins and blocks come first, so that even a search stopped at once plays sensibly.
-    std::vector<RootMove> listRootMoves() const {
-        int me = board.turn();
-        MoveList list(board, false);
-        if (board.canWin(me)) {
-            list.favor(board.winningMove(me), FIRST_PRIORITY);
-        } else if (board.canWin(1 - me)) {
-            list.favor(moveOf(squareOf(board.winningMove(1 - me)), FIRST + me), FIRST_PRIORITY);
-        }
-        std::vector<RootMove> moves(list.size());
-        for (size_t at = 0; at < moves.size(); at++) moves[at].move = list.takeBest();
-        return moves;
-    }
+    // From this depth on nothing is reduced, so that a search with time to spare ends up exact.
+    int fullDepth() const { return 2 * (board.game.area() - board.count()); }
 
-    // The mover's score after `move`. A move that is `doubtful` is first searched with an empty
-    // window, which cheaply asks whether it beats alpha at all.
-    int tryMove(int move, int depth, int alpha, int beta, bool doubtful) {
-        if (++nodes % 256 == 0) {
-            if (nodes >= limit.nodes) stopped = true;
-            if (nodes >= LEAST_NODES && milliseconds() >= limit.deadline) stopped = true;
-        }
+    // 1 if the move wins at once and -1 if it loses; 0 if it draws; and else BEYOND.
+    int outcomeOf(int move) const {
         bool neutral = pieceOf(move) == NEUTRAL;
         bool wins = board.isHot(squareOf(move), board.turn(), neutral);
         bool loses = neutral && board.isHot(squareOf(move), 1 - board.turn(), true);
-        if (wins || loses || board.count() + 1 == board.game.area()) {
-            return (wins - loses) * (WIN - board.count() - 1);
+        return wins || loses || board.count() + 1 == board.game.area() ? wins - loses : BEYOND;
+    }
+
+    // Wins and blocks come first, so that even a search stopped at once plays sensibly.
+    std::vector<RootMove> listRootMoves() const {
+        int other = 1 - board.turn();
+        int block = board.canWin(other) ? squareOf(board.winningMove(other)) : NO_SQUARE;
+        MoveList list(board, settings, false, false);
+        std::vector<RootMove> moves(list.size());
+        for (int at = 0; at < int(moves.size()); at++) {
+            int move = moves[at].move = list.takeBest(), outcome = outcomeOf(move);
+            moves[at].score = move == moveOf(block, FIRST + board.turn());
+            if (std::abs(outcome) == 1) moves[at].score = 2 * MOVES * outcome - move;
         }
-        // The opponent's threats can only lower a leaf's score, so they matter only above alpha.
-        int finalUpTo = board.game.isSelective() ? alpha : BEYOND;
+        std::stable_sort(moves.begin(), moves.end());
+        return moves;
+    }
+
+    // By how many plies to shorten the search of the move at `place` in its list, which leads to a
+    // quiet position with this score. It is negative for a move that is expected to reach beta.
+    int reductionOf(int score, int depth, int alpha, int beta, int place) const {
+        if (score <= alpha && place > 0 && settings.reduction) {
+            int64_t late = int64_t(settings.lateness) * (std::min(place, 16) + 3);
+            return int(std::min<int64_t>((late + alpha - score) / settings.reduction, depth - 1));
+        }
+        if (score >= beta && alpha + 1 == beta && settings.razoring) {
+            return -std::min((score - beta) / settings.razoring, depth - 1);
+        }
+        return 0;
+    }
+
+    // The mover's score after `move`, which is at `place` in its list.
+    int tryMove(int move, int depth, int alpha, int beta, int place) {
+        int outcome = outcomeOf(move);
+        if (outcome != BEYOND) return outcome * (WIN - board.count() - 1);
+        bool mayStop = depth <= 1 || (openEnded && depth < fullDepth());
         uint64_t key = board.keyAfter(move);
         Leaf& leaf = leaves[key % LEAVES];
-        if (depth <= 1 && leaf.key == key && leaf.score <= finalUpTo) return leaf.score;
-        if (depth > 2) memory.expect(key);
-        board.play(move);
-        int score;
-        if (depth <= 1 && !board.canWin(0) && !board.canWin(1)) {
+        bool isPlayed = !mayStop || leaf.key != key;
+        if (depth > 1) memory.expect(key);
+        if (isPlayed) board.play(move);
+        if (mayStop && isPlayed && !board.canWin(0) && !board.canWin(1)) {
             leaf.key = key;
-            leaf.score = score = -board.evaluate();
-            int moves = score > finalUpTo ? movesToForcedWin(board) : 0;
-            if (moves) score = -(WIN - board.count() - moves);
-        } else if (doubtful && depth >= 5 && alpha + 1 < beta) {
-            score = -negamax(depth - 1, -alpha - 1, -alpha);
-            if (alpha < score && score < beta) score = -negamax(depth - 1, -beta, -alpha);
-        } else {
-            score = -negamax(depth - 1, -beta, -alpha);
+            leaf.score = -board.evaluate();
         }
-        board.undo();
+        bool isScored = mayStop && leaf.key == key;
+        int score = leaf.score;
+        int plies = isScored && depth > 1 ? reductionOf(score, depth, alpha, beta, place) : 0;
+        bool isLeaf = isScored && std::abs(plies) >= depth - 1;
+        // The opponent's threats can only lower a leaf's score, so they matter only above alpha.
+        bool isFinal = isLeaf && (score <= alpha || !board.game.isSelective());
+        if (!isFinal && !isPlayed) board.play(move);
+        if (!isLeaf) {
+            score = searchPlayed(depth, alpha, beta, place, plies);
+        } else if (!isFinal) {
+            int moves = movesToForcedWin(board, budget, settings.fours, NO_SQUARE);
+            if (moves) score = -(WIN - board.count() - moves);
+        }
+        if (isPlayed || !isFinal) board.undo();
         return score;
+    }
+
+    // A reduced search stands if it goes as expected. After the first move, an empty window asks
+    // cheaply whether a move beats alpha at all.
+    int searchPlayed(int depth, int alpha, int beta, int place, int plies) {
+        if (plies) {
+            int score = -negamax(depth - 1 - std::abs(plies), -alpha - 1, -alpha);
+            if ((score > alpha) == (plies < 0)) return score;
+        }
+        if (place > 0 && depth >= (openEnded ? 2 : 5) && alpha + 1 < beta) {
+            int score = -negamax(depth - 1, -alpha - 1, -alpha);
+            if (score <= alpha || score >= beta) return score;
+        }
+        return -negamax(depth - 1, -beta, -alpha);
     }
 
     // The score for the side to move: exact between alpha and beta, and otherwise a bound. At depth
     // 0 and below this is the quiescence search, which goes on while someone can win at once.
     int negamax(int depth, int alpha, int beta) {
         // 1. Take a win in one. Failing that, no win comes sooner than in three moves.
-        int soonestWin = WIN - board.count() - 1;
-        if (board.canWin(board.turn())) return soonestWin;
+        int me = board.turn(), soonestWin = WIN - board.count() - 1;
+        if (board.canWin(me)) return soonestWin;
         if (alpha >= soonestWin - 2) return soonestWin - 2;
 
-        // 2. Ask the table. Only the same depth settles a position, so it never changes a score.
-        bool remembered = depth >= 2 && depth <= 255;
+        // 2. Look at the threats. The mover's double threat wins, and the opponent's needs a defense.
+        bool isSelective = board.game.isSelective() && !board.canWin(1 - me);
+        bool heedsThreats = isSelective && settings.defenses;
+        if (heedsThreats && hasDoubleThreat(board, me)) return soonestWin - 2;
+        bool mustDefend = heedsThreats && hasDoubleThreat(board, 1 - me);
+        depth = std::min(depth, fullDepth());
+
+        // 3. Ask the table. At a fixed depth only the same depth counts, so no score changes.
+        bool remembered = depth >= (openEnded ? 1 : 2) && depth <= 255;
         Memory::Entry& entry = memory.at(board.key());
+        uint64_t key = board.key() + memory.salt + openEnded;
         int bestMove = NO_MOVE;
-        if (remembered && entry.key == board.key()) {
+        if (remembered && entry.key == key) {
             bestMove = entry.move;
             bool settles = entry.bound == Memory::EXACT ||
                            (entry.bound == Memory::AT_LEAST && entry.score >= beta) ||
                            (entry.bound == Memory::AT_MOST && entry.score <= alpha);
-            if (entry.depth == depth && settles) return entry.score;
+            bool isDeepEnough = entry.depth == depth || (openEnded && entry.depth > depth);
+            if (settles && isDeepEnough && alpha + 1 == beta) return entry.score;
         }
 
-        // 3. List the moves. Those that are left out lose to the next move.
-        MoveList moves(board, true);
-        int best = -(soonestWin - 1);
+        // 4. List the moves. Those that are left out lose to the next move, or to a double threat.
+        MoveList moves(board, settings, true, mustDefend);
+        int best = -(soonestWin - 1), count = moves.size(), enough = count;
         if (bestMove != NO_MOVE) moves.favor(bestMove, FIRST_PRIORITY);
-        int count = moves.size();
-        if (board.game.isSelective()) {
-            count = std::min(count, SELECTED_MOVES);  // the table's move was one of these too
+        if (isSelective) {
+            if (!mustDefend) enough = settings.moves + settings.growth * (depth - 1) / 16;
+            if (settings.killer) moves.favor(killers[board.count()], settings.killer);
         } else if (count >= 10) {
             moves.favor(killers[board.count()], KILLER_PRIORITY);
         }
 
-        // 4. Search them, until one is so good that the opponent will not allow this position.
-        for (int tried = 0; tried < count && best < beta; tried++) {
+        // 5. Search them, until one is so good that the opponent will not allow this position.
+        int floor = alpha;
+        for (int place = 0; place < count; place++) {
+            if (place >= enough && !(openEnded && best < -MAX_EVALUATION)) break;
+            if (!budget.spend()) return 0;
             int move = moves.takeBest();
-            int score = tryMove(move, depth, std::max(alpha, best), beta, tried > 0);
-            if (stopped) return 0;
-            if (score > best && score > alpha) bestMove = move;
-            if (score >= beta) killers[board.count()] = move;
-            best = std::max(best, score);
+            int score = tryMove(move, depth, alpha, beta, place);
+            if (budget.isSpent) return 0;
+            if (score <= best) continue;
+            best = score;
+            if (score <= alpha) continue;
+            bestMove = move;
+            if (score >= beta) {
+                killers[board.count()] = move;
+                break;
+            }
+            alpha = score;
         }
 
-        // 5. Remember the result.
+        // 6. Remember the result.
         if (remembered) {
-            entry.key = board.key();
+            entry.key = key;
             entry.score = best;
             entry.move = short(bestMove);
             entry.depth = static_cast<unsigned char>(depth);
             entry.bound = Memory::EXACT;
             if (best >= beta) entry.bound = Memory::AT_LEAST;
-            if (best <= alpha) entry.bound = Memory::AT_MOST;
+            if (best <= floor) entry.bound = Memory::AT_MOST;
         }
         return best;
     }

@@ -60,6 +60,22 @@ struct SquareLines {
     LineSets withheld;  // of those, the lines with such a square that zugzwang denies to the seat
 };
 
+// The numbers that steer a search, in the order of the data. Scores are in the units of the table.
+struct Settings {
+    int reduction;  // how far below alpha a move must score to lose one ply; 0 for never
+    int lateness;   // what each place in the list of moves adds to that distance
+    int razoring;   // how far above beta a move must score to lose one ply; 0 for never
+    // The rest are for a selective search.
+    int moves, growth;  // how many moves are tried at depth 1, and how many more for 16 plies
+    int defenses;       // whether only threats and defenses are tried against a double threat
+    int fours;          // how many single threats may lead up to a double threat, at a leaf
+    // What a square's priority gains: as the killer, and from each line that misses 2 or 3.
+    int killer, attack2, attack3, block2, block3;
+};
+
+// Those of a search to a fixed depth, and of a board without weights.
+const Settings PLAIN = {0, 0, 0, 9, 0, 0, 1, 0, 80, 15, 64, 12};
+
 extern const char* const TABLES[];
 
 // Reads the numbers in TABLES. They are in base 26, lowest digit first, with the last digit as a
@@ -124,8 +140,10 @@ struct Tables {
     std::vector<SquareLines> squareLines;  // [word][square]
     unsigned rowsGiven[2];                 // to each seat, by zugzwang
     uint64_t keys[MOVES];                  // random numbers, which add up to a position's key
+    Settings settings;
 
-    explicit Tables(const Game& rules) : game(rules), words(0) {
+    explicit Tables(const Game& rules) : game(rules), words(0), settings(PLAIN) {
+        drawKeys();
         findPatterns();
         findLines();
         hasWeights = dataFor(game) != 0;
@@ -135,7 +153,6 @@ struct Tables {
             countOpenLines();
         }
         findZugzwangLines();
-        drawKeys();
     }
 
 private:
@@ -211,6 +228,15 @@ private:
                 steps[at].target = reader.next();
                 steps[at].change = reader.next();
             }
+        }
+        std::memcpy(&settings, &reader.nextList()[0], sizeof settings);
+        // The low bits of a key pick its place in the transposition table. With ck-engine's own,
+        // the same positions push each other out, and the two searches agree node for node.
+        std::vector<int> lowBits = reader.nextList();
+        for (size_t at = 0; at < lowBits.size(); at++) {
+            int kinds = game.neutral ? 3 : 2, cell = int(at) / kinds;
+            int move = moveOf(squareAt(cell / game.height, cell % game.height), 1 + at % kinds);
+            keys[move] = keys[move] << 20 | lowBits[at];
         }
     }
 

@@ -12,7 +12,8 @@ final class Board {
     private static final int FILLED = 0; // for each column, a bit for each row
     private static final int HOT = FILLED + 32; // likewise, by [2 * column + seat]
     private static final int URGENT_ROWS = HOT + 64; // likewise
-    private static final int CROSSING = URGENT_ROWS + 64; // an entry, by [2 * square + seat]
+    private static final int FORKS = URGENT_ROWS + 64; // how many each seat has
+    private static final int CROSSING = FORKS + 2; // an entry, by [2 * square + seat]
     private static final int PATTERN = CROSSING + 2 * Game.SQUARES; // of each line
 
     /** The part of a position that is copied for each move, rather than noted on the trail. */
@@ -86,6 +87,9 @@ final class Board {
         return state[URGENT_ROWS + 2 * column + seat] & ~filledRows(column);
     }
 
+    /** Whether any empty square is on two of the seat's lines that miss two pieces. */
+    boolean hasFork(int seat) { return state[FORKS + seat] != 0; }
+
     /** The first square after `last` that is on so many of the seat's lines that miss two. */
     int nextOnLines(int seat, int lines, int last) {
         int later = -1 << Game.rowOf(last + 1);
@@ -127,8 +131,13 @@ final class Board {
     }
 
     void play(int move) {
-        int square = Game.squareOf(move), column = Game.columnOf(square);
         if (!now.tuplesKnow) advanceTuples();
+        playUnscored(move);
+    }
+
+    /** A quicker move, after which evaluate() means nothing until it is undone. */
+    void playUnscored(int move) {
+        int square = Game.squareOf(move), column = Game.columnOf(square);
         Frame before = now;
         now = frames[++count];
         now.sum = before.sum - scores[state[CROSSING + 2 * square]]
@@ -139,6 +148,9 @@ final class Board {
         now.tuplesKnow = false;
         now.hotColumns = before.hotColumns;
         now.winningColumns = before.winningColumns;
+        for (int seat = 0; seat < 2; seat++) {
+            if (missingTwo(square, seat) >= 2) set(FORKS + seat, state[FORKS + seat] - 1);
+        }
         setBit(FILLED + column, Game.rowOf(square));
         updateLiveSets(square, Game.pieceOf(move) - 1);
         int[] steps = tables.lineSteps[move];
@@ -174,8 +186,8 @@ final class Board {
     }
 
     private int longestTrail() {
-        int length = 2 * game.area;
-        for (int[] steps : tables.lineSteps) length += 7 * steps.length;
+        int length = 6 * game.area;
+        for (int[] steps : tables.lineSteps) length += 10 * steps.length;
         return length;
     }
 
@@ -251,7 +263,11 @@ final class Board {
     }
 
     private void cross(int square, int seat, int change) {
+        boolean wasFork = missingTwo(square, seat) >= 2;
         moveEntry(CROSSING + 2 * square + seat, change);
+        if (wasFork != missingTwo(square, seat) >= 2) {
+            set(FORKS + seat, state[FORKS + seat] + (wasFork ? -1 : 1));
+        }
         if (!game.gravity && urgency(square, seat) >= URGENT) {
             setBit(URGENT_ROWS + 2 * Game.columnOf(square) + seat, Game.rowOf(square));
         }

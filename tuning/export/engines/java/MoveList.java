@@ -4,10 +4,12 @@ final class MoveList {
 
     private final Board board;
     private final Game game;
+    private final Settings settings;
     private final int[] ranked; // a priority and a move in one number
     private int me, other;
 
-    MoveList(Board board) {
+    MoveList(Board board, Settings settings) {
+        this.settings = settings;
         this.board = board;
         game = board.game;
         ranked = new int[game.gravity ? game.width : game.area];
@@ -15,18 +17,20 @@ final class MoveList {
 
     /**
      * `safeOnly` is for a mover who cannot win at once: it may leave out any move after which the
-     * opponent can. So the list may be empty.
+     * opponent can. So the list may be empty. Without gravity, `threatsOnly` keeps just the squares
+     * where either player could make a threat.
      */
-    void fill(boolean safeOnly) {
+    void fill(boolean safeOnly, boolean threatsOnly) {
         me = board.turn();
         other = 1 - me;
         size = 0;
         if (safeOnly && board.canWin(other)) {
-            add(board.winningSquare(other), 0);
+            int block = board.winningSquare(other);
+            if (!(game.gravity && board.isHot(block + 1, other))) add(block, 0);
         } else if (game.gravity) {
             addDrops(safeOnly);
         } else {
-            addSquares();
+            addSquares(threatsOnly);
         }
     }
 
@@ -67,21 +71,25 @@ final class MoveList {
     }
 
     /** A selective search tries only the squares that touch a piece or are urgent. */
-    private void addSquares() {
+    private void addSquares(boolean threatsOnly) {
         if (board.count == 0 && game.isSelective()) {
             add(Game.squareAt(game.width / 2, game.height / 2), 0);
             return;
         }
         for (int column = 0; column < game.width; column++) {
             int touching = game.isSelective() ? rowsNearPieces(column) : -1;
+            if (threatsOnly) touching = 0;
             int rows = touching | board.urgentRows(column, 0) | board.urgentRows(column, 1);
             rows &= ~board.filledRows(column) & (1 << game.height) - 1;
             for (; rows != 0; rows &= rows - 1) {
                 int row = Integer.numberOfTrailingZeros(rows), square = Game.squareAt(column, row);
-                int mine = board.urgency(square, me), theirs = board.urgency(square, other);
-                if ((touching >> row & 1) != 0 || Math.max(mine, theirs) >= Board.URGENT) {
-                    add(square, 5 * mine + 4 * theirs);
-                }
+                int own2 = board.missingTwo(square, me), own3 = board.missingThree(square, me);
+                int other2 = board.missingTwo(square, other);
+                int other3 = board.missingThree(square, other);
+                boolean isUrgent = own2 + other2 > 0 || !threatsOnly && Math.max(own3, other3) >= 3;
+                if ((touching >> row & 1) == 0 && !isUrgent) continue;
+                int attack = settings.attack2 * own2 + settings.attack3 * own3;
+                add(square, attack + settings.block2 * other2 + settings.block3 * other3);
             }
         }
     }

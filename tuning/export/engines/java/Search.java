@@ -1,23 +1,24 @@
-/** Negamax with alpha-beta pruning, deepened one move at a time. */
+/**
+ * Negamax with alpha-beta pruning, deepened one move at a time. Without a limit on its depth, a
+ * search is `openEnded`: it follows the settings, and trades exact scores for depth.
+ */
 final class Search {
-    // A win scores WIN minus the pieces on the board, so sooner is better.
-    private static final int WIN = 1 << 30;
-    private static final int BEYOND = WIN + 1;
-    private static final int FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20, LEAVES = 2048;
-    // Even if a busy machine has eaten all its time, a search gets a few milliseconds' worth.
-    private static final int LEAST_NODES = 1024;
-    // How many moves a selective search tries, below the root.
-    private static final int SELECTED_MOVES = 9;
+    static final int ANY_DEPTH = 1000;
 
-    int score; // of the last finished iteration
-    long nodes;
+    // A win scores WIN minus the pieces on the board, so sooner is better.
+    private static final int WIN = 1 << 30, MAX_EVALUATION = 1 << 29;
+    private static final int BEYOND = WIN + 1;
+    private static final int FIRST_PRIORITY = 1 << 17, KILLER_PRIORITY = 20, LEAVES = 8192;
+
+    final Budget budget;
+    int score; // of the best move
+    long finishedNodes; // up to the end of the last finished iteration
 
     private final Board board;
     private final Memory memory;
     private final int maxDepth;
-    private final double maxNodes;
-    private final long deadline;
-    private boolean stopped;
+    private final boolean openEnded;
+    private final Settings settings;
     private final MoveList[] lists; // by the count of pieces
     private final int[] killers; // likewise: the move that last caused a cutoff
     // Recent evaluations. Another order of the same moves leads to about one leaf in four.
@@ -26,33 +27,37 @@ final class Search {
 
     /** The search ends at whichever limit comes first. */
     Search(Board board, Memory memory, int maxDepth, double maxNodes, double milliseconds) {
-        deadline = System.nanoTime() + (long) (1e6 * milliseconds);
+        budget = new Budget(maxNodes, milliseconds);
         this.board = board;
         this.memory = memory;
         this.maxDepth = maxDepth;
-        this.maxNodes = maxNodes;
+        openEnded = maxDepth >= ANY_DEPTH;
+        settings = openEnded ? board.tables.settings : Settings.PLAIN;
+        memory.prepare(maxNodes, openEnded);
         killers = new int[board.game.area];
         lists = new MoveList[board.game.area];
-        for (int count = 0; count < lists.length; count++) lists[count] = new MoveList(board);
+        for (int at = 0; at < lists.length; at++) lists[at] = new MoveList(board, settings);
     }
 
     /** Returns the best move. */
     int run() {
         int[] moves = listRootMoves(), scores = new int[moves.length];
         int bestMove = moves[0], lastDepth = Math.min(maxDepth, board.game.area - board.count);
+        if (openEnded) lastDepth = Math.min(fullDepth(), 250);
         for (int depth = 1; depth <= lastDepth; depth++) {
             // The best move so far is searched first. So even in an unfinished iteration, a move
             // that beats it is the better one.
             int best = -BEYOND;
-            for (int at = 0; at < moves.length; at++) {
-                scores[at] = tryMove(moves[at], depth, best, BEYOND, at > 0);
-                if (stopped) return bestMove;
-                if (scores[at] > best) {
-                    best = scores[at];
-                    bestMove = moves[at];
-                }
+            for (int at = 0; at < moves.length && budget.spend(); at++) {
+                scores[at] = tryMove(moves[at], depth, best, BEYOND, at);
+                if (budget.isSpent || scores[at] <= best) continue;
+                best = scores[at];
+                bestMove = moves[at];
+                if (at > 0) score = best;
             }
+            if (budget.isSpent) break;
             score = best;
+            finishedNodes = budget.nodes;
             // A game that ends within the depth searched cannot look any different deeper down.
             if (Math.abs(best) >= WIN - board.count - depth) break;
             sort(moves, scores);
@@ -60,16 +65,24 @@ final class Search {
         return bestMove;
     }
 
+    /** From this depth on nothing is reduced, so that a search with time to spare ends up exact. */
+    private int fullDepth() {
+        return 2 * (board.game.area - board.count);
+    }
+
     /** Wins and blocks come first, so that even a search stopped at once plays sensibly. */
     private int[] listRootMoves() {
-        int me = board.turn(), urgent = board.canWin(me) ? me : 1 - me;
+        int me = board.turn();
+        int block = board.canWin(1 - me) ? board.winningSquare(1 - me) : Game.NO_SQUARE;
         MoveList list = lists[board.count];
-        list.fill(false);
-        if (board.canWin(urgent)) {
-            list.favor(Game.moveOf(board.winningSquare(urgent), 1 + me), FIRST_PRIORITY);
+        list.fill(false, false);
+        int[] moves = new int[list.size], urgencies = new int[list.size];
+        for (int at = 0; at < moves.length; at++) {
+            moves[at] = list.takeBest();
+            if (Game.squareOf(moves[at]) == block) urgencies[at] = 1;
+            if (board.isHot(Game.squareOf(moves[at]), me)) urgencies[at] = WIN - moves[at];
         }
-        int[] moves = new int[list.size];
-        for (int at = 0; at < moves.length; at++) moves[at] = list.takeBest();
+        sort(moves, urgencies);
         return moves;
     }
 
@@ -87,38 +100,64 @@ final class Search {
     }
 
     /**
-     * The mover's score after `move`. A move that is `doubtful` is first searched with an empty
-     * window, which cheaply asks whether it beats alpha at all.
+     * By how many plies to shorten the search of the move at `place` in its list, which leads to a
+     * quiet position with this score. It is negative for a move that is expected to reach beta.
      */
-    private int tryMove(int move, int depth, int alpha, int beta, boolean doubtful) {
-        if (++nodes % 128 == 0) {
-            if (nodes >= maxNodes) stopped = true;
-            if (nodes >= LEAST_NODES && System.nanoTime() - deadline >= 0) stopped = true;
+    private int reductionOf(int score, int depth, int alpha, int beta, int place) {
+        if (score <= alpha && place > 0 && settings.reduction > 0) {
+            long late = (long) settings.lateness * (Math.min(place, 16) + 3);
+            return (int) Math.min((late + alpha - score) / settings.reduction, depth - 1);
         }
+        if (score >= beta && alpha + 1 == beta && settings.razoring > 0) {
+            return -Math.min((score - beta) / settings.razoring, depth - 1);
+        }
+        return 0;
+    }
+
+    /** The mover's score after `move`, which is at `place` in its list. */
+    private int tryMove(int move, int depth, int alpha, int beta, int place) {
         if (board.isHot(Game.squareOf(move), board.turn())) return WIN - board.count - 1;
         if (board.count + 1 == board.game.area) return 0;
-        // The opponent's threats can only lower a leaf's score, so they matter only above alpha.
-        int finalUpTo = board.game.isSelective() ? alpha : BEYOND;
+        boolean mayStop = depth <= 1 || openEnded && depth < fullDepth();
         long key = board.keyAfter(move);
         int leaf = (int) key & LEAVES - 1;
-        if (depth <= 1 && leafKeys[leaf] == key && leafScores[leaf] <= finalUpTo) {
-            return leafScores[leaf];
-        }
-        board.play(move);
-        int score;
-        if (depth <= 1 && board.isQuiet()) {
+        boolean isPlayed = !mayStop || leafKeys[leaf] != key;
+        if (isPlayed) board.play(move);
+        if (mayStop && isPlayed && board.isQuiet()) {
             leafKeys[leaf] = key;
-            leafScores[leaf] = score = -board.evaluate();
-            int moves = score > finalUpTo ? Threats.movesToForcedWin(board) : 0;
-            if (moves > 0) score = -(WIN - board.count - moves);
-        } else if (doubtful && depth >= 5 && alpha + 1 < beta) {
-            score = -negamax(depth - 1, -alpha - 1, -alpha);
-            if (alpha < score && score < beta) score = -negamax(depth - 1, -beta, -alpha);
-        } else {
-            score = -negamax(depth - 1, -beta, -alpha);
+            leafScores[leaf] = -board.evaluate();
         }
-        board.undo();
+        boolean isScored = mayStop && leafKeys[leaf] == key;
+        int score = leafScores[leaf];
+        int plies = isScored && depth > 1 ? reductionOf(score, depth, alpha, beta, place) : 0;
+        boolean isLeaf = isScored && Math.abs(plies) >= depth - 1;
+        // The opponent's threats can only lower a leaf's score, so they matter only above alpha.
+        boolean isFinal = isLeaf && (score <= alpha || !board.game.isSelective());
+        if (!isFinal && !isPlayed) board.play(move);
+        if (!isLeaf) {
+            score = searchPlayed(depth, alpha, beta, place, plies);
+        } else if (!isFinal) {
+            int moves = Threats.movesToForcedWin(board, budget, settings.fours, Game.NO_SQUARE);
+            if (moves > 0) score = -(WIN - board.count - moves);
+        }
+        if (isPlayed || !isFinal) board.undo();
         return score;
+    }
+
+    /**
+     * A reduced search stands if it goes as expected. After the first move, an empty window asks
+     * cheaply whether a move beats alpha at all.
+     */
+    private int searchPlayed(int depth, int alpha, int beta, int place, int plies) {
+        if (plies != 0) {
+            int score = -negamax(depth - 1 - Math.abs(plies), -alpha - 1, -alpha);
+            if (score > alpha == plies < 0) return score;
+        }
+        if (place > 0 && depth >= (openEnded ? 2 : 5) && alpha + 1 < beta) {
+            int score = -negamax(depth - 1, -alpha - 1, -alpha);
+            if (score <= alpha || score >= beta) return score;
+        }
+        return -negamax(depth - 1, -beta, -alpha);
     }
 
     /**
@@ -127,46 +166,63 @@ final class Search {
      */
     private int negamax(int depth, int alpha, int beta) {
         // 1. Take a win in one. Failing that, no win comes sooner than in three moves.
-        int soonestWin = WIN - board.count - 1;
-        if (board.canWin(board.turn())) return soonestWin;
+        int me = board.turn(), soonestWin = WIN - board.count - 1;
+        if (board.canWin(me)) return soonestWin;
         if (alpha >= soonestWin - 2) return soonestWin - 2;
 
-        // 2. Ask the table. Only the same depth settles a position, so it never changes a score.
-        long entry = depth >= 2 ? memory.find(board.key()) : Memory.NOTHING;
-        int bestMove = Memory.moveOf(entry);
-        if (entry != Memory.NOTHING && Memory.depthOf(entry) == depth) {
+        // 2. Look at the threats. The mover's double threat wins, and the opponent's needs a defense.
+        boolean isSelective = board.game.isSelective() && !board.canWin(1 - me);
+        boolean heedsThreats = isSelective && settings.defenses;
+        if (heedsThreats && Threats.hasDoubleThreat(board, me)) return soonestWin - 2;
+        boolean mustDefend = heedsThreats && Threats.hasDoubleThreat(board, 1 - me);
+        depth = Math.min(depth, fullDepth());
+
+        // 3. Ask the table. At a fixed depth only the same depth counts, so no score changes.
+        boolean remembered = depth >= (openEnded ? 1 : 2);
+        long entry = remembered ? memory.find(board.key()) : Memory.NOTHING;
+        int bestMove = Memory.moveOf(entry), spare = Memory.depthOf(entry) - depth;
+        if (entry != Memory.NOTHING && alpha + 1 == beta && (openEnded ? spare >= 0 : spare == 0)) {
             int known = Memory.scoreOf(entry), bound = Memory.boundOf(entry);
             if (bound == Memory.EXACT) return known;
             if (bound == Memory.AT_LEAST ? known >= beta : known <= alpha) return known;
         }
 
-        // 3. List the moves. Those that are left out lose to the next move.
+        // 4. List the moves. Those that are left out lose to the next move, or to a double threat.
         MoveList moves = lists[board.count];
-        moves.fill(true);
-        int best = -(soonestWin - 1);
+        moves.fill(true, mustDefend);
+        int best = -(soonestWin - 1), count = moves.size, enough = count;
         if (bestMove != Game.NO_MOVE) moves.favor(bestMove, FIRST_PRIORITY);
-        int count = moves.size;
-        if (board.game.isSelective()) {
-            count = Math.min(count, SELECTED_MOVES); // the table's move was one of these too
+        if (isSelective) {
+            if (!mustDefend) enough = settings.moves + settings.growth * (depth - 1) / 16;
+            if (settings.killer > 0) moves.favor(killers[board.count], settings.killer);
         } else if (count >= 10) {
             moves.favor(killers[board.count], KILLER_PRIORITY);
         }
 
-        // 4. Search them, until one is so good that the opponent will not allow this position.
-        for (int tried = 0; tried < count && best < beta; tried++) {
+        // 5. Search them, until one is so good that the opponent will not allow this position.
+        int floor = alpha;
+        for (int place = 0; place < count; place++) {
+            if (place >= enough && !(openEnded && best < -MAX_EVALUATION)) break;
+            if (!budget.spend()) return 0;
             int move = moves.takeBest();
-            int score = tryMove(move, depth, Math.max(alpha, best), beta, tried > 0);
-            if (stopped) return 0;
-            if (score > best && score > alpha) bestMove = move;
-            if (score >= beta) killers[board.count] = move;
-            best = Math.max(best, score);
+            int score = tryMove(move, depth, alpha, beta, place);
+            if (budget.isSpent) return 0;
+            if (score <= best) continue;
+            best = score;
+            if (score <= alpha) continue;
+            bestMove = move;
+            if (score >= beta) {
+                killers[board.count] = move;
+                break;
+            }
+            alpha = score;
         }
 
-        // 5. Remember the result.
-        if (depth >= 2) {
+        // 6. Remember the result.
+        if (remembered) {
             int bound = Memory.EXACT;
             if (best >= beta) bound = Memory.AT_LEAST;
-            if (best <= alpha) bound = Memory.AT_MOST;
+            if (best <= floor) bound = Memory.AT_MOST;
             memory.store(board.key(), best, bestMove, depth, bound);
         }
         return best;

@@ -56,6 +56,7 @@ final class Tables {
 
     // Random numbers, which add up to a position's key.
     final long[] keys = new long[Game.MOVES];
+    Settings settings = Settings.PLAIN;
 
     Tables(Game game) {
         this.game = game;
@@ -64,6 +65,8 @@ final class Tables {
         lineFirst = new int[4 * game.area];
         lineStride = new int[4 * game.area];
         lineEntry = new int[4 * game.area];
+        Random random = new Random(0);
+        for (int move = 0; move < Game.MOVES; move++) keys[move] = random.nextLong();
         findPatterns();
         findLines();
         int chunk = Arrays.asList(Data.TABLES).indexOf(game.name());
@@ -77,8 +80,6 @@ final class Tables {
         upward = new long[words * Game.SQUARES];
         withheld = new long[2][words * Game.SQUARES];
         findZugzwangLines();
-        Random random = new Random(0);
-        for (int move = 0; move < Game.MOVES; move++) keys[move] = random.nextLong();
     }
 
     /** The only seat with pieces in a line, or -1. */
@@ -157,6 +158,15 @@ final class Tables {
             int[] steps = new int[2 * reader.next()];
             for (int at = 0; at < steps.length; at++) steps[at] = reader.next();
             tupleSteps[move] = steps;
+        }
+        settings = new Settings(reader.nextList());
+        // The low bits of a key pick its place in the transposition table. With ck-engine's own,
+        // the same positions push each other out, and the two searches agree node for node.
+        int[] lowBits = reader.nextList();
+        for (int at = 0; at < lowBits.length; at++) {
+            int square = Game.squareAt(at / 2 / game.height, at / 2 % game.height);
+            int move = Game.moveOf(square, 1 + at % 2);
+            keys[move] = keys[move] << 20 | lowBits[at];
         }
     }
 

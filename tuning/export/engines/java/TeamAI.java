@@ -68,7 +68,7 @@ public class TeamAI extends CKPlayer {
         if (movesToEnd <= board.game.area) {
             score = (search.score > 0 ? "win in " : "loss in ") + movesToEnd;
         }
-        return "score " + score + ", nodes " + search.nodes;
+        return "score " + score + ", nodes " + search.budget.nodes;
     }
 
     /** The score at a fixed depth, in the units of the table, and the number of nodes. */
@@ -76,7 +76,15 @@ public class TeamAI extends CKPlayer {
         Board board = boardOf(state);
         Search search = new Search(board, memory, depth, 1e15, 1e12);
         search.run();
-        return new long[] {search.score, search.nodes};
+        return new long[] {search.score, search.budget.nodes};
+    }
+
+    /** The same under a limit on nodes; then the move, and the finished iterations' nodes. */
+    public synchronized long[] analyzeNodes(BoardModel state, int nodes) {
+        Board board = boardOf(state);
+        Search search = new Search(board, memory, Search.ANY_DEPTH, nodes, 1e12);
+        int move = search.run();
+        return new long[] {search.score, search.budget.nodes, move, search.finishedNodes};
     }
 
     private void warn(Game game, String instead) {

@@ -6,33 +6,43 @@
  */
 final class Threats {
     /**
-     * In how many moves the side to move wins, or 0: 3 by a double threat, or 5 by one that follows
-     * a single threat whose block threatens nothing. Neither side may have a hot square yet.
+     * In how many moves the side to move wins, or 0. The win is a double threat, after up to
+     * `threats` single ones whose blocks threaten nothing. Each is in line with the one before it,
+     * which was on the square `last`. Neither side may have a hot square yet.
      */
-    static int movesToForcedWin(Board board) {
-        int me = board.turn(), other = 1 - me;
+    static int movesToForcedWin(Board board, Budget budget, int threats, int last) {
+        int me = board.turn(), other = 1 - me, square = Game.NO_SQUARE, moves = 0;
         if (hasDoubleThreat(board, me)) return 3;
-        boolean wins = false;
-        int square = Game.NO_SQUARE;
-        while (!wins && (square = board.nextOnLines(me, 1, square)) != Game.NO_SQUARE) {
-            board.play(Game.moveOf(square, 1 + me));
+        if (threats == 0) return 0;
+        while (moves == 0 && (square = board.nextOnLines(me, 1, square)) != Game.NO_SQUARE) {
+            if (last != Game.NO_SQUARE && !areInLine(square, last)) continue;
+            if (!budget.spend()) return 0;
+            board.playUnscored(Game.moveOf(square, 1 + me));
             int block = board.winningSquare(me);
-            // A block only takes lines away, so most threats can be dismissed before it.
-            if (hasDoubleThreat(board, me) && board.hotSquaresMade(block, other) == 0) {
-                board.play(Game.moveOf(block, 1 + other));
-                wins = hasDoubleThreat(board, me);
+            // A block only takes lines away, so most last threats can be dismissed before it.
+            boolean goesOn = threats > 1 || hasDoubleThreat(board, me);
+            if (goesOn && board.missingTwo(block, other) == 0 && budget.spend()) {
+                board.playUnscored(Game.moveOf(block, 1 + other));
+                moves = movesToForcedWin(board, budget, threats - 1, square);
                 board.undo();
             }
             board.undo();
         }
-        return wins ? 5 : 0;
+        return moves > 0 ? moves + 2 : 0;
     }
 
-    private static boolean hasDoubleThreat(Board board, int seat) {
+    static boolean hasDoubleThreat(Board board, int seat) {
+        if (!board.hasFork(seat)) return false;
         int square = board.nextOnLines(seat, 2, Game.NO_SQUARE);
         while (square != Game.NO_SQUARE && board.hotSquaresMade(square, seat) < 2) {
             square = board.nextOnLines(seat, 2, square);
         }
         return square != Game.NO_SQUARE;
+    }
+
+    private static boolean areInLine(int one, int other) {
+        int across = Math.abs(Game.columnOf(one) - Game.columnOf(other));
+        int up = Math.abs(Game.rowOf(one) - Game.rowOf(other));
+        return across == 0 || up == 0 || across == up;
     }
 }

@@ -29,8 +29,8 @@ public final class Shell {
             String[] words = line.trim().split(" +");
             int[] numbers = new int[words.length - 1];
             for (int at = 1; at < words.length; at++) numbers[at - 1] = Integer.parseInt(words[at]);
-            if (words[0].equals("analyze")) {
-                shell.analyze(numbers);
+            if (words[0].startsWith("analyze")) {
+                shell.analyze(words[0].equals("analyze") ? "analyze" : "analyzeNodes", numbers);
             } else {
                 int deadline = arguments.length > 1 ? Integer.parseInt(arguments[1]) : numbers[5];
                 shell.move(numbers, deadline);
@@ -48,15 +48,15 @@ public final class Shell {
         player = entry.getConstructor(byte.class, BoardModel.class).newInstance((byte) 1, empty);
     }
 
-    /** The numbers are depth, width, height, K, gravity, neutral and the cells. */
-    private void analyze(int[] numbers) throws ReflectiveOperationException {
+    /** The numbers are the limit, width, height, K, gravity, neutral and the cells. */
+    private void analyze(String method, int[] numbers) throws ReflectiveOperationException {
         int[] cells = Arrays.copyOfRange(numbers, 6, numbers.length);
         BoardModel state =
                 new BoardModel(numbers[1], numbers[2], numbers[3], numbers[4] == 1, cells, null);
         seat(state);
-        Method analyze = entry.getMethod("analyze", BoardModel.class, int.class);
+        Method analyze = entry.getMethod(method, BoardModel.class, int.class);
         long[] result = (long[]) analyze.invoke(player, state, numbers[0]);
-        System.out.println(result[0] + " " + result[1]);
+        System.out.println(Arrays.toString(result).replaceAll("[\\[\\],]", ""));
     }
 
     /** The numbers are gravity, width, height, the last move, the deadline, K and the signs. */

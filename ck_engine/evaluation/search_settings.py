@@ -1,0 +1,90 @@
+"""The numbers that steer a search with no depth limit. Weights carry those that are not the usual.
+
+A *swing* is the typical difference between the scores of two sensible moves in one position.
+Settings count scores in swings, and so carry over between weights of any size.
+"""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, NamedTuple
+
+from ck_engine.errors import InputError, quoted, unknown
+from ck_engine.game.rules import Game
+
+# Without gravity, on boards with more squares than this, a search does not try every move.
+SMALL_BOARD = 36
+
+Settings = dict[str, float]
+
+
+class Setting(NamedTuple):
+    """The type of `plain`, the value in a search to a fixed depth, is the type of all values."""
+
+    technique: str
+    plain: float
+    least: float
+    most: float
+    large_only: bool = False  # it applies only to large boards without gravity
+
+
+# docs/games.md says what each one does.
+SETTINGS = {
+    "quiescence": Setting("quiescence", True, False, True),
+    "reduction": Setting("reductions", 0.0, 0, 100),
+    "lateness": Setting("late moves", 0.0, 0, 10),
+    "razoring": Setting("razoring", 0.0, 0, 100),
+    "moves": Setting("move count", 9, 1, 400, large_only=True),
+    "growth": Setting("move count", 0.0, 0, 100, large_only=True),
+    "defenses": Setting("defenses", False, False, True, large_only=True),
+    "fours": Setting("fours", 1, 0, 20, large_only=True),
+    "killer": Setting("ordering", 0, 0, 1000, large_only=True),
+    "attack2": Setting("ordering", 80, 0, 200, large_only=True),
+    "attack3": Setting("ordering", 15, 0, 200, large_only=True),
+    "block2": Setting("ordering", 64, 0, 200, large_only=True),
+    "block3": Setting("ordering", 12, 0, 200, large_only=True),
+}
+PLAIN = {name: setting.plain for name, setting in SETTINGS.items()}
+
+# Found by SPSA with `champion`. The studies in experiments/studies/searcher/ go on from them.
+_WITH_GRAVITY = {"reduction": 2.2, "lateness": 0.3, "razoring": 1.2}
+_ON_LARGE_BOARDS = {
+    "reduction": 1.1,
+    "lateness": 0.22,
+    "razoring": 0.75,
+    "growth": 3.0,
+    "defenses": True,
+    "fours": 8,
+    "killer": 40,
+    "attack2": 30,
+    "attack3": 19,
+    "block2": 36,
+    "block3": 5,
+}
+
+
+def is_large(game: Game) -> bool:
+    return not game.gravity and game.area > SMALL_BOARD
+
+
+def usual_settings(game: Game) -> Settings:
+    return PLAIN | (_WITH_GRAVITY if game.gravity else _ON_LARGE_BOARDS if is_large(game) else {})
+
+
+def checked_settings(given: Mapping[str, Any]) -> Settings:
+    """The same settings, each of its own type, in the order of SETTINGS."""
+    for name in given:
+        if name not in SETTINGS:
+            raise unknown("search setting", str(name), SETTINGS)
+    return {name: _checked(name, given[name]) for name in SETTINGS if name in given}
+
+
+def _checked(name: str, value: Any) -> float:
+    _, plain, least, most, _ = SETTINGS[name]
+    kind = type(plain)
+    is_number = isinstance(value, Real) and (kind is bool or not isinstance(value, bool))
+    if is_number and least <= value <= most and kind(value) == value:
+        return kind(value)
+    wanted = f"a {'whole ' * (kind is int)}number from {least} to {most}"
+    raise InputError(
+        f"{name} must be {'true or false' if kind is bool else wanted}, not {quoted(value)}"
+    )

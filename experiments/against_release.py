@@ -1,0 +1,75 @@
+"""Today's engines against the C++ entry of an earlier release, with odds of time.
+
+    against_release.py OLD_CK GAME MILLISECONDS OLD_MILLISECONDS --pairs N [--engine cpp|java|ck]
+
+OLD_CK is the `ck` command of that release, or `-` to play today's C++ entry instead. All play
+`champion`, on held-out openings and one core. The times are those that they think for. The
+entries are kept in runs/against-release, so delete that folder after a change.
+"""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import tuning
+from ck_engine import Game
+
+FOLDER = Path("runs/against-release").resolve()
+STAND_INS = Path(tuning.__file__).parent / "export" / "engines" / "shell"
+GAMES = ["7x6k4", "9x7k5", "8x8k4", "8x7-2c2", "9x7k5-nogravity", "gomoku", "20x20k5-nogravity"]
+# A deadline that no busy machine misses, and that leaves the entries' own caps to decide.
+DEADLINE = "@time=60"
+
+
+def built(source: Path) -> list[object]:
+    """The command that runs an entry, which is built with no options."""
+    if source.suffix == ".java":
+        subprocess.run(
+            ["javac", "-d", source.parent, source, *STAND_INS.rglob("*.java")], check=True
+        )
+        return ["java", "-cp", source.parent, "Shell", "TeamAI"]
+    program = source.with_suffix(".exe")
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        subprocess.run(["g++", source, "-o", program], check=True)
+    return [program]
+
+
+def entry(ck: str, release: str, language: str) -> list[object]:
+    """One entry holds every board, and is kept for the next match."""
+    source = FOLDER / release / language / f"TeamAI.{language}"
+    if not source.exists():
+        boards = [f"--game={name}" for name in GAMES if language == "cpp" or "2c2" not in name]
+        subprocess.run(
+            [ck, "export", "champion", *boards, "--check=0", "--out", source], check=True
+        )
+    return built(source)
+
+
+def player(game: Game, *command: object) -> str:
+    return f"{'2c2' if game.neutral else 'connectk'}:{shlex.join(map(str, command))}{DEADLINE}"
+
+
+parser = argparse.ArgumentParser(usage=__doc__)
+parser.add_argument("old_ck")
+parser.add_argument("game", type=Game.parse, choices=list(map(Game.parse, GAMES)))
+parser.add_argument("milliseconds", type=int)
+parser.add_argument("old_milliseconds", type=int)
+parser.add_argument("--pairs", type=int, default=200)
+parser.add_argument("--engine", choices=["cpp", "java", "ck"], default="cpp")
+options = parser.parse_args()
+game, seconds = options.game, options.milliseconds / 1000
+ck = str(Path(sys.executable).with_name("ck"))
+old = entry(ck, "new", "cpp") if options.old_ck == "-" else entry(options.old_ck, "old", "cpp")
+if options.engine == "ck":
+    tuning.export_weights("champion", "engine", FOLDER / "engine", game=game)  # compiles
+    new = f"champion@time={(seconds + 0.025) / 0.98}"  # of which it keeps 25 ms and 2% in hand
+elif options.engine == "java":
+    new = player(game, *entry(ck, "new", "java"), options.milliseconds)
+else:
+    new = player(game, *entry(ck, "new", "cpp"), "--time", seconds)
+rival = player(game, *old, "--time", options.old_milliseconds / 1000)
+match = tuning.play_match(new, rival, game, pairs=options.pairs, workers=1, progress=False)
+print(f"{match}\nat load {os.getloadavg()[0]:.1f}")

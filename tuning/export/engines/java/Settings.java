@@ -1,0 +1,30 @@
+/** The numbers that steer a search. Scores are in the units of the table. */
+final class Settings {
+    // Those of a search to a fixed depth, and of a board without weights.
+    static final Settings PLAIN = new Settings(0, 0, 0, 9, 0, 0, 1, 0, 80, 15, 64, 12);
+
+    final int reduction; // how far below alpha a move must score to lose one ply; 0 for never
+    final int lateness; // what each place in the list of moves adds to that distance
+    final int razoring; // how far above beta a move must score to lose one ply; 0 for never
+    // The rest are for a selective search.
+    final int moves, growth; // how many moves are tried at depth 1, and how many more for 16 plies
+    final boolean defenses; // whether only threats and defenses are tried against a double threat
+    final int fours; // how many single threats may lead up to a double threat, at a leaf
+    // What a square's priority gains: as the killer, and from each line that misses 2 or 3.
+    final int killer, attack2, attack3, block2, block3;
+
+    Settings(int... numbers) {
+        reduction = numbers[0];
+        lateness = numbers[1];
+        razoring = numbers[2];
+        moves = numbers[3];
+        growth = numbers[4];
+        defenses = numbers[5] != 0;
+        fours = numbers[6];
+        killer = numbers[7];
+        attack2 = numbers[8];
+        attack3 = numbers[9];
+        block2 = numbers[10];
+        block3 = numbers[11];
+    }
+}
