@@ -70,6 +70,24 @@ def test_retuning_leaves_the_group_out_and_no_interval_leaves_out_the_seeds(ck, 
     assert caplog.text.count("Played no games") == 1
 
 
+def test_retuning_keeps_the_weights_that_a_study_took_from_its_start(tmp_path):
+    settings = {"games": 100, "depth": 1, "confirmation_games": 0}
+    run = tuning.tune(Study(start="untuned", families=["paths"], **settings), out=tmp_path / "run")
+    start, retunings = weights_for("untuned", "connect4"), tmp_path / "run" / "retuned"
+    options = {"retune": True, "repeats": 1, "games": 100, "pairs": 10, "workers": 1}
+    table = tuning.ablate(run, ["odd_even"], **options)
+    models = [Run(path).weights for path in retunings.iterdir()]
+    assert sorted("odd_even" in model.families for model in models) == [False, True]
+    gaps = {name: value for name, value in start.nonzero().items() if name.startswith("gap.")}
+    assert gaps
+    for model in models:
+        assert {name: model[name] for name in gaps} == pytest.approx(gaps)
+
+    for record in retunings.glob("*/record.jsonl"):  # only a cache, so it is made again
+        record.write_text("")
+    assert list(tuning.ablate(run, ["odd_even"], **options).elo) == list(table.elo)
+
+
 def test_a_race_claims_no_more_than_its_matches_can_show():
     study = Study(games=100, depth=1, families=["paths"], confirmation_games=0)
     (row,) = tuning.race(study, ["spsa"], seeds=4, pairs=10).table.itertuples()

@@ -24,6 +24,7 @@ from tuning.analysis.measuring import (
 )
 from tuning.analysis.source import Source, SourceLike, open_source
 from tuning.arena.match import Match
+from tuning.study.prepare import ALL
 from tuning.study.settings import Study
 from tuning.table import Table
 
@@ -153,10 +154,12 @@ def _retuned(analysis: Analysis, study: Study, kept: Names, seeds: list[int]) ->
     """The model that has only the weights in `kept`, tuned with each seed."""
     assert isinstance(study.start, Weights)
     start, frozen = keeping(study.start, kept), frozenset(select(study.start, study.frozen))
+    if study.families and ALL not in study.families:  # the study left the others as they started
+        frozen |= frozenset(start.nonzero()).difference(select(start, study.families))
     if all(map(is_defensive, kept - frozen)):
         return [start] * len(seeds)
     study = study.replace(
-        families=as_prefixes(start, kept), frozen=as_prefixes(start, kept & frozen)
+        start=start, families=as_prefixes(start, kept), frozen=as_prefixes(start, kept & frozen)
     )
     return [analysis.retuned(study.replace(seed=seed)) for seed in seeds]
 

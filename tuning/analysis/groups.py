@@ -28,8 +28,11 @@ def weighted_names(source: Source) -> list[str]:
 
 
 def tunable_names(source: Source) -> list[str]:
-    """Every weight that tuning the source afresh may use: a run's may have ended at zero."""
-    return names_tuned_by(source.run) if source.run else weighted_names(source)
+    """Every weight that the source may use if tuned afresh: a run's may have ended at zero."""
+    if not source.run:
+        return weighted_names(source)
+    used = {*names_tuned_by(source.run), *source.weights.nonzero()}  # its start may bring more
+    return [name for name in source.weights if name in used]
 
 
 def names_tuned_by(run: Run) -> list[str]:
