@@ -5,10 +5,12 @@ import importlib
 import inspect
 import pkgutil
 import re
+import runpy
 import shlex
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 from nbclient import NotebookClient
 
@@ -17,6 +19,10 @@ import tuning
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These pages give budgets that are worth running. The tests cut them down to these.
+GUIDES = {"tutorial.md", "recipes.md"}
+CHEAP = {"--games": "100", "--pairs": "10", "--seeds": "2", "--minutes": "0.05"}
+CHEAP_RETUNING = "--retune --repeats 2 --games 100 --pairs 10"
 PUBLIC = {
     ck_engine: "Family FeatureArray FeatureSet Game InputError Limit Move Position Score "
     "SearchResult Searcher Solution Solver Switches View Weights family features perft weights_for",
@@ -52,22 +58,77 @@ def test_docstring_examples(package):
     )
 
 
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def cheapened(line):
+    for option, value in CHEAP.items():
+        line = re.sub(rf"{option} \S+", f"{option} {value}", line)
+    return line.replace("--retune", CHEAP_RETUNING)
+
+
+@pytest.fixture
+def short_studies(monkeypatch):
+    tune = tuning.tune
+
+    def short(study, *arguments, **options):
+        games = min(study.confirmation_games, 20)
+        budget = {} if study.minutes else {"games": min(study.games, 200)}
+        return tune(study.replace(confirmation_games=games, **budget), *arguments, **options)
+
+    monkeypatch.setattr(tuning, "tune", short)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / link).exists()
+
+
+def test_recipes_are_under_20_lines():
+    assert max(block.count("\n") for _, block in blocks(ROOT / "docs" / "recipes.md")) < 20
+
+
+def test_the_glossary_is_up_to_date():
+    for path, text in runpy.run_path(ROOT / "docs" / "generate.py")["glossary_files"]().items():
+        assert path.read_text("utf-8") == text, "run `python docs/generate.py`"
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.slow
-def test_examples_in_the_manual(page, ck):
-    """Saves blocks that name a file; runs `python` blocks and the `ck` lines of `sh` blocks."""
-    text, namespace = page.read_text(), {}
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists()
-    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+def test_examples_in_the_manual(page, ck, request):
+    """Saves blocks that name a file; runs `python` blocks and the `ck` lines of `sh` blocks.
+
+    A block that begins with `$ ck` also holds the command's output, in which ... is any text.
+    """
+    namespace, is_guide = {}, page.name in GUIDES
+    if is_guide:
+        request.getfixturevalue("short_studies")
+    for language, block in blocks(page):
         if file := re.match(r"# ([\w-]+\.\w+)\n", block):
             Path(file[1]).write_text(block)
         elif language == "python":
             exec(block, namespace)
         elif language == "sh":
             for line in re.findall(r"^ck (.*)", block, re.MULTILINE):
-                result = ck(*shlex.split(line, comments=True))
+                result = ck(*shlex.split(cheapened(line) if is_guide else line, comments=True))
                 assert result.status == 0, result.err
+        elif block.startswith("$ ck "):
+            line, shown = block.removeprefix("$ ck ").split("\n", 1)
+            printed = ck(*shlex.split(line)).out
+            assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+
+
+@pytest.mark.slow
+def test_the_readme_shows_what_ck_tune_prints(ck):
+    """Rounding sends a study down another path on another processor, so Elo may differ by luck."""
+    (shown,) = [block for language, block in blocks(ROOT / "README.md") if language == "text"]
+    printed, elo = ck("tune").out, re.compile(r"[+-]\d+\.\d")
+    assert elo.sub("ELO", printed) == elo.sub("ELO", shown)
+    figures = [np.array(elo.findall(text), float).reshape(-1, 3) for text in (shown, printed)]
+    for (value, low, high), (measured, _, _) in zip(*figures, strict=True):
+        assert measured == pytest.approx(value, abs=high - low)
 
 
 @pytest.mark.parametrize(
