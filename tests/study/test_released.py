@@ -1,6 +1,7 @@
 """What earlier releases stored opens, scores the same and resumes. Never regenerate the files."""
 
 import json
+import os
 import runpy
 import shutil
 from pathlib import Path
@@ -147,6 +148,24 @@ def test_an_engine_of_format_2_plays_and_must_not_change(format_2):
     assert play_match("run", "random", pairs=1).forfeit_reasons == []
     Path("engine.py").write_text(Path("engine.py").read_text() + "\n")
     with pytest.raises(InputError, match="its engine changed"):
+        study_run(Study.load("run/study.toml"))
+
+
+def test_a_run_of_format_2_is_found_in_its_default_folder(format_2):
+    format_2("engine")
+    study, folder = Study.load("run/study.toml"), Path("runs", "5x4k4-auto-123abc")
+    shutil.copytree("run", folder)
+    assert study_run(study, None).name == folder.name
+    assert list(Path("runs").iterdir()) == [folder]
+
+
+def test_a_run_of_format_2_notices_a_module_that_was_edited_later(format_2):
+    format_2("engine-stopped")
+    # The engine imports os, and a file of that name beside the engine may be what it means.
+    Path("os.py").write_text("WIDTH = 2\n")
+    later = Path("engine.py").stat().st_mtime + 60
+    os.utime("os.py", (later, later))
+    with pytest.raises(InputError, match=r"os\.py was edited after its last game"):
         study_run(Study.load("run/study.toml"))
 
 

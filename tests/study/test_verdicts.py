@@ -62,6 +62,12 @@ def test_the_verdict_is_against_the_start_as_given(settings):
     assert (again.weights, again.verdict) == (run.weights, run.verdict)
 
 
+def test_a_gain_from_the_bounds_alone_is_not_credited_to_tuning():
+    settings = {"families": ["paths.missing1"], "bounds": {"paths.missing1": (100, 100.001)}}
+    run = study_run(QUICK.replace(**settings))
+    assert "Tuning gained nothing: the result is just the start within" in run.verdict
+
+
 def test_an_empty_start_is_called_that():
     run = study_run(QUICK.replace(start="minimax"))
     assert "the starting weights, which are empty" in run.verdict
