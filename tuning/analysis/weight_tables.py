@@ -51,7 +51,7 @@ def weight_table(
         table["weight_error"] = errors
         note = "Errors (95%) are how far another seed would move a weight, judged from the fit."
     else:
-        note = "These weights have no errors. Several seeds of a study give them."
+        note = "The weights have no intervals, since those take several seeds of a study."
     features = typical_sample(weights).features[:, :-1]
     variances = (features**2).mean(axis=0) - features.mean(axis=0) ** 2
     table["influence"] = table.weight.abs() * np.sqrt(np.maximum(variances, 0))
