@@ -42,9 +42,8 @@ def entry(ck: str, release: str, language: str) -> list[object]:
     source = FOLDER / release / language / f"TeamAI.{language}"
     if not source.exists():
         boards = [f"--game={name}" for name in GAMES if language == "cpp" or "2c2" not in name]
-        subprocess.run(
-            [ck, "export", "champion", *boards, "--check=0", "--out", source], check=True
-        )
+        options = [*boards, "--format", language, "--check=0", "--out", source]
+        subprocess.run([ck, "export", "champion", *options], check=True)
     return built(source)
 
 

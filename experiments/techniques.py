@@ -17,7 +17,6 @@ WITHOUT = {
     "reductions": {"reduction": 0},
     "late moves": {"lateness": 0},
     "razoring": {"razoring": 0},
-    "move count": {"moves": 9, "growth": 0},
     "defenses": {"defenses": False},
     "fours": {"fours": 1},
     "ordering": {"killer": 0, "attack2": 80, "attack3": 15, "block2": 64, "block3": 12},

@@ -51,7 +51,6 @@ _ON_LARGE_BOARDS = {
     "reduction": 1.1,
     "lateness": 0.22,
     "razoring": 0.75,
-    "growth": 3.0,
     "defenses": True,
     "fours": 8,
     "killer": 40,

@@ -26,6 +26,7 @@ def player(text, game="gomoku"):
     return built_in_player(parse_spec(text), Game.parse(game), Limit(nodes=1000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, RECKLESS])
 @pytest.mark.parametrize("game", ["5x4k4", "5x4-2c2", "7x6k4-nogravity"])
 def test_a_claimed_result_is_the_solvers(game, settings):
@@ -57,7 +58,9 @@ def test_with_nodes_to_spare_it_is_exact(game):
 def test_a_setting_changes_only_a_search_with_no_depth_limit(name):
     weights = weights_for("untuned", "gomoku")
     usual = usual_settings(weights.game)[name]
-    other = not usual if isinstance(usual, bool) else 1 if name in ("moves", "fours") else 0
+    other = (
+        not usual if isinstance(usual, bool) else 1 if name in ("moves", "growth", "fours") else 0
+    )
     one, two = (Searcher("gomoku", weights.with_searcher(given)) for given in ({}, {name: other}))
     for limit, is_same in [(Limit(depth=3, nodes=10**6), True), (Limit(nodes=20_000), False)]:
         found = [searcher.search(MIDDLE_GAME, limit).iterations for searcher in (one, two)]

@@ -21,8 +21,8 @@ struct Limit {
 
 const int ANY_DEPTH = 1000;
 
-// Even if a busy machine has eaten all its time, a search gets a millisecond's worth of nodes.
-const int LEAST_NODES = 2048;
+// Even if a busy machine has eaten all its time, a search gets a few milliseconds' worth of nodes.
+const int LEAST_NODES = 4096;
 
 struct Budget {
     Limit limit;
