@@ -68,13 +68,12 @@ def cheapened(line):
     return line.replace("--retune", CHEAP_RETUNING)
 
 
-@pytest.fixture
-def short_studies(monkeypatch):
+def shorten_studies(monkeypatch, most_games):
     tune = tuning.tune
 
     def short(study, *arguments, **options):
         games = min(study.confirmation_games, 20)
-        budget = {} if study.minutes else {"games": min(study.games, 200)}
+        budget = {} if study.minutes else {"games": min(study.games, most_games)}
         return tune(study.replace(confirmation_games=games, **budget), *arguments, **options)
 
     monkeypatch.setattr(tuning, "tune", short)
@@ -97,14 +96,13 @@ def test_the_glossary_is_up_to_date():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.slow
-def test_examples_in_the_manual(page, ck, request):
+def test_examples_in_the_manual(page, ck, monkeypatch):
     """Saves blocks that name a file; runs `python` blocks and the `ck` lines of `sh` blocks.
 
     A block that begins with `$ ck` also holds the command's output, in which ... is any text.
     """
     namespace, is_guide = {}, page.name in GUIDES
-    if is_guide:
-        request.getfixturevalue("short_studies")
+    shorten_studies(monkeypatch, most_games=200 if is_guide else 2000)
     for language, block in blocks(page):
         if file := re.match(r"# ([\w-]+\.\w+)\n", block):
             Path(file[1]).write_text(block)
