@@ -84,7 +84,10 @@ def export(
         raise InputError(f"check must be from 0 to {MAX_POSITIONS:,} positions, not {check}")
     if tuned := tuned_heuristic.run_among(sources):
         if format or venue_name or games or limit:
-            raise InputError("a tuned heuristic goes into a copy of its file; give only --out")
+            raise InputError(
+                "an entry needs weights, and this run tuned a Python function; for a copy of its "
+                "file with the tuned values, give only --out"
+            )
         return tuned_heuristic.export(tuned, out, force)
     venue = None
     if venue_name is not None:
