@@ -46,7 +46,7 @@ SETTINGS = {
 PLAIN = {name: setting.plain for name, setting in SETTINGS.items()}
 
 # Found by SPSA with `champion`. The studies in experiments/studies/searcher/ go on from them.
-_WITH_GRAVITY = {"reduction": 2.2, "lateness": 0.3, "razoring": 1.2}
+_WITH_GRAVITY = {"reduction": 2.2, "lateness": 0.3}
 _ON_LARGE_BOARDS = {
     "reduction": 1.1,
     "lateness": 0.22,

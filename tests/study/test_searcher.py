@@ -66,5 +66,5 @@ def test_a_study_that_could_not_work_is_refused(settings, message):
 def test_ablation_has_a_row_for_each_technique_in_use(ck):
     command = ["ablate", "untuned@nodes=60", "--searcher", "--pairs", "20"]
     rows = ck.json(*command)["ablations"]
-    assert [row["family"] for row in rows] == ["quiescence", "reductions", "late moves", "razoring"]
+    assert [row["family"] for row in rows] == ["quiescence", "reductions", "late moves"]
     assert rows[0]["elo"] < 0
