@@ -291,7 +291,14 @@ def test_a_cluster_plays_the_same_games():
 def command(*arguments):
     words = [sys.executable, "-m", "tuning.cli.main", "match", MINE, "random", "--workers", "2"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*words, *arguments], **pipes, text=True, start_new_session=True)
+    return subprocess.Popen(
+        [*words, *arguments],
+        **pipes,
+        text=True,
+        start_new_session=True,
+        # A shell's background job inherits an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ final class Search {
 
     final Budget budget;
     int score; // of the best move
+    int finishedDepth;
     long finishedNodes; // up to the end of the last finished iteration
 
     private final Board board;
@@ -57,6 +58,7 @@ final class Search {
             }
             if (budget.isSpent) break;
             score = best;
+            finishedDepth = depth;
             finishedNodes = budget.nodes;
             // A game that ends within the depth searched cannot look any different deeper down.
             if (Math.abs(best) >= WIN - board.count - depth) break;

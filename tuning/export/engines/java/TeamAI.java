@@ -68,7 +68,7 @@ public class TeamAI extends CKPlayer {
         if (movesToEnd <= board.game.area) {
             score = (search.score > 0 ? "win in " : "loss in ") + movesToEnd;
         }
-        return "score " + score + ", nodes " + search.budget.nodes;
+        return "depth " + search.finishedDepth + ", score " + score + ", nodes " + search.budget.nodes;
     }
 
     /** The score at a fixed depth, in the units of the table, and the number of nodes. */
