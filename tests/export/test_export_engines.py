@@ -134,7 +134,7 @@ def test_it_reports_its_search_in_the_units_of_the_weights(built, format, capsys
         else:
             output = talk(program, connectk.format_request(position, 1.0) + "\n").stdout.decode()
         depth, score = re.search(r"depth (\d+), score (.*), nodes [1-9]", output).groups()
-        assert depth or format == "java"
+        assert int(depth) > 0
         assert score == "win in 3" if position == won else abs(float(score)) < 1000
 
 

@@ -68,7 +68,8 @@ public class TeamAI extends CKPlayer {
         if (movesToEnd <= board.game.area) {
             score = (search.score > 0 ? "win in " : "loss in ") + movesToEnd;
         }
-        return "depth " + search.finishedDepth + ", score " + score + ", nodes " + search.budget.nodes;
+        String depth = "depth " + search.finishedDepth;
+        return depth + ", score " + score + ", nodes " + search.budget.nodes;
     }
 
     /** The score at a fixed depth, in the units of the table, and the number of nodes. */
