@@ -273,7 +273,7 @@ def test_weights_carry_over_by_name_but_not_to_other_rules(caplog):
         ),
         ('{"format": 1, "game": "7x6", "weights": {"paths.empty": 1, "PATHS.empty": 2}}', "twice"),
         ('{"format": 1, "game": "7x6", "wieghts": {}}', "did you mean 'weights'"),
-        ('{"format": 3, "game": "7x6", "weights": {}}', "format"),
+        ('{"format": 99, "game": "7x6", "weights": {}}', "format"),
         ('{"format": 1,\n"game" "7x6"}', "line 2"),
         ("[" * 100_000, "nested"),
     ],

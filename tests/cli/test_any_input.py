@@ -119,7 +119,8 @@ def moves_served(protocol):
         engine, replies = Stopwatch(), io.StringIO()
         engine.seconds = []
         protocol.serve(engine, io.StringIO(text), replies)
-        assert protocol is gomocup or len(replies.getvalue().splitlines()) == len(engine.seconds)
+        moves = [line for line in replies.getvalue().splitlines() if not line.startswith("depth")]
+        assert protocol is gomocup or len(moves) == len(engine.seconds)
         return len(engine.seconds)
 
     return serve

@@ -177,7 +177,7 @@ def test_an_entry_covers_its_tournaments_boards_with_the_nearest_weights(ck):
         "15x15k5-nogravity": "free",
         "20x20k5-nogravity": "free",
         "9x7k5": "drops",
-        "5x9k5": "drops",
+        "5x9k5": "champion",  # which has weights for that very board
         "9x7k5-nogravity": "champion",
         "5x9k5-nogravity": "champion",
         "8x8k4": "champion",
