@@ -47,7 +47,11 @@ def measure_swing(engine: Struct) -> int:
 
 
 def as_numbers(settings: Settings, swing: int) -> tuple[int, ...]:
-    """In the order of `SETTINGS`, with scores in the units of the tables that have this swing."""
+    """In the order of `SETTINGS`, with scores in the units of the tables that have this swing.
+
+    `reduction` and `razoring` become the distance from the window that costs one ply, or 0 for
+    never. `lateness` becomes what each place in the list of moves adds to that distance.
+    """
 
     def step(plies: float) -> int:
         return max(round(min(swing / plies, MAX_EVALUATION)), 1) if plies and swing else 0

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ck_engine.evaluation import tables
+from ck_engine.evaluation import search_settings, tables
 from ck_engine.evaluation.states import tuples
 from ck_engine.evaluation.states.board import COUNTERS
 from ck_engine.evaluation.states.columns import DROPS, WINDOWS
@@ -210,21 +210,8 @@ ITERATION = _struct(depth="i8", score="i8", nodes="i8", line_length="u2", line=(
 MEMO = _struct(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
 
 # The search settings, as settings.as_numbers makes them. The exported engines read the same list.
-SETTINGS = _struct(
-    reduction="i8",  # how far below alpha a move must score to lose one ply; 0 for never
-    lateness="i8",  # what each place in the list of moves adds to that distance
-    razoring="i8",  # how far above beta a move must score to lose one ply; 0 for never
-    moves="i8",
-    growth="i8",  # for GROWTH_PLIES
-    defenses="i8",
-    fours="i8",
-    killer="i8",
-    attack2="i8",
-    attack3="i8",
-    block2="i8",
-    block3="i8",
-)
-GROWTH_PLIES = 16
+SETTINGS = _struct(**{name: "i8" for name in search_settings.SETTINGS if name != "quiescence"})
+GROWTH_PLIES = 16  # `growth` counts the moves that so many plies add
 
 # The fields of an engine that depend on its game alone. In a board's own build they are constants.
 FIXED = {

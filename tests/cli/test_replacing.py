@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 import tuning
 from ck_engine import InputError
-from tuning.cli.tables import check_results, write_plot
+from tuning.cli.files import check_outputs
+from tuning.cli.tables import write_plot
 from tuning.table import SUFFIXES, Table
 
 RUN = Path(__file__).parents[1] / "fixtures" / "run-finished"
@@ -73,23 +74,23 @@ def test_a_report_replaces_a_report(ck):
 def test_a_document_that_includes_our_table_is_not_ours(suffix):
     for table in (TABLE.head(0), TABLE):
         path = tuning.write_table(table, f"table{suffix}")
-        check_results([path], force=False)
+        check_outputs([path], [], force=False)
     path.write_text(f"My results\n\n{path.read_text()}")
     with pytest.raises(InputError, match="--force"):
-        check_results([path], force=False)
+        check_outputs([path], [], force=False)
 
 
 def test_a_list_of_versions_is_not_ours():
     Path("data.csv").write_text("package,version\nnumpy,0.2.0\n")
     with pytest.raises(InputError, match="--force"):
-        check_results([Path("data.csv")], force=False)
+        check_outputs([Path("data.csv")], [], force=False)
 
 
 @pytest.mark.parametrize("name", ["plot.png", "plot.SVG", "plot.pdf"])
 def test_our_plots_are_told_from_other_matplotlib_pictures(name):
     path = Path(name)
     write_plot(lambda: Figure((1, 1)).subplots(), path)
-    check_results([path], force=False)
+    check_outputs([path], [], force=False)
     Figure().savefig(path)
     with pytest.raises(InputError, match="--force"):
-        check_results([path], force=False)
+        check_outputs([path], [], force=False)

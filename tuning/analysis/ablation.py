@@ -94,8 +94,8 @@ def ablate(
             note = "Nothing was retuned, so intervals (95%) are for these very weights."
         rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
         note = f"Logistic Elo of the changed weights: negative if they are weaker. {note}"
-        table = analysis.table(rows, title, [note], seeds=seeds)
-        table.caption, table.rising = caption, True
+        table = analysis.table(rows, title, caption, [note], seeds=seeds)
+        table.rising = True
         analysis.save(table, merge=True)
     return table
 

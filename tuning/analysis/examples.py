@@ -26,8 +26,7 @@ from tuning.data.reading import saved_games
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
 from tuning.data.replay import check
 from tuning.data.sample import HELD_OUT_SHARE, Games, Sample, is_held_out, read_sample
-from tuning.optimizers.objective import Question
-from tuning.study.outcomes import decode_outcome
+from tuning.study.outcomes import self_played
 from tuning.study.run import Run
 
 GamesLike: TypeAlias = str | Path | Match | Tournament | Run
@@ -193,9 +192,7 @@ def _recorded(run: Run, game: Game) -> list[Record]:
     records = []
     for stored in (stored for stored in outcomes if "moves" in stored):
         with located(run.path):
-            question = Question(None, None, 0, len(stored["points"]), paired=False)
-            points, moves = decode_outcome(stored, question, (game,))
-        assert moves is not None
+            points, moves = self_played(stored, game)
         records += _records(game, moves, points)
     return records
 

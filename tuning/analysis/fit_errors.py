@@ -9,11 +9,10 @@ from ck_engine.evaluation import Floats, base_names, base_of
 from tuning.analysis.groups import names_tuned_by
 from tuning.fit.logistic import log_odds_per_unit, sampling_variances
 from tuning.fit.positions import sample
-from tuning.optimizers.objective import Question
 from tuning.optimizers.regression import KEEP, POSITIONS_PER_GAME, REGULARIZATION
 from tuning.optimizers.space import magnitudes
 from tuning.stats.elo import Z
-from tuning.study.outcomes import decode_outcome
+from tuning.study.outcomes import self_played
 from tuning.study.run import Run
 
 _MOST_GAMES = 1500  # the latest ones stand for all
@@ -35,9 +34,7 @@ def fit_errors(run: Run) -> Floats | None:
         return None
     (stored,) = fitting[-1]["outcomes"]
     with located(run.path):
-        question = Question(None, None, 0, len(stored["points"]), paired=False)
-        points, moves = decode_outcome(stored, question, weights.games)
-    assert moves is not None
+        points, moves = self_played(stored, weights.game)
     points, moves = points[:_MOST_GAMES], moves[:_MOST_GAMES]
     times_more = KEEP * fitting[-1]["games"] / len(moves)
 

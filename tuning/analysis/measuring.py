@@ -26,6 +26,8 @@ from tuning.study.run import Run
 from tuning.study.settings import Study
 from tuning.table import Table
 
+Row = dict[str, Any]
+
 _RETUNE_GAMES = 10_000
 _SEEDS, _MAX_SEEDS = 5, 100
 
@@ -62,6 +64,11 @@ class Analysis:
                 self._measured.append((matches[-1], batch.a.limit))
         return matches
 
+    def rows(self, label: str, cases: Sequence[Row], batches: Iterable[Batch]) -> list[Row]:
+        """Each case's own columns, and then the Elo of its batch."""
+        matches = self.measure(label, batches, len(cases))
+        return [case | match.row() for case, match in zip(cases, matches, strict=True)]
+
     def seeds(self, repeats: int | None) -> list[int]:
         first = self.seed + (self.run.study.seed if self.run else 0)
         return seeds_from(first, _SEEDS if repeats is None else repeats, "repeats")
@@ -85,7 +92,9 @@ class Analysis:
             shutil.rmtree(folder, ignore_errors=True)
         return run_plan(plan, folder, self.arena, confirm=False).tuned
 
-    def table(self, rows: Any, title: str, notes: Sequence[str], **conditions: Any) -> Table:
+    def table(
+        self, rows: Any, title: str, caption: str, notes: Sequence[str], **conditions: Any
+    ) -> Table:
         """A table with the conditions of the matches measured so far, and those given."""
         matches = [match for match, _ in self._measured]
         measured = {
@@ -98,7 +107,9 @@ class Analysis:
         notes = [*notes, *forfeits_in(matches)]
         if self.run and not self.run.is_finished:
             notes.append("The run is unfinished, and unconfirmed.")
-        return Table.of(rows, title, notes, source=self.name, **measured | conditions)
+        table = Table.of(rows, title, notes, source=self.name, **measured | conditions)
+        table.caption = caption
+        return table
 
     def save(self, table: Table, merge: bool = False) -> None:
         """Keep a table for the report. With `merge`, it joins one of the same conditions."""

@@ -32,7 +32,8 @@ from tuning.arena.batch import Batch
 from tuning.fit.positions import Flags
 from tuning.stats.elo import Pentanomial
 from tuning.stats.estimate import Estimate
-from tuning.table import Table, as_html
+from tuning.table import Table
+from tuning.table.formats import as_html
 
 PAIR_JOINER = " & "
 MAX_FAMILIES = 24
@@ -124,7 +125,12 @@ def shapley(
         total = Estimate.across_seeds([result.total for result in results])
 
         def table(
-            names: list[str], by_seed: list[list[Estimate]], title: str, note: str, **more: Any
+            names: list[str],
+            by_seed: list[list[Estimate]],
+            title: str,
+            caption: str,
+            note: str,
+            **more: Any,
         ) -> Table:
             rows = [
                 {"family": name, **seeds_row(elos)}
@@ -133,6 +139,7 @@ def shapley(
             return analysis.table(
                 pd.DataFrame(rows, columns=["family", *seeds_row([total])]),
                 title,
+                caption,
                 [note, seeds_note(seeds), *_caveats(opened, chosen)],
                 game=opened.game,
                 limit=opened.limit,
@@ -148,18 +155,16 @@ def shapley(
             list(chosen),
             [result.shares for result in results],
             "Fair shares of the gain over win paths",
+            "Each row is a family's Shapley share of the Elo gained over win paths.",
             f"These Shapley shares add up to {total.value:+.0f}{error} logistic Elo.",
         )
         interactions = table(
             [PAIR_JOINER.join(pair) for pair in itertools.combinations(chosen, 2)],
             [result.interactions for result in results],
             "What two families gain together, beyond their gains apart",
+            "Each row is the Elo that two families gain together, beyond their gains apart.",
             "They overlap if it is negative, and need each other if it is positive.",
             families=list(chosen),
-        )
-        shares.caption = "Each row is a family's Shapley share of the Elo gained over win paths."
-        interactions.caption = (
-            "Each row is the Elo that two families gain together, beyond their gains apart."
         )
         shares.rising, interactions.rising = False, True
         analysis.save(shares)

@@ -89,9 +89,9 @@ def simplify(
         title = f"Few weights, against all of {opened.name}"
         note = "Elo is logistic, and intervals (95%) are for these very weights."
         chosen = list(named_groups(opened.game_weights, families)) if families else None
-        table = analysis.table(rows, title, [note], games_to_find_each=games, candidates=chosen)
-        table.caption = "Each row compares the best few weights that were found with all of them."
-        return table
+        caption = "Each row compares the best few weights that were found with all of them."
+        conditions = {"games_to_find_each": games, "candidates": chosen}
+        return analysis.table(rows, title, caption, [note], **conditions)
 
 
 def allowed_features(weights: Weights, families: Sequence[str] | str | None) -> Flags:

@@ -11,9 +11,7 @@ from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import unknown
 from ck_engine.evaluation import DEFENSE, SEATS, base_name, preset, select
 from ck_engine.players import Player, SearchPlayer
-from tuning.analysis.measuring import (
-    analysis_of,
-)
+from tuning.analysis.measuring import analysis_of
 from tuning.analysis.source import SourceLike, open_source, run_of
 from tuning.optimizers.tunable import Choice
 from tuning.players.parsing import default_limit, game_for
@@ -50,14 +48,10 @@ def sweep(
         reference = opened.player(weights, "reference")
     with analysis_of(source_name, run, **options) as analysis:
         batches = (analysis.batch(game, variant, reference) for variant in variants)
-        matches = analysis.measure("Sweeping", batches, len(values))
-        rows = [
-            {"value": value, **match.row()} for value, match in zip(values, matches, strict=True)
-        ]
+        rows = analysis.rows("Sweeping", [{"value": value} for value in values], batches)
         note = "Elo is logistic, against the unchanged values, with 95% intervals."
-        table = analysis.table(rows, title, [note])
-        table.caption = f"Each row gives one value to {'the ' * (title != name)}{title}."
-        return table
+        caption = f"Each row gives one value to {'the ' * (title != name)}{title}."
+        return analysis.table(rows, title, caption, [note])
 
 
 def _engine_variants(
@@ -122,12 +116,8 @@ def transfer(
             player = SearchPlayer(opened.name, given or default_limit(game), opened.weights)
             baseline = SearchPlayer("winpaths", player.limit, preset("winpaths", game))
             batches.append(analysis.batch(game, player, baseline))
-        matches = analysis.measure("Transferring", batches, len(batches))
-        rows = [
-            {"game": match.game, "depth": batch.a.limit.depth, **match.row()}
-            for batch, match in zip(batches, matches, strict=True)
-        ]
+        cases = [{"game": str(batch.game), "depth": batch.a.limit.depth} for batch in batches]
+        rows = analysis.rows("Transferring", cases, batches)
         note = "Elo is logistic, with 95% intervals. Both sides have the same limit."
-        table = analysis.table(rows, "Against winpaths", [note])
-        table.caption = "Each row compares the same weights with winpaths."
-        return table
+        caption = "Each row compares the same weights with winpaths."
+        return analysis.table(rows, "Against winpaths", caption, [note])

@@ -49,15 +49,12 @@ def ablate_searcher(
             SearchPlayer("variant", limit, weights.with_searcher(removals[name])) for name in chosen
         )
         batches = (analysis.batch(opened.game, player, full) for player in players)
-        matches = analysis.measure("Ablating", batches, len(chosen))
-        rows = [
-            {"family": name, **match.row()} for name, match in zip(chosen, matches, strict=True)
-        ]
+        rows = analysis.rows("Ablating", [{"family": name} for name in chosen], batches)
         note = "Logistic Elo of the changed search: negative if it is weaker. Intervals are 95%."
         if not limit.time:
             note += " A count of nodes leaves out what a technique adds to the time of each."
-        table = analysis.table(rows, "Technique removed, against the full search", [note])
-        table.caption = "Each row compares the search without one technique with the full search."
+        caption = "Each row compares the search without one technique with the full search."
+        table = analysis.table(rows, "Technique removed, against the full search", caption, [note])
         table.rising = True
         analysis.save(table, merge=True)
     return table

@@ -20,7 +20,8 @@ from tuning.arena.openings import OpeningChoice
 from tuning.arena.playing import play_pairings, renamed, told_apart
 from tuning.players import OutsidePlayer, PlayerLike, game_for, make_player, one_limit
 from tuning.stats.ratings import find_cycles, fit_ratings
-from tuning.table import Table, as_html, format_table
+from tuning.table import Table, format_table
+from tuning.table.formats import as_html
 
 SCORINGS = {"chess": (0, 0.5, 1), "3-1-0": (0, 1, 3)}  # for a loss, a draw and a win
 MAX_PLAYERS = 64

@@ -10,7 +10,7 @@ import ck_engine
 import tuning
 from ck_engine.errors import InputError
 from ck_engine.text import write_text
-from tuning.cli.files import Force, check_ours, check_outputs
+from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import (
     ARENA,
     MEASURING,
@@ -23,15 +23,7 @@ from tuning.cli.options import (
     show,
     takes,
 )
-from tuning.cli.tables import (
-    EachSeed,
-    PlotFile,
-    TableFiles,
-    check_results,
-    is_plot,
-    write_plot,
-    write_tables,
-)
+from tuning.cli.tables import EachSeed, PlotFile, TableFiles, is_plot, write_plot, write_tables
 
 Pairs = Annotated[int, count_option("pairs", "Pairs of games in each match.")]
 _REPORT_PAGE = r"(?s)<!doctype html>.{,1000}: tuning report</title>"
@@ -102,8 +94,7 @@ def ablate(
         raise InputError("--interactions needs --shapley")
     if interactions and not is_plot(interactions):
         format_of(interactions)
-    check_outputs([*(tables or ()), interactions, plot], inputs=[source, options["openings"]])
-    check_results([*(tables or ()), interactions, plot], force)
+    check_outputs([*(tables or ()), interactions, plot], [source, options["openings"]], force)
     options |= (
         {"pairs": pairs} if searcher else {"repeats": repeats, "games": games, "pairs": pairs}
     )
@@ -168,16 +159,10 @@ def simplify(
     listings = [[file.with_suffix(suffix) for suffix in SUFFIXES] for file in files]
     definitions = [file.with_name(f"{file.stem}-definitions.txt") for file in files]
     checks = [file.with_name(f"{file.stem}-tests.csv") for file in files]
-    inputs = [source, options["openings"]]
-    check_outputs([*(tables or ()), plot], inputs)
     plot = plot or out / "sizes.png"
     results = [*(tables or ()), *itertools.chain(*listings), *checks, plot]
-    if out.exists():
-        check_outputs([*files, *definitions, *results], inputs)
-    check_results(results, force)
-    for file, definition in zip(files, definitions, strict=True):
-        check_ours(file, _SMALL_WEIGHTS, force)
-        check_ours(definition, _DEFINITIONS, force)
+    others = dict.fromkeys(files, _SMALL_WEIGHTS) | dict.fromkeys(definitions, _DEFINITIONS)
+    check_outputs(results, [source, options["openings"]], force, others, out)
     games = GAMES if games is None else games
     found = tuning.simplify(
         source, wanted, out, families=families, games=games, pairs=pairs, **options
@@ -215,8 +200,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write a run's report as one HTML page."""
-    check_outputs([out], inputs=[run])
-    check_ours(out, _REPORT_PAGE, force)
+    check_outputs([], [run], force, {out: _REPORT_PAGE})
     path = tuning.write_report(run, out)
     show(as_json, {"path": str(path)}, path)
 
@@ -247,8 +231,7 @@ def features(
     from ck_engine.evaluation import TUPLES, family_of, glossary, select
     from tuning.report.feature_list import feature_list, feature_table
 
-    check_outputs(tables or (), inputs=[source])
-    check_results(tables or (), force)
+    check_outputs(tables or (), [source], force)
     weights = None
     if source:
         from tuning.analysis.source import open_source

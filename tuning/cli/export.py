@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tuning.cli.files import check_outputs
+from tuning.cli.files import ANY, check_outputs
 from tuning.cli.options import DEFAULT_PLAYER, GAME_HELP, LIMIT, Json, count_option, show, takes
 from tuning.export import FORMATS, SAMPLE_POSITIONS, VENUES
 
@@ -63,7 +63,7 @@ def export(
 
     sources = sources or [DEFAULT_PLAYER]
     if out.is_file():
-        check_outputs([out], inputs=sources)
+        check_outputs([], sources, force, {out: ANY})
     result = targets.export(
         sources, games or [], format, venue, out, Limit(**limit), name, check, force
     )

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,42 +14,62 @@ from ck_engine.text import MEGABYTE
 # What a folder is read for, when it is a run.
 _SOURCES = ("weights.json", "parameters.json", "record.jsonl", "start.json", "study.toml")
 _MOST_READ = 32 * MEGABYTE
+ANY = ""  # as a pattern, for a file that has a guard of its own
+
+_VERSION = r"\d+\.\d+\.\d+"
+_CONDITIONS = rf"[^\n]*[Vv]ersion:\s{_VERSION}"
+# Our own files, from their first line on: a paper or a note that only includes one is not ours.
+_WRITTEN = {
+    ".txt": rf"(.+\n)+{_CONDITIONS}.*(\n.+)*\n?\Z",
+    ".csv": rf"(?=.*,(game|positions),).*,version\n(.*,{_VERSION}|\Z)",
+    ".md": rf"\*\*.*\*\*\n\n(\|.*\n)+\n{_CONDITIONS}",
+    ".tex": r"(?s)% Needs \\usepackage\{booktabs(?!.*\{document\}).*\\end\{(long)?table\}\n\Z",
+    # The default plots of 0.1.0 are known by their size alone: 1280 by 760 pixels.
+    ".png": r"(?s)\x89PNG.{,60}(Software\0ck-tuning |IHDR\0\0\x05\0\0\0\x02\xf8.{,30}Matplotlib)",
+    ".svg": r"(?s)<\?xml[^>]*>\n<!DOCTYPE svg.{,2000}<dc:title>ck-tuning ",
+    ".pdf": r"(?s)%PDF-1\.4\n%\xac\xdc \xab\xba.*/Creator \(ck-tuning ",
+}
 
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that ck did not write.")]
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[object] = ()) -> None:
+def check_outputs(
+    results: Iterable[Path | None],
+    inputs: Iterable[object],
+    force: bool,
+    others: Mapping[Any, str] = {},
+    folder: Path | None = None,
+) -> None:
     """Refuse, before any work, a file that cannot be written or that would replace another.
 
-    An input is a path, a run folder or a player string. Anything else, such as None, is skipped.
+    `results` are tables and plots. `others` gives each further file the pattern by which an earlier
+    one of ours is known. The command will make `folder`. An input is a path, a run folder or a
+    player string. None is skipped everywhere.
     """
-    paths = [path for path in outputs if path]
-    if not paths:
-        return
-    names = [str(name) for name in inputs if isinstance(name, str | Path)]
+    outputs = [(path, _WRITTEN[path.suffix.lower()]) for path in results if path]
+    outputs += [(path, written) for path, written in others.items() if path]
+    names = [str(name) for name in inputs if outputs and isinstance(name, str | Path)]
     sources = [file for name in names for file in _files_of(name)]
-    for number, path in enumerate(paths):
-        check_writable(path)
+    for number, (path, _) in enumerate(outputs):
+        if path.parent != folder or folder.exists():
+            _check_writable(path)
         if any(_is_same(path, source) for source in sources):
             raise InputError(f"{path} is an input of this command; write to another file")
-        if any(_is_same(path, other) for other in paths[:number]):
+        if any(_is_same(path, other) for other, _ in outputs[:number]):
             raise InputError(f"{path} is named for two outputs")
+    for path, written in outputs:
+        if not force and os.path.isfile(path) and not _is_ours(path, written):
+            raise InputError(f"{path} was not written by this command; to replace it, give --force")
 
 
-def check_ours(path: Path | None, written: str, force: bool) -> None:
-    """Refuse to replace a file, unless it has the pattern of one that we have `written`."""
-    if force or not path or not os.path.isfile(path):
-        return
+def _is_ours(path: Path, written: str) -> bool:
     with path.open(encoding="latin-1") as file:  # any bytes, since it may be a picture
         content = file.read(_MOST_READ)
-    if content and not re.match(written, content):
-        raise InputError(f"{path} was not written by this command; to replace it, give --force")
+    return not content or bool(re.match(written, content))
 
 
-def check_writable(path: Path | None) -> None:
+def _check_writable(path: Path) -> None:
     # A file is replaced by a draft from beside it, so its folder must be writable too.
-    if path is None:
-        return
     if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):
         raise InputError(f"cannot write to {path}: its folder is missing or read-only")
     if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):

@@ -9,7 +9,7 @@ import typer
 import tuning
 from ck_engine.errors import InputError
 from ck_engine.text import parse_count
-from tuning.cli.files import Force, check_ours, check_outputs
+from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import (
     ARENA,
     MEASURING,
@@ -20,7 +20,7 @@ from tuning.cli.options import (
     show,
     takes,
 )
-from tuning.cli.tables import PlotFile, TableFiles, check_results, write_plot, write_tables
+from tuning.cli.tables import PlotFile, TableFiles, write_plot, write_tables
 
 Bounds = Annotated[
     tuple[float, float] | None,
@@ -75,9 +75,7 @@ def match(
     **options: Any,
 ) -> None:
     """Play a match, and measure the difference in Elo."""
-    _check_files(out, [save, *(tables or ())], [a, b, options["openings"]])
-    check_ours(save, _SAVED_HEADING, force)
-    check_results(tables or (), force)
+    _check_files(out, save, [*(tables or ())], [a, b, options["openings"]], force)
     test = _test(bounds, model, alpha, beta)
     try:
         result = tuning.play_match(a, b, pairs=pairs, sprt=test, out=out, **options)
@@ -107,9 +105,7 @@ def tournament(
     **options: Any,
 ) -> None:
     """Play a round robin or a gauntlet, and fit ratings to it."""
-    _check_files(out, [save, plot, *(tables or ())], [*players, options["openings"]])
-    check_ours(save, _SAVED_HEADING, force)
-    check_results([plot, *(tables or ())], force)
+    _check_files(out, save, [plot, *(tables or ())], [*players, options["openings"]], force)
     try:
         result = tuning.play_tournament(
             players, pairs=pairs, scoring=scoring.lower(), gauntlet=gauntlet, out=out, **options
@@ -176,14 +172,16 @@ def _parse_counts(words: list[str], expected: int) -> list[int]:
     return [parse_count(field, "a count") for field in fields]
 
 
-def _check_files(out: Path | None, outputs: list[Path | None], inputs: list[object]) -> None:
+def _check_files(
+    out: Path | None, save: Path | None, results: list[Any], inputs: list[object], force: bool
+) -> None:
     from tuning.arena.folder import PAIRS_NAME, SETTINGS_NAME
 
-    if out and any(outputs):  # they may lie in it
-        out = out.expanduser()
-        out.mkdir(parents=True, exist_ok=True)
-        outputs = [*outputs, out / PAIRS_NAME, out / SETTINGS_NAME]
-    check_outputs(outputs, inputs)
+    folder = out and out.expanduser()
+    journal = [folder / PAIRS_NAME, folder / SETTINGS_NAME] if folder else []
+    if save and any(save.resolve() == path.resolve() for path in journal):
+        raise InputError(f"{save} is named for two outputs")
+    check_outputs(results, inputs, force, {save: _SAVED_HEADING}, folder)
 
 
 def _finish(

@@ -24,7 +24,7 @@ from tuning.cli.options import (
     time_option,
 )
 from tuning.cli.reviews import JUDGING, File
-from tuning.cli.tables import TableFiles, check_results, write_tables
+from tuning.cli.tables import TableFiles, write_tables
 
 
 def _switch(name: str, meaning: str) -> Any:
@@ -109,8 +109,7 @@ def accuracy(
     **options: Any,
 ) -> None:
     """Score a player's moves on solved positions."""
-    check_outputs(tables or (), [file, player])
-    check_results(tables or (), force)
+    check_outputs(tables or (), [file, player], force)
     result = tuning.accuracy(file, player, seed=seed, **options)
     if tables:
         write_tables(result.table(), tables)

@@ -10,7 +10,7 @@ import ck_engine
 import tuning
 from ck_engine.errors import InputError, located
 from ck_engine.text import write_text
-from tuning.cli.files import Force, check_ours, check_outputs
+from tuning.cli.files import ANY, Force, check_outputs
 from tuning.cli.options import (
     LIMIT,
     PLAYER_HELP,
@@ -26,7 +26,7 @@ from tuning.cli.options import (
     takes,
     time_option,
 )
-from tuning.cli.tables import TableFiles, check_results, write_tables
+from tuning.cli.tables import TableFiles, write_tables
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")]
 SolveTime = Annotated[
@@ -59,14 +59,12 @@ def convert(
     from tuning.data.formats import positions
     from tuning.data.writing import WRITTEN, texts_for
 
-    check_outputs([out], [file])
+    check_outputs([], [file], force, {out: ANY})
     records = tuning.read_positions(file, game, input_format)
     if out:
         with located(file):
             texts = texts_for(records, out)
-        check_outputs(texts, [file])
-        for path in texts:
-            check_ours(path, WRITTEN, force)
+        check_outputs([], [file], force, dict.fromkeys(texts, WRITTEN))
         for path, text in texts.items():
             write_text(path, text)
     if as_json:
@@ -100,8 +98,7 @@ def review(
         raise InputError("give either a file of games, or --moves")
     if options["input_format"] and not file:
         raise InputError("--input-format is for a file, and not for --moves")
-    check_outputs([out], [file, player])
-    check_ours(out, _REVIEW_PAGE, force)
+    check_outputs([], [file, player], force, {out: _REVIEW_PAGE})
     games = file or ck_engine.Position(game_for(options["game"], player), moves or "", board=board)
     result = tuning.review_games(games, player, **options)
     if out:
@@ -129,9 +126,7 @@ def mistakes(
     **options: Any,
 ) -> None:
     """Find where a player gives away a win or a draw, worst first."""
-    check_outputs([out, *(tables or ())], [file, player])
-    check_ours(out, _MISTAKES_FILE, force)
-    check_results(tables or (), force)
+    check_outputs(tables or (), [file, player], force, {out: _MISTAKES_FILE})
     result = tuning.find_mistakes(player, file, games=games, seed=seed, **options)
     if out:
         result.save(out)

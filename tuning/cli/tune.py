@@ -10,14 +10,7 @@ import tuning
 from ck_engine.errors import InputError
 from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import ARENA, GAME_HELP, LIMIT, Json, Openings, count_option, show, takes
-from tuning.cli.tables import (
-    EachSeed,
-    PlotFile,
-    TableFiles,
-    check_results,
-    write_plot,
-    write_tables,
-)
+from tuning.cli.tables import EachSeed, PlotFile, TableFiles, write_plot, write_tables
 
 OPTIMIZER_HELP = (
     "auto, cma, optuna, spsa, regression or td, perhaps with settings like optuna@sampler=tpe; "
@@ -93,7 +86,8 @@ def tune(
     The confirmation's games come on top of the budget; confirmation_games in the study file sets
     how many. The same command resumes a run that was stopped.
     """
-    from tuning.study.settings import from_file, optimizer_keys
+    from tuning.study.messages import from_file
+    from tuning.study.settings import optimizer_keys
 
     if games is not None and minutes is not None:
         raise InputError("give either --games or --minutes")
@@ -168,11 +162,11 @@ def race(
 
     --openings are those of the measuring matches. The same command resumes.
     """
-    from tuning.study.settings import from_file
+    from tuning.study.messages import from_file
 
-    check_outputs([plot, *(tables or ())], inputs=[study_file, opponent, openings])
-    curves = plot or Path(out or "runs", "race.png")
-    check_results([curves, *(tables or ())], force)
+    folder = Path(out or "runs")
+    curves = plot or folder / "race.png"
+    check_outputs([curves, *(tables or ())], [study_file, opponent, openings], force, {}, folder)
     study = _study(study_file, options, games=games, seed=seed)
     with from_file(study_file):
         result = tuning.race(

@@ -5,7 +5,7 @@ from pathlib import Path
 from ck_engine import InputError
 from tuning.export.entry import Entry, Exported
 from tuning.export.ownership import write_files
-from tuning.table import csv_text
+from tuning.table.formats import csv_text
 
 
 def export(entry: Entry, out: Path) -> Exported:

@@ -195,7 +195,7 @@ class Objective:
         chosen: Any = pool[turn % len(pool)]
         if chosen == EARLIER:
             self._earlier.append(mean)
-            chosen = self._earlier[self.random.integers(max(len(self._earlier) - 1, 1))]
+            chosen = self._one_of_earlier()
         return None if chosen is mean or isinstance(chosen, str) else chosen
 
     def net_wins(
@@ -319,8 +319,12 @@ class Objective:
         if name == EARLIER:
             if not self._earlier or self._earlier[-1] is not self.best:
                 self._earlier.append(self.best)
-            return self._earlier[self.random.integers(max(len(self._earlier) - 1, 1))]
+            return self._one_of_earlier()
         return self.best if name == SELF else name
+
+    def _one_of_earlier(self) -> Any:
+        """Not the latest, unless it is the only one."""
+        return self._earlier[self.random.integers(max(len(self._earlier) - 1, 1))]
 
     def _of_trial(self, trial: Any, games: int) -> float:
         """An Optuna study stops with the budget. One that minimizes gets the share lost."""

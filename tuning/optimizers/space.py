@@ -20,10 +20,8 @@ from ck_engine.evaluation import (
 )
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.search import Stop
-from tuning.arena.batch import Batch
-from tuning.arena.openings import TUNING, book
 from tuning.data.sample import features_of_games
-from tuning.fit.positions import sample_plies
+from tuning.fit.positions import sample_plies, self_play
 from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
@@ -178,9 +176,8 @@ def survey(weights: Weights) -> Floats:
     """Base features of typical positions, from quick games that are the same in every study."""
     rows = []
     for game in weights.games:
-        player = SearchPlayer("winpaths", Limit(depth=2), preset("winpaths", game))
-        openings = book(game, TUNING, _SURVEY_GAMES, 0, progress=False)
-        moves = Batch(game, player, player, openings, 0, paired=False).play(Stop()).moves
+        batch = self_play(preset("winpaths", game), Limit(depth=2), _SURVEY_GAMES, 0)
+        moves = batch.play(Stop()).moves
         wanted = sample_plies(
             moves, _SURVEY_POSITIONS / len(weights.games), np.random.default_rng(0)
         )

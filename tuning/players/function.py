@@ -16,6 +16,7 @@ from tuning.players.callables import identity_of
 from tuning.players.clock import Allowance, TimeControl
 from tuning.players.portable import Portable
 from tuning.players.referee import CRASH, ForfeitError, Seat
+from tuning.players.user_code import name_of
 
 MoveFunction = Callable[[Position], Move | str]
 
@@ -39,8 +40,7 @@ class FunctionPlayer(Player):
 
 
 def function_player(function: MoveFunction, limit: Limit) -> FunctionPlayer:
-    name = getattr(function, "__name__", type(function).__name__).strip("<>")
-    return FunctionPlayer(name, Limit(time=limit.time), Portable(function))
+    return FunctionPlayer(name_of(function), Limit(time=limit.time), Portable(function))
 
 
 def interrupt(thread: int) -> None:

@@ -27,7 +27,8 @@ from tuning.study.own_engine import value_text
 from tuning.study.prepare import portable_toml
 from tuning.study.run import Run
 from tuning.study.watching import DRAWN_SECONDS, curve_chart, stages
-from tuning.table import Table, as_html
+from tuning.table import Table
+from tuning.table.formats import as_html
 
 _WEIGHTS_DRAWN, _WEIGHTS_LISTED, _TUPLES_SHOWN, _PATHS_SHOWN = 25, 10, 18, 7
 

@@ -26,7 +26,7 @@ from tuning.report.paths import weight_paths
 from tuning.stats.estimate import Estimate, seed_error
 from tuning.study.run import Run
 from tuning.study.watching import stages
-from tuning.table import columns_of
+from tuning.table.columns import columns_of
 
 __all__ = [
     "ablation",

@@ -22,7 +22,8 @@ from ck_engine.players import GradSpPlayer, Player, SearchPlayer, choose
 from tuning.players.games import asking
 from tuning.players.parsing import PlayerLike, default_limit, game_for, make_player, one_limit
 from tuning.review.shares import family_shares, line_end
-from tuning.table import Table, as_html
+from tuning.table import Table
+from tuning.table.formats import as_html
 
 MAX_TREE_LEAVES = 100_000
 _MOVES_DRAWN = 20

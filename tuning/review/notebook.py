@@ -12,7 +12,8 @@ from tuning.players.parsing import PlayerLike, default_limit, game_for, make_pla
 from tuning.review.chances import Chances, fit_chances
 from tuning.review.explain import analyze
 from tuning.review.judging import Value
-from tuning.table import Table, as_html
+from tuning.table import Table
+from tuning.table.formats import as_html
 
 _MOVES_SHOWN = 10
 # The buttons lie over the drawing, and show only under the pointer or the focus.

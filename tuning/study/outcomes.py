@@ -1,9 +1,11 @@
 """The outcomes of a step, as the journal stores them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ck_engine import Game, InputError
 from ck_engine.game import check_games, padded, unpadded
+from tuning.arena.openings import Moves
 from tuning.journal import Entry
 from tuning.optimizers.objective import Outcome, Question
 
@@ -30,3 +32,11 @@ def decode_outcome(stored: Entry, question: Question, games: tuple[Game, ...]) -
     for number, game in enumerate(games):
         check_games(game, moves[(number - question.first) % len(games) :: len(games)])
     return Outcome(points, moves)
+
+
+def self_played(stored: Entry, game: Game) -> tuple[NDArray[np.int8], Moves]:
+    """The first player's half points and the moves, in an outcome of self-play on one board."""
+    question = Question(None, None, 0, len(stored["points"]), paired=False)
+    points, moves = decode_outcome(stored, question, (game,))
+    assert moves is not None
+    return points, moves

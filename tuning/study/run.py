@@ -21,7 +21,8 @@ from tuning.study.own_engine import describe
 from tuning.study.plan import describe_stages
 from tuning.study.settings import Study
 from tuning.study.verdict import BASELINE, CHECKPOINT, FROM_START, Verdict
-from tuning.table import Table, as_html
+from tuning.table import Table
+from tuning.table.formats import as_html
 
 MATCH_COLUMNS = ("elo", "elo_error", "elo_low", "elo_high", "games")
 _FAILURES_SHOWN = 3

@@ -3,8 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,7 +23,7 @@ from ck_engine import Family, Game, InputError, Limit, Weights
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.evaluation import FamilyTable
 from ck_engine.players import built_in_name, parse_spec
-from ck_engine.text import line_of, lowercase_keys, parse_seconds, read_text
+from ck_engine.text import lowercase_keys, parse_seconds, read_text
 from tuning import migrate
 from tuning.arena.openings import parse_openings
 from tuning.optimizers import FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, optimizer_module
@@ -33,6 +32,7 @@ from tuning.optimizers.settings import Count, as_word
 from tuning.players import FORM, HEURISTIC_FORM, one_limit
 from tuning.players.heuristic import USUAL_LIMIT
 from tuning.players.user_code import FUNCTION_FORM, name_of
+from tuning.study.messages import MAX_MEGABYTES, line_of_key, one_line
 from tuning.study.parameters import checked_tables
 from tuning.study.plan import MIN_GAMES
 from tuning.study.searcher import SearcherTable, checked_searcher
@@ -45,7 +45,6 @@ START = "start"  # as an opponent
 OWN_OPPONENTS = (SELF, EARLIER, START)
 _WEIGHTS_KEYS = ("families", "feature_files", "custom", "start", "frozen", "bounds", "data")
 _ENGINE_KEYS = ("engine", "engine_dir", "parameters")
-_MAX_MEGABYTES = 1
 _MAX_ITEMS = 5000
 # Words that people reach for, which a spelling match would not find.
 _MEANT = {
@@ -193,7 +192,7 @@ class Study(BaseModel):
         try:
             super().__init__(**fields, **_optimizer_settings(given))
         except ValidationError as error:
-            raise _one_line(error) from None
+            raise one_line(error) from None
 
     @model_validator(mode="after")
     def _check_together(self) -> "Study":
@@ -265,7 +264,7 @@ class Study(BaseModel):
     def load(cls, path: str | Path) -> "Study":
         """Read a study file. Paths in it count from the file's folder."""
         path = Path(path)
-        text = read_text(path, _MAX_MEGABYTES)
+        text = read_text(path, MAX_MEGABYTES)
         try:
             settings = lowercase_keys(list(tomllib.loads(text).items()))
             migrate.study_file(settings, path)
@@ -278,7 +277,7 @@ class Study(BaseModel):
         except RecursionError:
             raise InputError(f"{path}: nested too deeply") from None
         except InputError as error:
-            raise InputError(f"{path}{_line_of(text, str(error))}: {error}") from None
+            raise InputError(f"{path}{line_of_key(text, str(error))}: {error}") from None
         except ValueError as error:
             hint = "; replace its no-break spaces" if "\xa0" in text else ""
             raise InputError(f"{path}: not valid TOML: {str(error)[:200]}{hint}") from None
@@ -418,41 +417,3 @@ def _misplaced(key: str, optimizer: str) -> InputError:
     if owners := [name for name in (*OPTIMIZERS, "your own") if key in keys_of(name)]:
         return InputError(f"{key}: {optimizer} has no such setting; it is for {', '.join(owners)}")
     return unknown("key", key, [*Study.model_fields, *keys_of(optimizer)])
-
-
-def _one_line(error: ValidationError) -> InputError:
-    problem = error.errors()[-1 if error.errors()[0]["loc"][:1] == ("start",) else 0]
-    key = f"{problem['loc'][0]}: " if problem["loc"] else ""
-    if "error" in problem.get("ctx", {}):
-        return InputError(f"{key}{problem['ctx']['error']}")
-    if key == "bounds: ":
-        return InputError("bounds: each must be a name with two numbers, like gap = [0, 10]")
-    message = (
-        problem["msg"]
-        .replace("Input should", "must")
-        .replace("valid tuple", "list")
-        .replace("Tuple should", "must")
-    )
-    hint = ""
-    if key == "games: " and isinstance(problem["input"], list):
-        hint = " (games is the budget; several boards go in game)"
-    return InputError(f"{key}{message}, not {quoted(problem['input'])}{hint}")
-
-
-def _line_of(text: str, message: str) -> str:
-    """Where the key that a message is about stands. The TOML parser keeps no positions."""
-    key = re.match(r"unknown key '(.*?)'|(\w+):", message)
-    return (
-        line_of(text, rf"""^[ \t\["']*{re.escape(key[1] or key[2])}["' \t]*[=\].]""") if key else ""
-    )
-
-
-@contextmanager
-def from_file(path: Path | None) -> Iterator[None]:
-    """Name the study file and the line in errors that are about one of its keys."""
-    try:
-        yield
-    except InputError as error:
-        if path and (line := _line_of(read_text(path, _MAX_MEGABYTES), str(error))):
-            raise InputError(f"{path}{line}: {error}") from None
-        raise

@@ -34,6 +34,7 @@ _SOURCES = (
     "players/grad_sp.py",
     "game/rules.py",
     "game/packed.py",
+    "evaluation/search_settings.py",
     "evaluation/states/board.py",
     "evaluation/states/columns.py",
     "evaluation/states/tuples.py",
