@@ -31,6 +31,7 @@ from .states import States as States, states_of as states_of
 from .states.board import column_counters as column_counters
 from .states.gaps import tallies as tallies, vertical_gaps as vertical_gaps
 from .states.kind import VIEWS as VIEWS
+from .states.shapes import default_shapes as default_shapes
 from .tables import MAX_EVALUATION as MAX_EVALUATION, Tables as Tables
 from .tuple_family import (
     SEATS as SEATS,

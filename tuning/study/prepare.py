@@ -31,6 +31,7 @@ from tuning.study.own_engine import engine_of, tunable_engine
 from tuning.study.parameters import read_spsa_list
 from tuning.study.plan import Plan
 from tuning.study.ranges import with_guesses
+from tuning.study.schedule import shapes_for
 from tuning.study.searcher import starting_settings, tuned_settings, with_settings
 from tuning.study.settings import FROM_PYTHON, OWN_OPPONENTS, START, Study
 from tuning.study.verdict import BASELINE
@@ -245,7 +246,7 @@ def _with_tuples(study: Study, start: Weights) -> Weights:
     if not _learns_tuples(study):
         raise InputError(f"families: {study.optimizer} cannot learn {TUPLES}; choose optimizer td")
     with located("tuple_shapes" if shapes else "families"):
-        start = start.with_tuples(shapes or True)
+        start = start.with_tuples(shapes or (shapes_for(start.game) if study.minutes else True))
         for tiling in start.feature_set().tuple_family.tilings:
             tiling.check_fits()
     return start

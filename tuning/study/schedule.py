@@ -9,8 +9,8 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from ck_engine import Limit, Weights
-from ck_engine.evaluation import tuples_of
+from ck_engine import Game, Limit, Weights
+from ck_engine.evaluation import default_shapes, tuples_of
 from ck_engine.search import compile_for
 from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
@@ -35,7 +35,16 @@ _PROBE_SHARE = 0.003  # for each measurement of speed
 _REGRESSION_COST, _TD_COST, _TUPLES_COST = 2.0, 2.0, 1.4
 _CLOSING_SECONDS = 3.0  # for starting Python, and for writing the weights and the report
 
+_SMALL_AREA = 50
+
 log = logging.getLogger(__name__)
+
+
+def shapes_for(game: Game) -> tuple[str, ...]:
+    """A small board with gravity plays so many games that it can learn one more shape."""
+    is_small = game.gravity and not game.neutral and game.area <= _SMALL_AREA
+    has_room = min(game.width, game.height) >= 3
+    return (*default_shapes(game), *(["3x3"] if is_small and has_room else []))
 
 
 class Schedule:
