@@ -59,7 +59,7 @@ def parse_request(line: str) -> tuple[Position, float | None]:
     seat = -sum(cells)
     if seat not in (0, 1):
         raise InputError(
-            f"the receiver cannot be to move with {cells.count(1)} pieces against {cells.count(-1)}"
+            f"the engine cannot be to move with {cells.count(1)} pieces against {cells.count(-1)}"
         )
     pieces = {0: EMPTY, 1: PIECE_OF_SEAT[seat], -1: PIECE_OF_SEAT[1 - seat]}
     position = set_up(game, bytes(pieces[cell] for cell in cells))

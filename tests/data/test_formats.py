@@ -116,7 +116,7 @@ def test_columns_from_zero(caplog):
     [
         ("game.psq", "3,9,2205", "5,9,2205", "line 7: move 6: cannot play e7: the square is taken"),
         ("game.psq", "3,9,2205", "16,9,2205", "line 7: move 6: the move is off the 15x15 board"),
-        ("game.psq", "3,9,2205", "3;9;2205", "line 8: a move follows a line that is not one"),
+        ("game.psq", "3,9,2205", "3;9;2205", "line 8: a move follows a line that is not a move"),
         ("games.sgf", "B[kl]", "B[km]", "line 7: move 5: cannot play k3"),
         ("games.sgf", "B[kl]", "W[kl]", "line 7: W moves out of turn"),
         ("games.sgf", "GM[4]", "GM[1]", "line 1: GM is '1'"),

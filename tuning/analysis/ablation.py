@@ -61,7 +61,7 @@ def ablate(
     """
     opened = open_source(source, game, depth, nodes, time)
     if not retune and (repeats not in (None, 1) or games is not None):
-        raise InputError("repeats and games apply only when retuning")
+        raise InputError("repeats and games apply only when retuning; add --retune")
     every = tunable_names(opened) if retune else weighted_names(opened)
     chosen = _groups(opened, every, groups, by, alone)
     reference = frozenset(select(opened.weights, [PATHS]) if alone else every)

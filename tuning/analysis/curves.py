@@ -19,7 +19,7 @@ _RAREST_GAP, _RAREST_HOT_SQUARE = 0.03, 0.003
 def gap_values(weights: Weights) -> pd.DataFrame:
     """What one more row or diagonal adds: gaps down, and pieces missing across."""
     if not weights.game.gravity:
-        raise InputError("there is no space gap without gravity")
+        raise InputError("a line has a gap only in a game with gravity")
     lines = [f"paths.missing{missing}" for missing in range(5, weights.game.k)]  # too far for gaps
     effects = _total_effects(weights, ("gap.", *lines), _RAREST_GAP)
     gaps = GAP_BUCKETS[1:-1]  # the search sees a gap of 1, and the last bucket has no end
@@ -34,7 +34,7 @@ def hot_square_values(weights: Weights) -> pd.DataFrame:
     """What a column's lowest hot square adds for its owner: rows down, and seats across."""
     game = weights.game
     if not game.gravity:
-        raise InputError("hot squares have rows that matter only with gravity")
+        raise InputError("the row of a hot square matters only in a game with gravity")
     prefixes = ["odd_even.opener.hot.row", "odd_even.closer.hot.row"]
     if states_of(game).closer == 0:
         prefixes.reverse()

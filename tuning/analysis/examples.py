@@ -103,7 +103,9 @@ class Examples(pd.DataFrame):
         to its feature, by the slope of the copy's column on the feature's.
         """
         if self._blank is None:
-            raise InputError("only a table from examples(), or a part of one, knows its game")
+            raise InputError(
+                "the game of this table is unknown; use a table from examples(), or a part of one"
+            )
         weights: dict[str, float] = {}
         for name, value in _coefficients(model, self.names).items():
             base = base_name(name)

@@ -130,7 +130,10 @@ def race(
 
 def _entrants(study: Study, optimizers: Any) -> dict[str, Study]:
     if study.data:
-        raise InputError("data: a race compares optimizers at equal games, and a fit plays none")
+        raise InputError(
+            "data: a race compares optimizers at equal games, and fitting to data plays none; "
+            "remove data from the study"
+        )
     given = [optimizers] if isinstance(optimizers, str) or callable(optimizers) else optimizers
     if isinstance(given, Mapping):
         labelled = list(given.items())

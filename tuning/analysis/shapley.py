@@ -218,8 +218,8 @@ def _groups(source: Source, groups: Sequence[str] | None) -> dict[str, Names]:
         chosen = {family: members.intersection(names) for family, members in chosen.items()}
     if not 1 <= len(chosen) <= MAX_FAMILIES:
         raise InputError(
-            f"shares are for 1 to {MAX_FAMILIES} families, not {len(chosen)}; name some, or join "
-            "them with +"
+            f"shares are for 1 to {MAX_FAMILIES} families, not {len(chosen)}; name some with "
+            "--family, or join several with +"
         )
     for (one, members), (other, others) in itertools.combinations(chosen.items(), 2):
         if members & others:

@@ -49,7 +49,10 @@ def open_source(
     if isinstance(source, str | Path):
         spec = parse_spec(str(source))
         if spec.switches:
-            raise InputError(f"{source}: switches apply to players, not here")
+            raise InputError(
+                f"{source}: switches apply to players, not to an analysis of weights; leave them "
+                "out"
+            )
         limit = spec.limit
     game = game_for(game, run or source)
     if (depth, nodes, time) != (None, None, None):

@@ -61,7 +61,7 @@ def _engine_variants(
     if name not in declared:
         raise unknown("parameter", name, declared)
     if depth is not None:
-        raise InputError("an engine of your own sets its own depth")
+        raise InputError("an engine of your own sets its own depth; leave depth out")
     players, parameter = [], declared[name]
     for value in values:
         if isinstance(parameter, Choice):

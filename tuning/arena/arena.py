@@ -82,7 +82,10 @@ class Arena:
     def __exit__(self, error_type: object, *details: object) -> None:
         self.close()
         if self._has_skipped and not (self._has_played or error_type):
-            log.warning("Played no games: all of them were played earlier, and were on disk.")
+            log.warning(
+                "Played no games: all of them were played earlier, so their saved results were "
+                "used."
+            )
 
     def close(self) -> None:
         with ExitStack() as stack:

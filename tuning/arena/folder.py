@@ -72,7 +72,9 @@ class MatchJournal(Journal):
         """Check that the batches go on from the stored pairs, and write what describes them."""
         most = max((int(played.places[-1]) + 1 for played in self._parts.values()), default=0)
         if most > len(batches[0].openings):
-            raise InputError(f"{self.folder} has reached pair {most:,}; ask for at least that many")
+            raise InputError(
+                f"{self.folder} has reached pair {most:,}; ask for at least that many pairs"
+            )
         for place, player in enumerate(self._players):
             games: list[RecordedGame] = []
             for number, played in self.parts():

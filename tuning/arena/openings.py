@@ -103,7 +103,10 @@ class OpeningChoice:
         if self.part not in (None, ALL, *SETS):
             raise unknown("opening set", str(self.part), (*SETS, ALL))
         if self.decides and self.part in (HELD_OUT, ALL):
-            raise InputError("a sequential test decides, so it may not play held-out openings")
+            raise InputError(
+                "a sequential test may not play held-out openings, which are kept for final "
+                "measurements; use the selection set"
+            )
         if self.input_format and not isinstance(self.source, str):
             raise InputError("an input format is for a file of openings, and none was given")
 
@@ -135,7 +138,10 @@ class OpeningChoice:
             chosen = np.concatenate([chosen, np.flatnonzero(rest)])
             label = "selection and tuning (none held-out)" if self.decides else "from all sets"
         if not len(chosen):
-            raise InputError(f"too few openings ({name}) to set any aside for {part}")
+            raise InputError(
+                f"too few openings ({name}) to set any aside for {part}; give more openings, or "
+                "longer ones"
+            )
         return Book(moves[chosen[:count]], f"{label}, {name}")
 
 
@@ -149,7 +155,7 @@ def parse_openings(value: object) -> int | str | None:
         return parse_count(value, "the length of openings")
     if isinstance(value, str | os.PathLike):
         return os.path.expanduser(value)
-    raise InputError(f"openings are a length in moves or a file, not {quoted(value)}")
+    raise InputError(f"openings must be a length in moves or a file, not {quoted(value)}")
 
 
 def book(
@@ -175,7 +181,7 @@ def check_pairs_and_seed(pairs: int, seed: int) -> None:
     if not (isinstance(pairs, Integral) and 1 <= pairs <= MAX_OPENINGS):
         raise InputError(f"pairs must be from 1 to {MAX_OPENINGS:,}, not {pairs}")
     if not (isinstance(seed, Integral) and 0 <= seed < 2**63):
-        raise InputError(f"a seed is a whole number from 0 to 2**63, not {seed}")
+        raise InputError(f"a seed must be a whole number from 0 to 2**63, not {seed}")
 
 
 _books: dict[tuple[Game, str, int, int], Book] = {}
@@ -233,7 +239,9 @@ def _given(
         for _ in range(source):
             moves, _, _ = _extend(game, moves, enough, generator, bar)
     if not len(moves):
-        raise InputError(f"found no quiet openings of {_moves(source)} in {game}")
+        raise InputError(
+            f"found no quiet openings of {_moves(source)} in {game}; try a shorter length"
+        )
     return moves, position_keys(game, moves), f"{_moves(source)} long"
 
 

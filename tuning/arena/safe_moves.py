@@ -30,4 +30,7 @@ def safe_opening(start: Position, length: int, generator: random.Random) -> Posi
             position = next(filter(is_safe, map(position.play, moves)), None)
         if position is not None:
             return position
-    raise InputError(f"found no opening of {length} moves in {game} that hands over no win")
+    raise InputError(
+        f"found no opening of {length} moves in {game} that gives neither player an easy win; try "
+        "fewer moves"
+    )

@@ -48,15 +48,27 @@ def ablate(
     ] = None,
     by: Annotated[
         str,
-        typer.Option(metavar="family|feature", help="With feature, each feature goes on its own."),
+        typer.Option(
+            metavar="family|feature", help="Measure whole families, or each feature on its own."
+        ),
     ] = "family",
     alone: Annotated[
-        bool, typer.Option("--alone", help="Add each to win paths instead of removing it.")
+        bool,
+        typer.Option("--alone", help="Add each family to paths alone, instead of removing it."),
     ] = False,
-    retune: Annotated[bool, typer.Option("--retune", help="Tune both sides afresh first.")] = False,
+    retune: Annotated[
+        bool,
+        typer.Option(
+            "--retune",
+            help="Tune the weights again, with and without the family, before they play.",
+        ),
+    ] = False,
     shapley: Annotated[
         bool,
-        typer.Option("--shapley", help="Share the whole gain out fairly, and show what overlaps."),
+        typer.Option(
+            "--shapley",
+            help="Give each family its fair share (Shapley value) of the gain, and show overlaps.",
+        ),
     ] = False,
     searcher: Annotated[
         bool, typer.Option("--searcher", help="Remove the search's techniques instead of families.")
@@ -64,18 +76,23 @@ def ablate(
     repeats: Annotated[
         int | None,
         count_option(
-            "repeats", "Seeds to retune with; their spread is in the interval. Default: 5."
+            "repeats",
+            "Seeds to retune with. The interval includes their spread. Default: 5.",
         ),
     ] = None,
     games: Annotated[
-        int | None, count_option("games", "The budget of each retuning. Default: at most 10,000.")
+        int | None,
+        count_option("games", "The games that each retuning may play. Default: at most 10,000."),
     ] = None,
     pairs: Pairs = 1000,
     tables: TableFiles = None,
     each_seed: EachSeed = False,
     interactions: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="With --shapley: also write or draw the pairs' table."),
+        typer.Option(
+            metavar="FILE",
+            help="With --shapley: also write or draw the table of overlaps between families.",
+        ),
     ] = None,
     plot: PlotFile = None,
     force: Force = False,
@@ -87,9 +104,12 @@ def ablate(
     from tuning.table import format_of
 
     if shapley and (alone or by.lower() != "family"):
-        raise InputError("--shapley goes with neither --alone nor --by feature")
+        raise InputError("--shapley cannot be combined with --alone or --by feature")
     if searcher and (shapley or alone or retune or repeats or games or by.lower() != "family"):
-        raise InputError("--searcher only removes techniques: it cannot add, share out or retune")
+        raise InputError(
+            "--searcher only removes techniques; leave out --alone, --by, --shapley, --retune, "
+            "--repeats and --games"
+        )
     if interactions and not shapley:
         raise InputError("--interactions needs --shapley")
     if interactions and not is_plot(interactions):
@@ -138,7 +158,7 @@ def simplify(
         typer.Option(metavar="DIR", help="The folder for the weights, their tables and a plot."),
     ] = Path("simplified"),
     games: Annotated[
-        int | None, count_option("games", "The games to find each one with. Default: 24,000.")
+        int | None, count_option("games", "The games to spend on each size. Default: 24,000.")
     ] = None,
     pairs: Pairs = 1000,
     tables: TableFiles = None,
@@ -214,12 +234,16 @@ def features(
     source: Annotated[
         str | None,
         typer.Option(
-            "--weights", metavar="RUN", help="Only the features that these use, with their weights."
+            "--weights",
+            metavar="RUN",
+            help="Show only the features that these weights use, each with its weight.",
         ),
     ] = None,
     moves: Moves = None,
     board: Board = None,
-    brief: Annotated[bool, typer.Option("--brief", help="A line for each, and no boards.")] = False,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Print one line for each feature, and no boards.")
+    ] = False,
     tables: TableFiles = None,
     force: Force = False,
     as_json: Json = False,

@@ -49,10 +49,15 @@ def export(
         typer.Option("--name", metavar="NAME", help="The entry's name. Default: TeamAI."),
     ] = None,
     check: Annotated[
-        int, count_option("check", "Positions to compare with the engine. 0 skips every check.")
+        int,
+        count_option(
+            "check",
+            "How many positions to compare the export and the engine on. 0 skips every check.",
+        ),
     ] = SAMPLE_POSITIONS,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace files that are not unedited exports too.")
+        bool,
+        typer.Option("--force", help="Replace a file even if it was edited, or is not an export."),
     ] = False,
     as_json: Json = False,
     **limit: Any,

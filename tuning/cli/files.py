@@ -56,7 +56,7 @@ def check_outputs(
         if any(_is_same(path, source) for source in sources):
             raise InputError(f"{path} is an input of this command; write to another file")
         if any(_is_same(path, other) for other, _ in outputs[:number]):
-            raise InputError(f"{path} is named for two outputs")
+            raise InputError(f"{path} is named for two outputs; give each its own file")
     for path, written in outputs:
         if not force and os.path.isfile(path) and not _is_ours(path, written):
             raise InputError(f"{path} was not written by this command; to replace it, give --force")

@@ -25,7 +25,9 @@ from tuning.cli.tables import PlotFile, TableFiles, write_plot, write_tables
 Bounds = Annotated[
     tuple[float, float] | None,
     typer.Option(
-        "--sprt", metavar="ELO0 ELO1", help="A sequential test between these two Elo values."
+        "--sprt",
+        metavar="ELO0 ELO1",
+        help="Run a sequential test (SPRT) of whether the Elo difference is ELO0 or ELO1.",
     ),
 ]
 Model = Annotated[
@@ -38,7 +40,10 @@ Save = Annotated[
 ]
 Out = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="Keep each finished pair here; the same command resumes."),
+    typer.Option(
+        metavar="DIR",
+        help="Save finished games in this folder, so that the same command can resume.",
+    ),
 ]
 OpeningSet = Annotated[
     str | None,
@@ -94,7 +99,10 @@ def tournament(
         str, typer.Option(metavar="chess|3-1-0", help="Points for a win, a draw and a loss.")
     ] = "chess",
     gauntlet: Annotated[
-        bool, typer.Option("--gauntlet", help="Only the first player meets each of the others.")
+        bool,
+        typer.Option(
+            "--gauntlet", help="The first player plays all the others, who do not play each other."
+        ),
     ] = False,
     out: Out = None,
     save: Save = None,
@@ -180,7 +188,7 @@ def _check_files(
     folder = out and out.expanduser()
     journal = [folder / PAIRS_NAME, folder / SETTINGS_NAME] if folder else []
     if save and any(save.resolve() == path.resolve() for path in journal):
-        raise InputError(f"{save} is named for two outputs")
+        raise InputError(f"{save} is named for two outputs; give each its own file")
     check_outputs(results, inputs, force, {save: _SAVED_HEADING}, folder)
 
 

@@ -48,11 +48,11 @@ Source = Annotated[
     typer.Argument(metavar="RUN", help="A run folder, a weights file or a built-in such as tuned."),
 ]
 Depth = Annotated[int | None, count_option("depth", "Search this many single moves ahead.")]
-Nodes = Annotated[int | None, count_option("nodes", "Search this many nodes a move.")]
-Time = Annotated[float | None, time_option("time", "Search this long a move, like 2 or 500ms.")]
+Nodes = Annotated[int | None, count_option("nodes", "Search this many nodes (positions) per move.")]
+Time = Annotated[float | None, time_option("time", "Search this long per move, like 2 or 500ms.")]
 Seed = Annotated[int, count_option("seed", "The seed of every random choice.")]
 WorkerCount = Annotated[
-    int | None, count_option("workers", "Threads that play games. Default: one a core.")
+    int | None, count_option("workers", "Threads that play games. Default: one per core.")
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask cluster.")
@@ -60,7 +60,9 @@ Scheduler = Annotated[
 Openings = Annotated[
     Any,
     typer.Option(
-        metavar="LENGTH|FILE", parser=_openings, help="A length in moves, or a file of positions."
+        metavar="LENGTH|FILE",
+        parser=_openings,
+        help="Where games start: the length of random openings in moves, or a file of positions.",
     ),
 ]
 Moves = Annotated[str | None, typer.Option(help="The moves so far, like 4453, '4 4g' or 'h8 i9'.")]
@@ -69,9 +71,9 @@ InputFormat = Annotated[
     str | None,
     typer.Option(
         metavar="FORMAT",
-        help="For a file that could be read two ways: positions, pons or csv (with 0 added if "
-        "columns count from 0), boards, uci, kaggle, kaggle-lines, psq, sgf, offset, pos, "
-        "samples or log.",
+        help="The file's format, needed only if it could be read two ways: positions, pons or csv "
+        "(with 0 added if columns count from 0), boards, uci, kaggle, kaggle-lines, psq, sgf, "
+        "offset, pos, samples or log.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]

@@ -38,7 +38,10 @@ def play(
         ),
     ] = None,
     opening: Annotated[
-        int, count_option("opening", "Start with this many random moves that hand over no win.")
+        int,
+        count_option(
+            "opening", "Start with this many random moves that give neither player an easy win."
+        ),
     ] = 0,
     moves: Moves = None,
     board: Board = None,

@@ -74,7 +74,10 @@ def solve(
         float | None, time_option("time", "Give up on a position after this long.")
     ] = None,
     table: Annotated[
-        int, count_option("table", "Megabytes for the table, which is all the memory that grows.")
+        int,
+        count_option(
+            "table", "Megabytes for the transposition table, the solver's main use of memory."
+        ),
     ] = 64,
     input_format: InputFormat = None,
     as_json: Json = False,

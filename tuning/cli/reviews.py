@@ -30,7 +30,7 @@ from tuning.cli.tables import TableFiles, write_tables
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")]
 SolveTime = Annotated[
-    float | None, time_option("solve-time", "Leave positions unsolved that take longer.")
+    float | None, time_option("solve-time", "Give up on solving a position after this long.")
 ]
 # Of the commands that hold a player's moves against the solver's.
 JUDGING = {
@@ -111,13 +111,18 @@ def mistakes(
     player: Annotated[str, typer.Argument(metavar="PLAYER", help=PLAYER_HELP)],
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE]", help="Positions or games. Default: its own games."),
+        typer.Argument(
+            metavar="[FILE]",
+            help="A file of positions or games. Default: the player plays against itself.",
+        ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write them to this positions file.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the mistakes to this positions file."),
     ] = None,
     games: Annotated[
-        int | None, count_option("games", "Games to play against itself. Default: 20.")
+        int | None,
+        count_option("games", "Games that the player plays against itself. Default: 20."),
     ] = None,
     seed: Seed = 0,
     tables: TableFiles = None,

@@ -17,7 +17,10 @@ OPTIMIZER_HELP = (
     "or a function of your own, like mine.py:search."
 )
 StudyFile = Annotated[
-    Path | None, typer.Argument(metavar="[STUDY.toml]", help="Flags override its settings.")
+    Path | None,
+    typer.Argument(
+        metavar="[STUDY.toml]", help="A study file. Options given here override its settings."
+    ),
 ]
 Games = Annotated[
     list[str] | None,
@@ -29,19 +32,25 @@ Heuristic = Annotated[
     str | None,
     typer.Option(
         metavar="FILE.py:FUNCTION",
-        help="Tune the keyword defaults of a function that scores boards, by default at depth 2.",
+        help="Tune the keyword arguments of your Python function that scores boards. The default "
+        "depth is then 2.",
     ),
 ]
 Start = Annotated[
     str | None,
     typer.Option(
         metavar="PLAYER",
-        help="A built-in, weights file or run. Default: winpaths, or champion with --minutes.",
+        help="The weights to start from: a built-in, a weights file or a run. Default: winpaths, "
+        "or champion with --minutes.",
     ),
 ]
 Families = Annotated[
     list[str] | None,
-    typer.Option("--family", metavar="NAME", help="Tune only this. Repeatable. Default: all."),
+    typer.Option(
+        "--family",
+        metavar="NAME",
+        help="Tune only this family of features. Repeatable. Default: all.",
+    ),
 ]
 STUDY = {
     "game": (Games, None),
@@ -133,22 +142,25 @@ def race(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help=f"{OPTIMIZER_HELP} Repeat it for each. Default: all that can run the study.",
+            help=f"{OPTIMIZER_HELP} Repeat it for each optimizer. Default: all that can run the "
+            "study.",
         ),
     ] = None,
     seeds: Annotated[int, count_option("seeds", "Runs of each optimizer.")] = 5,
-    games: Annotated[int | None, count_option("games", "The budget of each run.")] = None,
+    games: Annotated[int | None, count_option("games", "The tuning games of each run.")] = None,
     opponent: Annotated[
         str | None,
         typer.Option(
             metavar="PLAYER",
-            help="What every result is measured against. Default: winpaths, or an engine's start.",
+            help="The player that every result is measured against. Default: winpaths, or your "
+            "engine with its starting values.",
         ),
     ] = None,
     pairs: Annotated[int, count_option("pairs", "Pairs of games that measure each result.")] = 500,
     openings: Openings = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For the runs and race.png. Default: ./runs.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder for the runs and race.png. Default: ./runs."),
     ] = None,
     seed: Annotated[int | None, count_option("seed", "The first of the seeds.")] = None,
     tables: TableFiles = None,

@@ -238,7 +238,9 @@ def _check_from_zero(records: list[Record]) -> None:
     try:
         check(records)
     except InputError as error:
-        raise InputError(f"{error} (the file counts columns from 0, and we from 1)") from None
+        raise InputError(
+            f"{error} (the file counts columns from 0, but this message counts them from 1)"
+        ) from None
 
 
 def _settle_results(source: Source, records: list[Record]) -> None:

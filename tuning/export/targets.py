@@ -99,7 +99,10 @@ def export(
         log.warning("Warning: %s", doubt)
     limits = {parse_spec(text).limit for text in sources if isinstance(text, str)} - {Limit()}
     if len(limits) > 1 and not limit:
-        raise InputError("an export has one search limit, but its sources name several")
+        raise InputError(
+            "an export has one search limit, but its sources name several; give them all the same "
+            "limit"
+        )
     built_in = next(filter(None, map(_built_in, sources)), "champion")
     entry = Entry(boards, built_in, name, limit or next(iter(limits), limit), check, force, venue)
     if venue is VENUES["connectk"]:
@@ -166,7 +169,9 @@ def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple
         boards.append(Board(game, opened.weights, opened.name))
         unused.discard(best)
     if unused:
-        raise InputError(f"{sources[min(unused)]} would play no board; give it its own --game")
+        raise InputError(
+            f"{sources[min(unused)]} would play no board in this export; give it its own --game"
+        )
     return tuple(boards)
 
 

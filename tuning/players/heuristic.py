@@ -233,7 +233,7 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 
 def _takes_no(name: str) -> InputError:
-    return InputError(f"unknown parameter {quoted(name)}; the function has no keywords")
+    return InputError(f"unknown parameter {quoted(name)}; the function has no keyword arguments")
 
 
 def _is_plain(value: object) -> bool:

@@ -159,7 +159,10 @@ def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> Player:
         if not FORM.fullmatch(str(stored.get("engine"))):
             raise InputError("its engine was a Python function, so only Python can play it")
         if options:
-            raise InputError("a tuned engine takes no options; give --time, or edit its engine")
+            raise InputError(
+                "a tuned engine takes no options; give --time, or edit the engine command in a "
+                "copy of its file"
+            )
         folder = Path(stored["dir"]) if stored.get("dir") else None
         limit = Limit(time=limit.time or stored.get("time"))
         player = outside_player(stored["engine"], game, limit, folder)

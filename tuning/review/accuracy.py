@@ -94,7 +94,7 @@ def accuracy(
     made = make_player(player, game, one_limit(game, depth, nodes, time))
     scores = score_moves(made, records, file, solve_time, seed, progress)
     if not scores.positions:
-        raise InputError(f"{file}: no position could be solved in time")
+        raise InputError(f"{file}: no position could be solved in time; give a longer --solve-time")
     count = scores.positions
     mistakes = tuple((move.position, move.played) for move in scores.mistakes)
     good, perfect = (count - len(mistakes)) / count, scores.perfect / count

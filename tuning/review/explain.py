@@ -170,14 +170,18 @@ def _explain(
 ) -> Analysis:
     if max(len(position.legal_moves()), 2) ** min(levels, 64) > MAX_TREE_LEAVES:
         raise InputError(
-            f"a tree of {levels} levels would have more than {MAX_TREE_LEAVES:,} leaves"
+            f"a tree of {levels} levels would have more than {MAX_TREE_LEAVES:,} leaves; ask for "
+            "fewer levels"
         )
     if position.is_over:
         return Analysis(position, player)
     if not isinstance(player, SearchPlayer):
         switches = {"sorting"} if isinstance(player, GradSpPlayer) else set()
         if levels or set(switched_off) - switches:
-            raise InputError(f"{player.name} has no tree to show and no such switch")
+            raise InputError(
+                f"{player.name} cannot show a tree or turn off that technique; choose a player "
+                "with weights"
+            )
         return Analysis(position, player, _ask(position, player, not switched_off, seed))
     player = replace(
         player, switches=replace(player.switches, **dict.fromkeys(switched_off, False))

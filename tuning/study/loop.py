@@ -126,8 +126,8 @@ def _spend(
         if plan.own_optimizer or not isinstance(error, Diverged):
             raise
         log.warning(
-            "The recorded steps do not replay on this release or machine, so tuning goes on from "
-            "the last recorded values."
+            "The recorded steps do not replay exactly on this release or machine, so tuning goes "
+            "on from the last recorded values."
         )
         if budget - journal.games >= _FEWEST_GAMES:
             journal.append("budget", budget=budget)

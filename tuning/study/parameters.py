@@ -70,8 +70,8 @@ def _is_total(fields: list[str], tables: Tables) -> bool:
     starts /= len(tables) if words in ("average", "mean") else 1
     if len(numbers) == len(_NUMBERS) and abs(numbers[0] - starts) > len(tables) / 2:
         raise InputError(
-            f"{quoted(fields[0])} could be a row of sums; delete the line, or write int or float "
-            "after the name if it is a parameter"
+            f"{quoted(fields[0])} could be a row of sums or averages; delete the line, or write "
+            "int or float after the name if it is a parameter"
         )
     return True
 

@@ -194,7 +194,10 @@ def _weights_to_tune(
         origin = start.without(*set(start.nonzero()) - used)
         for name in study.frozen:
             if used.isdisjoint(select(start.names, [name])):
-                raise InputError(f"frozen: {name!r} would be zero, as it is not among the families")
+                raise InputError(
+                    f"frozen: {name!r} would be zero, as it is not among the families; add it to "
+                    "families"
+                )
     identity |= {
         "families": families,
         "feature files": list(map(_digest, sources)),
@@ -204,7 +207,7 @@ def _weights_to_tune(
     space = Space(origin, families, study.frozen, study.bounds, study.limit)
     if space.clipped:
         log.warning(
-            "Some starting weights lie outside their bounds, and start at the nearest: %s%s",
+            "Some starting weights lie outside their bounds, and start at the nearest bound: %s%s",
             ", ".join(f"{name} = {space.origin[name]:g}" for name in space.clipped[:3]),
             f" and {len(space.clipped) - 3:,} more." if len(space.clipped) > 3 else ".",
         )

@@ -39,8 +39,8 @@ def with_guesses(player: HeuristicPlayer, game: Game, given: Tables) -> Tables:
             starts[name] = _start(name, table, starts.get(name))
     if not starts:
         raise InputError(
-            f"heuristic: {player.name} has nothing to tune; give it keywords with numbers as their "
-            "defaults, like evaluate(board, center=3)"
+            f"heuristic: {player.name} has nothing to tune; give it keyword arguments with numbers "
+            "as their defaults, like evaluate(board, center=3)"
         )
     guesser, tables, notes = _Guesser(player.with_values(starts), game), {}, []
     for name, start in starts.items():

@@ -88,7 +88,7 @@ def _stage(table: Any) -> Any:
         raise InputError(f"{key} belongs to the whole study, not to a stage")
     stage = Study(**table)
     if stage.optimizer not in OPTIMIZERS or "games" not in table:
-        raise InputError("each needs its games, and a built-in optimizer")
+        raise InputError("each needs its games (a number) and a built-in optimizer")
     if stage.depth and stage.optimizer in LEARN_TUPLES:
         raise InputError(f"{stage.optimizer} takes a lookahead, not a depth")
     depth = {"depth": stage.depth} if stage.depth else {}
@@ -212,9 +212,9 @@ class Study(BaseModel):
                 f"data: {self.optimizer} learns from games only; use regression or auto"
             )
         if self.data_format and not self.data:
-            raise InputError("data_format: there is no data")
+            raise InputError("data_format: there is no data; set data, or remove data_format")
         if self.confirmation_games == 1:
-            raise InputError("confirmation_games: must be 0, or at least one pair")
+            raise InputError("confirmation_games: must be 0, or at least one pair (2 games)")
         if self.minutes or self.stages:
             self._check_stages()
         if self.own_player:
@@ -247,7 +247,8 @@ class Study(BaseModel):
         keys = self._given(("depth", "nodes"))
         if keys and isinstance(self.engine, str) and not self.opponents:
             raise InputError(
-                f"{keys[0]}: an outside engine takes only a time; set it in its command"
+                f"{keys[0]}: an outside engine takes only a time; set any other limit in its "
+                "command"
             )
 
     def _given(self, keys: tuple[str, ...]) -> list[str]:

@@ -75,8 +75,9 @@ def _is_pos(source: Source) -> bool:
     if apart := _SQUARES_APART.search(source.text):
         line = source.text.count("\n", 0, apart.start()) + 1
         raise InputError(
-            f"line {line}: has moves that stand apart, among packed ones whose rows may count from "
-            "the top; pack them all, or give --input-format positions to count from the bottom"
+            f"line {line}: has moves that stand apart (h8 i9), but other lines join them (h8i9) "
+            "and may count rows from the top; join them all, or give --input-format positions to "
+            "count from the bottom"
         )
     return True
 

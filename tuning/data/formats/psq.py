@@ -34,7 +34,7 @@ class _SavedGame:
         game = self.record.game
         if found := _MOVE.fullmatch(line):
             if self.is_past_moves:
-                raise InputError("a move follows a line that is not one")
+                raise InputError("a move follows a line that is not a move")
             if len(self.stones) > game.area:
                 raise InputError("there are more moves than squares")
             self.stones.append(Stone(number, int(found[1]) - 1, game.height - int(found[2])))

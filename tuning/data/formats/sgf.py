@@ -112,7 +112,10 @@ def _stones(record: Record, nodes: list[Node], cursor: _Cursor, end: int) -> lis
         while set_up["B"] or set_up["W"]:
             color = "BW"[len(played) % 2]
             if not set_up[color] or len(played) > record.game.area:
-                raise InputError(f"line {cursor.line}: the stones set up cannot come by turns")
+                raise InputError(
+                    f"line {cursor.line}: the stones set up by AB and AW cannot come from taking "
+                    "turns"
+                )
             played.append((color, set_up[color].pop(0), cursor.line))
             record.opening = len(played)
 
