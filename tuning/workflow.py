@@ -48,8 +48,9 @@ def tune(
 class Objective(objective.Objective):
     """A study's games as a function of a point, for use inside a loop of your own.
 
-    An optimizer that a study calls gets the same members, and also resumes and is confirmed.
-    docs/optimizers.md explains them. No call ever plays a held-out opening.
+    A point has one value for each parameter. docs/optimizers.md explains the members. An optimizer
+    that a study calls gets the same members, and its run can also be resumed and is confirmed. No
+    call ever plays a held-out opening.
 
     >>> with Objective(Study(games=100, families=["paths"], depth=1)) as objective:
     ...     score = objective.compare(objective.start, objective.start, games=10)

@@ -56,10 +56,10 @@ class OverTuples(NamedTuple):
 class FeatureSet:
     """The built-in features of a game, and any custom families, in a fixed order.
 
-    The `base` features are each the player's terms minus the opponent's. Two copies of them
-    follow, `defense.first.*` and `defense.second.*`: minus the opponent's terms alone, when the
-    searching player has that seat. The `tuples` family comes last, if `tuples` lists its shapes or
-    is True for the default ones.
+    The `base` features are each the player's terms minus the opponent's. Two copies of them follow,
+    which hold only the opponent's terms, negated. `defense.first.*` counts when the searching
+    player moved first, and `defense.second.*` when it moved second. The `tuples` family comes last,
+    if `tuples` lists its shapes or is True for the default ones.
 
     >>> features = FeatureSet("connect4")
     >>> features.base[0].name, features.base[0].meaning

@@ -138,9 +138,11 @@ class Weights(Mapping[str, float]):
         return blank.with_array(vector).with_searcher(self.searcher)
 
     def tuples_fit(self, game: Game) -> bool:
+        """Whether the weights of the tuples can be used in `game`."""
         return tuples_carry_over(self.game, game)
 
     def check_rules(self, game: Game) -> None:
+        """Raise InputError if `game` has other rules than these weights were made for."""
         if game.rules != self.game.rules:
             raise InputError(
                 f"weights for {self.game} ({self.game.rules}) cannot play {game} ({game.rules})"
@@ -201,7 +203,7 @@ class Weights(Mapping[str, float]):
 
     @property
     def defense(self) -> tuple[float, float]:
-        """For each seat, the factor on the opponent's score that best sums up the defense."""
+        """For each seat, the factor on the opponent's score that is closest to its defense."""
         base, *extra = self.array[: len(self._index)].reshape(1 + len(SEATS), -1)
         first, second = (1 + float(seat @ base / (base @ base or 1.0)) for seat in extra)
         return first, second

@@ -72,7 +72,7 @@ class Position:
 
     @property
     def winner(self) -> int | None:
-        """The winner's seat. None during play, and after a draw or a double completion."""
+        """The winner's seat. None during play, in a draw, or if both players completed a line."""
         owners = {_owner(self.game, self.cells, line) for line in self.winning_lines}
         return PIECE_OF_SEAT.index(owners.pop()) if len(owners) == 1 else None
 

@@ -47,13 +47,14 @@ def ablate(
     time: float | None = None,
     **options: Any,
 ) -> Table:
-    """The Elo of the weights without each group, against the full weights: negative if it helps.
+    """Measure how much Elo the weights gain or lose when each group of features is removed.
 
-    A group is a family, a feature or a dotted prefix, or several joined by `+`. With `alone`, it
-    is instead the Elo of win paths plus the group, against win paths. With `retune`, both sides
-    are first tuned afresh for `games` games, with each of `repeats` seeds (5 by default). One seed
-    gives no interval. `options` are `pairs` (1,000), `openings`, `seed`, `workers`, `scheduler`
-    and `progress`, as in `play_match`.
+    The full weights are the opponent, so a negative Elo means that the group helps. A group is a
+    family, a feature or a dotted prefix, or several joined by `+`. With `alone`, the `paths` family
+    plus the group plays against `paths` alone. With `retune`, both sides are first tuned afresh for
+    `games` games, with each of `repeats` seeds (5 by default). One seed gives no interval.
+    `options` are `pairs` (1,000), `openings`, `seed`, `workers`, `scheduler` and `progress`, as in
+    `play_match`.
 
     >>> table = ablate("untuned", ["odd_even", "gap+blocking"], pairs=100)
     >>> list(table.family), list(table.columns[1:3])

@@ -38,12 +38,12 @@ log = logging.getLogger(__name__)
 
 
 class Examples(pd.DataFrame):
-    """A row for each quiet position, with the columns of `features(position, seat=0)`.
+    """Training data: a row for each position, with the columns of `features(position, seat=0)`.
 
-    The index holds the rest, so that it stays with the rows. A label is 1 if the first player wins,
-    0 for a draw and -1 for a loss. `evidence` is how much a row counts. Rows of one group share
-    their label: they are one game, or one position. In scikit-learn's terms the table is X, and
-    `labels`, `evidence` and `groups` are y, sample_weight and groups.
+    Labels and other details are kept in the index, so that they stay with their rows. A label is 1
+    if the first player wins, 0 for a draw and -1 for a loss. `evidence` is how much a row counts.
+    Rows of one group share their label: they are one game, or one position. In scikit-learn's terms
+    the table is X, and `labels`, `evidence` and `groups` are y, sample_weight and groups.
 
     >>> _ = Path("games.txt").write_text("4455667\\t1-0")
     >>> data = examples("games.txt")
@@ -91,7 +91,7 @@ class Examples(pd.DataFrame):
         return self._level("ply")
 
     def split(self, share: float = HELD_OUT_SHARE) -> tuple["Examples", "Examples"]:
-        """A part to fit, and about `share` to hold out. A group always goes to the same one."""
+        """A part to fit, and about `share` to hold out. A group always goes to the same part."""
         held_out = is_held_out(self.groups, share)
         return self[~held_out], self[held_out]
 
@@ -99,8 +99,9 @@ class Examples(pd.DataFrame):
         """The weights of a linear model that was fitted to these columns, or to some of them.
 
         `model` has `coef_`, or is the coefficients: by name, or one for each column. The rows show
-        only the first player's side, but weights play both. So a defensive copy's coefficient goes
-        to its feature, by the slope of the copy's column on the feature's.
+        only the first player's side, but weights play both. The coefficient of a `defense.*` column
+        is therefore added to the weight of the feature that it copies, times the regression slope
+        between the two columns.
         """
         if self._blank is None:
             raise InputError(
@@ -129,11 +130,11 @@ def examples(
 ) -> Examples:
     """The labelled positions of a match, a tournament, a run or a file, or of several of those.
 
-    A run gives its recorded self-play games. If it has none, its result plays itself now. The
-    columns are the features of `weights`, tuples aside; by default a run's, or the built-in ones.
-    Positions where a player can win in one move are left out, since the search never scores them.
-    So are games lost by forfeit. Of more than `most` positions, about that many are taken, evenly.
-    With a run, `most` defaults to 30,000.
+    A run gives its recorded self-play games. If it has none, its tuned player plays new ones
+    against itself. The columns are the features of `weights`, except tuples. The default is the
+    run's features, or else the built-in ones. Positions where a player can win in one move are left
+    out, since the search never scores them. So are games lost by forfeit. Of more than `most`
+    positions, about that many are taken, evenly. With a run, `most` defaults to 30,000.
 
     >>> _ = Path("solved.txt").write_text("226744515337 7")
     >>> examples("solved.txt").labels.tolist()

@@ -36,7 +36,7 @@ RACE = "race"
 
 @dataclass(frozen=True)
 class Race:
-    """`table` has a row for each optimizer, and `runs` its runs, for `plots.learning_curve`.
+    """A race's `table`, with a row for each optimizer, and its `runs` for `plots.learning_curve`.
 
     >>> result = race(Study(games=100, depth=1), ["spsa", "cma"], seeds=2, pairs=20)
     >>> result.table.optimizer.tolist(), len(result.runs["cma"])

@@ -45,7 +45,7 @@ _PAIRS_SHOWN = 8
 
 @dataclass(frozen=True, eq=False)
 class Shares:
-    """`shares` has a row for each family, and they add up to `total`: the gain over win paths.
+    """`shares` has a row for each family. They add up to `total`, the gain over `winpaths`.
 
     `interactions` has a row for each pair: what the two gain together, beyond their gains apart.
     It is negative if they overlap, and positive if they need each other.
@@ -108,10 +108,11 @@ def shapley(
     time: float | None = None,
     **options: Any,
 ) -> Shares:
-    """Share the gain over win paths out among the families, or among `groups` as `ablate` has them.
+    """Give each family its fair share (Shapley value) of the Elo gained over `winpaths`.
 
-    Each of `repeats` seeds (5 by default) plays `games` games of its own to fit on. `options` are
-    those of `ablate`; `pairs` is the length of the longest match.
+    `groups`, written as for `ablate`, replaces the families. Each of `repeats` seeds (5 by default)
+    plays `games` games of its own to fit on. `options` are those of `ablate`; `pairs` is the length
+    of the longest match.
 
     >>> result = shapley("untuned", ["gap", "odd_even"], games=300, repeats=2, pairs=50, depth=1)
     >>> list(result.shares.family)

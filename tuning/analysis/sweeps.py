@@ -28,10 +28,10 @@ def sweep(
     depth: int | None = None,
     **options: Any,
 ) -> Table:
-    """Elo against the unchanged values, as one weight or an engine's parameter takes each value.
+    """Try each value for one weight or parameter, and measure its Elo against the original.
 
-    For a family or prefix the values are multipliers, and for `defense.first` or `defense.second`
-    factors on the opponent's score. `options` are those of `ablate`.
+    For a family or prefix, each value multiplies the weights. For `defense.first` or
+    `defense.second`, it multiplies the opponent's score. `options` are those of `ablate`.
 
     >>> sweep("untuned", "double_threats.stacked", [0, 120], pairs=50).value.tolist()
     [0, 120]

@@ -24,10 +24,11 @@ def count_of(weights: Weights) -> str:
 def weight_table(
     source: SourceLike | Sequence[SourceLike], game: Game | str | None = None
 ) -> Table:
-    """The weights that are not zero, tuples aside, from the one that moves the score most.
+    """The weights that are not zero, except tuples, with the most influential first.
 
-    `influence` is a weight's size times its feature's spread over typical positions. Several runs
-    of one study give their mean, and a 95% error across them. So does one run of regression.
+    `influence` is a weight's size times its feature's spread over typical positions. For several
+    runs of one study, the table has their mean and its 95% error. A single run of `regression` also
+    has errors.
 
     >>> weight_table("winpaths").feature.tolist()
     ['paths.missing3', 'paths.missing2', 'paths.missing1', 'paths.empty']

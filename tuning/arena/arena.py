@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 class Stopped(KeyboardInterrupt):
-    """Ctrl-C in a match or tournament. `result` has the pairs that were finished.
+    """Raised by Ctrl-C in a match or tournament. `result` has the pairs that were finished.
 
     >>> try:
     ...     match = play_match("winpaths", "random", pairs=10)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Match:
-    """The result of a match, from the side of `a`. Lists of two are a's figure and then b's.
+    """The result of a match, from the side of `a`. A list of two has a's figure, then b's.
 
     >>> match = play_match("winpaths", "random", pairs=50, depth=2)
     >>> match.games, match.elo > 0
@@ -102,6 +102,7 @@ class Match:
 
     @property
     def estimate(self) -> Estimate:
+        """The Elo of `a` over `b`, with its 95% interval."""
         return self.stats.estimate
 
     @property
@@ -110,6 +111,7 @@ class Match:
 
     @property
     def elo_error(self) -> float:
+        """Half the width of the 95% interval of `elo`."""
         return self.stats.elo_error
 
     @property
@@ -170,6 +172,7 @@ class Match:
         return notes + self.fallback_notes() + forfeit_notes(self.forfeit_reasons)
 
     def fallback_notes(self) -> list[str]:
+        """A warning for each player that had to move before its search was loaded."""
         sides = zip((self.a, self.b), self.fallback_moves, self.moves_by_side, strict=True)
         return [
             f"{name} made {count:,} of its {moves:,} moves as fallbacks, before its search was "
@@ -209,6 +212,7 @@ class Match:
 
     @property
     def played(self) -> Played:
+        """The moves and results of the games. A match read from a run does not have them."""
         if self._played is None:
             raise InputError("a match read from a run keeps its result, not its games")
         return self._played

@@ -32,8 +32,8 @@ MAX_GAMES = 2_000_000
 class Tournament:
     """`standings` are best first, with fitted Elo and its 95% interval.
 
-    `cross_table` has each row player's share of the points against each column player. Each of
-    `cycles` lists players who beat the next in the list, and the last of whom beats the first.
+    `cross_table` has each row player's share of the points against each column player. `cycles`
+    lists circles of players, such as A beats B, B beats C and C beats A.
 
     >>> play_tournament(["random", "minimax", "winpaths"], pairs=20).standings.player[0]
     'winpaths'

@@ -49,8 +49,8 @@ def read_positions(
 ) -> list[Record]:
     """The positions and games in a file of any format that docs/files.md lists.
 
-    `default_game` applies if neither `game` nor the file names one. Scored moves that could count
-    their columns from 0 or from 1 are refused, unless the caller does not `trust_scores` anyway.
+    `default_game` applies if neither `game` nor the file names one. A file with scores is refused
+    if its columns could count from either 0 or 1, unless `trust_scores` is False.
 
     >>> _ = Path("solved.csv").write_text("moves,score\\n115633404226,7")
     >>> (record,) = read_positions("solved.csv")

@@ -36,13 +36,15 @@ def export_weights(
 ) -> Path:
     """Write an `engine` folder, a `cpp`, `java` or `kaggle` source file or a `csv` table.
 
-    A `venue` (connectk, gomocup, kaggle, codingame or 2c2) picks the format, boards and limits.
-    Otherwise a `format` of None is taken from the suffix of `out`. A source file holds the games
-    that are named and those of its tournaments, each from the source that fits it best.
+    A `venue`, which is where the entry will play (connectk, gomocup, kaggle, codingame or 2c2),
+    picks the format, boards and limits. Otherwise a `format` of None is taken from the suffix of
+    `out`. A source file holds the games that are named and those of its tournaments, each from the
+    source that fits it best.
 
-    `limit` caps the search; without one it thinks as long as the clock allows. The file is first
-    built, compared with the engine on `check` positions of each board, and played; `check=0` skips
-    all that. Only an unedited export is replaced, unless `force` is set. Returns the written path.
+    `limit` caps the search; without one the entry thinks as long as the clock allows. The file is
+    first built, compared with the engine on `check` positions of each board, and played; `check=0`
+    skips all that. An existing file is replaced only if it is an unedited export, or if `force` is
+    set. Returns the written path.
 
     >>> export_weights("tuned", "csv", "weights.csv").read_text().splitlines()[0]
     'feature,family,weight,meaning'

@@ -1,4 +1,7 @@
-"""A heuristic's own file, with the tuned values as its defaults and no other byte changed."""
+"""A heuristic's own file, with the tuned values as its defaults and no other byte changed.
+
+The values keep all their digits, so that the file plays exactly as the measured player did.
+"""
 
 import ast
 import inspect

@@ -45,7 +45,7 @@ Value = bool | int | float | str
 class Heuristic:
     """A player that searches with `evaluate(board, **values)`. docs/engines.md describes `board`.
 
-    Without a limit of its own, it takes that of the match.
+    If the player has no search limit of its own, it uses the limit of the match.
 
     >>> def evaluate(board, center=3):
     ...     return center * board[:, 3].sum()

@@ -51,9 +51,9 @@ _SQUARE = COLUMN, COLUMN
 def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Axes:
     """Elo during a run, or during each of several, with 95% bands.
 
-    A mapping gives the labels. A list under one label is of seeds: their mean is drawn, and the
-    band covers the luck of the tuning. One run's band covers its matches only. Its stages are
-    named.
+    Pass a mapping to label the curves. Several runs under one label count as seeds of one study:
+    their mean is drawn, and the band covers the luck of the tuning. For a single run, the band
+    covers only the luck of its matches, and its stages are named.
     """
     groups = _by_label(run)
     baselines = {seed.baseline for runs in groups.values() for seed in runs}
@@ -160,7 +160,7 @@ def weights(table: pd.DataFrame, ax: Axes | None = None, top: int = 25) -> Axes:
 
 
 def ablation(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """A forest plot of `ablate`'s table. A long one is cut to its largest effects."""
+    """Each Elo in `ablate`'s table, with its interval. A long table shows its largest effects."""
     return _elo_forest(table, ax, ascending=True)
 
 
@@ -260,7 +260,7 @@ def _short_correlation(value: float) -> str:
 
 
 def gap_curve(weights: Weights | Sequence[Weights], ax: Axes | None = None) -> Axes:
-    """What a row or diagonal adds to the score by its gap, through every family together.
+    """What a row or diagonal adds to the score at each gap, summed over all families.
 
     Several seeds' weights give 95% bands. The 2003 formula is scaled to meet the curves at gap 2,
     since a gap of 1 is a win in one, which the search sees without the evaluation.
@@ -283,7 +283,7 @@ def gap_curve(weights: Weights | Sequence[Weights], ax: Axes | None = None) -> A
 
 
 def hot_squares(weights: Weights | Sequence[Weights], ax: Axes | None = None) -> Axes:
-    """What a column's lowest hot square adds to the score, by row and seat, through every family.
+    """What a column's lowest hot square adds to the score over all families, by row and player.
 
     Several seeds' weights give 95% error bars.
     """

@@ -35,7 +35,7 @@ Line = tuple[Move, ...]
 
 @dataclass(frozen=True)
 class Analysis:
-    """A search's `result`, with tables of its `moves()` and `families()`. It draws itself.
+    """A search's `result`, with tables of its `moves()` and `families()`. Notebooks draw it.
 
     All scores are for the side to move in `position`.
 

@@ -104,7 +104,7 @@ class ReviewedGame:
 
 @dataclass(frozen=True, repr=False)
 class Review:
-    """Reviewed `games`, each with `moves`, `decisive`, `verdict` and `table()`. It draws itself.
+    """Reviewed `games`, each with `moves`, `decisive`, `verdict` and `table()`. Notebooks draw it.
 
     >>> review = review_games(Position("tictactoe", "b2 a2 a1 c3 c1 b1 a3"))
     >>> review.games[0].decisive.number
@@ -117,7 +117,7 @@ class Review:
 
     @cached_property
     def chances(self) -> Chances:
-        """The fit by which the page shows scores as chances of winning."""
+        """The fitted curve that turns scores into chances of winning on the page."""
         moves = (move for game in self.games for move in game.moves)
         if all(move.value.outcome and move.best_value.outcome for move in moves):
             return Chances((), (), "Every chance here is proven, and a draw counts half.")

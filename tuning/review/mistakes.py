@@ -50,7 +50,7 @@ class Mistakes:
         return self.mistakes[index]
 
     def blame(self) -> dict[str, int]:
-        """For each family, the mistakes in which it pulled hardest the wrong way."""
+        """For each family, the number of mistakes in which it favored the wrong move the most."""
         culprits = Counter(next(iter(move.families)) for move in self.mistakes if move.families)
         return dict(culprits.most_common())
 
@@ -107,7 +107,7 @@ def find_mistakes(
     input_format: str | None = None,
     progress: bool = True,
 ) -> Mistakes:
-    """Put a file's positions to a player, or else those of `games` that it plays against itself.
+    """Find where a player gives away a win or a draw, in a file or in `games` against itself.
 
     >>> worst = find_mistakes("winpaths@depth=1", game="5x4k4", games=10)[0]
     >>> worst.outcome != worst.outcome_after

@@ -28,10 +28,10 @@ class Estimate:
 
     @classmethod
     def across_seeds(cls, seeds: Sequence["Estimate"], same_openings: bool = False) -> "Estimate":
-        """The mean with Student's interval, which one seed cannot give.
+        """The mean over seeds, with Student's t interval. One seed gives no interval.
 
-        A few seeds can agree by luck, so the interval never claims less than their games' noise.
-        The luck of openings that all the seeds played is not in their spread, and is added.
+        A few seeds can agree by luck, so the interval is never narrower than the noise of their
+        games. If all seeds played the same openings, the luck of those openings is added.
         """
         values, errors = [seed.value for seed in seeds], [seed.error for seed in seeds]
         if same_openings:

@@ -19,7 +19,9 @@ MAX_BOUND = 2000
 
 @dataclass(frozen=True)
 class Sprt:
-    """Tests H0, "the Elo is `elo0`", against H1, "it is `elo1`", with error rates alpha and beta.
+    """A sequential test of H0, "the Elo is `elo0`", against H1, "the Elo is `elo1`".
+
+    `alpha` is the rate of accepting H1 wrongly, and `beta` that of accepting H0 wrongly.
 
     >>> test, result = Sprt(0, 3), Pentanomial([1, 3, 32, 87, 170])
     >>> round(test.llr(result), 2), test.decision(test.llr(result))
@@ -46,6 +48,7 @@ class Sprt:
 
     @property
     def bounds(self) -> tuple[float, float]:
+        """The log-likelihood ratios at which the test accepts H0 and H1."""
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def llr(self, result: Results) -> float:

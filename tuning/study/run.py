@@ -44,7 +44,7 @@ class Run:
 
     @classmethod
     def of(cls, journal: RunJournal, engine: Any = None) -> "Run":
-        """From a journal that is already read."""
+        """The run of a journal that has already been read."""
         run = cls.__new__(cls)
         run._open(journal.before(), engine)
         return run
@@ -115,7 +115,7 @@ class Run:
 
     @property
     def candidate(self) -> Any:
-        """The weights or values that did worse in the check, and so are not the result; or None."""
+        """The tuned values that were rejected for doing worse in the check, or else None."""
         check = self.journal.failed_check
         return self.journal.before(check).latest if check else None
 
@@ -189,6 +189,7 @@ class Run:
 
     @cached_property
     def verdict(self) -> str:
+        """What the run has shown, in words."""
         return str(self._verdict)
 
     @property
@@ -212,7 +213,7 @@ class Run:
         return [(texts[label], match) for label, match in self.confirmations.items()]
 
     def learning_curve(self) -> pd.DataFrame:
-        """Elo over the `baseline` on selection openings, by the tuning games played."""
+        """Elo over the `baseline` as the tuning games add up, measured on selection openings."""
         rows = [
             {"tuning_games": entry["games"], **Match.from_dict(entry["match"]).row()}
             for entry in self.journal.of_kind("match")
@@ -228,7 +229,7 @@ class Run:
     def weight_history(self) -> pd.DataFrame:
         """The base weights or parameters at the start and along the way, by the games played.
 
-        A choice is given as its place among the choices.
+        A parameter with `choices` is given as the index of its value among them.
         """
         names, origin = self.journal.header["names"], self.journal.origin
         rows = {0: [origin.get(name, 0.0) for name in names]}

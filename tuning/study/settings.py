@@ -142,7 +142,7 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list), Field(max_length=
 class Study(BaseModel):
     """What to tune and how. docs/studies.md explains every setting.
 
-    Keys that are not declared here are the optimizer's, which declares them itself.
+    Any key that is not listed here is a setting of the optimizer.
 
     >>> study = Study(game="9x7k5", optimizer="spsa", games=10_000, frozen=["paths"])
     >>> study.replace(seed=1).seed, str(study.limit)
@@ -256,7 +256,7 @@ class Study(BaseModel):
 
     @classmethod
     def of(cls, study: "Study | str | Path | None") -> "Study":
-        """What public functions take as a study: also its file, or None for the built-in one."""
+        """The study itself, the one in a file at this path, or the built-in one for None."""
         if not isinstance(study, Study | str | Path | None):
             raise InputError(f"a study is a tuning.Study or a file's path, not {quoted(study)}")
         return cls.load(study) if isinstance(study, str | Path) else study or cls()
