@@ -5,6 +5,8 @@ reference to the site.
 """
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import griffe
@@ -15,7 +17,14 @@ from typer.cli import get_docs_for_click
 import ck_engine
 import tuning
 from ck_engine import Game
-from ck_engine.evaluation import EXAMPLES, HOW_FEATURES_COUNT, STATISTICAL_TERMS, game_terms
+from ck_engine.evaluation import (
+    EXAMPLES,
+    HOW_FEATURES_COUNT,
+    METHOD_TERMS,
+    SEARCH_TERMS,
+    STATISTICAL_TERMS,
+    game_terms,
+)
 from tuning.cli.main import app
 
 DOCS = Path(__file__).parent
@@ -39,6 +48,8 @@ def glossary_files():
     paragraphs = [INTRODUCTION]
     for heading, terms in (
         ("## Tuning and statistics", STATISTICAL_TERMS),
+        ("## The search", SEARCH_TERMS),
+        ("## Methods of testing and tuning", METHOD_TERMS),
         (f"## The board\n\n{HOW_FEATURES_COUNT}\n\n{BOARDS}", with_gravity),
         ("## The same board without gravity", changed),
     ):
@@ -53,7 +64,9 @@ def glossary_files():
 
 def commands():
     group = typer.main.get_command(app)
-    return get_docs_for_click(obj=group, ctx=typer.Context(group), name="ck", title="Commands")
+    ck = get_docs_for_click(obj=group, ctx=typer.Context(group), name="ck", title="Commands")
+    engine = [sys.executable, "-m", "ck_engine.protocols.main", "--help"]
+    return f"{ck}\n\n## `ck-engine`\n\n```text\n{subprocess.check_output(engine, text=True)}```\n"
 
 
 def api(package):

@@ -2,6 +2,8 @@
 from .families.glossary import (
     EXAMPLES as EXAMPLES,
     HOW_FEATURES_COUNT as HOW_FEATURES_COUNT,
+    METHOD_TERMS as METHOD_TERMS,
+    SEARCH_TERMS as SEARCH_TERMS,
     STATISTICAL_TERMS as STATISTICAL_TERMS,
     game_terms as game_terms,
     glossary as glossary,

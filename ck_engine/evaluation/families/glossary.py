@@ -1,4 +1,4 @@
-"""The one source of definitions: a game's terms, with small boards, and those of statistics."""
+"""The one source of definitions: a game's terms with boards, and those of search and statistics."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -20,7 +20,12 @@ HOW_FEATURES_COUNT = (
     "other. The score is the sum of each feature times its weight."
 )
 
+# In every table of terms, a definition uses only the terms before it.
 STATISTICAL_TERMS = {
+    "feature": "A number that is counted on the board. A position's score is the sum of each "
+    "feature times its weight.",
+    "weight": "How much one feature counts in the score. Tuning looks for the best weights.",
+    "family": "A group of related features. A feature's name begins with its family.",
     "Elo": "A difference in strength. At +100 a player takes 64% of the points, and at +400 91%.",
     "95% interval": "The range that holds the true figure in 95 of 100 such measurements. A ± "
     "gives half its width.",
@@ -37,10 +42,6 @@ STATISTICAL_TERMS = {
     "checkpoint": "A short match during tuning, which measures the values so far.",
     "stage": "A part of the tuning that uses one method.",
     "seed": "The number that fixes a run's random choices. Another seed gives another result.",
-    "feature": "A number that is counted on the board. A position's score is the sum of each "
-    "feature times its weight.",
-    "weight": "How much one feature counts in the score. Tuning looks for the best weights.",
-    "family": "A group of related features. A feature's name begins with its family.",
     "influence": "The size of a weight, times how much its feature varies between positions.",
     "ablation": "A measure of how much strength changes without a family, or with it alone.",
     "Shapley": "A family's Shapley value, or fair share, is the Elo that it adds, averaged over "
@@ -48,6 +49,54 @@ STATISTICAL_TERMS = {
     "interaction": "What two families gain together, beyond their gains apart. It is negative if "
     "they overlap, and positive if they need each other.",
     "log loss": "How badly a fit predicts the results of games. Lower is better.",
+}
+
+# Only the manual shows the next two tables. Words as common as these would crowd a report.
+SEARCH_TERMS = {
+    "seat": "Which side a player has: seat 0 moves first, and seat 1 moves second.",
+    "ply": "One move by one player. Depth is counted in plies.",
+    "search": "How a player chooses a move. It tries its moves, the replies to them, and so on, "
+    "and assumes that each side picks the move that is best for that side.",
+    "node": "A position that the search visits. The number of nodes measures a search's work.",
+    "root": "The position in which the search has to choose a move.",
+    "leaf": "A node at which the search stops looking ahead, and scores the board as it stands.",
+    "static score": "A position's score from its features and weights, with no search.",
+    "iteration": "One search to one depth. A player searches again and again, deeper each time, "
+    "until it reaches its limit on depth, nodes or time.",
+    "alpha-beta pruning": "Skipping moves that cannot change the result. Once one reply shows "
+    "that a move is worse than an earlier move, that reply refutes the move, and the other "
+    "replies need no search.",
+    "move ordering": "Trying the most promising moves first, so that pruning can skip more.",
+    "transposition table": "A memory of positions that were already searched. It saves work when "
+    "another order of moves leads to the same position.",
+    "threat": "A move after which its player could win with one more piece. A double threat "
+    "makes two such winning squares, and the opponent can block only one.",
+    "quiet position": "A position in which neither player could win with one move.",
+    "quiescence": "Searching past the depth limit until the position is quiet. A static score "
+    "would mislead while a win is one move away.",
+    "solver": "A search that goes on to the end of the game, and so proves whether a position is "
+    "a win, a draw or a loss.",
+}
+
+METHOD_TERMS = {
+    "pair": "Two games from the same opening, with the sides swapped.",
+    "logistic Elo": "The usual kind of Elo, which depends only on a player's share of the points.",
+    "normalized Elo": "A player's lead, divided by how much the results vary. It says how quickly "
+    "a match can detect the lead.",
+    "sequential test": "A match that stops as soon as its results can decide between two claims, "
+    'such as "no gain" and "a gain of 10 Elo". It is also called an SPRT.',
+    "optimizer": "A method that looks for better values, guided by the results of games.",
+    "budget": "The number of games that an optimizer may play.",
+    "tuning openings": "The openings that optimizers play.",
+    "selection openings": "The openings that are used for decisions, such as which of two sets of "
+    "weights to keep. They are separate from both the tuning openings and the held-out ones.",
+    "self-play": "Games that a player plays against itself, to learn from their results.",
+    "regression": "Fitting weights so that the scores of positions predict how their games ended.",
+    "SPSA": "Simultaneous perturbation stochastic approximation. This optimizer nudges all the "
+    "values at random, plays that version against the opposite nudge, and moves toward the winner.",
+    "temporal-difference learning": "Learning from self-play by moving each position's score "
+    "toward the scores of the positions that followed. The optimizer `td` does this.",
+    "learning curve": "A plot of the Elo at each checkpoint, against the games played so far.",
 }
 
 
