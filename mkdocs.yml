@@ -27,7 +27,7 @@ plugins:
 nav:
   - Home: index.md
   - Learn: [tutorial.md, recipes.md, faq.md, glossary.md]
-  - Tune: [games.md, features.md, studies.md, engines.md, optimizers.md, clusters.md]
+  - Tune: [games.md, features.md, studies.md, engines.md, optimizers.md]
   - Measure: [matches.md, statistics.md, analysis.md, files.md]
   - Compete: [tournaments.md]
   - Reference:

@@ -1,4 +1,4 @@
-"""The folder of a match or tournament, from which it resumes. docs/matches.md gives the format."""
+"""The folder of a match or tournament, from which it resumes. docs/formats.md gives the format."""
 
 import json
 from collections.abc import Iterator, Sequence
