@@ -14,30 +14,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+from entries import built
+
 import tuning
 from ck_engine import Game
 
 FOLDER = Path("runs/against-release").resolve()
-STAND_INS = Path(tuning.__file__).parent / "export" / "engines" / "shell"
 GAMES = ["7x6k4", "9x7k5", "8x8k4", "8x7-2c2", "9x7k5-nogravity", "gomoku", "20x20k5-nogravity"]
 # A deadline that no busy machine misses, and that leaves the entries' own caps to decide.
 DEADLINE = "@time=60"
 
 
-def built(source: Path) -> list[object]:
-    """The command that runs an entry, which is built with no options."""
-    if source.suffix == ".java":
-        subprocess.run(
-            ["javac", "-d", source.parent, source, *STAND_INS.rglob("*.java")], check=True
-        )
-        return ["java", "-cp", source.parent, "Shell", "TeamAI"]
-    program = source.with_suffix(".exe")
-    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
-        subprocess.run(["g++", source, "-o", program], check=True)
-    return [program]
-
-
-def entry(ck: str, release: str, language: str) -> list[object]:
+def entry(ck: str, release: str, language: str) -> list[str]:
     """One entry holds every board, and is kept for the next match."""
     source = FOLDER / release / language / f"TeamAI.{language}"
     if not source.exists():

@@ -2,7 +2,6 @@
 
     exports.py speed WEIGHTS GAME...          nodes a second of CPU time
     exports.py start WEIGHTS GAME...          first moves of new processes, at a 300 ms deadline
-    exports.py match WEIGHTS GAME --pairs N   Elo at 100 ms a move
 
 Every entry holds the games that are named and its tournaments', and is built with no options.
 """
@@ -19,11 +18,13 @@ from pathlib import Path
 
 import psutil
 
+from entries import built
+
 import tuning
 from ck_engine import Game, Limit, Move, Position, Searcher, weights_for
+from ck_engine.protocols import connectk
 
 FOLDER = Path("runs/exports").resolve()
-STAND_INS = Path(tuning.__file__).parent / "export" / "engines" / "shell"
 DEADLINE = 300
 
 
@@ -37,12 +38,7 @@ def build(weights: str, games: list[Game], language: str) -> list[str]:
     out = FOLDER / f"TeamAI.{language}"
     tuning.export_weights(weights, language, out, game=games, check=0)
     started = children_seconds()
-    if language == "cpp":
-        subprocess.run(["g++", out, "-o", FOLDER / "TeamAI"], check=True)
-        command = [str(FOLDER / "TeamAI")]
-    else:
-        subprocess.run(["javac", "-d", FOLDER, out, *STAND_INS.rglob("*.java")], check=True)
-        command = ["java", "-cp", str(FOLDER), "Shell", "TeamAI"]
+    command = built(out)
     megabytes, seconds = out.stat().st_size / 1e6, children_seconds() - started
     print(f"{language}: {megabytes:.1f} MB, built in {seconds:.1f} s of CPU time")
     return command
@@ -85,19 +81,12 @@ def speed(command: list[str], weights: str, game: Game) -> None:
     )
 
 
-def request(position: Position, deadline: int) -> str:
-    game, own = position.game, 1 + position.turn
-    signs = [{0: 0, own: 1}.get(piece, -1) for piece in position.cells]
-    numbers = [int(game.gravity), game.width, game.height, -1, -1, deadline, game.k, *signs]
-    return " ".join(map(str, ["makeMoveWithState:", *numbers]))
-
-
 def first_move(command: list[str], game: Game) -> float:
     """Milliseconds. The shell times a program from its launch, and a class from getMove."""
     started = time.monotonic()
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
-        print(request(Position(game), DEADLINE), file=process.stdin, flush=True)
+        print(connectk.format_request(Position(game), DEADLINE / 1000), file=process.stdin, flush=True)
         process.stdout.readline()  # the report of its search
         word, number, *_ = process.stdout.readline().split()
         taken = 1000 * (time.monotonic() - started)
@@ -119,40 +108,17 @@ def start(command: list[str], games: list[Game], loops: int) -> None:
     )
 
 
-def match(command: list[str], weights: str, game: Game, pairs: int) -> None:
-    """The opponent is ck-engine's search in this process, which spares it starting up.
-
-    It gets 90 ms, since ck-engine keeps 10 ms of a deadline for its answer.
-    """
-    tuning.export_weights(weights, "engine", FOLDER / "engine", game=game)  # compiles for the board
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
-
-        def java(position: Position) -> Move:
-            """As in the tournament, one JVM serves all games, and constructors are not timed."""
-            print(request(position, 100), file=jvm.stdin, flush=True)
-            reply = next(line for line in jvm.stdout if line.startswith("Returning"))
-            column, row = map(int, reply.split()[1:])
-            return Move(column, None if game.gravity else row)
-
-        entry = java if command[0] == "java" else f"connectk:{command[0]}@time=100ms"
-        print(tuning.play_match(entry, f"{weights}@time=90ms", game, pairs=pairs, workers=1))
-    print(f"  at load {os.getloadavg()[1]:.1f}", flush=True)
-
-
 parser = argparse.ArgumentParser(usage=__doc__)
-parser.add_argument("measure", choices=["speed", "start", "match"])
+parser.add_argument("measure", choices=["speed", "start"])
 parser.add_argument("weights")
 parser.add_argument("games", nargs="+", type=Game.parse)
 parser.add_argument("--language", choices=["cpp", "java"], action="append")
-parser.add_argument("--pairs", type=int, default=100)
 parser.add_argument("--loops", type=int, default=os.cpu_count(), help="that keep the cores busy")
 options = parser.parse_args()
 for language in options.language or ["cpp", "java"]:
     command = build(options.weights, options.games, language)
     if options.measure == "start":
         start(command, options.games, options.loops)
-    for game in options.games:
-        if options.measure == "speed":
+    else:
+        for game in options.games:
             speed(command, options.weights, game)
-        if options.measure == "match":
-            match(command, options.weights, game, options.pairs)

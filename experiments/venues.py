@@ -11,6 +11,7 @@ The Windows program needs MinGW, which is Debian's g++-mingw-w64-x86-64.
 import argparse
 import os
 import random
+import shlex
 import shutil
 import subprocess
 import time
@@ -19,6 +20,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from entries import built
+
 import tuning
 from ck_engine import Game, Limit, Move, Position, Searcher, weights_for
 
@@ -26,7 +29,6 @@ FOLDER = Path("runs/venues").resolve()
 MINGW = "x86_64-w64-mingw32-g++"
 CODINGAME = Game.parse("9x7k4")
 STEAL, NO_ACTION = -2, -1
-STAND_INS = Path(tuning.__file__).parent / "export" / "engines" / "shell"
 VENUES = {
     "connectk": ["9x7k5-nogravity", "5x9k5", "5x9k5-nogravity", "8x8k4"],
     "gomocup": ["15x15k5-nogravity", "20x20k5-nogravity"],
@@ -41,12 +43,6 @@ def export(venue: str, limit: Limit) -> Path:
     path = tuning.export_weights(options.source, venue=venue, out=FOLDER / venue, limit=limit)
     print(f"{venue}: {path.name}, {path.stat().st_size:,} characters", flush=True)
     return path
-
-
-def build(source: Path) -> str:
-    program = source.with_suffix(".exe")
-    subprocess.run(["g++", source, "-o", program], check=True)
-    return str(program)
 
 
 def format_turn(position: Position, own_id: int, index: int, last_action: int) -> str:
@@ -75,13 +71,10 @@ def player_of(venue: str, path: Path) -> Iterator[object]:
     """Where the protocol allows it, one process serves all games."""
     if venue == "kaggle":
         yield f"kaggle:{path}@time=60"
-    elif venue in ("gomocup", "2c2"):
-        yield f"{venue}:{build(path)}@time=60"
-    elif venue == "connectk":
-        subprocess.run(["javac", "-d", path.parent, path, *STAND_INS.rglob("*.java")], check=True)
-        yield f"connectk:java -cp {path.parent} Shell {path.stem}@time=60"
+    elif venue != "codingame":
+        yield f"{venue}:{shlex.join(built(path))}@time=60"
     else:
-        with conversation(build(path)) as ask:
+        with conversation(built(path)[0]) as ask:
             ask("0 1\n" + format_turn(Position(CODINGAME), 0, 0, NO_ACTION))
             yield lambda position: Move(int(ask(format_turn(position, 0, 2, 0))))
 
@@ -139,7 +132,7 @@ def play_codingame(
 
 
 def clock(games: int) -> None:
-    command = build(export("codingame", Limit()))
+    command = built(export("codingame", Limit()))[0]
     searcher = Searcher(CODINGAME, weights_for("tuned", CODINGAME))
     generator, outcomes, firsts, laters = random.Random(0), Counter(), [], []
 

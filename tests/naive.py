@@ -254,3 +254,16 @@ def minimax(root, depth, evaluate, quiescence):
         )
 
     return value(root, depth)
+
+
+def table_score(tables, position, seat):
+    """The sum of the entries of a position's states and tuples."""
+    found = tables.states.find(position.cells)
+    total = sum(int(tables.scores(kind)[seat, position.turn, found[kind]].sum()) for kind in found)
+    if tuples := tables.tuples:
+        entries = tuples.firsts.copy()
+        for square, piece in enumerate(position.cells):
+            if piece:
+                entries += tuples.steps[square, piece - 1]
+        total += tuples.unit * int(tuples.scores[seat, position.turn, entries].sum())
+    return total

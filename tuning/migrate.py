@@ -1,4 +1,4 @@
-"""Reading what earlier releases stored. Nothing else in the toolkit knows about old formats.
+"""Reading what earlier releases stored. Nothing else in the toolkit reads old formats.
 
 Both earlier releases call themselves 0.1.0. The first wrote runs in format 1. The second wrote
 runs in format 1 or 2, and match folders in format 1. Files are upgraded as they are read.

@@ -78,19 +78,6 @@ class Tables:
         firsts, steps = end_to_end(self.game, self._tuple_values)
         return TupleTables(firsts, steps, np.rint(values / unit).astype(np.int16), unit)
 
-    def score(self, position: Position, seat: int) -> int:
-        found = self.states.find(position.cells)
-        total = sum(
-            int(self.scores(kind)[seat, position.turn, found[kind]].sum()) for kind in found
-        )
-        if tuples := self.tuples:
-            entries = tuples.firsts.copy()
-            for square, piece in enumerate(position.cells):
-                if piece:
-                    entries += tuples.steps[square, piece - 1]
-            total += tuples.unit * int(tuples.scores[seat, position.turn, entries].sum())
-        return total
-
     @cached_property
     def _terms(self) -> Floats:
         """[side, row of the matrix]"""

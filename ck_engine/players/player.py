@@ -100,25 +100,27 @@ class SearchPlayer(Player):
         yield move
 
     def __str__(self) -> str:
-        usual = usual_settings(self.weights.game)
         settings = [
             f"{key} {('on' if value else 'off') if isinstance(value, bool) else f'{value:.3g}'}"
             for key, value in self._settings().items()
-            if value != usual[key]
         ]
         changes = [*self._changed_switches(), *settings]
         return f"{self.name} ({', '.join([str(self.limit), *changes])})"
 
     def _definition(self) -> object:
         definition = weights_identity(self.weights), self._changed_switches()
-        return (*definition, self._settings()) if self._settings() else definition
+        if not is_open_ended(self.limit, self.switches):
+            return definition
+        return *definition, usual_settings(self.weights.game), self._settings()
 
     def _settings(self) -> Settings:
-        """The search settings in force, but for `quiescence`, which counts as a switch."""
+        """The search settings that were given and that apply. `quiescence` counts as a switch.
+
+        Even a usual value counts, since the weights may play a board that has other usual ones.
+        """
         if not is_open_ended(self.limit, self.switches):
             return {}
-        settings = usual_settings(self.weights.game) | self.weights.searcher
-        return {key: value for key, value in settings.items() if key != "quiescence"}
+        return {key: value for key, value in self.weights.searcher.items() if key != "quiescence"}
 
     def _changed_switches(self) -> list[str]:
         usual, own = asdict(Switches()), asdict(self.switches)

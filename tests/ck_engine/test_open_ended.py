@@ -115,7 +115,10 @@ def test_settings_are_stored_with_the_weights(tmp_path):
 
 def test_a_setting_is_part_of_a_player_only_where_it_counts():
     assert player("tuned@razoring=2").identity != player("tuned").identity
-    assert player("tuned@defenses=on").identity == player("tuned").identity
+    # These weights are for a large board, whose usual reduction is not that of a small one.
+    usual = f"reduction={usual_settings(Game.parse('gomoku'))['reduction']}"
+    small = [player(text, "6x6k4-nogravity") for text in ("tuned", f"tuned@{usual}")]
+    assert small[0].identity != small[1].identity
     assert player("tuned@depth=3,razoring=2").identity == player("tuned@depth=3").identity
 
 

@@ -94,11 +94,11 @@ def test_the_boards_score_tuples_as_the_tables_do(game, shapes):
     searcher, tables = Searcher(game, weights), Tables(weights, Game.parse(game))
     for number, position in enumerate(random_positions(game, 12)):
         seat = number % 2
-        assert searcher.evaluate(position, seat) == tables.score(position, seat) / tables.scale
+        assert searcher.evaluate(position, seat) == naive.table_score(tables, position, seat) / tables.scale
         result = searcher.search(position, Limit(depth=3))
         end = Position(game, f"{position.moves} {' '.join(map(str, result.line))}")
         if result.score.plies is None and not end.is_over:
-            assert result.score.value == tables.score(end, position.turn) / tables.scale
+            assert result.score.value == naive.table_score(tables, end, position.turn) / tables.scale
 
 
 def test_plain_minimax_visits_every_sequence():

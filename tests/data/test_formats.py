@@ -491,3 +491,12 @@ def test_huge_games_are_refused_before_they_are_parsed(ck):
 def test_sgf_with_far_more_nodes_than_moves_is_refused(nodes, games, limit):
     with pytest.raises(InputError, match=limit):
         read(f"(;GM[4]SZ[15];B[hh]{nodes})\n" * games)
+
+
+@pytest.mark.parametrize("remark", ["# from the 8x8k4 run", "# Gomoku players like this one"])
+def test_a_remark_among_the_positions_is_no_heading(remark):
+    records = read_positions(saved(f"4 4 5\n{remark}\n4 5 4\n"))
+    assert [(str(record.game), record.moves) for record in records] == [
+        ("7x6k4", "4 4 5"),
+        ("7x6k4", "4 5 4"),
+    ]

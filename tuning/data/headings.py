@@ -58,8 +58,9 @@ def _headings(text: str, given: Game | None, default: Game) -> list[tuple[int, G
             continue
         is_size, is_name = re.fullmatch(_SIZE, found[1]), re.fullmatch(_NAME, found[1])
         in_a_sentence = re.match(r" +\w", words[found.end() :])
-        if is_size and in_a_sentence and _has_positions(text[: min(comment.start(), LONGEST_LINE)]):
-            continue  # a remark, like "# 3x3 block"
+        may_be_remark = found.re is _MENTIONS_GAME or (in_a_sentence and (is_size or is_name))
+        if may_be_remark and _has_positions(text[: min(comment.start(), LONGEST_LINE)]):
+            continue  # like "# 3x3 block" or "# from the 8x8k4 run"
         try:
             game = Game.parse(found[1])
         except InputError as error:

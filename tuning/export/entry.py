@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.evaluation import preset
-from ck_engine.protocols.nearest import distance
+from ck_engine.protocols import distance
 from tuning.export import VENUES, Venue
 
 SHELL_GAMES = (*VENUES["connectk"].games, "9x7k5")  # and the default board with gravity

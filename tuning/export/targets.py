@@ -11,7 +11,7 @@ from typing import cast
 from ck_engine import Game, InputError, Limit
 from ck_engine.errors import quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
-from ck_engine.protocols.nearest import distance
+from ck_engine.protocols import distance
 from tuning.analysis.source import SourceLike, open_source
 from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES, VENUES, Venue, tuned_heuristic
 from tuning.export.entry import Board, Entry, Exported
