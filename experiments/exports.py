@@ -17,11 +17,10 @@ import time
 from pathlib import Path
 
 import psutil
-
 from entries import built
 
 import tuning
-from ck_engine import Game, Limit, Move, Position, Searcher, weights_for
+from ck_engine import Game, Limit, Position, Searcher, weights_for
 from ck_engine.protocols import connectk
 
 FOLDER = Path("runs/exports").resolve()
@@ -86,7 +85,9 @@ def first_move(command: list[str], game: Game) -> float:
     started = time.monotonic()
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
-        print(connectk.format_request(Position(game), DEADLINE / 1000), file=process.stdin, flush=True)
+        print(
+            connectk.format_request(Position(game), DEADLINE / 1000), file=process.stdin, flush=True
+        )
         process.stdout.readline()  # the report of its search
         word, number, *_ = process.stdout.readline().split()
         taken = 1000 * (time.monotonic() - started)

@@ -45,19 +45,19 @@ SETTINGS = {
 }
 PLAIN = {name: setting.plain for name, setting in SETTINGS.items()}
 
-# Found by SPSA with `champion`. The studies in experiments/studies/searcher/ go on from them.
-_WITH_GRAVITY = {"reduction": 2.2, "lateness": 0.3}
+# The results of the studies in experiments/studies/searcher/, rounded.
+_WITH_GRAVITY = {"reduction": 3.0, "lateness": 0.31}
 _ON_LARGE_BOARDS = {
-    "reduction": 1.1,
-    "lateness": 0.22,
-    "razoring": 0.75,
+    "reduction": 4.8,
+    "lateness": 0.16,
+    "razoring": 0.69,
     "defenses": True,
-    "fours": 8,
-    "killer": 40,
-    "attack2": 30,
-    "attack3": 19,
-    "block2": 36,
-    "block3": 5,
+    "fours": 6,
+    "killer": 32,
+    "attack2": 117,
+    "attack3": 42,
+    "block2": 63,
+    "block3": 11,
 }
 
 

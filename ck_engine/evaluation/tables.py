@@ -21,7 +21,6 @@ from ck_engine.evaluation.states import states_of
 from ck_engine.evaluation.states.kind import VIEWS
 from ck_engine.evaluation.states.tuples import Tiling, end_to_end
 from ck_engine.evaluation.weights import Floats, Weights
-from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 
 MAX_EVALUATION = 1 << 29  # no position scores more, whatever the size of the weights

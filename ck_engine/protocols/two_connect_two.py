@@ -20,8 +20,9 @@ def serve(
     player: TimedPlayer,
     source: TextIO,
     sink: TextIO,
-    move_seconds: float,
-    game_seconds: float) -> int:
+    move_seconds: float = MOVE_SECONDS,
+    game_seconds: float = GAME_SECONDS,
+) -> int:
     # The message may have no line end, and the controller may keep the pipe open.
     message = ""
     while len(message) < MAX_MESSAGE and not message.endswith(")") and (letter := source.read(1)):

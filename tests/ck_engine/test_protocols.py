@@ -95,7 +95,7 @@ def test_time_is_budgeted_from_the_game_limit():
     )
     gomocup.serve(player, io.StringIO(script), io.StringIO())
     two_connect_two.serve(
-        player, io.StringIO(two_connect_two.format_request(Position("2c2"))), io.StringIO(), 180, 1200
+        player, io.StringIO(two_connect_two.format_request(Position("2c2"))), io.StringIO()
     )
     assert player.seconds[:3] == [30, 0.1, 0]
     assert 1000 < 28 * player.seconds[3] < 1200

@@ -94,11 +94,16 @@ def test_the_boards_score_tuples_as_the_tables_do(game, shapes):
     searcher, tables = Searcher(game, weights), Tables(weights, Game.parse(game))
     for number, position in enumerate(random_positions(game, 12)):
         seat = number % 2
-        assert searcher.evaluate(position, seat) == naive.table_score(tables, position, seat) / tables.scale
+        assert (
+            searcher.evaluate(position, seat)
+            == naive.table_score(tables, position, seat) / tables.scale
+        )
         result = searcher.search(position, Limit(depth=3))
         end = Position(game, f"{position.moves} {' '.join(map(str, result.line))}")
         if result.score.plies is None and not end.is_over:
-            assert result.score.value == naive.table_score(tables, end, position.turn) / tables.scale
+            assert (
+                result.score.value == naive.table_score(tables, end, position.turn) / tables.scale
+            )
 
 
 def test_plain_minimax_visits_every_sequence():
@@ -235,7 +240,7 @@ def test_vary_chooses_among_equal_moves_by_seed():
 @pytest.mark.slow
 def test_the_bench_fingerprint(ck):
     """A commit that changes this number says why."""
-    assert ck.json("bench")["nodes"] == 1_530_478
+    assert ck.json("bench")["nodes"] == 1_522_443
 
 
 @pytest.mark.slow

@@ -16,7 +16,9 @@ def test_the_tables_give_the_kernels_score_exactly(game):
     tables, searcher = Tables(weights, weights.game), Searcher(game, weights)
     for position in random_positions(game, 20):
         for seat in (0, 1):
-            assert naive.table_score(tables, position, seat) / tables.scale == searcher.evaluate(position, seat)
+            assert naive.table_score(tables, position, seat) / tables.scale == searcher.evaluate(
+                position, seat
+            )
 
 
 def test_weights_refuse_the_features_of_other_rules():

@@ -1,8 +1,8 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import naive
+import numpy as np
 import pytest
 from support import TUPLE_CASES, mirrored, random_game, random_positions, random_tuples, traps
 
@@ -66,7 +66,9 @@ def test_the_tables_give_the_dot_product(game, shapes):
     for position in random_positions(game, 10):
         for seat in (0, 1):
             expected = weights @ features(position, seat, weights.feature_set())
-            assert naive.table_score(tables, position, seat) / tables.scale == pytest.approx(expected, abs=0.1)
+            assert naive.table_score(tables, position, seat) / tables.scale == pytest.approx(
+                expected, abs=0.1
+            )
 
 
 def test_a_users_feature_sees_the_seven_trap_and_its_mirror_image():
