@@ -16,8 +16,7 @@ from tables import elo, show
 import tuning
 from ck_engine import Limit, Searcher, Solver, weights_for
 
-TIMED_PAIRS = dict.fromkeys(["7x6k4", "8x8k4", "9x7k5", "8x7-2c2", "gomoku"], 500)
-TIMED_PAIRS["9x7k5-nogravity"] = 2000  # nearly all its games are drawn
+GAMES = ["7x6k4", "8x8k4", "9x7k5", "8x7-2c2", "gomoku", "9x7k5-nogravity", "5x9k5", "9x7k4"]
 
 
 def against_tuned(player, game, **options):
@@ -30,10 +29,7 @@ def depth_4():
 
 
 def equal_time():
-    rows = (
-        (game, against_tuned("champion", game, time=0.005, pairs=pairs))
-        for game, pairs in TIMED_PAIRS.items()
-    )
+    rows = ((game, against_tuned("champion", game, time=0.005, pairs=300)) for game in GAMES)
     show("At 5 ms a move", ["Game", "Elo"], rows)
 
 

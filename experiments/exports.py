@@ -21,7 +21,6 @@ from entries import built
 
 import tuning
 from ck_engine import Game, Limit, Position, Searcher, weights_for
-from ck_engine.protocols import connectk
 
 FOLDER = Path("runs/exports").resolve()
 DEADLINE = 300
@@ -80,13 +79,20 @@ def speed(command: list[str], weights: str, game: Game) -> None:
     )
 
 
+def request(position: Position, deadline: int) -> str:
+    game, own = position.game, 1 + position.turn
+    signs = [{0: 0, own: 1}.get(piece, -1) for piece in position.cells]
+    numbers = [int(game.gravity), game.width, game.height, -1, -1, deadline, game.k, *signs]
+    return " ".join(map(str, ["makeMoveWithState:", *numbers]))
+
+
 def first_move(command: list[str], game: Game) -> float:
     """Milliseconds. The shell times a program from its launch, and a class from getMove."""
     started = time.monotonic()
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
         print(
-            connectk.format_request(Position(game), DEADLINE / 1000), file=process.stdin, flush=True
+            request(Position(game), DEADLINE), file=process.stdin, flush=True
         )
         process.stdout.readline()  # the report of its search
         word, number, *_ = process.stdout.readline().split()

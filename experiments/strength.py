@@ -13,44 +13,19 @@ def match(opponent, game, player="tuned", **options):
     return tuning.play_match(player, opponent, game, progress=False, **options)
 
 
-def by_seat(game):
-    """Percent of the points in each seat against `untuned`, and what it takes against itself."""
-    depth = 2 if "gravity" in game or game == "gomoku" else 4
-    shares = []
-    for player in ("tuned", "untuned"):
-        ends = match("untuned", game, player, depth=depth, openings=3, pairs=300).positions()
-        points = [
-            [0.5 if end.winner is None else end.winner == seat for end in ends[seat::2]]
-            for seat in (0, 1)
-        ]
-        shares.append([100 * sum(it) / len(it) for it in points])
-    return [f"{ours:.0f} ({theirs:.0f})" for ours, theirs in zip(*shares, strict=True)]
-
-
 def row(game):
     odd, even = (3, 2) if "gravity" in game or game == "gomoku" else (5, 4)
     return (
         game,
-        elo(match("winpaths", game, nodes=100, pairs=300)),
         elo(match("winpaths", game, nodes=1000, pairs=300)),
         elo(match("untuned", game, depth=odd, pairs=600)) + f" ({odd})",
         elo(match("untuned", game, depth=even, pairs=500)) + f" ({even})",
         elo(match("untuned", game, time=0.005, pairs=100)),
-        *by_seat(game),
     )
 
 
 def shipped_games():
-    header = [
-        "Game",
-        "`winpaths`, 100 nodes",
-        "1,000 nodes",
-        "`untuned`, odd depth",
-        "even depth",
-        "5 ms a move",
-        "First",
-        "Second",
-    ]
+    header = ["Game", "`winpaths`, 1,000 nodes", "`untuned`, odd depth", "even depth", "5 ms"]
     show("Elo of tuned", header, map(row, GAMES))
 
 

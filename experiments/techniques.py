@@ -11,8 +11,16 @@ import time
 
 import tuning
 from ck_engine import Game, Limit, Position, Searcher, weights_for
-from ck_engine.evaluation import usual_settings
-from tuning.analysis.techniques import removals
+
+WITHOUT = {
+    "all": {},  # a depth limit turns every setting off
+    "reductions": {"reduction": 0},
+    "late moves": {"lateness": 0},
+    "razoring": {"razoring": 0},
+    "defenses": {"defenses": False},
+    "fours": {"fours": 1},
+    "ordering": {"killer": 0, "attack2": 80, "attack3": 15, "block2": 64, "block3": 12},
+}
 
 
 def cost_ratio(game: Game, settings: dict[str, float], depth: int | None) -> float:
@@ -38,16 +46,14 @@ def cost_ratio(game: Game, settings: dict[str, float], depth: int | None) -> flo
 
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("game", type=Game.parse)
-parser.add_argument("techniques", nargs="+")
+parser.add_argument("techniques", nargs="+", choices=WITHOUT)
 parser.add_argument("--nodes", type=int, default=4000)
 parser.add_argument("--pairs", type=int, default=3000)
 options = parser.parse_args()
-without = removals(usual_settings(options.game), options.game)
-without["all"] = {}  # a depth limit turns every setting off
 for technique in options.techniques:
     depth = 400 if technique == "all" else None
-    ratio = cost_ratio(options.game, without[technique], depth)
-    keys = without[technique] | {"nodes": round(ratio * options.nodes), "depth": depth}
+    ratio = cost_ratio(options.game, WITHOUT[technique], depth)
+    keys = WITHOUT[technique] | {"nodes": round(ratio * options.nodes), "depth": depth}
     other = ",".join(f"{key}={value}" for key, value in keys.items() if value is not None)
     match = tuning.play_match(
         f"champion@nodes={options.nodes}",

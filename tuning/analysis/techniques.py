@@ -37,16 +37,16 @@ def ablate_searcher(
     opened = open_source(source, game, None, nodes, time)
     limit = Limit(nodes=_NODES) if opened.limit.depth else opened.limit
     weights = opened.weights
-    known = removals(usual_settings(opened.game) | weights.searcher, opened.game)
-    chosen = list(dict.fromkeys(name.strip().lower() for name in techniques or known))
+    removals = _removals(usual_settings(opened.game) | weights.searcher, opened.game)
+    chosen = list(dict.fromkeys(name.strip().lower() for name in techniques or removals))
     for name in chosen:
-        if name not in known:
-            raise unknown("technique in use", name, known)
+        if name not in removals:
+            raise unknown("technique in use", name, removals)
 
     with analysis_of(opened.name, opened.run, **options) as analysis:
         full = SearchPlayer("reference", limit, weights)
         players = (
-            SearchPlayer("variant", limit, weights.with_searcher(known[name])) for name in chosen
+            SearchPlayer("variant", limit, weights.with_searcher(removals[name])) for name in chosen
         )
         batches = (analysis.batch(opened.game, player, full) for player in players)
         rows = analysis.rows("Ablating", [{"family": name} for name in chosen], batches)
@@ -60,11 +60,11 @@ def ablate_searcher(
     return table
 
 
-def removals(settings: Settings, game: Game) -> dict[str, Settings]:
+def _removals(settings: Settings, game: Game) -> dict[str, Settings]:
     """For each technique in use, the settings that turn it off."""
-    found: dict[str, Settings] = {}
+    removals: dict[str, Settings] = {}
     for name, setting in SETTINGS.items():
         off = False if name == "quiescence" else setting.plain
         if settings[name] != off and (is_large(game) or not setting.large_only):
-            found.setdefault(setting.technique, {})[name] = off
-    return found
+            removals.setdefault(setting.technique, {})[name] = off
+    return removals
