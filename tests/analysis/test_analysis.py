@@ -31,6 +31,7 @@ def run(small_run):
     return Run(shutil.copytree(small_run.path, "run"))
 
 
+@pytest.mark.slow
 def test_planted_families_measure_as_planted():
     values = {
         "centrality.pieces.ring3": 0.01,
@@ -57,6 +58,7 @@ def test_ablations_are_saved_and_never_replayed(ck, run, monkeypatch):
     assert (saved.records(), saved.conditions) == (first["ablations"], first["conditions"])
 
 
+@pytest.mark.slow
 def test_retuning_leaves_the_group_out_and_no_interval_leaves_out_the_seeds(ck, run, caplog):
     command = ("ablate", "run", "--retune", "--family", "gap+shapes", "--games", 100, "--depth", 1)
     command += ("--pairs", 50, "--repeats")
@@ -70,6 +72,7 @@ def test_retuning_leaves_the_group_out_and_no_interval_leaves_out_the_seeds(ck, 
     assert caplog.text.count("Played no games") == 1
 
 
+@pytest.mark.slow
 def test_retuning_keeps_the_weights_that_a_study_took_from_its_start(tmp_path):
     settings = {"games": 100, "depth": 1, "confirmation_games": 0}
     run = tuning.tune(Study(start="untuned", families=["paths"], **settings), out=tmp_path / "run")
@@ -88,6 +91,7 @@ def test_retuning_keeps_the_weights_that_a_study_took_from_its_start(tmp_path):
     assert list(tuning.ablate(run, ["odd_even"], **options).elo) == list(table.elo)
 
 
+@pytest.mark.slow
 def test_a_race_claims_no_more_than_its_matches_can_show():
     study = Study(games=100, depth=1, families=["paths"], confirmation_games=0)
     (row,) = tuning.race(study, ["spsa"], seeds=4, pairs=10).table.itertuples()
@@ -123,6 +127,7 @@ def test_hot_square_values_follow_the_weights():
     assert not values["second"].round(3).any()
 
 
+@pytest.mark.slow
 def test_the_gap_curve_shows_total_effects_however_the_families_split_them():
     gaps = {name: 2 for name in weights_for("untuned") if name.startswith("gap.") and "g2" in name}
     by_gap = Weights("connect4", gaps | {"gap.missing2.gap3": 5})
@@ -135,6 +140,7 @@ def test_the_gap_curve_shows_total_effects_however_the_families_split_them():
     assert gap_values(Weights("connect4", {"runs.length3": 1}))[1].loc[2] > 0.2
 
 
+@pytest.mark.slow
 def test_plots_draw_on_the_axes_given(run):
     for draw, shown in (
         (plots.learning_curve, run),

@@ -53,6 +53,7 @@ def test_a_sample_of_subsets_finds_planted_pairs():
     }
 
 
+@pytest.mark.slow
 def test_noise_gets_nothing_and_copies_share_equally():
     def hot(view):
         yield view.lines.feature("near", view.lines.missing == 2)
@@ -88,6 +89,7 @@ def test_the_command_resumes_and_reaches_the_report(ck, small_run, monkeypatch, 
     assert caplog.text.count("Played no games") == 1
 
 
+@pytest.mark.slow
 def test_seeds_that_agree_by_luck_claim_no_more_than_their_games():
     """A match of 40 pairs has an error of about 70 Elo, and a pair's term adds up several."""
     families = ["paths", "gap", "odd_even", "runs"]
@@ -117,7 +119,7 @@ def test_the_lists_of_pairs_go_by_size_and_say_so():
     [
         (["--family", "gap", "--family", "gap.missing1"], "in common"),
         (["--family", "defense.first"], "as a whole"),
-        (["--alone"], "neither"),
+        (["--alone"], "cannot be combined"),
         (["--interactions", "pairs.doc"], "must end in"),
         (["--repeats", 0], "repeats"),
     ],

@@ -66,6 +66,7 @@ def test_making_openings_shows_progress_between_short_steps(monkeypatch, capsys)
     assert "Making tuning openings" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_the_workers():
     one, many = (
         play_match("untuned@nodes=200", "random", pairs=150, workers=count) for count in (1, 5)
@@ -78,6 +79,7 @@ def test_results_do_not_depend_on_the_workers():
     assert tests[0].pentanomial == tests[1].pentanomial
 
 
+@pytest.mark.slow
 def test_identical_players_draw_every_pair_and_end(ck):
     found = ck.json("match", "winpaths", "winpaths", "--sprt", 0, 20, "--depth", 2)
     assert (found["elo"], found["decision"], found["distinct_games"]) == (

@@ -171,6 +171,7 @@ def test_a_closed_pipe_loses_no_file(ck, monkeypatch):
 
 
 @pytest.mark.parametrize("openings", [None, 4, "book.txt"])
+@pytest.mark.slow
 def test_no_sequential_test_plays_a_held_out_opening(openings):
     def starts(source, **options):
         match = play_match("winpaths", "winpaths", depth=1, pairs=1000, openings=source, **options)

@@ -18,6 +18,7 @@ def test_every_recorded_reply_and_node_count(ground_truth):
         assert (reply, result.nodes) == (row["reply"], int(row["nodes"]))
 
 
+@pytest.mark.slow
 def test_the_first_move_with_and_without_sorting(ck):
     command = ("analyze", "--player", "grad-sp@depth=7")
     assert ck.json(*command)["nodes"] == 517_297

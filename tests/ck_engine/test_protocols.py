@@ -36,6 +36,7 @@ def engine(protocol, text, player="untuned@depth=2"):
         ("gomocup", "9x7k5-nogravity"),
     ],
 )
+@pytest.mark.slow
 def test_whole_games_through_ck_engine_match_the_built_in_player(protocol, game):
     outside = f"{protocol}:ck-engine --protocol {protocol} --player untuned@depth=2@time=60"
     match = play_match(outside, "untuned@depth=2", game, pairs=1)

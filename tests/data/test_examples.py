@@ -151,6 +151,7 @@ def test_labels_stay_with_their_rows(match):
     assert part.to_weights(np.ones(part.shape[1])).families == ["gap"]
 
 
+@pytest.mark.slow
 def test_a_table_too_large_to_be_dense_has_the_same_numbers(match, monkeypatch):
     dense = tuning.examples(match, most=50)
     monkeypatch.setattr("tuning.analysis.examples._MOST_DENSE_VALUES", 0)
@@ -168,6 +169,7 @@ def test_a_run_gives_its_recorded_games_and_plays_none(small_run, monkeypatch):
     assert np.corrcoef(scores, data.labels)[0, 1] > 0.15
 
 
+@pytest.mark.slow
 def test_a_run_without_recorded_games_plays_itself():
     run = tuning.tune(tuning.Study(optimizer="spsa", games=100, depth=1, confirmation_games=0))
     assert 90 < len(set(tuning.examples(run).groups)) <= 100

@@ -272,6 +272,7 @@ def test_limits(ck):
 
 @settings(max_examples=200)
 @given(near(*SAMPLES.values()), st.sampled_from([None] * 20 + list(reading.FORMAT_NAMES)))
+@pytest.mark.slow
 def test_any_text_gives_legal_positions_or_one_line(text, input_format):
     for record in attempt(read_positions, saved(text), None, input_format) or ():
         assert record.ending == result_of(record.position)
@@ -464,6 +465,7 @@ def test_a_psq_of_connect_four_from_the_first_release():
         (["mistakes", "random", "--solve-time", "1ms"], "h.txt", "h.txt"),
     ],
 )
+@pytest.mark.slow
 def test_only_our_own_files_are_replaced(ck, command, out, taken):
     command = [*command, saved("# 5x5k5-nogravity\na1\nb2\n"), "--out", out]
     for mine in ("# 5x5k5-nogravity\nc3\n", SAMPLES["game.psq"], SAMPLES["games.sgf"]):
@@ -475,6 +477,7 @@ def test_only_our_own_files_are_replaced(ck, command, out, taken):
     assert Path(taken).read_text() != mine
 
 
+@pytest.mark.slow
 def test_huge_games_are_refused_before_they_are_parsed(ck):
     assert "limit of 1 MB" in ck.refuses(
         "convert", saved("(;GM[4]" + ";C[a comment]" * 100_000 + ")")

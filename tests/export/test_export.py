@@ -54,6 +54,7 @@ def test_export_says_when_it_has_no_compiler(ck, monkeypatch, format, path):
     assert "MAX_DEPTH = 7;" in Path(path).read_text()
 
 
+@pytest.mark.slow
 def test_each_board_takes_the_source_that_fits_it(ck, small_run):
     weights_for("untuned", "5x5k4-nogravity").save("free.json")
     games = ["--game", "7x6k4", "--game", "6x6k4-nogravity", "--game", "connect4"]
@@ -112,6 +113,7 @@ def test_the_kaggle_agent_draws_on_its_bank_only_when_in_doubt():
     assert seconds("12121", bank=60) < 0.01
 
 
+@pytest.mark.slow
 def test_an_exported_engine_plays_like_its_weights(small_run):
     folder = export_weights(small_run, "engine", "l'été $HOME", limit=Limit(depth=3))
     match = play_match(
@@ -124,6 +126,7 @@ def test_an_exported_engine_plays_like_its_weights(small_run):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="runs a script by its first line")
+@pytest.mark.slow
 def test_launchers_need_no_arguments(ck):
     ck.json("export", "tuned@depth=2", "--game", "2c2", "--out", "engine")
     assert "@depth=2" in Path("engine/2c2.py").read_text()
@@ -189,6 +192,7 @@ def test_an_entry_covers_its_tournaments_boards_with_the_nearest_weights(ck):
     assert sources_of("a.py") == {"9x7k5": "drops", "7x6k4": "champion"}
 
 
+@pytest.mark.slow
 def test_the_default_folder_plays_another_board_like_champion():
     folder = export_weights("champion@depth=2", "engine", "engine", check=0)
     positions = [Position("9x7k5", moves) for moves in ("", "5", "55", "546", "5544", "12345")]

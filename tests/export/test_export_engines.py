@@ -64,6 +64,7 @@ def talk(program, requests):
 
 
 @EVERY
+@pytest.mark.slow
 def test_scores_are_the_engines(built, format):
     program, _ = built(format)
     for game in GAMES[format]:

@@ -50,6 +50,7 @@ def test_a_function_runs_as_a_study(optimizer, mine):
     assert Run("run").study.optimizer_name in ("search", "with_scipy", "with_optuna")
 
 
+@pytest.mark.slow
 def test_stopped_twice_it_ends_like_an_unbroken_run(mine):
     study = kite_study(optimizer=mine, games=600)
     for _ in range(2):
@@ -139,6 +140,7 @@ def test_every_call_has_fresh_openings_and_none_is_held_out():
     assert len({row.tobytes() for batch in arena.batches for row in batch.openings.moves}) == 20
 
 
+@pytest.mark.slow
 def test_functions_and_two_samplers_meet_in_one_race(ck, mine):
     Path("study.toml").write_text(QUICK.to_toml())
     names = [mine, "optuna@sampler=tpe", "optuna@sampler=random"]

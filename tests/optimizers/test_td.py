@@ -73,6 +73,7 @@ def test_descend_is_adagrad():
     assert state[:, WEIGHT] == pytest.approx(weights, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_td_gains_and_is_the_same_stopped_or_on_any_number_of_workers(monkeypatch):
     whole = study_run(STUDY, "whole")
     assert whole.gain_confirmed

@@ -260,6 +260,7 @@ def recorded(rival, count=3):
     return games
 
 
+@pytest.mark.slow
 def test_replaying_finds_a_change_that_no_file_shows():
     write(
         {"a.py": "def agent(obs): return eval(open('rule').read())", "rule": "obs.board.index(0)"}

@@ -267,6 +267,7 @@ def test_the_margin_shrinks_with_the_time(text, margin):
     assert player(text).control.margin == pytest.approx(margin)
 
 
+@pytest.mark.slow
 def test_a_slow_rival_forfeits_under_a_short_time():
     def slow(position):
         time.sleep(0.5)
@@ -277,6 +278,7 @@ def test_a_slow_rival_forfeits_under_a_short_time():
         assert reason in forfeit_of(make_player(rival, CONNECT4, Limit(time=0.02)), CONNECT4)
 
 
+@pytest.mark.slow
 def test_a_cut_bank_does_not_pay_for_loading_an_agent():
     Path("a.py").write_text("import time; time.sleep(0.7)\nagent = lambda o: o.board.index(0)")
     assert forfeit_of(player("kaggle:a.py@time=20ms"), CONNECT4) is None

@@ -35,6 +35,7 @@ def test_counts_agree(ck, small_run):
     assert "564 weights" in (small_run.path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_weights_choose_the_features_and_tuples_are_little_boards(ck):
     values = {"paths.missing2": 3, "tuples.2x2.c1._-/x_.first": -2}
     Weights("connect4", values).save("few.json")

@@ -61,6 +61,7 @@ def test_the_tables_of_the_last_release_reach_the_report_with_sound_errors():
     assert text_of(run).count("could make these intervals too narrow") == 2
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_is_analyzed_as_unconfirmed(small_run):
     record = Path(shutil.copytree(small_run.path, "run"), "record.jsonl")
     record.write_text(before := "".join(record.read_text().splitlines(True)[:8]))

@@ -55,6 +55,7 @@ def test_a_changed_option_of_an_opponent_is_refused():
         study_run(QUICK.replace(opponents=[f"{MOCK}@clock=30"]))
 
 
+@pytest.mark.slow
 def test_more_custom_features_than_there_are_built_in_weights():
     @family
     def many(view):
@@ -92,6 +93,7 @@ def test_a_sampler_that_cannot_search_the_ranges_is_refused_by_name():
     assert os.listdir() == []
 
 
+@pytest.mark.slow
 def test_a_fit_to_data_reports_its_held_out_loss_and_plays_only_to_confirm(ck):
     match = play_match("untuned", "untuned@vary=on", "6x5k4", pairs=400, depth=2)
     match.save_games("games.txt")
@@ -110,6 +112,7 @@ def test_a_fit_to_data_reports_its_held_out_loss_and_plays_only_to_confirm(ck):
     assert "its data changed" in ck.refuses("tune", "study.toml", "--out", "run")
 
 
+@pytest.mark.slow
 def test_a_race_gives_equal_games_and_an_interval_across_seeds(ck, caplog):
     Path("study.toml").write_text(QUICK.replace(step=0.3, confirmation_games=20).to_toml())
     command = "race study.toml --optimizer spsa --optimizer regression --seeds 2 --pairs 20"
@@ -129,6 +132,7 @@ def test_a_race_gives_equal_games_and_an_interval_across_seeds(ck, caplog):
     assert "Played no games" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_race_has_the_optimizers_that_can_run_its_study():
     assert list(_entrants(Study(families=["paths", "tuples"]), None)) == ["td"]
     two_games = Study(game=["7x6k4", "6x6k4"])
@@ -138,6 +142,7 @@ def test_a_race_has_the_optimizers_that_can_run_its_study():
     assert not Path("race").exists()
 
 
+@pytest.mark.slow
 def test_a_race_shows_each_optimizers_own_result_even_if_it_is_worse_than_its_start():
     study = Study(start="tuned", optimizer="regression", games=100, depth=2, confirmation_games=0)
     assert study_run(study, "race/regression-0").weights == weights_for("tuned")

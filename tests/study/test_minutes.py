@@ -29,6 +29,7 @@ def clock(monkeypatch):
     return Clock
 
 
+@pytest.mark.slow
 def test_stages_run_in_turn_and_only_new_ones_may_follow():
     run = study_run(STAGED)
     assert list(dict.fromkeys(run.history().stage)) == ["regression", "td"]
@@ -87,6 +88,7 @@ def test_bad_stages_and_minutes(ck, text, cause):
     assert cause in ck.refuses("tune", "study.toml")
 
 
+@pytest.mark.slow
 def test_flags_give_the_start_and_families_and_the_end_gives_the_next_command(ck):
     flags = [
         "--start",

@@ -198,6 +198,7 @@ def test_a_released_run_with_an_idle_setting_still_resumes():
     ("name", "player"),
     [("match", "untuned"), ("match-engine", "connectk:python3 engine.py@option.pull=1")],
 )
+@pytest.mark.slow
 def test_a_match_folder_of_format_1_goes_on(name, player, format_2):
     format_2(name)
     before = Path("run/games.txt").read_text()

@@ -45,6 +45,7 @@ def test_a_run_cut_off_anywhere_resumes_identically(optimizer):
 
 
 @pytest.mark.parametrize("optimizer", ["auto", "regression"])
+@pytest.mark.slow
 def test_a_fit_to_real_games_resumes_identically(optimizer):
     whole = study_run(QUICK.replace(optimizer=optimizer), "whole")
     Path("run").mkdir()
@@ -95,6 +96,7 @@ def test_a_finished_run_takes_more_games():
     assert run.history().head(len(before)).equals(before)
 
 
+@pytest.mark.slow
 def test_a_few_more_games_do_not_undo_a_run():
     study = kite_study(optimizer="cma", games=4000)
     before = simulate(study).parameters
@@ -103,6 +105,7 @@ def test_a_few_more_games_do_not_undo_a_run():
     assert abs(kite(after).elo - kite(before).elo) < 3
 
 
+@pytest.mark.slow
 def test_a_run_never_overwrites_anything_else():
     study_run(QUICK)
     for change, reason in (
@@ -122,6 +125,7 @@ def test_a_run_never_overwrites_anything_else():
         study_run(QUICK, "match")
 
 
+@pytest.mark.slow
 def test_a_run_means_one_set_of_weights():
     tuned = study_run(QUICK).weights
     tuned.replace({"paths.missing1": -50}).save("run/weights.json")

@@ -61,6 +61,7 @@ def test_frozen_weights_bounds_and_families_hold(optimizer):
 
 @pytest.mark.parametrize("optimizer", BY_MATCHES)
 @pytest.mark.parametrize("games", [333])
+@pytest.mark.slow
 def test_tiny_studies_of_several_games(optimizer, games):
     pool = [] if optimizer == "regression" else ["self", "earlier", "in-a-row@depth=1"]
     run = study_run(
@@ -91,6 +92,7 @@ def test_weights_that_cannot_matter_report_no_gain():
     assert run.verdict.startswith("Unchanged")
 
 
+@pytest.mark.slow
 def test_any_sampler_and_single_weights():
     study = QUICK.replace(
         optimizer="optuna",

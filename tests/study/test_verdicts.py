@@ -26,6 +26,7 @@ def test_after_a_loss_the_result_is_the_start_and_the_candidate_is_kept_apart(op
     assert (run.confirmations, run.gain_confirmed, arena.games("tuned values")) == ({}, False, 0)
 
 
+@pytest.mark.slow
 def test_a_regression_that_is_worse_than_its_start_is_not_the_result(ck):
     Path("study.toml").write_text('start = "tuned"\noptimizer = "regression"\ngames = 200')
     found = ck.json("tune", "study.toml", "--out", "run")
@@ -53,6 +54,7 @@ def test_a_given_start_keeps_its_other_families_and_is_what_the_verdict_is_again
 @pytest.mark.parametrize(
     "settings", [{"bounds": {"paths.missing1": (100, 200)}}, {"families": ["odd_even"]}]
 )
+@pytest.mark.slow
 def test_the_verdict_is_against_the_start_as_given(settings):
     run = study_run(QUICK.replace(**settings))
     assert run.journal.origin != run.start == weights_for("winpaths", "6x5k4")
@@ -68,6 +70,7 @@ def test_a_gain_from_the_bounds_alone_is_not_credited_to_tuning():
     assert "Tuning gained nothing: the result is just the start within" in run.verdict
 
 
+@pytest.mark.slow
 def test_an_empty_start_is_called_that():
     run = study_run(QUICK.replace(start="minimax"))
     assert "the starting weights, which are empty" in run.verdict

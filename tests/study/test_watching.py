@@ -29,6 +29,7 @@ def test_a_callback_stops_a_run_that_resumes_as_if_it_had_not():
 
 
 @pytest.mark.parametrize(("last", "seeds"), [("cma-0", []), ("cma-1", [0])])
+@pytest.mark.slow
 def test_a_stopped_race_compares_the_seeds_that_all_finished(last, seeds):
     study = Study(games=100, depth=1, confirmation_games=0)
     result = tuning.race(
