@@ -91,9 +91,7 @@ def first_move(command: list[str], game: Game) -> float:
     started = time.monotonic()
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
-        print(
-            request(Position(game), DEADLINE), file=process.stdin, flush=True
-        )
+        print(request(Position(game), DEADLINE), file=process.stdin, flush=True)
         process.stdout.readline()  # the report of its search
         word, number, *_ = process.stdout.readline().split()
         taken = 1000 * (time.monotonic() - started)

@@ -192,8 +192,8 @@ def test_no_sequential_test_plays_a_held_out_opening(openings):
 
 
 def test_the_output_says_how_to_fix_the_length_of_openings(ck):
-    assert "--openings 4 fixes it" in ck("match", *QUICK, "--pairs", 200).out
-    assert "fixes it" not in ck("match", *QUICK, "--pairs", 200, "--openings", 4).out
+    assert "give each --openings 4" in ck("match", *QUICK, "--pairs", 200).out
+    assert "give each --openings" not in ck("match", *QUICK, "--pairs", 200, "--openings", 4).out
 
 
 def test_a_finished_match_says_that_it_played_nothing(caplog):

@@ -117,7 +117,7 @@ def race(
     notes = [seeds_note(numbers), *forfeits_in(itertools.chain(*matches.values()))]
     table = Table.of(
         rows,
-        f"Elo against {rival.name}, after {study.games:,} tuning games",
+        f"Elo against {rival.name}, with a budget of {study.games:,} tuning games",
         notes,
         game=game,
         limit=rival.limit,

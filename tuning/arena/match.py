@@ -185,8 +185,8 @@ class Match:
         notes = []
         if self.automatic_length:
             notes.append(
-                "More pairs get longer openings, and Elo depends on their length; "
-                f"--openings {self.automatic_length} fixes it."
+                "Elo depends on the length of the openings, which grows with the number of pairs. "
+                f"To compare matches, give each --openings {self.automatic_length}."
             )
         is_decided = self.sprt and self.sprt.decides(self.stats)
         pairs, asked = self.games // 2, self.asked_pairs

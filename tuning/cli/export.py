@@ -76,8 +76,7 @@ def export(
     if result.path.is_dir():
         lines += [f"  {file.name}" for file in sorted(result.path.glob("[!.]*"))]
     lines += [f"Plays {board.game} with weights from {board.name}." for board in result.boards]
-    if result.note:
-        lines.append(result.note)
+    lines += filter(None, [result.note, result.usage])
     document = {
         "path": str(result.path),
         "games": [str(board.game) for board in result.boards],

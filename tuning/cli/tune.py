@@ -196,7 +196,7 @@ def race(
     if study.confirmation_games:
         plot = curves
         write_plot(lambda: tuning.plots.learning_curve(result.runs), plot)
-        text += f"\nLearning curves: {plot}"
+        text += f"\nLearning curves, from short matches on other openings than the table's: {plot}"
     elif plot:
         text += "\nThere are no learning curves to plot, since confirmation_games is 0."
         plot = None

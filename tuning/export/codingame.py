@@ -25,6 +25,7 @@ NO_ACTION = -1
 
 _VENUE = VENUES["codingame"]
 _GAME = Game.parse(_VENUE.games[0])
+_USAGE = "Paste this file into the editor of CodinGame's Connect 4, and choose C++ there."
 _WIDTH = 1000
 _LZMA = {"id": lzma.FILTER_LZMA1, "lc": 3, "lp": 0, "pb": 0}  # as engines/cpp/unpack.h reads it
 _TOKEN = re.compile(r"""(?m)^#.*|//.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\w.]+|[^\s\w"']""")
@@ -38,7 +39,7 @@ def export(entry: Entry, out: Path) -> Exported:
     code = cpp.one_file("unpack.h", "codingame.h")
 
     def source(weights: Weights) -> str:
-        usage = "Paste this file into CodinGame's Connect 4, as C++. Its weights are rounded to fit"
+        usage = f"{_USAGE}\nAfter any measurement above, its weights were rounded to fit"
         if weights.tuples and weights.tuples_fit(_GAME):
             kept, given = (np.count_nonzero(tuples_of(of)) for of in (weights, board.weights))
             usage += f",\nand it keeps {kept:,} of the {given:,} weights of tuples"
@@ -50,7 +51,7 @@ def export(entry: Entry, out: Path) -> Exported:
 
     weights = best_that_fit(board.weights, _GAME, fits)
     rounded = replace(entry, boards=(board._replace(weights=weights),))
-    return write_proved(rounded, out, source(weights), ".cpp", build)
+    return write_proved(rounded, out, source(weights), ".cpp", build)._replace(usage=_USAGE)
 
 
 def _table_strings(weights: Weights) -> list[str]:

@@ -58,3 +58,4 @@ class Exported(NamedTuple):
     boards: tuple[Board, ...]
     checked: bool = False
     note: str = ""  # how the result was checked, or why it was not
+    usage: str = ""  # what to do with the file

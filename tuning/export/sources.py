@@ -36,7 +36,7 @@ def write_source(
 ) -> Exported:
     joint = " +" if suffix == ".java" else ""  # C++ and Python join neighboring strings unasked
     source = source_of(entry, code, usage, _table_strings(entry, joint))
-    return write_proved(entry, out, source, suffix, build)
+    return write_proved(entry, out, source, suffix, build)._replace(usage=usage)
 
 
 def source_of(

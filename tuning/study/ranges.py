@@ -58,7 +58,9 @@ def with_guesses(player: HeuristicPlayer, game: Game, given: Tables) -> Tables:
     with located("parameters"):
         checked = checked_tables(tables)
     if notes:
-        log.warning("Guessed ranges, which [parameters] can override: %s.", "; ".join(notes))
+        log.warning(
+            "Guessed ranges, which a study file's [parameters] can override: %s.", "; ".join(notes)
+        )
     assert isinstance(checked, dict)
     return checked
 

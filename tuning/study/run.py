@@ -1,5 +1,6 @@
 """A run as its journal tells it. Reading one plays no games and runs none of its user's code."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -277,13 +278,16 @@ class Run:
         ]
         if stages := self.study.stages:
             start = self.source["start"].removesuffix(".json")
-            shapes = f" The tuples are {', '.join(self.start.tuples)}." if self.start.tuples else ""
-            notes.append(f"From {start}: {describe_stages(stages)}.{shapes}")
-            checks = self.journal.of_kind("check")
+            notes.append(f"Starting from {start}, the run played {describe_stages(stages)}.")
+            if self.start.tuples:
+                notes.append(f"Its tuples have these shapes: {', '.join(self.start.tuples)}.")
+            ends = itertools.accumulate(stage["games"] for stage in stages)
+            checks = self.journal.of_kind("check")[:-1]
+            dropped = {check["games"] for check in checks if not check["kept"]}
             notes += [
-                f"The stage that ended at {check['games']:,} games was dropped after its check."
-                for check in checks[:-1]
-                if not check["kept"]
+                f"Stage {number} ({stage['optimizer']}) failed its check, and was dropped."
+                for number, (stage, end) in enumerate(zip(stages, ends, strict=True), start=1)
+                if end in dropped
             ]
         if "score" in (check := self.journal.failed_check):
             notes.append(
@@ -305,9 +309,10 @@ class Run:
         state = "" if self.is_finished else f" of {study.games:,} (unfinished)"
         limit = f"{study.limit}, " if study.time or not study.engine else ""
         games = f"{self.games:,} games{state}" if self.games or not self.fit else "a fit to data"
-        return (
-            f"{' and '.join(study.game)}: {study.optimizer_name}, {games}, {limit}seed {study.seed}"
+        method = (
+            " + ".join(dict.fromkeys(study.optimizers)) if study.stages else study.optimizer_name
         )
+        return f"{' and '.join(study.game)}: {method}, {games}, {limit}seed {study.seed}"
 
     def __str__(self) -> str:
         lines = [self.title, self.verdict]

@@ -45,7 +45,7 @@ def _conditions_in_words(table: "Table") -> str:
     if not facts:
         return ""
     text = f"The table was made by ck-tuning {facts.pop('version', __version__)}"
-    for name, word in (("source", "for"), ("game", "in"), ("limit", "at")):
+    for name, word in (("source", "for the player"), ("game", "in"), ("limit", "at")):
         text += f" {word} {facts.pop(name)}" if name in facts else ""
     amounts, others = [], []
     for name, value in facts.items():
