@@ -45,19 +45,21 @@ SETTINGS = {
 }
 PLAIN = {name: setting.plain for name, setting in SETTINGS.items()}
 
-# The results of the studies in experiments/studies/searcher/, rounded.
+# The result of the study in experiments/studies/searcher/, rounded.
 _WITH_GRAVITY = {"reduction": 3.0, "lateness": 0.31}
+# Found by several rounds of SPSA. The study in that folder starts from these, and gains nothing.
+# A few thousand nodes are too few to choose `reduction`: 4.8 does as well there, but loses later.
 _ON_LARGE_BOARDS = {
-    "reduction": 4.8,
-    "lateness": 0.16,
-    "razoring": 0.69,
+    "reduction": 1.1,
+    "lateness": 0.22,
+    "razoring": 0.75,
     "defenses": True,
-    "fours": 6,
-    "killer": 32,
-    "attack2": 117,
-    "attack3": 42,
-    "block2": 63,
-    "block3": 11,
+    "fours": 8,
+    "killer": 40,
+    "attack2": 30,
+    "attack3": 19,
+    "block2": 36,
+    "block3": 5,
 }
 
 
