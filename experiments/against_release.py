@@ -12,12 +12,13 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from entries import built
+from entries import built, request
 
 import tuning
-from ck_engine import Game
+from ck_engine import Game, Move, Position
 
 FOLDER = Path("runs/against-release").resolve()
 GAMES = ["7x6k4", "9x7k5", "8x8k4", "8x7-2c2", "9x7k5-nogravity", "gomoku", "20x20k5-nogravity"]
@@ -39,6 +40,19 @@ def player(game: Game, *command: object) -> str:
     return f"{'2c2' if game.neutral else 'connectk'}:{shlex.join(map(str, command))}{DEADLINE}"
 
 
+def in_one_process(command: list[str]) -> Callable[[Position], Move]:
+    """As in the shell's tournament, one JVM serves all games. It ends when this script does."""
+    jvm = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def java(position: Position) -> Move:
+        print(request(position, 60_000), file=jvm.stdin, flush=True)
+        reply = next(line for line in jvm.stdout if line.startswith("Returning"))
+        column, row = map(int, reply.split()[1:])
+        return Move(column, None if position.game.gravity else row)
+
+    return java
+
+
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("old_ck")
 parser.add_argument("game", type=Game.parse, choices=list(map(Game.parse, GAMES)))
@@ -54,7 +68,7 @@ if options.engine == "ck":
     tuning.export_weights("champion", "engine", FOLDER / "engine", game=game)  # compiles
     new = f"champion@time={(seconds + 0.025) / 0.98}"  # of which it keeps 25 ms and 2% in hand
 elif options.engine == "java":
-    new = player(game, *entry(ck, "new", "java"), options.milliseconds)
+    new = in_one_process([*entry(ck, "new", "java"), str(options.milliseconds)])
 else:
     new = player(game, *entry(ck, "new", "cpp"), "--time", seconds)
 rival = player(game, *old, "--time", options.old_milliseconds / 1000)

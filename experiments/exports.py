@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 import psutil
-from entries import built
+from entries import built, request
 
 import tuning
 from ck_engine import Game, Limit, Position, Searcher, weights_for
@@ -77,13 +77,6 @@ def speed(command: list[str], weights: str, game: Game) -> None:
         f"  {game}: {rate:.2f} million nodes/s against {own_rate:.2f} ({rate / own_rate:.2f}); "
         f"depth {depth} takes {seconds / own_seconds:.2f} times as long"
     )
-
-
-def request(position: Position, deadline: int) -> str:
-    game, own = position.game, 1 + position.turn
-    signs = [{0: 0, own: 1}.get(piece, -1) for piece in position.cells]
-    numbers = [int(game.gravity), game.width, game.height, -1, -1, deadline, game.k, *signs]
-    return " ".join(map(str, ["makeMoveWithState:", *numbers]))
 
 
 def first_move(command: list[str], game: Game) -> float:

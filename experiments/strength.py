@@ -44,7 +44,7 @@ def other_games():
 
 
 def grad_sp():
-    old = match("grad-sp@depth=7", "2c2", player="tuned@nodes=2000", pairs=20)
+    old = match("grad-sp@depth=7", "2c2", player="tuned@depth=400,nodes=2000", pairs=100)
     ours, theirs = (
         nodes / moves for nodes, moves in zip(old.nodes_by_side, old.moves_by_side, strict=True)
     )
