@@ -32,7 +32,7 @@ _FRAME_BYTES = FRAME.itemsize
 
 @inlined
 def score_of(engine: Struct, frame: Struct) -> int:
-    """The evaluation for the side to move."""
+    """The evaluation for the side to move. Skipping tuples far from the window saves no time."""
     if engine.gravity:
         score = gravity_score.score(engine, frame)
         if engine.tuples.count:

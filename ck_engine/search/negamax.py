@@ -40,6 +40,7 @@ _TABLE_DEPTH = 2
 _SOLVING_TABLE_DEPTH = 7  # with gravity, whose last squares leave few moves
 _NULL_WINDOW_DEPTH = 5
 _DEEPEST = 255  # that a memo can hold
+# Ordering by score or by a history of cutoffs, and aspiration windows, save too few nodes to pay.
 # Among this many moves, it pays to nudge the one that last refuted a sibling.
 _KILLER_MOVES, _KILLER_PRIORITY = 10, 20
 

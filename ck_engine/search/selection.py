@@ -1,4 +1,7 @@
-"""How an open-ended search shares out its depth. The package's docstring gives the rules."""
+"""How an open-ended search shares out its depth. The package's docstring gives the rules.
+
+Nothing is extended: forced replies that cost no depth measure no better, and defenses far worse.
+"""
 
 from ck_engine.search.compiler.jit import inlined, int64
 from ck_engine.search.structs import GROWTH_PLIES, Struct

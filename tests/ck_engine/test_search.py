@@ -251,3 +251,14 @@ def test_the_corners_of_the_range_stay_in_bounds():
         [sys.executable, script], capture_output=True, text=True, env=environment
     )
     assert result.stdout == "in bounds\n", result.stderr
+
+
+def test_sorting_saves_nodes_in_2_connect_2_at_depth_4():
+    """On the empty board it costs a few, so this counts them over many positions."""
+    positions = random_positions("2c2", 40)
+    searchers = [Searcher("2c2", switches=Switches(sorting=sorting)) for sorting in (True, False)]
+    with_sorting, without = (
+        sum(searcher.search(position, Limit(depth=4)).nodes for position in positions)
+        for searcher in searchers
+    )
+    assert with_sorting < 0.9 * without
