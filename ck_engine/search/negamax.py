@@ -41,8 +41,8 @@ _SOLVING_TABLE_DEPTH = 7  # with gravity, whose last squares leave few moves
 _NULL_WINDOW_DEPTH = 5
 _DEEPEST = 255  # that a memo can hold
 # Ordering by score or by a history of cutoffs, and aspiration windows, save too few nodes to pay.
-# Among this many moves, it pays to nudge the one that last refuted a sibling.
-_KILLER_MOVES, _KILLER_PRIORITY = 10, 20
+# Among this many moves, it pays to nudge the killer: the one that last refuted a sibling.
+_KILLER_MOVES, _KILLER_PRIORITY, _KILLER_FIRST = 10, 20, 1000
 
 
 @inlined
@@ -79,6 +79,17 @@ def _table_depth(engine: Struct) -> int:
     if engine.open_ended:
         return 1
     return _SOLVING_TABLE_DEPTH if engine.solving and engine.gravity else _TABLE_DEPTH
+
+
+@inlined
+def _killer_priority(engine: Struct, count: int) -> int:
+    """In 2-Connect-2 it pays to try the killer first. Only a fixed depth's last iteration does so,
+    since the bounds from earlier ones decide which of two equal root moves is played.
+    """
+    if count < _KILLER_MOVES:
+        return 0
+    is_last = engine.depth_only and engine.depth + 2 >= engine.max_depth
+    return _KILLER_FIRST if engine.neutral and is_last else _KILLER_PRIORITY
 
 
 @inlined
@@ -196,8 +207,7 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
     enough = moves_to_try(engine, depth) if is_selective and not must_defend else count
     if table_move != NO_MOVE and engine.sorting:
         favor(engine, frame, table_move, TOP_PRIORITY)
-    nudge = _KILLER_PRIORITY if count >= _KILLER_MOVES else 0
-    nudge = engine.settings.killer if is_selective else nudge
+    nudge = engine.settings.killer if is_selective else _killer_priority(engine, count)
     if nudge and engine.sorting:
         favor(engine, frame, int64(engine.killers[frame.count]), nudge)
 
