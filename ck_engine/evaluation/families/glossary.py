@@ -15,16 +15,18 @@ from ck_engine.game.position import Position, as_svg
 from ck_engine.game.rules import Game
 
 HOW_FEATURES_COUNT = (
-    "A feature is its count for the player minus the same count for the opponent. One that names "
-    "a side (the opener, the closer, the player to move, the waiting player) counts 0 for the "
-    "other. The score is the sum of each feature times its weight."
+    "A feature's value is its count for the player minus the same count for the opponent. Some "
+    "features name a side: the opener, the closer, the player to move or the waiting player. Such "
+    "a feature counts 0 for the other side. "
+    "The score is the sum of each feature times its weight."
 )
 
 # In every table of terms, a definition uses only the terms before it.
 STATISTICAL_TERMS = {
     "feature": "A number that is counted on the board. A position's score is the sum of each "
     "feature times its weight.",
-    "weight": "How much one feature counts in the score. Tuning looks for the best weights.",
+    "weight": "How much one feature counts in the score. Tuning is the search for the best "
+    "weights.",
     "family": "A group of related features. A feature's name begins with its family.",
     "Elo": "A difference in strength. At +100 a player takes 64% of the points, and at +400 91%.",
     "95% interval": "The range that holds the true figure in 95 of 100 such measurements. A ± "
@@ -33,8 +35,10 @@ STATISTICAL_TERMS = {
     "opening": "The first few moves of a game. They are given, so that games differ.",
     "held-out": "Kept away from tuning and from every decision, so that it gives a fair test.",
     "pentanomial": "Each opening is played twice, with the sides swapped, and the two games count "
-    "as one result out of five. That cancels much of an opening's luck.",
-    "distinct": "The games of a match that differ from each other. Repeats would show nothing new.",
+    "as one result. There are five possible results: 0, 0.5, 1, 1.5 or 2 points. That cancels much "
+    "of an opening's luck.",
+    "distinct": "A match's count of distinct games counts identical games only once, since a "
+    "repeat shows nothing new.",
     "depth": "How many single moves a player looks ahead.",
     "winpaths": "A simple built-in player, which counts the ways in which each side can still win.",
     "study": "One job of tuning, with all its settings. The folder of its results is a run.",
@@ -48,7 +52,7 @@ STATISTICAL_TERMS = {
     "every order in which the families could be added.",
     "interaction": "What two families gain together, beyond their gains apart. It is negative if "
     "they overlap, and positive if they need each other.",
-    "log loss": "How badly a fit predicts the results of games. Lower is better.",
+    "log loss": "How badly the weights predict the results of games. Lower is better.",
 }
 
 # Only the manual shows the next two tables. Words as common as these would crowd a report.
@@ -130,7 +134,9 @@ EXAMPLES = {
     "hot square": Example("27374", "a1 e1", "Here the round pieces have two."),
     "playable": Example("443", "a1 b1 c2 d3 e1 f1 g1", "These are playable in Connect Four."),
     "gap": Example("233", "b1 c2 d3 e4", "This line's gap is 3 + 4 = 7."),
-    "window": Example("c4 d6 d4", "b4 c4 d4 e4 f4", "A window when K is 4.", "7x6k4-nogravity"),
+    "window": Example(
+        "c4 d6 d4", "b4 c4 d4 e4 f4", "A window when 4 in a row wins.", "7x6k4-nogravity"
+    ),
     "zugzwang": Example(
         "311212233", "d3", "The round pieces win if the other player must play under this square."
     ),
@@ -186,10 +192,12 @@ def _line_words(game: Game) -> dict[str, str]:
 
 def _place_words(game: Game) -> dict[str, str]:
     starts = [-(-phase * game.area // PHASES) for phase in range(PHASES)]
-    phases = ", ".join(f"{number} from {start}" for number, start in enumerate(starts, start=1))
+    phases = ", ".join(
+        f"phase {number} starts at {start}" for number, start in enumerate(starts, 1)
+    )
     return {
         "ring": _rings(game),
-        "phase": f"By the pieces on the board: phase {phases}.",
+        "phase": f"The number of pieces on the board sets the phase: {phases}.",
         "tuple": "A small set of squares, with a weight for each arrangement of pieces on them and "
         "each side to move.",
     }
@@ -217,19 +225,21 @@ def _parity_words(game: Game) -> dict[str, str]:
     odd_rows = ", ".join(map(str, 1 + np.flatnonzero(states.is_odd(np.arange(game.height)))))
     return {
         "opener": f"The {seats[1 - states.closer]} player, on this board.",
-        "closer": f"The {seats[states.closer]} player, on this board: who would fill the last "
-        "square.",
+        "closer": f"The {seats[states.closer]} player, on this board. The closer would fill the "
+        "last square.",
         "odd": f"A square with an odd number of squares above it: rows {odd_rows}, counted from 1 "
         "at the bottom. The others are even.",
         "lower part": "Of a column with a hot square: its lowest hot square and the "
         f"{window_rows(game) - 1} above it.",
         "deciding square": "The first hot square, going up a column's lower part. Pass over even "
-        "squares that are hot for the opener alone, and ignore the closer's claim to the square "
-        "directly above one of those. A square that is hot for both is shared.",
-        "zugzwang": "Who wins if the board just fills up. Count the columns whose deciding square "
-        "is odd and the opener's alone (A), odd and the closer's alone (B), odd and shared (S), "
-        "and even (E), each up to 2. It favors the opener if A>B, or if A=B and S=1. "
-        "Otherwise it favors the closer if B=A+2, or S>0, or E>0. Otherwise neither.",
+        "squares that are hot for the opener alone. The square directly above one of those does "
+        "not count as hot for the closer. A square that is hot for both is shared.",
+        "zugzwang": "Who wins if the board just fills up. Count the columns by their deciding "
+        "square. A counts those where that square is odd and the opener's alone, B odd and the "
+        "closer's alone, S odd and shared, and E even. Each count stops at 2. Zugzwang favors the "
+        "opener if A>B, or if A=B and S=1. Otherwise it favors the closer if B=A+2, or S>0, or "
+        "E>0. Otherwise it favors neither.",
         "prospect": "A live line whose empty squares are all odd (for the opener) or all even "
-        "(for the closer), with none of them above an opponent's hot square of the other parity.",
+        "(for the closer). None of them may be above an opponent's hot square of the other "
+        "parity, which is even for the opener's line and odd for the closer's.",
     }
