@@ -51,7 +51,7 @@ def studies(candidate):
 
 
 def verdict(candidate, seed):
-    runs = [tuning.tune(it.replace(seed=seed), progress=False) for it in studies(candidate)]
+    runs = [tuning.tune(study.replace(seed=seed), progress=False) for study in studies(candidate)]
     match = tuning.play_match(*runs, sprt=tuning.Sprt(0, 10), progress=False).to_dict()
     return f"{match['decision']} after {match['games']:,} games"
 

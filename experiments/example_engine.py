@@ -33,7 +33,7 @@ def lines_through(width, height, k):
                 if x + (k - 1) * dx < width and 0 <= y + (k - 1) * dy < height:
                     squares = [(x + i * dx) * height + y + i * dy for i in range(k)]
                     for square in squares:
-                        through[square].append(sum(1 << it for it in squares))
+                        through[square].append(sum(1 << cell for cell in squares))
     return through
 
 

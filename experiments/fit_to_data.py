@@ -35,13 +35,15 @@ def candidates(folder):
     generator, starts = random.Random(0), folder / "starts.txt"
     while True:
         positions = (random_position(GAME, RANDOM_MOVES, generator) for _ in range(500))
-        starts.write_text("\n".join(it.moves for it in positions))
+        starts.write_text("\n".join(position.moves for position in positions))
         match = tuning.play_match(
             "winpaths@depth=4", "winpaths@depth=6", GAME, openings=starts, workers=1, progress=False
         )
         for end in match.positions():
             # Backward, since the solver remembers the later positions.
-            yield from (it for it in reversed(end.history[:-1]) if it.count in PIECES)
+            yield from (
+                position for position in reversed(end.history[:-1]) if position.count in PIECES
+            )
 
 
 def label(path, seen):
@@ -63,7 +65,7 @@ def main(folder, *excluded):
     data = Path(folder) / "solved.txt"
     if not data.exists():
         data.parent.mkdir(parents=True, exist_ok=True)
-        label(data, {key(it.position) for file in excluded for it in tuning.read_positions(file)})
+        label(data, {key(row.position) for file in excluded for row in tuning.read_positions(file)})
     study = tuning.Study(game=GAME, optimizer="regression", start="winpaths", data=[str(data)])
     run = tuning.tune(study, Path(folder) / "run")
     print(run.verdict, *run.notes(), sep="\n")

@@ -17,12 +17,12 @@ def cells(position):
 
 
 KINDS = {
-    "Pons's lines": ("7x6k4", lambda it: f"{it.moves.replace(' ', '')} 3"),
-    "Positions file, Gomoku": ("gomoku", lambda it: it.moves),
-    "Flat boards as CSV": ("7x6k4", lambda it: ",".join(map(str, cells(it)))),
+    "Pons's lines": ("7x6k4", lambda position: f"{position.moves.replace(' ', '')} 3"),
+    "Positions file, Gomoku": ("gomoku", lambda position: position.moves),
+    "Flat boards as CSV": ("7x6k4", lambda position: ",".join(map(str, cells(position)))),
     "Kaggle's JSON lines": (
         "7x6k4",
-        lambda it: json.dumps({"board": cells(it), "score": 3, "move score": [3] * 7}),
+        lambda position: json.dumps({"board": cells(position), "score": 3, "move score": [3] * 7}),
     ),
 }
 

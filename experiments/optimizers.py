@@ -51,7 +51,10 @@ def engine():
     for optimizer in FOR_ENGINES:
         settings = {"optimizer": optimizer, "games": 2000, "confirmation_games": 400}
         from_bad, from_best = (
-            [tuning.tune(engine_study(start, seed=it, **settings), progress=False) for it in SEEDS]
+            [
+                tuning.tune(engine_study(start, seed=seed, **settings), progress=False)
+                for seed in SEEDS
+            ]
             for start in (BAD, VALUES)
         )
         after = mean(elo(own_result(run), best) for run in from_bad)
@@ -68,7 +71,7 @@ def engine():
 def scrambled():
     """10,000 games of optuna, from `tuned` with each family scaled. Elo is against `tuned`."""
     tuned = ck_engine.weights_for("tuned")
-    families = [it for it in tuned.families if it != "defense"]
+    families = [family for family in tuned.families if family != "defense"]
     for seed in SEEDS:
         powers = np.random.default_rng(seed).uniform(-1, 1, len(families))
         factors = dict(zip(families, 5**powers, strict=True))

@@ -21,7 +21,11 @@ def game_with_one_error(solver, generator):
             solution = solver.solve(position)
             move = solution.move
             if error is None and position.count >= earliest and solution.outcome != "loss":
-                losing = (it for it in moves if solver.solve(position.play(it)).outcome == "win")
+                losing = (
+                    choice
+                    for choice in moves
+                    if solver.solve(position.play(choice)).outcome == "win"
+                )
                 if wrong := next(losing, None):
                     move, error = wrong, position.count + 1
         position = position.play(move)

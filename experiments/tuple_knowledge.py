@@ -28,14 +28,18 @@ def quiet_positions(player, pairs):
         np.random.default_rng(0),
     )
     drawn = (end.history[ply] for end in ends for ply in random.integers(8, end.count, 3))
-    return [it for it in drawn if not any(it.play(move).is_over for move in it.legal_moves())]
+    return [
+        position
+        for position in drawn
+        if not any(position.play(move).is_over for move in position.legal_moves())
+    ]
 
 
 def feature_rows(positions, weights):
     batches = (positions[at : at + 100] for at in range(0, len(positions), 100))
     of = weights.feature_set()
     return sparse.vstack(
-        [sparse.csr_array(np.asarray(features(it, 0, of))) for it in batches], "csc"
+        [sparse.csr_array(np.asarray(features(batch, 0, of))) for batch in batches], "csc"
     )
 
 
@@ -58,7 +62,7 @@ def main(name):
 
     imitation = champion.with_array(np.append(slopes, np.zeros(len(champion) - written)))
     players = {"`champion`": champion, "Its hand-written imitation": imitation}
-    results = [(label, elo(match(it, "tuned", pairs=500))) for label, it in players.items()]
+    results = [(label, elo(match(player, "tuned", pairs=500))) for label, player in players.items()]
     show("At depth 4", ["Weights", "Against `tuned`"], results)
 
     # An arrangement is chosen on one half of the positions, and measured on the other.

@@ -62,7 +62,7 @@ class Sight:
             for line in self.lines
             if len(self.empties(line)) == 1
             and neutral
-            in (None, self.game.neutral and [self.at[it] for it in line].count(NEUTRAL) == 1)
+            in (None, self.game.neutral and [self.at[cell] for cell in line].count(NEUTRAL) == 1)
         }
 
     def ring(self, x, y):
@@ -98,9 +98,9 @@ def line_group(me, lines, length):
             "diagonal": x0 != x1 and y0 != y1,
             "row": rows[0],
             "ring": me.ring((x0 + x1) / 2, (y0 + y1) / 2),
-            "own": [me.at[it] == me.seat + 1 for it in line],
-            "neutral": [me.at[it] == NEUTRAL for it in line],
-            "empty": [not me.at[it] for it in line],
+            "own": [me.at[cell] == me.seat + 1 for cell in line],
+            "neutral": [me.at[cell] == NEUTRAL for cell in line],
+            "empty": [not me.at[cell] for cell in line],
             "missing": len(me.empties(line)),
             "odd": [me.is_odd(row) for row in rows],
         }
@@ -115,7 +115,7 @@ def gap_group(me):
             "gap": me.gap(line),
             "playable": sum(map(me.is_playable, me.empties(line))),
             "missing": len(me.empties(line)),
-            "neutrals": sum(me.at[it] == NEUTRAL for it in line),
+            "neutrals": sum(me.at[cell] == NEUTRAL for cell in line),
         }
 
     return Group(map(entry, me.lines), entry([(0, 0)] * 2))
@@ -125,7 +125,7 @@ def square_group(me):
     def entry(square):
         x, y = square
         around = [(x + a, y + b) for a in (-1, 0, 1) for b in (-1, 0, 1) if a or b]
-        neighbors = 0 if me.game.gravity else sum(me.at.get(it, 0) > 0 for it in around)
+        neighbors = 0 if me.game.gravity else sum(me.at.get(cell, 0) > 0 for cell in around)
         return {"own": me.at[square] == me.seat + 1, "ring": me.ring(x, y), "neighbors": neighbors}
 
     return Group(map(entry, me.at), entry((0, 0)))
@@ -166,7 +166,7 @@ def column_entries(me, other):
 def board_group(me, other, closer):
     counts = Counter()
     counts["own_ready"], counts["other_ready"] = (
-        sum(map(it.is_playable, it.hot())) for it in (me, other)
+        sum(map(side.is_playable, side.hot())) for side in (me, other)
     )
     for column in column_entries(me, other)[0] if me.game.gravity else ():
         openers, closers = (
@@ -195,7 +195,9 @@ def prospect_group(me, other, closer):
             return player.is_odd(y) == odd and not any(x == a and y > b for a, b in lids)
 
         needs = map(player.empties, player.lines)
-        return min(sum(bool(empties) and all(suits(*it) for it in empties) for empties in needs), 2)
+        return min(
+            sum(bool(empties) and all(suits(*cell) for cell in empties) for empties in needs), 2
+        )
 
     group = board_group(me, other, closer)
     group.own, group.other = np.array([[count(me, other, not closer)], [count(other, me, closer)]])

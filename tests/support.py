@@ -32,7 +32,7 @@ def random_game(game, seed):
     while True:
         moves = position.legal_moves()
         generator.shuffle(moves)
-        after = next((it for it in map(position.play, moves) if not it.is_over), None)
+        after = next((child for child in map(position.play, moves) if not child.is_over), None)
         if after is None:
             return position.history
         position = after
@@ -60,7 +60,7 @@ def random_weights(game, seed=0, custom=()):
 
 def mirrored(position):
     game = Game.parse(position.game)
-    moves = [it.last_move for it in position.history[1:]]
+    moves = [step.last_move for step in position.history[1:]]
     return Position(game, [move._replace(column=game.width - 1 - move.column) for move in moves])
 
 

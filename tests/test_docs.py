@@ -49,8 +49,8 @@ def test_the_public_names(package):
 def test_docstring_examples(package):
     names = {name: getattr(source, name) for source in PUBLIC for name in source.__all__}
     modules = [
-        importlib.import_module(it.name)
-        for it in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+        importlib.import_module(module.name)
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
     ]
     results = [doctest.testmod(module, globs=names | vars(module)) for module in modules]
     assert (

@@ -30,11 +30,11 @@ def test_opening_sets_never_overlap(game):
     for part in SETS:
         for seed in (0, 1):
             positions = [replay(game, row) for row in book(game, part, 300, seed, 4).moves]
-            images = [frozenset((it, mirrored(it))) for it in positions]
+            images = [frozenset((start, mirrored(start))) for start in positions]
             assert len(set(images)) == len(images)
             assert all(owners.setdefault(image, part) == part for image in images)
             assert not any(
-                it.play(move).is_over for it in positions[:30] for move in it.legal_moves()
+                start.play(move).is_over for start in positions[:30] for move in start.legal_moves()
             )
 
 

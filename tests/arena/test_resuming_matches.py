@@ -177,7 +177,7 @@ def test_no_sequential_test_plays_a_held_out_opening(openings):
         match = play_match("winpaths", "winpaths", depth=1, pairs=1000, openings=source, **options)
         return {position.history[4] for position in match.positions()}
 
-    Path("book.txt").write_text("\n".join(it.moves for it in starts(4, opening_set="all")))
+    Path("book.txt").write_text("\n".join(start.moves for start in starts(4, opening_set="all")))
     if openings is None:
         match = play_match("winpaths", "random", pairs=10, sprt=Sprt(0, 5))
         assert match.openings.startswith("selection")

@@ -129,7 +129,7 @@ def test_a_search_without_tuple_weights_has_no_tuples():
 
     plain, position = weights_for("tuned"), Position("connect4", "44")
     results = [
-        Searcher("connect4", it).search(position, Limit(depth=4))
-        for it in (plain, plain.with_tuples())
+        Searcher("connect4", weights).search(position, Limit(depth=4))
+        for weights in (plain, plain.with_tuples())
     ]
     assert (results[0].nodes, results[0].score) == (results[1].nodes, results[1].score)

@@ -26,7 +26,7 @@ def test_a_board_marks_the_line_and_its_words_are_defined(ck):
 @pytest.mark.parametrize("game", ["connect4", "2c2", "gomoku"])
 def test_no_two_features_of_a_family_have_one_meaning(game):
     base = FeatureSet(game).base
-    assert len({(it.family, it.meaning) for it in base}) == len(base)
+    assert len({(feature.family, feature.meaning) for feature in base}) == len(base)
 
 
 def test_counts_agree(ck, small_run):

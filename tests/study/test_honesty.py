@@ -21,8 +21,10 @@ QUICK = Study(game="6x5k4", depth=1, games=100, confirmation_games=0)
 
 def test_optuna_starts_from_the_start_and_not_from_the_guesses():
     weights = study_run(QUICK.replace(optimizer="optuna")).journal.tuned
-    guesses = {name: it for name, it in weights_for("untuned", "6x5k4").items() if "odd_e" in name}
-    assert len({it for it in guesses.values() if it}) > 1
+    guesses = {
+        name: value for name, value in weights_for("untuned", "6x5k4").items() if "odd_e" in name
+    }
+    assert len({value for value in guesses.values() if value}) > 1
     assert len({weights[name] for name in guesses if name.startswith("odd_even")}) == 1
 
 
@@ -117,13 +119,13 @@ def test_a_race_gives_equal_games_and_an_interval_across_seeds(ck, caplog):
     Path("study.toml").write_text(QUICK.replace(step=0.3, confirmation_games=20).to_toml())
     command = "race study.toml --optimizer spsa --optimizer regression --seeds 2 --pairs 20"
     found = ck.json(*command.split(), "--out", "race")
-    assert [it["optimizer"] for it in found["results"]] == ["spsa", "regression"]
-    for it in found["results"]:
-        one, other = it["seeds"]
-        assert it["elo"] == pytest.approx((one + other) / 2)
-        assert it["elo_error"] > 12.706 * abs(one - other) / 2
+    assert [result["optimizer"] for result in found["results"]] == ["spsa", "regression"]
+    for result in found["results"]:
+        one, other = result["seeds"]
+        assert result["elo"] == pytest.approx((one + other) / 2)
+        assert result["elo_error"] > 12.706 * abs(one - other) / 2
     runs = [Run(path) for paths in found["runs"].values() for path in paths]
-    assert [(it.games, it.study.settings.get("step")) for it in runs] == [(100, 0.3)] * 2 + [
+    assert [(run.games, run.study.settings.get("step")) for run in runs] == [(100, 0.3)] * 2 + [
         (100, None)
     ] * 2
     assert Path("race/race.png").stat().st_size > 10_000

@@ -51,7 +51,9 @@ def test_a_command_is_tuned_like_the_same_engine_as_a_function_and_its_run_plays
     assert json.loads(Path("run/parameters.json").read_text())["parameters"] == found["parameters"]
     assert not Path("run/weights.json").exists()
     assert ck.json("tune", "run/study.toml", "--out", "run") == found
-    by_name, by_run = (play_match(it, "minimax", pairs=2, depth=1) for it in ("run", Run("run")))
+    by_name, by_run = (
+        play_match(player, "minimax", pairs=2, depth=1) for player in ("run", Run("run"))
+    )
     assert (by_name.pentanomial, by_name.forfeit_reasons) == (by_run.pentanomial, [])
     assert "not weights" in ck.refuses("export", "run", "--game", "5x4k4", "--out", "a.cpp")
     Path("project/mine.py").write_text(EXAMPLE.read_text() + "\n")
