@@ -16,8 +16,9 @@ from ck_engine.game.rules import Game
 
 HOW_FEATURES_COUNT = (
     "A feature's value is its count for the player minus the same count for the opponent. Some "
-    "features name a side: the opener, the closer, the player to move or the waiting player. Such "
-    "a feature counts 0 for the other side. "
+    "features name a side: the player to move, the waiting player, the closer (who would fill the "
+    "last square) or the opener (the closer's opponent). Such a feature counts 0 for the other "
+    "side. "
     "The score is the sum of each feature times its weight."
 )
 
@@ -131,9 +132,11 @@ EXAMPLES = {
     "live line": Example(
         "374", "b1 c1 d1 e1", "The round pieces are in a live line that misses 2."
     ),
-    "hot square": Example("27374", "a1 e1", "Here the round pieces have two."),
+    "hot square": Example("27374", "a1 e1", "The round pieces have two hot squares."),
     "playable": Example("443", "a1 b1 c2 d3 e1 f1 g1", "These are playable in Connect Four."),
-    "gap": Example("233", "b1 c2 d3 e4", "This line's gap is 3 + 4 = 7."),
+    "gap": Example(
+        "233", "b1 c2 d3 e4", "This line's gap is 7: 3 drops in one column, and 4 in the next."
+    ),
     "window": Example(
         "c4 d6 d4", "b4 c4 d4 e4 f4", "A window when 4 in a row wins.", "7x6k4-nogravity"
     ),
@@ -186,7 +189,7 @@ def _line_words(game: Game) -> dict[str, str]:
         "gap": "The drops needed to fill a line: its empty squares, and all empty squares under "
         "them.",
         "2003 formula": "How Stefan Pantazi's 2-Connect-2 engine of 2003 valued a line by its gap.",
-        "lowest hot square": "Of a column: the lowest square that is hot for either player.",
+        "lowest hot square": "The lowest square in a column that is hot for either player.",
     }
 
 
@@ -207,16 +210,17 @@ def _rings(game: Game) -> str:
     """Lines of even length have their middles between squares, so half columns count too."""
     if not game.gravity:
         return (
-            f"Distance from the center, 0 to {RINGS - 1}: the larger of {2 * RINGS} * (columns "
-            f"from the center) / {game.width} and {2 * RINGS} * (rows from the center) / "
-            f"{game.height}, rounded down. A line is in the ring of its midpoint."
+            f"A number from 0 to {RINGS - 1} for the distance from the center. Work out "
+            f"{2 * RINGS} * (columns from the center) / {game.width} and {2 * RINGS} * (rows from "
+            f"the center) / {game.height}. The ring is the larger result, rounded down. A line is "
+            "in the ring of its midpoint."
         )
     columns = np.arange(game.width)
     rings = " ".join(map(str, states_of(game).ring(columns, 0 * columns)))
     return (
-        f"Distance from the center: {2 * RINGS} * (columns from the center) / {game.width}, "
-        f"rounded down. From left to right, the columns are in rings {rings}. A line is in the "
-        "ring of its midpoint."
+        "A number for the distance from the center. From left to right, the columns are in rings "
+        f"{rings}. The formula is {2 * RINGS} * (columns from the center) / {game.width}, rounded "
+        "down. A line is in the ring of its midpoint."
     )
 
 
@@ -229,17 +233,21 @@ def _parity_words(game: Game) -> dict[str, str]:
         "last square.",
         "odd": f"A square with an odd number of squares above it: rows {odd_rows}, counted from 1 "
         "at the bottom. The others are even.",
-        "lower part": "Of a column with a hot square: its lowest hot square and the "
-        f"{window_rows(game) - 1} above it.",
-        "deciding square": "The first hot square, going up a column's lower part. Pass over even "
-        "squares that are hot for the opener alone. The square directly above one of those does "
-        "not count as hot for the closer. A square that is hot for both is shared.",
-        "zugzwang": "Who wins if the board just fills up. Count the columns by their deciding "
-        "square. A counts those where that square is odd and the opener's alone, B odd and the "
-        "closer's alone, S odd and shared, and E even. Each count stops at 2. Zugzwang favors the "
-        "opener if A>B, or if A=B and S=1. Otherwise it favors the closer if B=A+2, or S>0, or "
-        "E>0. Otherwise it favors neither.",
-        "prospect": "A live line whose empty squares are all odd (for the opener) or all even "
-        "(for the closer). None of them may be above an opponent's hot square of the other "
-        "parity, which is even for the opener's line and odd for the closer's.",
+        "lower part": "A column's lowest hot square, and the next "
+        f"{window_rows(game) - 1} above that square. A column with no hot square has no lower "
+        "part.",
+        "deciding square": "The first hot square that you meet going up a column's lower part, "
+        "with two exceptions. First, skip any even square that is hot for the opener alone. "
+        "Second, the square directly above a skipped square does not count as hot for the closer. "
+        "A deciding square that is hot for both players is called shared.",
+        "zugzwang": "Having to play under an opponent's hot square as the board fills up. To see "
+        "whom zugzwang favors, make four counts of the deciding squares. A counts the odd ones "
+        "that are hot for the opener alone. B counts the odd ones that are hot for the closer "
+        "alone. S counts the odd ones that are shared. E counts the even ones. Each count stops "
+        "at 2. Zugzwang favors the opener if A>B, or if A=B and S=1. Otherwise it favors the "
+        "closer if B=A+2, or S>0, or E>0. Otherwise it favors neither.",
+        "prospect": "A live line that its player can hope to complete as the board fills up. For "
+        "the opener, the line's empty squares must all be odd, and none may be above an even hot "
+        "square of the closer. For the closer, they must all be even, and none may be above an "
+        "odd hot square of the opener.",
     }
