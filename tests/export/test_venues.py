@@ -37,6 +37,15 @@ def test_a_venue_picks_the_format_boards_and_name(ck, venue, file, games):
     assert sources_of(result["path"]) == dict.fromkeys(games, "tuned")
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_of_several_sources_plays_the_board_that_suits_it(order):
+    Weights("7x6k4", {"paths.empty": 1}).save("four.json")
+    Weights("9x7k5", {"paths.empty": 2}).save("five.json")
+    sources = ["four.json", "five.json"][::order]
+    played = sources_of(export_weights(sources, out="entry", venue="connectk", check=0))
+    assert (played["8x8k4"], played["5x9k5"]) == ("four", "five")
+
+
 def test_your_weights_play_the_venues_nearest_board():
     weights_for("winpaths", "8x6k5").save("mine.json")
     path = export_weights("mine.json", venue="connectk", out="OurAI.cpp", check=0)

@@ -12,7 +12,7 @@ from ck_engine import Game, InputError, Limit
 from ck_engine.errors import quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
 from ck_engine.protocols import distance
-from tuning.analysis.source import SourceLike, open_source
+from tuning.analysis.source import Source, SourceLike, open_source
 from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES, VENUES, Venue, tuned_heuristic
 from tuning.export.entry import Board, Entry, Exported
 
@@ -161,11 +161,11 @@ def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple
         raise InputError("there are no weights to export")
     if max(len(set(games)), len(sources)) > MAX_BOARDS:
         raise InputError(f"an export holds at most {MAX_BOARDS} boards")
-    own_games = [None if _built_in(source) else open_source(source).game for source in sources]
+    owns = [None if _built_in(source) else open_source(source) for source in sources]
+    games = games or [own.game if own else "connect4" for own in owns]
     boards, unused = [], set(range(len(sources)))
-    for game in dict.fromkeys(map(Game.parse, games or [own or "connect4" for own in own_games])):
-        # Weights made for the board come first, then a built-in, then any for the same rules.
-        ranks = [(own != game, bool(own), own and own.rules != game.rules) for own in own_games]
+    for game in dict.fromkeys(map(Game.parse, games)):
+        ranks = [_rank(own, game) for own in owns]
         best = ranks.index(min(ranks))
         opened = open_source(sources[best], game)
         boards.append(Board(game, opened.weights, opened.name))
@@ -175,6 +175,15 @@ def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple
             f"{sources[min(unused)]} would play no board in this export; give it its own --game"
         )
     return tuple(boards)
+
+
+def _rank(own: Source | None, game: Game) -> tuple[float, ...]:
+    """Weights made for the board come first, then a built-in (None), then the nearest."""
+    if own is None:
+        return (1,)
+    if own.game == game:
+        return (0,)
+    return (2, own.game.rules != game.rules, *distance(own.weights, game))
 
 
 def _built_in(source: SourceLike) -> str | None:
