@@ -92,6 +92,26 @@ def test_retuning_keeps_the_weights_that_a_study_took_from_its_start(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("searcher", [None, {"reduction": {"start": 2, "min": 0, "max": 9}}])
+def test_retuning_learns_the_tuples_that_a_stage_learned(searcher):
+    stages = [{"optimizer": name, "games": 200} for name in ("spsa", "td")]
+    settings = {"game": "5x4k4", "nodes": 30, "searcher": searcher, "confirmation_games": 0}
+    run = tuning.tune(Study(families=["paths", "tuples"], stages=stages, **settings), out="run")
+    tuning.ablate(run, ["tuples"], retune=True, repeats=1, games=200, pairs=10)
+    models = [Run(path).weights for path in Path("run/retuned").iterdir()]
+    assert sorted("tuples" in model.families for model in models) == [False, True]
+    assert all(model.searcher == run.weights.searcher for model in models)
+
+
+@pytest.mark.slow
+def test_transfer_measures_each_game_alike_in_any_order():
+    run = tuning.tune(Study(game="5x4k4", depth=1, games=100, confirmation_games=0))
+    for games in (["5x4k4", "6x4k4"], ["6x4k4", "5x4k4"]):
+        table = tuning.transfer(run, games=games, pairs=2)
+        assert dict(zip(table.game, table.depth, strict=True)) == {"5x4k4": 1, "6x4k4": 4}
+
+
+@pytest.mark.slow
 def test_a_race_claims_no_more_than_its_matches_can_show():
     study = Study(games=100, depth=1, families=["paths"], confirmation_games=0)
     (row,) = tuning.race(study, ["spsa"], seeds=4, pairs=10).table.itertuples()

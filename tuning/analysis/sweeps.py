@@ -14,7 +14,7 @@ from ck_engine.players import Player, SearchPlayer
 from tuning.analysis.measuring import analysis_of
 from tuning.analysis.source import SourceLike, open_source, run_of
 from tuning.optimizers.tunable import Choice
-from tuning.players.parsing import default_limit, game_for
+from tuning.players.parsing import game_for
 from tuning.study.run import Run
 from tuning.table import Table
 
@@ -103,17 +103,20 @@ def transfer(
 ) -> Table:
     """Elo over `winpaths` in other games and at other depths. `options` are those of `ablate`.
 
+    Every row has the same weights, so a built-in player stands for its weights in the first game.
+
     >>> transfer("untuned", games=["8x7k4"], depths=[2, 3], pairs=50).depth.tolist()
     [2, 3]
     """
     games = [Game.parse(game) for game in games or ()]
     opened = open_source(source, games[0] if games else None)
-    limits = [Limit(depth=depth) for depth in depths or ()] or [opened.given_limit]
+    limits = [Limit(depth=depth) for depth in depths or ()]
     with analysis_of(opened.name, opened.run, **options) as analysis:
         batches = []
-        for game, given in itertools.product(games or [opened.game], limits):
+        for game, given in itertools.product(games or [opened.game], limits or [Limit()]):
+            limit = given or open_source(source, game).limit
             opened.weights.check_rules(game)
-            player = SearchPlayer(opened.name, given or default_limit(game), opened.weights)
+            player = SearchPlayer(opened.name, limit, opened.weights)
             baseline = SearchPlayer("winpaths", player.limit, preset("winpaths", game))
             batches.append(analysis.batch(game, player, baseline))
         cases = [{"game": str(batch.game), "depth": batch.a.limit.depth} for batch in batches]
