@@ -14,6 +14,12 @@ def test_planted_weights_come_back_as_whole_numbers():
     }
 
 
+def test_the_few_weights_keep_the_search_settings_of_the_full_ones():
+    full = Weights("5x4k4", {"paths.missing2": 1}).with_searcher({"reduction": 1})
+    table = tuning.simplify(full, 1, games=200, pairs=2, nodes=20)
+    assert table.weights[0].searcher == full.searcher
+
+
 @pytest.mark.slow
 def test_the_command_writes_weights_that_measure_as_it_says(ck):
     options = ("--depth", 1, "--pairs", 100)

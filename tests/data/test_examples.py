@@ -172,7 +172,9 @@ def test_a_run_gives_its_recorded_games_and_plays_none(small_run, monkeypatch):
 @pytest.mark.slow
 def test_a_run_without_recorded_games_plays_itself():
     run = tuning.tune(tuning.Study(optimizer="spsa", games=100, depth=1, confirmation_games=0))
-    assert 90 < len(set(tuning.examples(run).groups)) <= 100
+    data = tuning.examples(run)
+    assert 90 < len(set(data.groups)) <= 100
+    assert data.index.get_level_values("ply").min() > 0  # the openings were not the run's play
 
 
 def test_coefficients_become_weights_with_the_same_score(match):

@@ -207,6 +207,8 @@ def _played_now(run: Run, game: Game) -> list[Record]:
     with Arena() as arena, arena.progress(f"Playing {run.name} against itself", len(batch)):
         (played,) = arena.play([batch])
     records = _records(game, played.moves, played.points)
+    for record in records:
+        record.opening = openings.moves.shape[1]
     for forfeit in played.forfeits:
         records[forfeit.game].is_forfeit = True
     return records

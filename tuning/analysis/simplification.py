@@ -185,7 +185,7 @@ class _Search:
         values = {names[at]: float(whole[at]) for at in np.flatnonzero(whole)}
         families = set(map(family_of, values))
         custom = [table for table in self._full.custom if table.name in families]
-        return Weights(self._full.game, values, custom)
+        return Weights(self._full.game, values, custom).with_searcher(self._full.searcher)
 
     def _play_off(self, candidates: list[Weights]) -> Weights:
         """Successive halving against the full weights, on selection openings."""
