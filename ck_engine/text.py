@@ -12,6 +12,8 @@ from typing import Any, BinaryIO
 from ck_engine.errors import InputError, quoted, writing
 
 MEGABYTE = 1 << 20
+TRUTH = dict.fromkeys(("on", "true", "yes", "1"), True)
+TRUTH |= dict.fromkeys(("off", "false", "no", "0"), False)
 _SECONDS_PER_UNIT = {"": 1.0, "ms": 0.001, "s": 1.0, "m": 60.0, "min": 60.0}
 _LONGEST_TIME = 7 * 24 * 3600
 
@@ -95,6 +97,12 @@ def lowercase_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise InputError(f"{quoted(key)} is given twice")
         mapping[key] = value
     return mapping
+
+
+def split_options(text: str) -> list[tuple[str, str]]:
+    """The keys and values in `depth=3, nodes=1,000`."""
+    options = (option.partition("=") for option in re.split(r",(?![0-9]{3})", text))
+    return [(key.strip(), value.strip()) for key, equals, value in options if key.strip() or equals]
 
 
 def parse_count(text: str | int, what: str) -> int:

@@ -10,7 +10,7 @@ from .families.glossary import (
     terms_in as terms_in,
 )
 from .families.lines import GAP_BUCKETS as GAP_BUCKETS, gap_value_2003 as gap_value_2003
-from .family import FamilyTable as FamilyTable, tabulate as tabulate
+from .family import FamilyTable as FamilyTable, tables_of as tables_of
 from .feature_set import (
     DEFENSE as DEFENSE,
     Feature as Feature,
@@ -31,7 +31,7 @@ from .search_settings import (
 )
 from .states import States as States, states_of as states_of
 from .states.board import column_counters as column_counters
-from .states.gaps import tallies as tallies, vertical_gaps as vertical_gaps
+from .states.gaps import gap_codes as gap_codes, tallies as tallies
 from .states.kind import VIEWS as VIEWS
 from .states.shapes import default_shapes as default_shapes
 from .tables import MAX_EVALUATION as MAX_EVALUATION, Tables as Tables

@@ -6,7 +6,7 @@ An engine that sits in `seat` scores a position, with `turn` to move, as
     + tuples.unit * the sum of tuples.scores[seat, turn, entry], for each tuple's entry
 
 Higher is better for `seat`, and dividing by `scale` gives the dot product of weights and features.
-The files in states/ define each kind's states, and `Tables.score` is this sum in plain NumPy.
+The files in states/ define each kind's states.
 """
 
 import math

@@ -15,15 +15,12 @@ from ck_engine.evaluation.weights import Weights
 from ck_engine.game.rules import Game
 from ck_engine.players.player import GradSpPlayer, Player, RandomPlayer, SearchPlayer
 from ck_engine.search.limits import Limit, Switches
-from ck_engine.text import lowercase_keys, parse_count, parse_seconds
+from ck_engine.text import TRUTH, lowercase_keys, parse_count, parse_seconds, split_options
 
 BUILT_INS = ("random", *PRESETS, "grad-sp")
 GRAD_SP_DEPTHS = (3, 5, 7)
 _SWITCHES = tuple(field.name for field in fields(Switches))
 _KEYS = tuple(dict.fromkeys(("depth", "nodes", "time", *_SWITCHES, *SETTINGS)))
-_TRUTH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(
-    ("off", "false", "no", "0"), False
-)
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +41,7 @@ def parse_spec(text: str) -> Spec:
     with located(f"player {quoted(text)}"):
         if not name.strip():
             raise InputError("has no name")
-        pairs = [
-            option.partition("=")
-            for option in re.split(r",(?![0-9]{3})", options)
-            if option.strip()
-        ]
-        given = lowercase_keys([(key, value.strip().lower()) for key, _, value in pairs])
+        given = lowercase_keys(split_options(options.lower()))
         for key in given:
             if key not in _KEYS:
                 raise unknown("key", key, _KEYS)
@@ -61,9 +53,9 @@ def parse_spec(text: str) -> Spec:
 def _value(key: str, text: str) -> float:
     """Of a switch or a search setting."""
     if key in _SWITCHES or isinstance(SETTINGS[key].plain, bool):
-        if text not in _TRUTH:
+        if text not in TRUTH:
             raise InputError(f"{key} must be on or off, not {quoted(text)}")
-        return _TRUTH[text]
+        return TRUTH[text]
     try:
         value: Any = float(text)
     except ValueError:

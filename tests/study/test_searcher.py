@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tuning
-from ck_engine import InputError, Weights, weights_for
+from ck_engine import InputError, Limit, Weights, weights_for
 from tuning.study.prepare import prepare
 
 REDUCTION = {"start": 2, "min": 0, "max": 9}
@@ -39,6 +39,11 @@ def test_a_point_moves_the_weights_and_the_settings():
     assert space.from_natural(starts + 1).searcher == {"reduction": 3.0}
 
 
+def test_a_stages_depth_holds_when_settings_are_tuned():
+    space = prepare(tuning.Study(**STUDY, searcher={"reduction": REDUCTION})).tunable
+    assert space.at_limit(Limit(depth=2)).around(space.origin).limit == Limit(depth=2)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("optimizer", ["auto", "cma", "optuna"])
 def test_each_optimizer_tunes_both(optimizer, tmp_path):
@@ -54,6 +59,7 @@ def test_each_optimizer_tunes_both(optimizer, tmp_path):
         ({"searcher": {"reduction": REDUCTION | {"max": 1000}}}, "from 0 to 100"),
         ({"searcher": {"reduction": REDUCTION}, "nodes": None}, "fixed depth"),
         ({"searcher": {"reduction": REDUCTION}, "optimizer": "td"}, "only weights"),
+        ({"searcher": {"reduction": REDUCTION}, "minutes": 1}, "only weights"),
         ({"searcher": {"fours": REDUCTION}}, "large boards"),
         ({"searcher": {"reduction": 1}, "families": []}, "empty"),
     ],

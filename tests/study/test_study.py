@@ -12,6 +12,7 @@ from ck_engine import InputError, Position, family
 from ck_engine.protocols.connectk import format_request
 from tuning import Study
 from tuning.optimizers import OPTIMIZERS
+from tuning.study.settings import optimizer_keys
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 QUICK = Study(game="6x5k4", depth=2, games=1200, confirmation_games=0)
@@ -171,3 +172,8 @@ def test_bad_study_files_are_refused_before_anything_is_written(ck, text, cause)
     Path("study.toml").write_text(text)
     assert cause in ck.refuses("tune", "study.toml")
     assert os.listdir() == ["study.toml"]
+
+
+def test_an_optimizers_setting_may_have_a_thousands_separator():
+    keys = optimizer_keys("cma@population=1,000, step=0.5")
+    assert Study(**keys).settings == {"population": 1000, "step": 0.5}

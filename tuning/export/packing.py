@@ -25,7 +25,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ck_engine import Game, InputError
-from ck_engine.evaluation import States, Tables, column_counters, tallies, vertical_gaps
+from ck_engine.evaluation import States, Tables, column_counters, gap_codes, tallies
 from ck_engine.game import EMPTY, NEUTRAL
 from ck_engine.search import search_numbers
 
@@ -208,21 +208,11 @@ def _gaps(tables: Tables) -> _Tuples:
         scores[:, :, *held] = by_tally[:, :, tally]
     per_piece = gaps * per_drop * (game.k + 1) ** np.arange(len(pieces))[::-1]
 
-    starts, steps = [], _no_steps(states, len(states.lines))
+    starts, gap_steps = gap_codes(game, states.lines)
+    steps = _no_steps(states, len(states.lines)) + gap_steps[:, None]
     for number, line in enumerate(states.lines):
-        rows = line % game.height
-        vertical = line[1] == line[0] + 1 and rows[1] > rows[0]
-        # Each drop at or under a square is one that it needed. A column's top square covers all.
-        needy = line[-1:] if vertical else line
-        for square in needy:
-            steps[square - square % game.height : square + 1, :, number] -= per_drop
-        # Filling a square makes it unplayable, and the one above it playable.
-        steps[line, :, number] -= 1
-        steps[line[rows > 0] - 1, :, number] += 1
         steps[line, : len(pieces), number] += per_piece
-        drops = (needy % game.height + 1).sum() + (vertical_gaps(game) if vertical else 0)
-        starts.append(drops * per_drop + (rows == 0).sum())
-    return _Tuples(scores.reshape(2, 2, -1), np.array(starts), steps)
+    return _Tuples(scores.reshape(2, 2, -1), starts, steps)
 
 
 _AS_TUPLES: dict[str, Callable[[Tables], _Tuples]] = {

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ck_engine import Weights
+from ck_engine import Limit, Weights
 from ck_engine.evaluation import Floats
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Parameter, Tunable
@@ -40,6 +40,9 @@ class SearchSpace(Space):
     def around(self, origin: Weights) -> "SearchSpace":
         moved = (replace(setting, start=origin.searcher[setting.name]) for setting in self.settings)
         return SearchSpace(self._space.around(origin), moved)
+
+    def at_limit(self, limit: Limit) -> "SearchSpace":
+        return SearchSpace(self._space.at_limit(limit), self.settings)
 
     def toward(self, values: Weights, share: float) -> Weights:
         point = [setting.coordinate(values.searcher[setting.name]) for setting in self.settings]

@@ -20,6 +20,7 @@ import numpy as np
 from ck_engine import Game, InputError, Limit, Position
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import Mover, Player, Reply, parse_limit
+from ck_engine.text import TRUTH, split_options
 from tuning.players import hangs
 from tuning.players.alpha_beta import AlphaBeta, Board, board_of
 from tuning.players.callables import identity_of
@@ -37,7 +38,6 @@ HEURISTIC_FORM = re.compile(r"\s*heuristic\s*:(.*?)(?:@([^@/\\]*))?", re.IGNOREC
 USUAL_LIMIT = Limit(depth=2)
 _SUPPLIED = ("board", "position", "seat")
 _OWN_KEYS = ("depth", "nodes", "time", "name")
-_TRUTH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
 Value = bool | int | float | str
 
@@ -143,8 +143,7 @@ def parse_heuristic(text: str, limit: Limit, folder: Path | None = None) -> Heur
 def with_options(player: HeuristicPlayer, options: str) -> HeuristicPlayer:
     """Options like `depth=3,center=2.5`. The function's own keywords keep their letter case."""
     given: dict[str, str] = {}
-    for option in filter(str.strip, re.split(r",(?![0-9]{3})", options)):
-        key, _, value = map(str.strip, option.partition("="))
+    for key, value in split_options(options):
         key = key.lower() if key.lower() in _OWN_KEYS else key
         if key in given or not value:
             raise InputError(f"{quoted(key)} {'is given twice' if value else 'needs a value'}")
@@ -250,12 +249,12 @@ def _parse_value(key: str, text: str, default: object) -> Value:
     if isinstance(default, str):
         return text
     if isinstance(default, bool):
-        if text.lower() not in (*_TRUTH, "1", "0"):
+        if text.lower() not in TRUTH:
             raise InputError(f"{key} must be true or false, not {quoted(text)}")
-        return _TRUTH.get(text.lower(), text == "1")
+        return TRUTH[text.lower()]
     with suppress(ValueError, SyntaxError, TypeError):
         if isinstance(number := ast.literal_eval(text), int | float):
             return number
     if isinstance(default, int | float):
         raise InputError(f"{key} must be a number, not {quoted(text)}")
-    return _TRUTH.get(text.lower(), text)
+    return TRUTH.get(text.lower(), text)

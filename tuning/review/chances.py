@@ -43,15 +43,15 @@ class Chances:
         return f"{self.of(value, seat):.0%}" + (f", {value}" if value.outcome else "")
 
 
-def fit_chances(player: SearchPlayer, game: Game, seed: int = 0) -> Chances:
+def fit_chances(player: SearchPlayer, game: Game) -> Chances:
     """No deeper than a match, so that it takes seconds whatever the player's limit."""
     usual = default_limit(game).depth or 1
     depth = player.limit.depth or usual
     # An odd depth gives the mover one move more and so higher scores. The fit keeps the parity.
     limit = Limit(depth=min(depth, usual - (depth - usual) % 2))
     weights = player.weights.for_game(game)
-    played = self_play(weights, limit, _GAMES, seed).play(Stop())
-    searcher, random = Searcher(game, weights), np.random.default_rng(seed)
+    played = self_play(weights, limit, _GAMES, 0).play(Stop())
+    searcher, random = Searcher(game, weights), np.random.default_rng(0)
     rows = []
     for moves, points in zip(played.moves, played.points.tolist(), strict=True):
         positions = replay(game, moves).history[:-1]

@@ -11,7 +11,7 @@ from typing import Any
 
 from ck_engine import Family, Game, InputError, Weights
 from ck_engine.errors import located
-from ck_engine.evaluation import TUPLES, FamilyTable, family_of, select, tabulate
+from ck_engine.evaluation import TUPLES, FamilyTable, family_of, select, tables_of
 from ck_engine.players import Player
 from ck_engine.text import checksum, read_text
 from tuning import migrate
@@ -213,16 +213,12 @@ def _weights_to_tune(
         )
     if start.searcher:
         identity["starting search settings"] = start.searcher
-    return start, with_settings(space, study.searcher, study.optimizer, study.limit)
+    return start, with_settings(space, study.searcher, study.optimizers)
 
 
 def _custom_families(study: Study, games: tuple[Game, ...]) -> tuple[list[FamilyTable], list[str]]:
     """The study's own families as tables, and the source of each Python file that defines some."""
-    tables, sources = [], []
-    for family in study.custom:
-        tables += (
-            [tabulate(family, game) for game in games] if isinstance(family, Family) else [family]
-        )
+    tables, sources = tables_of(study.custom, games), []
     for path in map(Path, study.feature_files):
         if path.suffix.lower() == ".json":
             tables += Weights.load(path).custom
@@ -261,7 +257,7 @@ def load_families(path: Path, games: Iterable[Game]) -> list[FamilyTable]:
         value for value in run_file(path).values() if isinstance(value, Family)
     )
     try:
-        tables = [tabulate(family, game) for family in families for game in games]
+        tables = tables_of(families, games)
     except Exception as error:
         raise failure(error, str(path)) from None
     if not tables:

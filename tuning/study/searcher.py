@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ck_engine import InputError, Limit
+from ck_engine import InputError
 from ck_engine.errors import quoted, unknown
 from ck_engine.evaluation import SETTINGS, Settings, checked_settings, is_large
 from ck_engine.text import lowercase_keys
@@ -58,14 +58,17 @@ def tuned_settings(table: SearcherTable | None) -> list[Parameter]:
     return [parameter for parameter in parameters if parameter.axes]
 
 
-def with_settings(space: Space, table: SearcherTable | None, optimizer: str, limit: Limit) -> Space:
+def with_settings(space: Space, table: SearcherTable | None, optimizers: list[Any]) -> Space:
     """The space, with a coordinate for each setting that is tuned."""
     if not (settings := tuned_settings(table)):
         return space
-    if optimizer in TRAINERS:
-        raise InputError(f"searcher: {optimizer} learns only weights; choose auto, spsa or cma")
+    if all(optimizer in TRAINERS for optimizer in optimizers):
+        raise InputError(
+            "searcher: regression and td, which `minutes` runs too, learn only weights; choose "
+            "auto, spsa or cma"
+        )
     for setting in settings:
-        if limit.depth and setting.name != "quiescence":
+        if space.limit.depth and setting.name != "quiescence":
             raise InputError(
                 f"searcher: {setting.name} does nothing at a fixed depth; set nodes or time"
             )

@@ -23,7 +23,7 @@ from ck_engine import Family, Game, InputError, Limit, Weights
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.evaluation import FamilyTable
 from ck_engine.players import built_in_name, parse_spec
-from ck_engine.text import lowercase_keys, parse_seconds, read_text
+from ck_engine.text import lowercase_keys, parse_seconds, read_text, split_options
 from tuning import migrate
 from tuning.arena.openings import parse_openings
 from tuning.optimizers import FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, optimizer_module
@@ -404,8 +404,7 @@ def optimizer_keys(optimizer: Any) -> dict[str, Any]:
     if not isinstance(optimizer, str) or FUNCTION_FORM.fullmatch(optimizer) or "@" not in optimizer:
         return {"optimizer": optimizer}
     name, _, options = optimizer.rpartition("@")
-    pairs = [option.partition("=") for option in options.split(",")]
-    return lowercase_keys([("optimizer", name), *((key, value) for key, _, value in pairs)])
+    return lowercase_keys([("optimizer", name), *split_options(options)])
 
 
 def keys_of(optimizer: object) -> list[str]:

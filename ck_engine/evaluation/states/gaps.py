@@ -26,6 +26,27 @@ def tallies(geometry: Geometry) -> tuple[Ints, Ints]:
     return np.unique(rows, axis=0, return_inverse=True)
 
 
+def gap_codes(game: Game, lines: Ints) -> tuple[Ints, Ints]:
+    """Each line's gap and playable squares as one number, and what a drop adds to that number.
+
+    The first array is for the empty board. The second is by [square of the drop, line].
+    """
+    columns, rows = np.divmod(lines, game.height)
+    vertical = columns[:, 0] == columns[:, 1]
+    one_drop = game.k + 1
+    drops = np.where(vertical, vertical_gaps(game) + rows[:, -1] + 1, (rows + 1).sum(axis=1))
+    steps = np.zeros((game.width, game.height, len(lines)), np.int64)
+    numbers = np.arange(len(lines))[:, None]
+    # A drop at or under a line's square is one that the line needed. In a vertical line, the top
+    # square is written last and covers the rest.
+    for column, row in zip(columns.T, rows.T, strict=True):
+        steps[column, :, numbers[:, 0]] = -one_drop * (np.arange(game.height) <= row[:, None])
+    # Filling a square makes it unplayable, and the one above it playable.
+    steps[columns, rows, numbers] -= 1
+    steps[columns, rows - 1, numbers] += rows > 0
+    return drops * one_drop + (rows == 0).sum(axis=1), steps.reshape(game.area, -1)
+
+
 class Gaps(Kind):
     """The player's live lines again, by drops needed to fill them and squares playable now."""
 

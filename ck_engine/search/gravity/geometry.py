@@ -7,7 +7,7 @@ import numpy as np
 from ck_engine.evaluation.states import States
 from ck_engine.evaluation.states.board import column_counters
 from ck_engine.evaluation.states.columns import window_rows
-from ck_engine.evaluation.states.gaps import tallies, vertical_gaps
+from ck_engine.evaluation.states.gaps import gap_codes, tallies
 from ck_engine.evaluation.states.geometry import Ints
 from ck_engine.evaluation.states.patterns import BLANK, DEAD
 from ck_engine.game.rules import EMPTY, NEUTRAL
@@ -115,7 +115,7 @@ def _set_lanes(engine: Struct, states: States, codes: Codes, lines: Ints) -> Non
     engine["pieces"] = pieces = len(codes.tally_steps) - 1
     board["blank_pattern"] = codes.blank_pattern
     board["blank_gaps"] = codes.gaps_per_tally * np.array([game.k, game.k + 1])
-    empty, gap_steps = _gap_codes(states, lines)
+    empty, gap_steps = gap_codes(game, lines)
     start = engine["empty_board"]["lanes"]["codes"][:count]
     start[:, PATTERN], start[:, GAP] = codes.blank_pattern, board["blank_gaps"][0] + empty
     engine["empty_board"]["lanes"]["tops"][: game.width] = np.arange(game.width) * game.height
@@ -131,25 +131,6 @@ def _set_lanes(engine: Struct, states: States, codes: Codes, lines: Ints) -> Non
     engine["lane_chunks"] = chunks = _chunks(steps["tops"][0, 0].nbytes + start.nbytes)
     used = steps.view(np.uint16).reshape(game.area * pieces, -1, CHUNK_LANES)[:, :chunks]
     board["steps"]["lanes"][: len(used) * chunks] = used.reshape(-1, CHUNK_LANES)
-
-
-def _gap_codes(states: States, lines: Ints) -> tuple[Ints, Ints]:
-    """The codes of drops and playable squares: at the start, and [square, line] steps."""
-    game = states.game
-    columns, rows = np.divmod(lines, game.height)
-    vertical = columns[:, 0] == columns[:, 1]
-    one_drop = game.k + 1
-    drops = np.where(vertical, vertical_gaps(game) + rows[:, -1] + 1, (rows + 1).sum(axis=1))
-    steps = np.zeros((game.width, game.height, len(lines)), np.int64)
-    numbers = np.arange(len(lines))[:, None]
-    # A drop at or under a line's square is one that the line needed. In a vertical line, the top
-    # square is written last and covers the rest.
-    for column, row in zip(columns.T, rows.T, strict=True):
-        steps[column, :, numbers[:, 0]] = -one_drop * (np.arange(game.height) <= row[:, None])
-    # Filling a square makes it unplayable, and the one above it playable.
-    steps[columns, rows, numbers] -= 1
-    steps[columns, rows - 1, numbers] += rows > 0
-    return drops * one_drop + (rows == 0).sum(axis=1), steps.reshape(game.area, -1)
 
 
 def _set_shapes(board: Struct, states: States, codes: Codes) -> None:
