@@ -12,13 +12,17 @@ NEUTRAL = 3
 WIN = 1e12
 
 
+@cache
 def runs_of(game, length):
-    for dx, dy in ((1, 0), (0, 1), (1, 1), (-1, 1)):
-        for x in range(game.width):
-            for y in range(game.height):
-                run = [(x + i * dx, y + i * dy) for i in range(length)]
-                if all(0 <= a < game.width and 0 <= b < game.height for a, b in run):
-                    yield run
+    runs = [
+        [(x + i * dx, y + i * dy) for i in range(length)]
+        for dx, dy in ((1, 0), (0, 1), (1, 1), (-1, 1))
+        for x in range(game.width)
+        for y in range(game.height)
+    ]
+    return [
+        run for run in runs if all(0 <= x < game.width and 0 <= y < game.height for x, y in run)
+    ]
 
 
 class Sight:
@@ -38,9 +42,10 @@ class Sight:
         self.lines = [line for line in runs_of(game, game.k) if self.is_live(line)]
 
     def is_live(self, line):
-        held = Counter(self.at[square] for square in line)
-        too_many = self.game.neutral and max(held[self.seat + 1], held[NEUTRAL]) > 2
-        return not held[2 - self.seat] and not too_many
+        held = [self.at[square] for square in line]
+        if 2 - self.seat in held:
+            return False
+        return not self.game.neutral or max(held.count(self.seat + 1), held.count(NEUTRAL)) <= 2
 
     def empties(self, line):
         return [square for square in line if not self.at[square]]

@@ -43,6 +43,7 @@ def brief(a, game=None, b="random", **options):
     return play_match(a, b, game, **{"pairs": 1, "openings": 0, "workers": 1} | options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("protocol", "quirk", "options", "reason"),
     [
@@ -69,6 +70,7 @@ def test_a_misbehaving_engine_forfeits_and_leaves_no_process(protocol, quirk, op
     wait_until(lambda: not living_mocks())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("quirks", "options", "game", "cause"),
     [
@@ -84,6 +86,7 @@ def test_an_engine_that_never_moves_is_an_error(ck, quirks, options, game, cause
     assert cause in line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("quirks", "processes"),
     [
@@ -201,6 +204,7 @@ def test_values_stay_single_words_and_no_shell_runs():
     assert not Path("touched").exists()
 
 
+@pytest.mark.slow
 def test_the_processes_of_many_candidates_do_not_pile_up():
     engine = player(mock("gomocup"), SMALL)
     with closing(Engines(spare=2)) as engines:
@@ -332,6 +336,7 @@ def test_a_daemon_ends_with_the_match():
     wait_until(lambda: not living_mocks())
 
 
+@pytest.mark.slow
 def test_nothing_outlives_a_killed_controller():
     engine = mock("connectk", "group session hang at-once", "time=50")
     script = (

@@ -67,10 +67,13 @@ def ck(
         raise typer.Exit
 
 
+_COMMAND = typer.main.get_command(app)  # once, since it reads every option of every command
+
+
 def run(arguments: list[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     try:
-        return app(arguments, prog_name="ck", standalone_mode=False) or 0
+        return _COMMAND(arguments, prog_name="ck", standalone_mode=False) or 0
     except InputError as error:
         return _fail(str(error), 2)
     except typer.TyperException as error:
