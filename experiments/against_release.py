@@ -26,12 +26,12 @@ GAMES = ["7x6k4", "9x7k5", "8x8k4", "8x7-2c2", "9x7k5-nogravity", "gomoku", "20x
 DEADLINE = "@time=60"
 
 
-def entry(ck: str, release: str, language: str) -> list[str]:
+def entry(ck: str, release: str, language: str, *limit: str) -> list[str]:
     """One entry holds every board, and is kept for the next match."""
     source = FOLDER / release / language / f"TeamAI.{language}"
     if not source.exists():
         boards = [f"--game={name}" for name in GAMES if language == "cpp" or "2c2" not in name]
-        options = [*boards, "--format", language, "--check=0", "--out", source]
+        options = [*boards, *limit, "--format", language, "--check=0", "--out", source]
         subprocess.run([ck, "export", "champion", *options], check=True)
     return built(source)
 
@@ -68,7 +68,8 @@ if options.engine == "ck":
     tuning.export_weights("champion", "engine", FOLDER / "engine", game=game)  # compiles
     new = f"champion@time={(seconds + 0.025) / 0.98}"  # of which it keeps 25 ms and 2% in hand
 elif options.engine == "java":
-    new = in_one_process([*entry(ck, "new", "java"), str(options.milliseconds)])
+    # Its cap is built in. Under a deadline of that length, it would keep a fifth in hand.
+    new = in_one_process(entry(ck, f"new-{options.milliseconds}ms", "java", f"--time={seconds}"))
 else:
     new = player(game, *entry(ck, "new", "cpp"), "--time", seconds)
 rival = player(game, *old, "--time", options.old_milliseconds / 1000)
