@@ -233,7 +233,7 @@ def test_a_change_that_no_hash_can_see_is_found_by_replaying():
         play_match("random", from_a_file, pairs=5, out="out")
 
 
-def test_saved_games_replace_only_saved_games(ck):
+def test_saved_games_do_not_replace_a_users_file(ck):
     Path("notes.txt").write_text("my notes\n")
     arguments = "match", *QUICK, "--pairs", 2, "--save", "notes.txt"
     assert "--force" in ck.refuses(*arguments)

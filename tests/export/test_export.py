@@ -6,7 +6,6 @@ import runpy
 import shutil
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -250,32 +249,6 @@ def test_only_an_unedited_export_is_replaced(monkeypatch, format, out, file):
     assert second != first
     check_refused(second.replace("e", "E", 1))
     check_refused(second + "my own work\n")
-
-
-@pytest.mark.parametrize(
-    ("out", "file"),
-    [
-        ("OurAI.cpp", "OurAI.cpp"),
-        ("OurAI.java", "OurAI.java"),
-        ("agent.py", "agent.py"),
-        ("first-agent.py", "first-agent.py"),
-        ("engine", "engine/weights.json"),
-        ("engine", "engine/connectk.py"),
-        ("first-engine", "first-engine/README.txt"),
-    ],
-)
-def test_exports_of_earlier_releases_are_replaced_unless_edited(ck, monkeypatch, out, file):
-    monkeypatch.setattr(Entry, "covering", lambda entry, games: entry)
-    with tarfile.open(Path(__file__).parents[1] / "fixtures/exports-0.1.0.tar.xz") as archive:
-        archive.extractall("edited", filter="data")
-        archive.extractall("whole", filter="data")
-    original = Path("whole", file).read_text()
-    edited = original.replace("MAX_DEPTH = 1000", "MAX_DEPTH = 9")
-    Path("edited", file).write_text(edited if edited != original else original + "\n")
-    export = ["export", "untuned", "--game", "3x3k3", "--name", "OurAI", "--check", 0, "--out"]
-    assert Path(file).name in ck.refuses(*export, Path("edited", out))
-    ck.json(*export, Path("whole", out))
-    assert Path("whole", file).read_text() != original
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="runs a script by its first line")

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from ck_engine import Game, InputError, Weights
-from ck_engine.evaluation import Floats, base_names, family_of
+from ck_engine.evaluation import Floats, base_names, family_of, text_of, to_document
 from tuning.analysis.groups import named_groups
 from tuning.analysis.measuring import (
     Analysis,
@@ -20,6 +20,7 @@ from tuning.arena.openings import SELECTION, book
 from tuning.fit.least_squares import LeastSquares
 from tuning.fit.logistic import log_odds_per_unit
 from tuning.fit.positions import Flags, column_weights, sample, self_play
+from tuning.ownership import check_replaceable, write_files
 from tuning.study.settings import MIN_GAMES
 from tuning.table import Table
 
@@ -47,13 +48,14 @@ def simplify(
     depth: int | None = None,
     nodes: int | None = None,
     time: float | None = None,
+    force: bool = False,
     **options: Any,
 ) -> Table:
     """The best evaluation found with each number of weights, and its Elo against `source`.
 
     The `weights` column holds them, as small whole numbers. With `out`, each is also saved in that
-    folder. `families` limits the choice to those families, features or prefixes. `games` is the
-    budget for each size, and `options` are those of `ablate`.
+    folder, and `force` is as in `write_table`. `families` limits the choice to those families,
+    features or prefixes. `games` is the budget for each size, and `options` are those of `ablate`.
 
     >>> table = simplify("untuned", [3], games=300, pairs=50, depth=1)
     >>> len(table.weights[0].nonzero())
@@ -70,6 +72,8 @@ def simplify(
     with analysis_of(opened.name, opened.run, **options) as analysis:
         analysis.book(opened.game)  # refuses bad openings now, rather than after the search
         if out is not None:
+            for size in sizes:
+                check_replaceable(file_of(Path(out), size), force)
             Path(out).mkdir(parents=True, exist_ok=True)
         rows, full = [], opened.player(opened.weights, "full")
         for size in sizes:
@@ -84,7 +88,7 @@ def simplify(
                 "verdict": f"{match.estimate} against {opened.name}.",
             }
             if out is not None:
-                small.save(file_of(Path(out), size))
+                write_files({file_of(Path(out), size): text_of(to_document(small))}, force)
             rows.append({"size": size, **match.row(), "weights": small})
         title = f"Few weights, against all of {opened.name}"
         note = "Elo is logistic, and intervals (95%) are for these very weights."

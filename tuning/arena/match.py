@@ -10,9 +10,9 @@ import numpy as np
 
 from ck_engine import Game, InputError, Position
 from ck_engine.game import replay
-from ck_engine.text import write_text
 from tuning.arena.batch import LONGEST, TOTAL, Batch, Played
 from tuning.arena.saved_games import game_lines
+from tuning.ownership import write_files
 from tuning.players import OutsidePlayer
 from tuning.stats.elo import Pentanomial
 from tuning.stats.estimate import Estimate
@@ -122,9 +122,12 @@ class Match:
         """The final position of each game. `a` moved first in the first game of each pair."""
         return [replay(Game.parse(self.game), moves) for moves in self.played.moves]
 
-    def save_games(self, path: str | Path) -> None:
-        """Write a line per game: its moves, the result, who had which seat, and why it ended."""
-        write_text(Path(path), self.games_as_text())
+    def save_games(self, path: str | Path, *, force: bool = False) -> None:
+        """Write a line per game: its moves, the result, who had which seat, and why it ended.
+
+        `force` is as in `write_table`.
+        """
+        write_files({Path(path): self.games_as_text()}, force)
 
     def games_as_text(self) -> str:
         game = Game.parse(self.game)

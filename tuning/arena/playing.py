@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 class _Result(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
-    def save_games(self, path: str | Path) -> None: ...
+    def games_as_text(self) -> str: ...
 
 
 Result = TypeVar("Result", bound=_Result)
@@ -142,7 +142,7 @@ def play_pairings(
             }
         )
         if journal:
-            result.save_games(journal.folder / GAMES_NAME)
+            write_text(journal.folder / GAMES_NAME, result.games_as_text())
             write_text(journal.folder / RESULT_NAME, json.dumps(result.to_dict(), indent=2) + "\n")
     if is_stopped:
         if out:

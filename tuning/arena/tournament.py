@@ -12,12 +12,12 @@ import pandas as pd
 from ck_engine import Game, InputError
 from ck_engine.errors import unknown
 from ck_engine.players import Player
-from ck_engine.text import write_text
 from tuning.arena.arena import Arena
 from tuning.arena.folder import Pairing
 from tuning.arena.match import Match, caveats, forfeit_notes
 from tuning.arena.openings import OpeningChoice
 from tuning.arena.playing import play_pairings, renamed, told_apart
+from tuning.ownership import write_files
 from tuning.players import OutsidePlayer, PlayerLike, game_for, make_player, one_limit
 from tuning.stats.ratings import find_cycles, fit_ratings
 from tuning.table import Table, format_table
@@ -49,9 +49,12 @@ class Tournament:
     gauntlet: bool = False
     stopped: bool = False  # by Ctrl-C, with pairs left to play
 
-    def save_games(self, path: str | Path) -> None:
+    def save_games(self, path: str | Path, *, force: bool = False) -> None:
         """Write the games of each match, as `Match.save_games` does."""
-        write_text(Path(path), "".join(match.games_as_text() for match in self.matches.values()))
+        write_files({Path(path): self.games_as_text()}, force)
+
+    def games_as_text(self) -> str:
+        return "".join(match.games_as_text() for match in self.matches.values())
 
     def table(self) -> Table:
         """The standings with their conditions, for `format_table` and `write_table`."""

@@ -9,8 +9,7 @@ import typer
 import ck_engine
 import tuning
 from ck_engine.errors import InputError
-from ck_engine.text import write_text
-from tuning.cli.files import Force, check_outputs
+from tuning.cli.files import Force, check_outputs, check_places
 from tuning.cli.options import (
     ARENA,
     MEASURING,
@@ -24,11 +23,9 @@ from tuning.cli.options import (
     takes,
 )
 from tuning.cli.tables import EachSeed, PlotFile, TableFiles, is_plot, write_plot, write_tables
+from tuning.ownership import write_files
 
 Pairs = Annotated[int, count_option("pairs", "Pairs of games in each match.")]
-_REPORT_PAGE = r"(?s)<!doctype html>.{,1000}: tuning report</title>"
-_DEFINITIONS = r"An evaluation for \S+, written by ck-tuning "
-_SMALL_WEIGHTS = r'(?s)\{.{,200}"source": \{\s*"simplified_from": '
 
 
 @takes(MEASURING, ARENA)
@@ -121,11 +118,11 @@ def ablate(
     if shapley:
         result = tuning.shapley(source, groups, **options)
         table, document, text = result.shares, result.to_dict(), str(result)
-        write_plot(lambda: tuning.plots.shares(result), plot)
+        write_plot(lambda: tuning.plots.shares(result), plot, force)
         if interactions and is_plot(interactions):
-            write_plot(lambda: tuning.plots.interactions(result), interactions)
+            write_plot(lambda: tuning.plots.interactions(result), interactions, force)
         elif interactions:
-            write_tables(result.interactions, [interactions], each_seed)
+            write_tables(result.interactions, [interactions], force, each_seed)
     else:
         if searcher:
             table = tuning.ablate_searcher(source, groups, **options)
@@ -133,8 +130,8 @@ def ablate(
             options |= {"by": by.lower(), "alone": alone, "retune": retune}
             table = tuning.ablate(source, groups, **options)
         document, text = {"ablations": table.records()}, table.text()
-        write_plot(lambda: tuning.plots.ablation(table), plot)
-    write_tables(table.sort_values("elo", ascending=not shapley), tables, each_seed)
+        write_plot(lambda: tuning.plots.ablation(table), plot, force)
+    write_tables(table.sort_values("elo", ascending=not shapley), tables, force, each_seed)
     show(as_json, document | table.about() | {"title": full_title(table)}, text)
 
 
@@ -180,35 +177,38 @@ def simplify(
     definitions = [file.with_name(f"{file.stem}-definitions.txt") for file in files]
     checks = [file.with_name(f"{file.stem}-tests.csv") for file in files]
     plot = plot or out / "sizes.png"
-    results = [*(tables or ()), *itertools.chain(*listings), *checks, plot]
-    others = dict.fromkeys(files, _SMALL_WEIGHTS) | dict.fromkeys(definitions, _DEFINITIONS)
-    check_outputs(results, [source, options["openings"]], force, others, out)
+    outputs = [*(tables or ()), *itertools.chain(*listings), *checks, plot, *files, *definitions]
+    check_outputs(outputs, [source, options["openings"]], force, out)
     games = GAMES if games is None else games
     found = tuning.simplify(
-        source, wanted, out, families=families, games=games, pairs=pairs, **options
+        source, wanted, out, families=families, games=games, pairs=pairs, force=force, **options
     )
     typed = [typed_table(weights) for weights in found.weights]
     for listing, paths in zip(typed, listings, strict=True):
-        write_tables(listing, paths)
+        write_tables(listing, paths, force)
     for weights, definition, check in zip(found.weights, definitions, checks, strict=True):
-        _write_for_ports(weights, definition, check)
+        _write_for_ports(weights, definition, check, force)
     table = found.assign(weights=list(map(str, files)))
-    write_tables(table.drop(columns="weights"), tables)
-    write_plot(lambda: tuning.plots.size_curve(table), plot)
+    write_tables(table.drop(columns="weights"), tables, force)
+    write_plot(lambda: tuning.plots.size_curve(table), plot, force)
     closing = f"Plot: {plot}\nTo port a table, see {definitions[0]} and {checks[0]}"
     text = "\n\n".join([*map(format_table, [*typed, table]), closing])
     rows = table.assign(definitions=list(map(str, definitions)), tests=list(map(str, checks)))
     show(as_json, {"sizes": rows.records(), "plot": str(plot), **table.about()}, text)
 
 
-def _write_for_ports(weights: "ck_engine.Weights", definitions: Path, checks: Path) -> None:
+def _write_for_ports(
+    weights: "ck_engine.Weights", definitions: Path, checks: Path, force: bool
+) -> None:
     from tuning.analysis.boards import find_boards
     from tuning.analysis.ports import port_checks
     from tuning.report.feature_list import port_guide
 
     boards = find_boards(weights.feature_set(), weights.nonzero())
-    write_text(definitions, port_guide(weights, boards, checks.name))
-    write_tables(port_checks(weights, [board.position for board in boards.values()]), [checks])
+    write_files({definitions: port_guide(weights, boards, checks.name)}, force)
+    write_tables(
+        port_checks(weights, [board.position for board in boards.values()]), [checks], force
+    )
 
 
 def report(
@@ -220,8 +220,8 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write a run's report as one HTML page."""
-    check_outputs([], [run], force, {out: _REPORT_PAGE})
-    path = tuning.write_report(run, out)
+    check_places([out], [run])
+    path = tuning.write_report(run, out, force=force)
     show(as_json, {"path": str(path)}, path)
 
 
@@ -275,7 +275,7 @@ def features(
         position = ck_engine.Position(every.game, moves or "", board=board)
         values = values_in(position, every, wanted)
         table = value_table(position, values, weights)
-        write_tables(table, tables)
+        write_tables(table, tables, force)
         score = {"score": score_of(values, weights)} if weights else {}
         where = {"game": str(every.game), "board": position.board}
         show(as_json, where | {"values": values} | score, table.text())
@@ -287,7 +287,7 @@ def features(
 
         boards = find_boards(every, wanted)
     if tables:
-        write_tables(feature_table(every, chosen, weights), tables)
+        write_tables(feature_table(every, chosen, weights), tables, force)
     if not as_json:
         print(feature_list(every, chosen, boards, weights))
         return

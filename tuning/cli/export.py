@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tuning.cli.files import ANY, check_outputs
+from tuning.cli.files import Force, check_places
 from tuning.cli.options import DEFAULT_PLAYER, GAME_HELP, LIMIT, Json, count_option, show, takes
 from tuning.export import FORMATS, SAMPLE_POSITIONS, VENUES
 
@@ -55,10 +55,7 @@ def export(
             "How many positions to compare the export and the engine on. 0 skips every check.",
         ),
     ] = SAMPLE_POSITIONS,
-    force: Annotated[
-        bool,
-        typer.Option("--force", help="Replace a file even if it was edited, or is not an export."),
-    ] = False,
+    force: Force = False,
     as_json: Json = False,
     **limit: Any,
 ) -> None:
@@ -68,7 +65,7 @@ def export(
 
     sources = sources or [DEFAULT_PLAYER]
     if out.is_file():
-        check_outputs([], sources, force, {out: ANY})
+        check_places([out], sources)
     result = targets.export(
         sources, games or [], format, venue, out, Limit(**limit), name, check, force
     )

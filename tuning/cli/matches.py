@@ -53,7 +53,6 @@ OpeningSet = Annotated[
     ),
 ]
 OPENING_SOURCE = {"opening_set": (OpeningSet, None), "input_format": (InputFormat, None)}
-_SAVED_HEADING = r"\A# \S+: A is .*, B is "
 
 
 @takes(MEASURING, OPENING_SOURCE, ARENA)
@@ -86,7 +85,7 @@ def match(
         result = tuning.play_match(a, b, pairs=pairs, sprt=test, out=out, **options)
     except tuning.Stopped as stop:
         result = stop.result
-    _finish(result, save, tables, as_json)
+    _finish(result, save, tables, force, as_json)
 
 
 @takes(MEASURING, OPENING_SOURCE, ARENA)
@@ -120,8 +119,8 @@ def tournament(
         )
     except tuning.Stopped as stop:
         result = stop.result
-    write_plot(lambda: tuning.plots.cross_table(result), plot)
-    _finish(result, save, tables, as_json)
+    write_plot(lambda: tuning.plots.cross_table(result), plot, force)
+    _finish(result, save, tables, force, as_json)
 
 
 def stats(
@@ -189,20 +188,21 @@ def _check_files(
     journal = [folder / PAIRS_NAME, folder / SETTINGS_NAME] if folder else []
     if save and any(save.resolve() == path.resolve() for path in journal):
         raise InputError(f"{save} is named for two outputs; give each its own file")
-    check_outputs(results, inputs, force, {save: _SAVED_HEADING}, folder)
+    check_outputs([*results, save], inputs, force, folder)
 
 
 def _finish(
     result: "tuning.Match | tuning.Tournament",
     save: Path | None,
     tables: list[Path] | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Files come first: printing fails if the reader of a pipe has left."""
     if save:
-        result.save_games(save)
+        result.save_games(save, force=force)
     if tables:
-        write_tables(result.table(), tables)
+        write_tables(result.table(), tables, force)
     show(as_json, result.to_dict(), result)
     if result.stopped:
         raise typer.Exit(130)

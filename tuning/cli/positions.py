@@ -115,7 +115,7 @@ def accuracy(
     check_outputs(tables or (), [file, player], force)
     result = tuning.accuracy(file, player, seed=seed, **options)
     if tables:
-        write_tables(result.table(), tables)
+        write_tables(result.table(), tables, force)
     show(as_json, {key: value for key, value in vars(result).items() if key != "mistakes"}, result)
 
 

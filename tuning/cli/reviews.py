@@ -9,8 +9,7 @@ import typer
 import ck_engine
 import tuning
 from ck_engine.errors import InputError, located
-from ck_engine.text import write_text
-from tuning.cli.files import ANY, Force, check_outputs
+from tuning.cli.files import Force, check_outputs, check_places
 from tuning.cli.options import (
     LIMIT,
     PLAYER_HELP,
@@ -27,6 +26,7 @@ from tuning.cli.options import (
     time_option,
 )
 from tuning.cli.tables import TableFiles, write_tables
+from tuning.ownership import write_files
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Positions or games.")]
 SolveTime = Annotated[
@@ -39,9 +39,6 @@ JUDGING = {
     **LIMIT,
     "input_format": (InputFormat, None),
 }
-# How the files that these commands write begin.
-_REVIEW_PAGE = r'(?s)\A<!doctype html>.*<body>\n<div class="ck-review">'
-_MISTAKES_FILE = r"\A# \S+: .* gives away a win or a draw in "
 
 
 def convert(
@@ -57,16 +54,15 @@ def convert(
 ) -> None:
     """Turn a file of any format into a positions file, a .psq or SGF."""
     from tuning.data.formats import positions
-    from tuning.data.writing import WRITTEN, texts_for
+    from tuning.data.writing import texts_for
 
-    check_outputs([], [file], force, {out: ANY})
+    check_places([out], [file])
     records = tuning.read_positions(file, game, input_format)
     if out:
         with located(file):
             texts = texts_for(records, out)
-        check_outputs([], [file], force, dict.fromkeys(texts, WRITTEN))
-        for path, text in texts.items():
-            write_text(path, text)
+        check_places(list(texts), [file])
+        write_files(texts, force)
     if as_json:
         # A record a line, since indenting a million of them would take gigabytes.
         lines = ",\n".join(json.dumps(record.to_dict()) for record in records)
@@ -98,11 +94,11 @@ def review(
         raise InputError("give either a file of games, or --moves")
     if options["input_format"] and not file:
         raise InputError("--input-format is for a file, and not for --moves")
-    check_outputs([], [file, player], force, {out: _REVIEW_PAGE})
+    check_outputs([out], [file, player], force)
     games = file or ck_engine.Position(game_for(options["game"], player), moves or "", board=board)
     result = tuning.review_games(games, player, **options)
     if out:
-        result.save(out)
+        result.save(out, force=force)
     show(as_json, result.to_dict(), result)
 
 
@@ -131,12 +127,12 @@ def mistakes(
     **options: Any,
 ) -> None:
     """Find where a player gives away a win or a draw, worst first."""
-    check_outputs(tables or (), [file, player], force, {out: _MISTAKES_FILE})
+    check_outputs([*(tables or ()), out], [file, player], force)
     result = tuning.find_mistakes(player, file, games=games, seed=seed, **options)
     if out:
-        result.save(out)
+        result.save(out, force=force)
     if tables:
-        write_tables(result.table(), tables)
+        write_tables(result.table(), tables, force)
     show(as_json, result.to_dict(), result)
 
 

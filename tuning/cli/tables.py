@@ -1,14 +1,14 @@
 """The --table and --plot options, which every command that measures something can take."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ck_engine import __version__
 from ck_engine.errors import InputError
-from ck_engine.text import replacing
+from tuning.ownership import write_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,21 +55,22 @@ PlotFile = Annotated[
 ]
 
 
-def write_tables(table: "pd.DataFrame", paths: list[Path] | None, seeds: bool = False) -> None:
+def write_tables(
+    table: "pd.DataFrame", paths: list[Path] | None, force: bool, seeds: bool = False
+) -> None:
     from tuning.table import write_table
 
     for path in paths or ():
-        write_table(table, path, seeds=seeds)
+        write_table(table, path, seeds=seeds, force=force)
 
 
-def write_plot(draw: Callable[[], Any], path: Path | None) -> None:
+def write_plot(draw: Callable[[], Any], path: Path | None, force: bool) -> None:
     """`draw` returns Matplotlib axes, and is called only if a file is wanted."""
     if path:
         from matplotlib import pyplot
 
         pyplot.switch_backend("agg")
-        figure, format = draw().figure, path.suffix[1:].lower()
-        signature = {"Software" if format == "png" else "Creator": f"ck-tuning {__version__}"}
-        with replacing(path) as file:
-            figure.savefig(file, format=format, dpi=300, metadata=signature)
+        figure, picture = draw().figure, io.BytesIO()
+        figure.savefig(picture, format=path.suffix[1:].lower(), dpi=300)
         pyplot.close(figure)
+        write_files({path: picture.getvalue()}, force)

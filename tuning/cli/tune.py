@@ -178,7 +178,7 @@ def race(
 
     folder = Path(out or "runs")
     curves = plot or folder / "race.png"
-    check_outputs([curves, *(tables or ())], [study_file, opponent, openings], force, {}, folder)
+    check_outputs([curves, *(tables or ())], [study_file, opponent, openings], force, folder)
     study = _study(study_file, options, games=games, seed=seed)
     with from_file(study_file):
         result = tuning.race(
@@ -191,11 +191,11 @@ def race(
             out=out,
             **options,
         )
-    write_tables(result.table, tables, each_seed)
+    write_tables(result.table, tables, force, each_seed)
     text = str(result)
     if study.confirmation_games:
         plot = curves
-        write_plot(lambda: tuning.plots.learning_curve(result.runs), plot)
+        write_plot(lambda: tuning.plots.learning_curve(result.runs), plot, force)
         text += f"\nLearning curves, from short matches on other openings than the table's: {plot}"
     elif plot:
         text += "\nThere are no learning curves to plot, since confirmation_games is 0."

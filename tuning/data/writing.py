@@ -9,9 +9,6 @@ from tuning.data.formats.stones import gomoku_on
 from tuning.data.record import Record
 
 MAX_PSQ_FILES = 1000
-_SIGNATURE = "# Written by ck convert"
-# Matches the start of a file that `texts_for` gave.
-WRITTEN = rf"\A# \S+\n{_SIGNATURE}\n|{psq.WRITTEN}|{sgf.WRITTEN}"
 
 
 def texts_for(records: Sequence[Record], path: Path) -> dict[Path, str]:
@@ -20,7 +17,7 @@ def texts_for(records: Sequence[Record], path: Path) -> dict[Path, str]:
     if suffix in (".csv", ".json", ".jsonl"):
         raise InputError(f"{path}: cannot write {suffix}; end the name in .txt, .psq or .sgf")
     if suffix not in (".psq", ".sgf"):
-        return {path: positions.write(records).replace("\n", f"\n{_SIGNATURE}\n", 1)}
+        return {path: positions.write(records)}
     if game.neutral:
         raise InputError(f"{path}: {suffix} has no neutral pieces")
     if suffix == ".sgf":

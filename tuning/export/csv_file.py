@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ck_engine import InputError
 from tuning.export.entry import Entry, Exported
-from tuning.export.ownership import write_files
+from tuning.ownership import write_files
 from tuning.table.formats import csv_text
 
 

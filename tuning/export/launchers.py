@@ -7,8 +7,8 @@ from ck_engine import Game, InputError, Limit, Position
 from ck_engine.evaluation import FILE_NAME, text_of, to_document
 from ck_engine.search import compile_for
 from tuning.export.entry import Entry, Exported
-from tuning.export.ownership import write_files
 from tuning.export.proof import Executable
+from tuning.ownership import write_files
 from tuning.players import make_player
 from tuning.players.games import asking
 

@@ -12,9 +12,9 @@ from ck_engine import InputError, __version__
 from ck_engine.evaluation import Tables
 from ck_engine.text import write_text
 from tuning.export.entry import Entry, Exported
-from tuning.export.ownership import check_replaceable, stamped, write_files
 from tuning.export.packing import pack
 from tuning.export.proof import MissingToolError, Program, prove
+from tuning.ownership import check_replaceable, write_files
 
 ENGINES = Path(__file__).with_name("engines")
 
@@ -46,7 +46,7 @@ def source_of(
     before, indent, comment, after = _TABLES_MARK.split(_with_settings(code, entry))
     header = "".join(f"{comment} {line}".rstrip() + "\n" for line in _header(entry, usage))
     data = "".join(f"{indent}{line}\n" for line in tables)
-    return stamped(header + shorten(before) + data + shorten(after), comment)
+    return header + shorten(before) + data + shorten(after)
 
 
 def write_proved(
@@ -61,7 +61,7 @@ def write_proved(
             f"the entry has {len(source):,} characters, and the venue has room for "
             f"{entry.venue.most_characters:,}; export fewer boards or smaller tuples"
         )
-    check_replaceable({out: source}, entry.force)
+    check_replaceable(out, entry.force, source)
     checked, note = False, "Not checked, as asked."
     if entry.check:
         with tempfile.TemporaryDirectory() as folder:

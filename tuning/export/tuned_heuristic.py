@@ -13,7 +13,7 @@ from typing import Any
 from ck_engine import InputError
 from tuning.analysis.source import SourceLike, run_of
 from tuning.export.entry import Exported
-from tuning.export.ownership import write_files
+from tuning.ownership import write_files
 from tuning.players.heuristic import HeuristicPlayer
 from tuning.players.user_code import definition_of
 from tuning.study.own_engine import describe

@@ -21,6 +21,7 @@ from ck_engine.evaluation import (
 from ck_engine.text import write_text
 from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
 from tuning.chart import Series, line_chart, template
+from tuning.ownership import write_files
 from tuning.report.paths import weight_paths
 from tuning.study.folder import REPORT_NAME, STUDY_NAME
 from tuning.study.own_engine import value_text
@@ -33,8 +34,12 @@ from tuning.table.formats import as_html
 _WEIGHTS_DRAWN, _WEIGHTS_LISTED, _TUPLES_SHOWN, _PATHS_SHOWN = 25, 10, 18, 7
 
 
-def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
+def write_report(
+    run: Run | str | Path, path: str | Path | None = None, *, force: bool = False
+) -> Path:
     """Write the page, by default to report.html in the run's folder, and return its path.
+
+    That page belongs to the run, and is always replaced. Elsewhere, `force` is as in `write_table`.
 
     >>> from tuning import Study, tune
     >>> write_report(tune(Study(games=1000, confirmation_games=200), "runs/example")).name
@@ -51,8 +56,12 @@ def write_report(run: Run | str | Path, path: str | Path | None = None) -> Path:
         "study_file": portable_toml(run.study),
         **(_about_weights(run) if run.parameters is None else _about_parameters(run)),
     }
+    page = _render(run, run.verdict, details=details)
     path = Path(path or run.path / REPORT_NAME)
-    write_text(path, _render(run, run.verdict, details=details))
+    if path.resolve() == (run.path / REPORT_NAME).resolve():
+        write_text(path, page)
+    else:
+        write_files({path: page}, force)
     return path
 
 

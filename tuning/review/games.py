@@ -12,9 +12,9 @@ import pandas as pd
 from ck_engine import Game, InputError, Position
 from ck_engine.game import describe_result
 from ck_engine.players import SearchPlayer
-from ck_engine.text import write_text
 from tuning.data.reading import read_positions
 from tuning.data.record import Record, result_of
+from tuning.ownership import write_files
 from tuning.players.parsing import PlayerLike, game_for, make_player
 from tuning.progress import Progress
 from tuning.review.chances import Chances, fit_chances
@@ -131,9 +131,9 @@ class Review:
             "is what each feature gains by the better move."
         )
 
-    def save(self, path: str | Path) -> None:
-        """Write one self-contained HTML page."""
-        write_text(Path(path), review_html(self, self.games, is_page=True))
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write one self-contained HTML page. `force` is as in `write_table`."""
+        write_files({Path(path): review_html(self, self.games, is_page=True)}, force)
 
     def to_dict(self) -> dict[str, Any]:
         return {

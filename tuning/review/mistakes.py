@@ -11,13 +11,13 @@ import pandas as pd
 from ck_engine import Game, InputError, Limit, Searcher
 from ck_engine.game import replay
 from ck_engine.players import Player, SearchPlayer
-from ck_engine.text import write_text
 from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.arena.openings import TUNING, book
 from tuning.data.reading import read_positions
 from tuning.data.record import Record, result_of
 from tuning.data.replay import move_numbers
+from tuning.ownership import write_files
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.review.scoring import ScoredMove, score_moves
 from tuning.review.shares import as_words, by_family, difference, line_end
@@ -60,8 +60,9 @@ class Mistakes:
         heading, *notes = self._summary()
         return Table.of(table, heading, notes, game=self.game)
 
-    def save(self, path: str | Path) -> None:
-        write_text(Path(path), f"{self}\n")
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the mistakes as a positions file. `force` is as in `write_table`."""
+        write_files({Path(path): f"{self}\n"}, force)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {

@@ -9,7 +9,7 @@ from pandas.api.types import is_numeric_dtype
 
 from ck_engine import InputError, __version__
 from ck_engine.errors import unknown
-from ck_engine.text import write_text
+from tuning.ownership import write_files
 from tuning.table.columns import seed_rows
 from tuning.table.formats import as_csv, as_html, as_markdown, as_text
 from tuning.table.latex import as_latex
@@ -111,16 +111,19 @@ def format_table(
     return as_latex(shown, by_seed, label or shown.title)
 
 
-def write_table(table: pd.DataFrame | pd.Series, path: str | Path, *, seeds: bool = False) -> Path:
+def write_table(
+    table: pd.DataFrame | pd.Series, path: str | Path, *, seeds: bool = False, force: bool = False
+) -> Path:
     """Write a table in the format that the file's name ends in: .csv, .md, .tex or .txt.
 
-    `seeds` is as in `format_table`, and the file's name gives LaTeX's label.
+    `seeds` is as in `format_table`, and the file's name gives LaTeX's label. A file that was
+    edited, or that the toolkit did not write, is replaced only with `force`.
 
     >>> write_table(pd.DataFrame({"family": ["gap"], "elo": [-153.0]}), "ablation.tex").name
     'ablation.tex'
     """
     path = Path(path)
-    write_text(path, format_table(table, format_of(path), seeds=seeds, label=path.stem))
+    write_files({path: format_table(table, format_of(path), seeds=seeds, label=path.stem)}, force)
     return path
 
 

@@ -15,8 +15,6 @@ _HEADER = r"^[ \t\ufeff]*piskvorky +([0-9]{1,4}) *x *([0-9]{1,4})"
 _MOVE = re.compile(r"(-?[0-9]{1,4}) *, *(-?[0-9]{1,4})(?: *, *(-?[0-9]{1,12}))?")
 _VERDICT = re.compile(r"([012]) *, *([^\W\d].*)")
 _OTHER_RULES = re.compile("standard|renju|caro", re.IGNORECASE)
-# `write` gives each move 0 or 1 ms, as no real game does.
-WRITTEN = r"\APiskvorky \d+x\d+, 11:11, 0\n(\d+,\d+,[01]\n)*-1\n([012],Freestyle\n)?\Z"
 
 
 @dataclass

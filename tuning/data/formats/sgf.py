@@ -20,7 +20,6 @@ Node = dict[str, list[bytes]]
 MAX_GAME_BYTES = MEGABYTE
 MAX_MAIN_LINE = 10_000  # nodes
 MAX_EMPTY_NODES = 500_000  # in a file
-WRITTEN = r"\A\(;FF\[4\]AP\[ck-tuning:"
 _GOMOKU = "4"
 # No GM means Go, which is 1. Renju editors write that or 5.
 _PERHAPS_GOMOKU = ("", "1", "5")
