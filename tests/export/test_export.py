@@ -170,6 +170,22 @@ def test_export_warns_of_no_gain_and_overwrites_nothing(ck, caplog, small_run):
     )
 
 
+def test_weights_for_two_games_export_both_boards(ck):
+    games = ["5x4k3", "6x5k4"]
+    values = {"paths.missing1": 5, "paths.missing3": 1}  # only K = 4 has the second
+    Weights(games, values).save("both.json")
+    for out in ("a.py", "a.csv", "engine"):
+        assert ck.json("export", "both.json", "--out", out, "--check", 0)["games"][:2] == games
+    assert sources_of("a.py") == {"5x4k3": "both", "6x5k4": "both", "7x6k4": "champion"}
+    rows = csv.DictReader(Path("a.csv").read_text().splitlines())
+    assert [(row["feature"], float(row["weight"])) for row in rows] == list(values.items())
+    assert list(map(str, Weights.load("engine/weights.json").games)) == games
+    # A built-in does not take the second board from the weights that were tuned for it.
+    named = ["--game", "6x5k4", "--game", "5x5k4"]
+    ck.json("export", "winpaths", "both.json", *named, "--out", "a.py", "--check", 0)
+    assert sources_of("a.py")["6x5k4"] == "both"
+
+
 def test_an_entry_covers_its_tournaments_boards_with_the_nearest_weights(ck):
     weights_for("winpaths", "gomoku").save("free.json")
     weights_for("winpaths", "9x7k5").save("drops.json")

@@ -43,10 +43,16 @@ class Entry:
             boards.setdefault(game, nearest._replace(game=game))
         return replace(self, boards=tuple(boards.values()))
 
-    def only_board(self, format: str) -> Board:
-        if len(self.boards) > 1:
-            raise InputError(f"the {format} format holds one board, not {len(self.boards)}")
-        return self.boards[0]
+    def only_weights(self, format: str) -> Weights:
+        """For a format that holds one set of weights, which may be made for several boards."""
+        weights = self.boards[0].weights
+        if len(self.boards) > 1 and not all(
+            board.game in weights.games and board.weights == weights for board in self.boards
+        ):
+            raise InputError(
+                f"the {format} format holds one board, or those of one run; give one --game"
+            )
+        return weights
 
     def check_tournament_name(self) -> None:
         if not self.name.endswith("AI"):

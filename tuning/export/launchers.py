@@ -35,12 +35,13 @@ os.execv(command[0], command)
 
 
 def export(entry: Entry, out: Path) -> Exported:
-    game, weights, _ = entry.only_board("engine")
+    game, weights = entry.boards[0].game, entry.only_weights("engine")
+    boards = " and ".join(str(board.game) for board in entry.boards)
     launchers = _launchers(entry, game)
     usage = [f"  {name}: for the {protocol} protocol" for name, protocol in launchers.items()]
     elsewhere = f"On another board it plays the nearer of these weights and {entry.built_in}'s."
     advice = "They need ck-tuning installed. On another machine, export again so that it compiles."
-    lines = [_HEADING, f"Weights for {game}. Launchers:", *usage, advice, elsewhere, ""]
+    lines = [_HEADING, f"Weights for {boards}. Launchers:", *usage, advice, elsewhere, ""]
     weights = weights if game in weights.games else weights.for_game(game)
     files = {out / _NOTES: "\n".join(lines), out / FILE_NAME: text_of(to_document(weights))}
     options = ",".join(f"{key}={value}" for key, value in vars(entry.limit).items() if value)
@@ -61,7 +62,8 @@ def export(entry: Entry, out: Path) -> Exported:
         (out / name).chmod(0o755)
     checked, note = False, "Not checked, as asked. Its first move may have to compile."
     if entry.check:
-        _play_test_move(out / next(iter(launchers)), game)
+        for board in entry.boards:
+            _play_test_move(out / next(iter(launchers)), board.game)
         checked, note = True, "Checked: it compiled its kernel and played a test move."
     return Exported(out, entry.boards, checked, f"{elsewhere}\n{note}")
 

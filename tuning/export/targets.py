@@ -159,10 +159,10 @@ def _format_of(out: Path) -> str:
 def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple[Board, ...]:
     if not sources:
         raise InputError("there are no weights to export")
+    owns = [None if _built_in(source) else open_source(source) for source in sources[:MAX_BOARDS]]
+    games = games or [game for own in owns for game in (own.weights.games if own else ["connect4"])]
     if max(len(set(games)), len(sources)) > MAX_BOARDS:
         raise InputError(f"an export holds at most {MAX_BOARDS} boards")
-    owns = [None if _built_in(source) else open_source(source) for source in sources]
-    games = games or [own.game if own else "connect4" for own in owns]
     boards, unused = [], set(range(len(sources)))
     for game in dict.fromkeys(map(Game.parse, games)):
         ranks = [_rank(own, game) for own in owns]
@@ -181,8 +181,8 @@ def _rank(own: Source | None, game: Game) -> tuple[float, ...]:
     """Weights made for the board come first, then a built-in (None), then the nearest."""
     if own is None:
         return (1,)
-    if own.game == game:
-        return (0,)
+    if game in own.weights.games:
+        return (0, own.weights.games.index(game))
     return (2, own.game.rules != game.rules, *distance(own.weights, game))
 
 
