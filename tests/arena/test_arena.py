@@ -13,8 +13,9 @@ from tuning import Sprt, play_match
 from tuning.arena import openings
 from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
-from tuning.arena.openings import SETS, book
+from tuning.arena.openings import book
 from tuning.arena.pools import cores
+from tuning.data.opening_sets import SETS
 from tuning.players.parsing import make_player
 
 CONNECT4 = Game.parse("connect4")

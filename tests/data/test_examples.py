@@ -28,11 +28,12 @@ def test_games_moves_and_boards_give_the_same_features(game):
     of = weights.feature_set()
     expected = np.asarray(features(filter(is_quiet, history), 0, of))
     for lines in (
-        [f"{history[-1].moves}\t0-1\topening 1"],
+        [f"{history[-1].moves}\t0-1"],
         [f"{position.moves}\tscore {1 if position.turn else -1}" for position in history],
         [f"{position.board}\t0-1" for position in history],
     ):
         found = tuning.examples(saved(*lines), weights=weights)
+        found = found[found.plies > 0]
         assert found.names == tuple(found.columns) == of.names
         assert found.features.toarray() == pytest.approx(expected)
         assert set(found.labels) == {-1}
@@ -125,22 +126,43 @@ def match():
     return tuning.play_match("untuned", "winpaths", pairs=30, depth=1, opening_set="tuning")
 
 
-def test_a_match_gives_what_its_saved_games_give(match, caplog):
+def test_a_match_gives_what_its_saved_games_give(match):
     match.save_games("games.txt")
     data = tuning.examples(match)
     assert isinstance(data, pd.DataFrame)
     assert data.equals(tuning.examples("games.txt"))
     assert len(tuning.examples([match, "games.txt"])) == 2 * len(data)
-    assert "held-out" not in caplog.text
     with pytest.raises(InputError, match="holds positions of 7x6k4, not 5x4k4"):
         tuning.examples(match, "5x4k4")
 
 
-def test_a_tournament_and_its_folder(caplog):
+def test_a_tournament_and_its_folder():
     players = ["untuned", "winpaths", "random"]
-    result = tuning.play_tournament(players, "5x4k4", pairs=2, depth=1, out="cup")
+    result = tuning.play_tournament(
+        players, "5x4k4", pairs=2, depth=1, opening_set="tuning", out="cup"
+    )
     assert tuning.examples(result).equals(tuning.examples("cup"))
-    assert "held-out openings" in caplog.text
+
+
+@pytest.mark.parametrize("part", [None, "selection"])
+def test_no_fit_takes_the_openings_that_measure_or_check_it(part):
+    match = tuning.play_match("untuned", "winpaths", pairs=9, depth=1, opening_set=part, out="m")
+    for source in (match, "m", "m/games.txt"):
+        with pytest.raises(InputError, match='opening_set="tuning"'):
+            tuning.examples(source)
+    with pytest.raises(InputError, match="--opening-set tuning"):
+        tuning.tune(tuning.Study(optimizer="regression", data="m/games.txt"), "run")
+
+
+def test_of_games_from_all_sets_only_those_from_tuning_openings_are_fitted(caplog):
+    def play(part):
+        options = {"openings": 2, "opening_set": part, "pairs": 25, "depth": 1}
+        return tuning.play_match("untuned", "winpaths", **options)
+
+    every, wanted = play("all"), play("tuning")
+    assert tuning.examples(every).sort_index().equals(tuning.examples(wanted).sort_index())
+    assert tuning.examples(every).plies.min() == 2
+    assert f"skipped {every.games - wanted.games} of {every.games} games" in caplog.text
 
 
 def test_labels_stay_with_their_rows(match):

@@ -97,7 +97,9 @@ def test_a_sampler_that_cannot_search_the_ranges_is_refused_by_name():
 
 @pytest.mark.slow
 def test_a_fit_to_data_reports_its_held_out_loss_and_plays_only_to_confirm(ck):
-    match = play_match("untuned", "untuned@vary=on", "6x5k4", pairs=400, depth=2)
+    match = play_match(
+        "untuned", "untuned@vary=on", "6x5k4", pairs=400, depth=2, opening_set="tuning"
+    )
     match.save_games("games.txt")
     study = QUICK.replace(optimizer="regression", data="games.txt", confirmation_games=200)
     Path("study.toml").write_text(study.to_toml())

@@ -1,6 +1,5 @@
 """Labelled positions for anyone's learner, and the way back from a linear model to weights."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from numbers import Real
@@ -20,7 +19,7 @@ from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.arena.folder import GAMES_NAME, SETTINGS_NAME
 from tuning.arena.match import Match
-from tuning.arena.openings import HELD_OUT, TUNING, Moves, book
+from tuning.arena.openings import TUNING, Moves, book
 from tuning.arena.tournament import Tournament
 from tuning.data.reading import saved_games
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
@@ -33,8 +32,6 @@ GamesLike: TypeAlias = str | Path | Match | Tournament | Run
 
 _RUN_POSITIONS, _FRESH_GAMES = 30_000, 2000
 _MOST_DENSE_VALUES = 250_000_000  # a gigabyte
-
-log = logging.getLogger(__name__)
 
 
 class Examples(pd.DataFrame):
@@ -133,7 +130,8 @@ def examples(
     A run gives its recorded self-play games. If it has none, its tuned player plays new ones
     against itself. The columns are the features of `weights`, except tuples. The default is the
     run's features, or else the built-in ones. Positions where a player can win in one move are left
-    out, since the search never scores them. So are games lost by forfeit. Of more than `most`
+    out, since the search never scores them. So are games lost by forfeit, and games whose opening
+    is not a tuning opening: play a match with `opening_set="tuning"`. Of more than `most`
     positions, about that many are taken, evenly. With a run, `most` defaults to 30,000.
 
     >>> _ = Path("solved.txt").write_text("226744515337 7")
@@ -176,11 +174,6 @@ def _games(source: GamesLike, game: Game | str | None) -> Iterator[str | Path | 
         yield Games(source.path, _recorded(source, rules) or _played_now(source, rules))
     elif isinstance(source, Match | Tournament):
         matches = [source] if isinstance(source, Match) else list(source.matches.values())
-        if matches[0].openings.startswith(HELD_OUT):
-            log.warning(
-                "These games have the held-out openings, on which a fit to them will be measured. "
-                'Play them with opening_set="tuning".'
-            )
         text = "".join(match.games_as_text() for match in matches)
         yield Games("the match", saved_games(text, Game.parse(matches[0].game)))
     else:

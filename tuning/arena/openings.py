@@ -15,15 +15,11 @@ from ck_engine.errors import quoted, unknown
 from ck_engine.game import NO_MOVE, padded
 from ck_engine.search import screen_openings
 from ck_engine.text import checksum, parse_count
+from tuning.data.opening_sets import ALL, HELD_OUT, SELECTION, SETS, TUNING, in_set, share_of
 from tuning.data.reading import read_openings
 from tuning.data.replay import Keys, Moves, position_keys
 from tuning.progress import Progress
 
-TUNING, SELECTION, HELD_OUT = "tuning", "selection", "held-out"
-# An opening's hash, modulo 100, puts it in one set for good, whatever the seed. The held-out set
-# is the largest so that measurements can use the shortest openings.
-SETS = {HELD_OUT: (0, 55), SELECTION: (55, 70), TUNING: (70, 100)}
-ALL = "all"
 MAX_OPENINGS = 100_000
 MAX_LENGTH = 40
 # Without gravity, openings stay this close to the center: a stone in a far corner is a pass.
@@ -126,15 +122,15 @@ class OpeningChoice:
         part = self.part or (SELECTION if self.decides else HELD_OUT)
         if self.source is None:
             return _automatic(game, part, count, seed, progress)
-        enough = count / _share(part)
+        enough = count / share_of(part)
         moves, keys, name = _given(game, self.source, self.input_format, enough, seed, progress)
         if self.part is None and self.source == 0:  # nothing to choose, so nothing to hold out
             return Book(moves, f"from all sets, {name}")
         if self.part is None and not self.decides and isinstance(self.source, str):
             return Book(moves[:count], name)
-        chosen, label = np.flatnonzero(_in_set(keys, part)), part
+        chosen, label = np.flatnonzero(in_set(keys, part)), part
         if self.part is None and len(chosen) < count:
-            rest = _in_set(keys, TUNING) if self.decides else ~_in_set(keys, HELD_OUT)
+            rest = in_set(keys, TUNING) if self.decides else ~in_set(keys, HELD_OUT)
             chosen = np.concatenate([chosen, np.flatnonzero(rest)])
             label = "selection and tuning (none held-out)" if self.decides else "from all sets"
         if not len(chosen):
@@ -204,8 +200,8 @@ def _shortest(
     """The first length with `count` undecided openings, or else the length with the most."""
     moves, best = np.zeros((1, 0), np.uint16), np.zeros((0, 0), np.uint16)
     for length in range(1, min(game.area // 2, MAX_LENGTH) + 1):
-        moves, keys, decided = _extend(game, moves, count / _share(part), generator, bar)
-        usable = moves[_in_set(keys, part) & ~decided]
+        moves, keys, decided = _extend(game, moves, count / share_of(part), generator, bar)
+        usable = moves[in_set(keys, part) & ~decided]
         if len(usable) > len(best):
             best = usable
         if length > 1 and (len(best) >= count or not len(moves)):
@@ -290,16 +286,6 @@ def _choices(game: Game) -> NDArray[np.int64]:
         return (2 * np.flatnonzero(row == 0)[:, None] + np.arange(1 + game.neutral)).ravel()
     distance = np.maximum(abs(column - (game.width - 1) / 2), abs(row - (game.height - 1) / 2))
     return 2 * np.flatnonzero(distance <= _RADIUS)
-
-
-def _in_set(keys: Keys, part: str) -> NDArray[np.bool_]:
-    low, high = SETS.get(part, (0, 100))
-    return (low <= keys % 100) & (keys % 100 < high)
-
-
-def _share(part: str) -> float:
-    low, high = SETS.get(part, (0, 100))
-    return (high - low) / 100
 
 
 def _moves(count: int) -> str:

@@ -1,5 +1,6 @@
 """Labelled positions for a fit, whether they come from self-play or from files."""
 
+import itertools
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ck_engine.errors import located, quoted
 from ck_engine.evaluation import Floats, base_names, with_defense_names
 from ck_engine.game import NO_MOVE
 from ck_engine.search import quiet_features
+from tuning.data.opening_sets import TUNING, in_set
 from tuning.data.reading import read_positions
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record, result_of_score
 from tuning.data.replay import Flags, Keys, Moves, chunks_of, move_numbers, position_keys
@@ -108,6 +110,7 @@ def read_sample(
 
     The columns are the base features, by default the built-in ones. With `defense`, their copies
     follow. Of more than `most` positions, about that many are taken, evenly from all the sources.
+    A game with a recorded opening is used only if that is a tuning opening.
     """
     if weights and len(weights.games) == 1:
         game = game or weights.game
@@ -120,7 +123,7 @@ def read_sample(
         weights = weights or Weights(game or found)
         if found not in weights.games:
             raise InputError(f"{name}: holds positions of {found}, not {weights.game}")
-        labelled.append(Games(name, _labelled(*source)))
+        labelled.append(Games(name, _from_tuning_openings(name, _labelled(*source))))
     first = labelled[0].name
     size = sum(_size(record) for _, records in labelled for record in records)
     if not size:
@@ -199,6 +202,32 @@ def _labelled(path: str | Path, records: list[Record]) -> list[Record]:
         if count:
             log.warning("%s: skipped %d of %d games, %s", path, count, len(records), cause)
     return kept
+
+
+def _from_tuning_openings(path: str | Path, records: list[Record]) -> list[Record]:
+    """Without the games whose openings later checks and matches will play."""
+    kept: list[Record] = []
+    for chunk in chunks_of(records):
+        is_kept = np.array([not _has_opening(record) for record in chunk])
+        if opened := [record for record in chunk if _has_opening(record)]:
+            game, moves = opened[0].game, move_numbers(opened)
+            moves[np.arange(game.area) >= [[record.opening] for record in opened]] = NO_MOVE
+            is_kept[~is_kept] = in_set(position_keys(game, moves), TUNING)
+        kept += itertools.compress(chunk, is_kept)
+    if records and not kept:
+        raise InputError(
+            f"{path}: every game has an opening that is kept for checks and measurements; play "
+            'the games with --opening-set tuning (opening_set="tuning" in Python)'
+        )
+    if skipped := len(records) - len(kept):
+        cause = "whose openings are kept for checks and measurements"
+        log.warning("%s: skipped %d of %d games, %s", path, skipped, len(records), cause)
+    return kept
+
+
+def _has_opening(record: Record) -> bool:
+    """Whether it is a game that was played on from an opening, and not one labelled position."""
+    return _is_played(record) and 0 < record.opening < record.count
 
 
 def _label(record: Record) -> int | None:
