@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -231,6 +232,26 @@ def test_a_change_that_no_hash_can_see_is_found_by_replaying():
     Path("index").write_text("-1")
     with pytest.raises(InputError, match="player 2, from_a_file, now makes other moves"):
         play_match("random", from_a_file, pairs=5, out="out")
+
+
+def test_forfeits_are_counted_by_kind_also_in_a_match_that_stored_no_kinds():
+    def careless(position):
+        if position.count < 8:
+            return position.legal_moves()[0]
+        if position.turn:
+            return "no move"
+        raise KeyError(position.moves)
+
+    match = play_match(careless, "random", pairs=4, openings=6)
+    counts = Counter(match.forfeit_kinds)
+    assert counts.keys() == {"crash", "illegal move"}
+    for kind, count in counts.items():
+        assert f"\n  {count} x {kind}, for example: careless " in str(match)
+    stored = match.to_dict()
+    del stored["forfeit_kinds"]
+    assert f"{counts.total()} x forfeit, for example: careless" in str(
+        type(match).from_dict(stored)
+    )
 
 
 def test_saved_games_do_not_replace_a_users_file(ck):

@@ -49,6 +49,7 @@ RETUNED = "Removed, against the full weights; both retuned for 10,000 games, 5 s
 SHARES = elo_table(
     "family", FAMILIES, "Fair shares of the gain over win paths", games_to_fit_each_seed=9
 )
+SHARES.kind = "shares"
 CASES = {
     "ablation": lambda run: elo_table("family", FAMILIES, RETUNED),
     "ablation-of-features": lambda run: elo_table("family", LONGEST, RETUNED),

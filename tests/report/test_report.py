@@ -11,6 +11,8 @@ import tuning
 from ck_engine import InputError, Weights
 from ck_engine.evaluation import tuples_of
 from tuning import Study
+from tuning.report import pictures
+from tuning.table import Table
 
 
 def text_of(run):
@@ -49,6 +51,16 @@ def test_an_engines_parameters_are_reported_and_swept():
         tuning.ablate(run)
 
 
+@pytest.mark.parametrize(("kind", "plot"), [("", "ablation"), ("shares", "shares")])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_stored_table_is_drawn_by_its_kind_whatever_its_sum(monkeypatch, kind, plot, sign):
+    monkeypatch.setattr(pictures, "_picture", lambda caption, draw, *rest: draw.__name__)
+    table = Table.of({"family": ["gap", "paths"], "elo": [sign * 9, sign * 4]}, "A")
+    table.kind = kind
+    drawn, rows = pictures.analysis(Table.restored(table.records(), table.about()))
+    assert (drawn, rows.elo.is_monotonic_decreasing) == (plot, kind == "shares")
+
+
 @pytest.mark.slow
 def test_the_tables_of_the_last_release_reach_the_report_with_sound_errors():
     run = tuning.Run(
@@ -57,7 +69,7 @@ def test_the_tables_of_the_last_release_reach_the_report_with_sound_errors():
     tables = run.ablations().values()
     for table in tables:
         assert table.elo_error.equals((table.elo_high - table.elo_low) / 2)
-    assert sum("families" in table.conditions for table in tables) == 1
+    assert [table.kind for table in tables] == ["", "", "shares", "interactions"]
     assert text_of(run).count("could make these intervals too narrow") == 2
 
 

@@ -32,7 +32,7 @@ from tuning.arena.batch import Batch
 from tuning.fit.positions import Flags
 from tuning.stats.elo import Pentanomial
 from tuning.stats.estimate import Estimate
-from tuning.table import Table
+from tuning.table import INTERACTIONS, SHARES, Table
 from tuning.table.formats import as_html
 
 PAIR_JOINER = " & "
@@ -167,6 +167,7 @@ def shapley(
             "They overlap if it is negative, and need each other if it is positive.",
             families=list(chosen),
         )
+        shares.kind, interactions.kind = SHARES, INTERACTIONS
         shares.rising, interactions.rising = False, True
         analysis.save(shares)
         analysis.save(interactions)

@@ -2,7 +2,9 @@
 
 import html
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, field, fields
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +55,7 @@ class Match:
     engines: dict[str, str] = field(default_factory=dict)  # what the short names stand for
     automatic_length: int | None = None  # of the openings, if the number of pairs chose it
     fallback_moves: list[int] = field(default_factory=lambda: [0, 0])  # made without a search
+    forfeit_kinds: list[str] = field(default_factory=list)  # one for each reason, since 0.3.0
     _played: Played | None = field(default=None, repr=False, compare=False)
     _opening_lengths: list[int] = field(default_factory=list, repr=False, compare=False)
 
@@ -86,6 +89,7 @@ class Match:
             engines={player.name: player.description for player in outside},
             automatic_length=book.moves.shape[1] if book.is_automatic else None,
             fallback_moves=played.fallbacks.tolist(),
+            forfeit_kinds=[forfeit.kind for forfeit in played.forfeits],
             _played=played,
             _opening_lengths=book.lengths[played.places - batch.first].tolist(),
         )
@@ -172,7 +176,7 @@ class Match:
         notes += [f"{name} is {description}" for name, description in self.engines.items()]
         if any(self.longest_move):
             notes += [self._timing(side) for side in (0, 1)]
-        return notes + self.fallback_notes() + forfeit_notes(self.forfeit_reasons)
+        return notes + self.fallback_notes() + forfeit_notes([self])
 
     def fallback_notes(self) -> list[str]:
         """A warning for each player that had to move before its search was loaded."""
@@ -236,9 +240,13 @@ def caveats(matches: list[Match], stopped: bool) -> str:
     return text
 
 
-def forfeit_notes(reasons: list[list[str]]) -> list[str]:
-    """The commonest reasons. Last words vary, so one example stands for those that are alike."""
-    examples = {(player, reason.partition("; its last")[0]): reason for player, reason in reasons}
-    counts = Counter((player, reason.partition("; its last")[0]) for player, reason in reasons)
-    lines = [f"  {count} x {key[0]} {examples[key]}" for key, count in counts.most_common(5)]
-    return [f"{len(reasons)} of the games were forfeited:", *lines] if reasons else []
+def forfeit_notes(matches: Iterable[Match]) -> list[str]:
+    """The commonest kinds of forfeit by each player, with one reason as an example."""
+    counts, examples = Counter[tuple[str, str]](), {}
+    for match in matches:
+        for (player, reason), kind in zip_longest(match.forfeit_reasons, match.forfeit_kinds):
+            key = player, kind or "forfeit"
+            counts[key] += 1
+            examples[key] = f"{key[1]}, for example: {player} {reason}"
+    lines = [f"  {count} x {examples[key]}" for key, count in counts.most_common(5)]
+    return [f"{counts.total()} of the games were forfeited:", *lines] if counts else []

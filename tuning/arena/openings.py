@@ -39,6 +39,7 @@ class Book:
     description: str
     is_automatic: bool = False  # its length follows from how many were asked for
     asked: int = 0  # how many were wanted, which can be more than there are
+    part: str = ALL  # the set that automatic openings come from
 
     def __len__(self) -> int:
         return len(self.moves)
@@ -71,7 +72,7 @@ class Book:
         shortest, longest = lengths.min(), lengths.max()
         description = other.description
         if self.is_automatic and shortest < longest:
-            description = f"{description.partition(',')[0]}, {shortest} to {_moves(longest)} long"
+            description = f"{other.part}, {shortest} to {_moves(longest)} long"
             log.warning("The shorter openings ran out, so they are now %s.", description)
         return Book(np.ascontiguousarray(moves[:, :longest]), description, self.is_automatic)
 
@@ -208,7 +209,7 @@ def _shortest(
             break
     if not len(best):
         raise InputError(f"{game} is too small to have any {part} openings; give --openings")
-    return Book(best[:count], f"{part}, {_moves(best.shape[1])} long", is_automatic=True)
+    return Book(best[:count], f"{part}, {_moves(best.shape[1])} long", is_automatic=True, part=part)
 
 
 def _given(

@@ -99,13 +99,11 @@ class Tournament:
             doubt = "" if sure else " (not every step is significant)"
             notes.append(f"Cycle: {' beats '.join([*cycle, cycle[0]])}{doubt}.")
         engines: dict[str, str] = {}
-        reasons = []
         for match in self.matches.values():
             engines |= match.engines
-            reasons += match.forfeit_reasons
             notes += match.fallback_notes()
         notes += [f"{name} is {description}" for name, description in engines.items()]
-        return notes + forfeit_notes(reasons)
+        return notes + forfeit_notes(self.matches.values())
 
     def __str__(self) -> str:
         table = self.table().drop(columns="elo_error")  # the interval says more

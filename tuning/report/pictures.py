@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ck_engine import Weights
 from tuning.report import drawing, plots
-from tuning.table import Table
+from tuning.table import INTERACTIONS, SHARES, Table
 
 _ROWS_SHOWN = 200
 
@@ -36,13 +36,14 @@ def weight_pictures(weights: Weights, table: Table) -> Iterator[Picture]:
 
 def analysis(table: Table) -> tuple[Picture, Table]:
     """An ablation's picture, and its largest rows."""
-    is_loss = table.elo.sum() < 0
+    is_shares = table.kind == SHARES
     draw: Callable[..., Any]
-    draw, size = plots.ablation if is_loss else plots.shares, drawing.forest_size(len(table))
-    if "families" in table.conditions:  # the rows are pairs of them
+    draw, size = plots.shares if is_shares else plots.ablation, drawing.forest_size(len(table))
+    if table.kind == INTERACTIONS:
         draw, size = plots.interactions, drawing.HEAT_MAP_SIZE
     largest = table.loc[table.elo.abs().nlargest(_ROWS_SHOWN).index]
-    return _picture(table.title, draw, table, size), largest.sort_values("elo", ascending=is_loss)
+    rows = largest.sort_values("elo", ascending=not is_shares)
+    return _picture(table.title, draw, table, size), rows
 
 
 def _picture(

@@ -26,6 +26,7 @@ from tuning.report.paths import weight_paths
 from tuning.stats.estimate import Estimate, seed_error
 from tuning.study.run import Run
 from tuning.study.watching import stages
+from tuning.table import SHARES, Table
 from tuning.table.columns import columns_of
 
 __all__ = [
@@ -173,7 +174,7 @@ def _elo_forest(table: pd.DataFrame, ax: Axes | None, ascending: bool) -> Axes:
     ax, count = drawing.forest_axes(ax, len(table))
     shown = table.loc[table.elo.abs().nlargest(count).index]
     shown = shown.sort_values("elo", ascending=ascending)
-    is_shapley = "games_to_fit_each_seed" in getattr(table, "conditions", ())
+    is_shapley = isinstance(table, Table) and table.kind == SHARES
     label = "Shapley share in Elo" if is_shapley else "Elo"
     if shown.elo_low.isna().all():
         label += ", from one seed and so with no interval"

@@ -264,8 +264,7 @@ class Run:
         tables = {}
         for title, entry in self.journal.ablations().items():
             rows = pd.DataFrame(entry["rows"]).astype(dict.fromkeys(MATCH_COLUMNS[:4], float))
-            about = entry["attrs"]
-            tables[title] = Table.of(rows, about["title"], about["notes"], **about["conditions"])
+            tables[title] = Table.restored(rows, entry["attrs"])
         return tables
 
     def notes(self) -> list[str]:

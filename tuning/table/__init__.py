@@ -15,6 +15,7 @@ from tuning.table.formats import as_csv, as_html, as_markdown, as_text
 from tuning.table.latex import as_latex
 
 SUFFIXES = {".txt": "text", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+SHARES, INTERACTIONS = "shares", "interactions"
 _ROWS_IN_A_NOTEBOOK = 60
 
 
@@ -23,18 +24,20 @@ class Table(pd.DataFrame):
 
     `caption` is a sentence that takes the title's place in a paper. If `rising` is set, the rows
     are written by rising or falling Elo, as their plot has them, unless they were put in order.
+    `kind` is "shares" or "interactions" for the tables of `shapley`, and otherwise empty.
 
     >>> table = Table.of([{"family": "gap", "elo": -153.0}], "Removed", game="7x6k4")
     >>> table.sort_values("elo").head(1).conditions["game"]
     '7x6k4'
     """
 
-    _metadata = ["title", "conditions", "notes", "caption", "rising"]  # noqa: RUF012
+    _metadata = ["title", "conditions", "notes", "caption", "rising", "kind"]  # noqa: RUF012
     title: str = ""
     conditions: Mapping[str, Any] = {}
     notes: Sequence[str] = ()
     caption: str = ""
     rising: bool | None = None
+    kind: str = ""
 
     @property
     def _constructor(self) -> type["Table"]:
@@ -52,6 +55,16 @@ class Table(pd.DataFrame):
         } | {"version": conditions.get("version", __version__)}
         return table
 
+    @classmethod
+    def restored(cls, rows: Any, about: Mapping[str, Any]) -> "Table":
+        """The table whose `about()` was stored."""
+        table = cls.of(rows, about["title"], about["notes"], **about["conditions"])
+        table.kind = about.get("kind", "")
+        # Before 0.3.0 no kind was stored, but only the tables of `shapley` had these conditions.
+        if not table.kind and "games_to_fit_each_seed" in table.conditions:
+            table.kind = INTERACTIONS if "families" in table.conditions else SHARES
+        return table
+
     def sort_values(self, *arguments: Any, **options: Any) -> Any:
         table = super().sort_values(*arguments, **options)
         (self if table is None else table).rising = None
@@ -63,7 +76,8 @@ class Table(pd.DataFrame):
 
     def about(self) -> dict[str, Any]:
         """All but the rows, as JSON takes it."""
-        return {"title": self.title, "conditions": dict(self.conditions), "notes": list(self.notes)}
+        about = {"title": self.title, "kind": self.kind} if self.kind else {"title": self.title}
+        return about | {"conditions": dict(self.conditions), "notes": list(self.notes)}
 
     def text(self) -> str:
         return format_table(self)
