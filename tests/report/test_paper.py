@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -153,7 +154,7 @@ def test_a_table_has_its_plots_order_unless_it_was_sorted():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.skipif(not (shutil.which("pdflatex") or os.getenv("CI")), reason="needs pdflatex")
 def test_every_kind_of_table_compiles(ck, small_run):
     quick = {"pairs": 5, "depth": 1}
     shapley = tuning.shapley("untuned", ["gap", "odd_even"], games=100, repeats=2, **quick)

@@ -4,6 +4,7 @@ import ast
 import inspect
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -38,6 +39,8 @@ HEURISTIC_FORM = re.compile(r"\s*heuristic\s*:(.*?)(?:@([^@/\\]*))?", re.IGNOREC
 USUAL_LIMIT = Limit(depth=2)
 _SUPPLIED = ("board", "position", "seat")
 _OWN_KEYS = ("depth", "nodes", "time", "name")
+# An annotation may name what is imported only under TYPE_CHECKING. 4 is annotationlib's STRING.
+_AS_TEXT: dict[str, Any] = {"annotation_format": 4} if sys.version_info >= (3, 14) else {}
 
 Value = bool | int | float | str
 
@@ -226,7 +229,7 @@ def _as_number(answer: Any) -> float | None:
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
-        return list(inspect.signature(function).parameters.values())
+        return list(inspect.signature(function, **_AS_TEXT).parameters.values())
     except ValueError:  # some built-in functions tell nothing
         return []
 
