@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,6 +63,12 @@ def ck(capsys):
 @pytest.fixture(autouse=True)
 def _scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def samples():
+    """Puts files like those that users bring into the test's folder."""
+    shutil.copytree(Path(__file__).parent / "fixtures" / "users", ".", dirs_exist_ok=True)
 
 
 @pytest.fixture

@@ -169,6 +169,11 @@ def _grad_sp_limit(spec: Spec, game: Game, limit: Limit) -> Limit:
 
 def _read(name: str) -> Weights:
     path = os.path.expanduser(name)
+    if not os.path.exists(path) and (kind := re.match(r"\s*(\w{2,})\s*:", name)):
+        raise InputError(
+            f"{quoted(name)} has no weights: this needs a built-in, a weights file or a run, not "
+            f"a {kind[1]}: player"
+        )
     if not os.path.exists(path) and not re.search(r"[/\\.]", name):
         raise unknown("player", name, BUILT_INS)
     return Weights.load(Path(path))

@@ -54,6 +54,11 @@ class Player(ABC):
         """Whether another seed gives other games from the same opening."""
         return False
 
+    @property
+    def advice(self) -> str:
+        """What to add to the message that it never made a move."""
+        return ""
+
     @cached_property
     def identity(self) -> str:
         """A short hash of all that decides its moves: the one meaning of "the same player".

@@ -16,7 +16,7 @@ from mocks import lines_of, living_mocks, mock, wait_until
 from ck_engine import Game, Limit, Move, Position
 from ck_engine.search import Stop
 from tuning import play_match
-from tuning.players import Engines, play_game
+from tuning.players import Engines, ForfeitError, play_game
 from tuning.players.clock import Clock, TimeControl
 from tuning.players.commands import split_command
 from tuning.players.parsing import make_player
@@ -178,12 +178,65 @@ def test_options():
         ("connectk:ck-engine@increment=1", "needs a clock"),
         ("connectk:ck-engine@dir=nowhere", "not a folder"),
         ("connectk:ck-engine@option.a=1\nEND", "one line"),
+        ("connectk:./ai@depth=2", "takes only a time"),
+        ("connectk:python3 ai.py@nodes=200", "takes only a time"),
+        ("connectk:ck-engine@newline=cr", "can only be lf"),
+        ("codingame:ck-engine", "cannot play 7x6k4"),
         ("gomocup:ck-engine", "cannot play 7x6k4"),
         ("kaggle:nothing.py", "not a file"),
     ],
 )
 def test_bad_player_strings(ck, text, cause):
     assert cause in ck.refuses("match", text, "random", "--game", "connect4")
+
+
+def test_no_missing_file_is_blamed_for_a_player_of_the_wrong_kind(ck):
+    assert "did you mean 'codingame'" in ck.refuses("match", "codinggame:./bot", "random")
+    assert "has no weights" in ck.refuses("ablate", "connectk:./ai", "--searcher")
+
+
+def test_files_of_the_wrong_kind_are_named(ck, samples):
+    assert "web page; of Kaggle's replays, the JSON" in ck.refuses("convert", "replay.html")
+    assert "fishtest and OpenBench" in ck.refuses("tune", "json_params.toml")
+
+
+def test_a_codingame_bot_plays(ck, samples):
+    bot = "codingame:python3 site_bot.py@time=30"
+    match = ck.json("match", bot, "random", "--pairs", 1)
+    assert (match["game"], match["games"], match["forfeits"]) == ("9x7k4", 2, 0)
+
+
+def test_what_a_codingame_bot_hears():
+    Path("bot.py").write_text(
+        "heard = [input() for _ in range(20)]\n"
+        "print(*heard, sep='|', file=open('heard', 'w'), flush=True)\n"
+        "print('8 hello', flush=True)\n"
+        "print(input() and 'STEAL', flush=True)"
+    )
+    game = Game.parse("9x7k4")
+    with player("codingame:python3 bot.py@time=30", game).start(game, 0) as mover:
+        assert mover(Position(game, "1 2 1"), None, threading.Event()).move == Move(8)
+        with pytest.raises(ForfeitError, match="'STEAL' is not among the actions"):
+            mover(Position(game, "1 2 1 9 9"), None, threading.Event())
+    rows = ".........|" * 5 + "0........|01......."
+    assert lines_of("heard") == [f"1 0|3|{rows}|9|0|1|2|3|4|5|6|7|8|0"]
+
+
+def test_a_connectk_engine_may_report_its_depth_and_nodes():
+    Path("e.py").write_text(
+        "while words := input().split()[8:]:\n"
+        "    print('depth 3, score 12, nodes 2500')\n"
+        "    print('ReturningTheMoveMade', *divmod(words.index('0'), 6), flush=True)"
+    )
+    assert "average depth 3.0, 2,500 nodes a move" in str(brief("connectk:python3 e.py"))
+
+
+@pytest.mark.slow
+def test_an_engine_that_expects_lf_is_told_the_option(ck, samples):
+    engine, rest = "gomocup:python3 lf_brain.py", ("random", "--pairs", 1, "--time")
+    line = ck.refuses("match", engine, *rest, "0.1s")
+    assert ("CR LF" in line, "@newline=lf" in line) == (True, True)
+    assert ck.json("match", f"{engine}@newline=lf", *rest, "30s")["forfeits"] == 0
 
 
 def test_each_system_splits_by_its_own_rules():

@@ -12,12 +12,13 @@ from typing import Any, cast
 from ck_engine import InputError
 from ck_engine.background import wait
 from ck_engine.search import Stop
-from tuning.arena.batch import Batch, Played
+from tuning.arena.batch import Batch, Forfeit, Played
 from tuning.arena.folder import MatchJournal
 from tuning.arena.match import Match
 from tuning.arena.pools import Cluster, Job, Processes, Threads, cores
 from tuning.arena.tally import Tally, score_so_far
 from tuning.players import Engines, FunctionPlayer, HeuristicPlayer
+from tuning.players.referee import TIME
 from tuning.progress import Progress
 from tuning.stats.sprt import Sprt
 
@@ -159,7 +160,7 @@ class Arena:
                 unstored[number].append(played)
                 if must_move and (failure := tally.failure()):
                     if tally.finished >= min(_TRIAL_PAIRS, len(tally.batch.openings)):
-                        raise InputError(f"{failure.player} never made a move: it {failure.reason}")
+                        raise never_moved(tally.batch, failure)
                     continue
                 while journal and unstored[number]:
                     journal.store(number, unstored[number].pop())
@@ -233,6 +234,11 @@ class Arena:
                 tasks[-1].parts.append((number, part))
                 left, room = left - len(part), room - len(part)
         return tasks
+
+
+def never_moved(batch: Batch, forfeit: Forfeit) -> InputError:
+    advice = (batch.a, batch.b)[forfeit.side].advice if forfeit.kind == TIME else ""
+    return InputError(f"{forfeit.player} never made a move: it {forfeit.reason}{advice}")
 
 
 def _games_per_task(batch: Batch) -> int:

@@ -210,8 +210,9 @@ class Match:
             f"{(self.a, self.b)[side]}: {self.seconds_per_move[side]:.3f} s a move, at most "
             f"{self.longest_move[side]:.3f} s"
         )
-        depth = self.depth_reached[side]
-        return f"{text}, average depth {depth:.1f}" if depth else text
+        depth, nodes = self.depth_reached[side], self.nodes_by_side[side]
+        text += f", average depth {depth:.1f}" if depth else ""
+        return f"{text}, {nodes / self.moves_by_side[side]:,.0f} nodes a move" if nodes else text
 
     def _repr_html_(self) -> str:
         title, result, *rest = map(html.escape, str(self).split("\n"))

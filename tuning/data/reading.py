@@ -157,6 +157,8 @@ def _read_unnamed(source: Source, trust_scores: bool) -> list[Record]:
     except InputError:
         if name != "positions" or not _is_foreign(source):
             raise
+    if re.match(r"(?i)\s*<(!doctype html|html)", source.text):
+        raise InputError("this is a web page; of Kaggle's replays, the JSON episodes are read")
     raise InputError(f"its format is unknown; these are read: {', '.join(FORMATS)}")
 
 

@@ -14,8 +14,8 @@ from tuning.players.clock import TimeControl
 from tuning.players.commands import split_command
 
 _TIMES = ("time", "clock", "increment", "margin", "startup")
-_KEYS = ("name", "dir", *_TIMES, "option.NAME")
-_KEY = rf"\s*(?:name|dir|{'|'.join(_TIMES)}|option\.[^=,]+?)\s*="
+_KEYS = ("name", "dir", "newline", *_TIMES, "option.NAME")
+_KEY = rf"\s*(?:name|dir|newline|{'|'.join(_TIMES)}|option\.[^=,]+?)\s*="
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -64,6 +64,8 @@ def parse_options(text: str) -> tuple[dict[str, str], Pairs]:
             del given[key.lower()]
         elif key.lower() not in _KEYS:
             raise unknown("key", key, _KEYS)
+    if given.get("newline", "lf").lower() != "lf":
+        raise InputError("newline can only be lf; without it, lines end as the protocol says")
     return given, tuple(options)
 
 

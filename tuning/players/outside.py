@@ -93,7 +93,16 @@ class OutsidePlayer(Player):
         command, folder = driver.command(words, self.folder), self.folder
         if driver.runs_in_own_folder and "dir" not in dict(self.settings):
             command, folder = from_own_folder(command, folder)
-        return driver(Process(command, folder, variables, watchdog), self.control, options)
+        running = driver(Process(command, folder, variables, watchdog), self.control, options)
+        if "newline" in dict(self.settings):
+            running.line_end = "\n"
+        return running
+
+    @property
+    def advice(self) -> str:
+        if DRIVERS[self.protocol].line_end == "\n" or "newline" in dict(self.settings):
+            return ""
+        return "; lines end in CR LF in its protocol, so if it expects LF, add @newline=lf"
 
     def _definition(self) -> object:
         files = self.program_files()
@@ -208,6 +217,12 @@ def outside_player(
         control = time_control(driver.usual_control, times, limit)
         place = working_folder(folder, given.get("dir"))
         words = split_command(command, place)
+        bare = [re.sub(r"(?i)@(depth|nodes)=.*", "", word) for word in words]
+        if main_word(bare) not in words:
+            raise InputError(
+                "an outside engine takes only a time, like @time=100ms; set its depth or nodes in "
+                "its own command"
+            )
         driver.command(words, place)  # refuses what cannot be started
     settings = given | {key: f"{seconds:g}" for key, seconds in times.items()}
     settings |= {f"option.{name}": value for name, value in options}

@@ -2,12 +2,13 @@
 
 import logging
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from ck_engine import Game, InputError, Limit, Weights
-from ck_engine.errors import located, quoted
+from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import (
     Player,
     SearchPlayer,
@@ -121,6 +122,8 @@ def _own_game(player: PlayerLike) -> Game | str | None:
             return DRIVERS[outside[1].lower()].usual_game
         if HEURISTIC_FORM.fullmatch(str(player)):
             return None
+        if (kind := re.match(r"\s*(\w{2,})\s*:", str(player))) and not os.path.exists(player):
+            raise unknown("kind of player", kind[1], [*DRIVERS, "heuristic"])
         if path := _parameters_file(str(player)):
             return read_parameters(path)["game"]
         spec = parse_spec(str(player))

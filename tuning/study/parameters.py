@@ -43,7 +43,12 @@ def checked_tables(given: Any) -> Tables | str | None:
 def read_spsa_list(path: Path) -> Tables:
     """Read fishtest's `name,start,min,max,c_end,r_end`, or OpenBench's, which adds a type."""
     tables: Tables = {}
-    for number, line in enumerate(read_text(path, megabytes=1).splitlines(), start=1):
+    if (text := read_text(path, megabytes=1)).lstrip().startswith(("{", "[")):
+        raise InputError(
+            f"{path}: JSON and TOML are not read here, only the lists of fishtest and OpenBench, "
+            "with lines like name,start,min,max,c_end,r_end; or write [parameters] in the study"
+        )
+    for number, line in enumerate(text.splitlines(), start=1):
         fields = re.findall(r"""[^\s,;"']+""", line.partition("#")[0])
         is_title = not tables and not any(map(_is_number, fields))
         if not fields or is_title:

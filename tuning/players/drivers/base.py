@@ -25,6 +25,7 @@ class Driver(ABC):
     runs_in_own_folder: ClassVar[bool] = False  # unless `dir` is given
     owns_output: ClassVar[bool] = True  # whether the engine writes it, and not a host of ours
     exit_seconds: ClassVar[float] = 0.2
+    line_end = "\n"
 
     def __init__(self, process: Process, control: TimeControl, options: Mapping[str, str]) -> None:
         self.process, self.control, self.options = process, control, options

@@ -18,6 +18,7 @@ class Gomocup(Driver):
     greets = True
     runs_in_own_folder = True
     exit_seconds = 1.0
+    line_end = gomocup.LINE_END
 
     _game: Game | None = None
     _board: Position | None = None  # as the engine knows it; None until its first move of a game
@@ -57,7 +58,7 @@ class Gomocup(Driver):
         self._send("END")  # the pipe stays open: some engines spin at the end of their input
 
     def _send(self, *lines: str) -> None:
-        self.process.send("".join(line + gomocup.LINE_END for line in lines))
+        self.process.send("".join(line + self.line_end for line in lines))
 
     def _read(self) -> str:
         line = self.process.read_line()
