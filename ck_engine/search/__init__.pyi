@@ -2,7 +2,6 @@
 from .benchmark import run_benchmark as run_benchmark
 from .compiler.builds import hash_of as hash_of
 from .engine_state import compile_for as compile_for, search_numbers as search_numbers
-from .features import quiet_features as quiet_features
 from .games import (
     Games as Games,
     Side as Side,

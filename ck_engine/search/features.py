@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ck_engine.errors import InputError, quoted
 from ck_engine.evaluation.feature_array import FeatureArray, Origin, named
@@ -17,12 +16,10 @@ from ck_engine.evaluation.feature_set import (
     matrix_of,
     tuple_terms,
 )
-from ck_engine.evaluation.states.kind import VIEWS
 from ck_engine.evaluation.weights import Floats
-from ck_engine.game.packed import NO_MOVE, cells_after
 from ck_engine.game.position import Position
 from ck_engine.search.engine_state import borrowed
-from ck_engine.search.folding import read_games, read_terms
+from ck_engine.search.folding import read_terms
 
 
 def features(
@@ -75,29 +72,3 @@ def _rows(positions: list[Position], seat: int | None, of: FeatureSet) -> Floats
         row[(1 + me) * size : (2 + me) * size] -= by_seat[1 - me]
         np.add.at(row, columns, 1 if me == turn else -1)
     return rows
-
-
-def quiet_features(
-    of: FeatureSet, moves: NDArray[np.uint16], wanted: NDArray[np.bool_], defensive: bool = False
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """The first player's base features in positions from games that the engine played.
-
-    `wanted[game, n]` asks for the position after n moves. Returns a row for each one that is
-    quiet and unfinished, and which those are. If `defensive`, the rows hold the first player's
-    defensive copies instead.
-    """
-    matrix = matrix_of(of)
-    if defensive:  # the first player's states all get a new, empty row
-        row_of = matrix.row_of.copy()
-        row_of[[seat == 0 for seat, _ in VIEWS]] = len(matrix.starts) - 1
-        matrix = matrix._replace(row_of=row_of, starts=np.append(matrix.starts, matrix.starts[-1]))
-    taken = wanted & (moves != NO_MOVE)
-    rows = np.zeros((int(taken.sum()), len(of.base)))
-    with borrowed(of.game) as engine:
-        count = read_games(engine.struct, tuple(matrix), moves, taken, rows)
-    if of.over_tuples:
-        games, counts = np.nonzero(taken)
-        terms = tuple_terms(of, cells_after(of.game, moves[games], counts), counts % 2)
-        own = 0 if defensive else terms[:, 0]
-        rows[:count, [custom.feature for custom in of.over_tuples]] = own - terms[:, 1]
-    return rows[:count], taken

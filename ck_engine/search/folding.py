@@ -1,9 +1,11 @@
 """Between features and states: weights fold into score tables, and states add up to features."""
 
+from ck_engine.game.rules import NEUTRAL
 from ck_engine.search.board import advance, clear, list_entries, prepare
 from ck_engine.search.compiler.jit import (
     ENGINE_TYPE,
     boolean,
+    float32,
     float64,
     helper,
     inlined,
@@ -18,11 +20,17 @@ from ck_engine.search.compiler.jit import (
 from ck_engine.search.structs import MAX_EVALUATION, Array, Struct
 
 # The fields of evaluation.feature_set.Matrix.
-MATRIX = tuple_of((int32[:, ::1], int32[::1], int32[::1], float64[::1]))
+_MATRIX = tuple_of((int32[:, ::1], int32[::1], int32[::1], float64[::1]))
+# Compressed sparse rows: where each row starts, and the columns and values of all rows.
+ROWS = tuple_of((int64[::1], int32[::1], float32[::1]))
+# The tuples' first entries, their steps by [square, piece - 1], and each entry's first column.
+_TUPLES = tuple_of((int32[::1], uint16[:, :, ::1], int32[::1]))
+# Each tuple's entry; zeros by column; zeros by row of the matrix; room to list a position's rows.
+_SCRATCH = tuple_of((uint32[::1], float64[::1], int32[::1], uint32[::1]))
 
 
 @inlined
-def view_of(seat: int, turn: int) -> int:
+def _view_of(seat: int, turn: int) -> int:
     return 2 * seat + (seat == turn)
 
 
@@ -31,13 +39,13 @@ def _entry(state: int, row_of: Array, terms: Array, seat: int) -> int:
     """A state's score for a searcher in `seat`, with each side to move, packed."""
     packed = 0
     for turn in range(2):
-        own = terms[0, uint32(row_of[view_of(seat, turn), state])]
-        other = terms[1 + seat, uint32(row_of[view_of(1 - seat, turn), state])]
+        own = terms[0, uint32(row_of[_view_of(seat, turn), state])]
+        other = terms[1 + seat, uint32(row_of[_view_of(1 - seat, turn), state])]
         packed += int64(own - other) << 32 * turn
     return packed
 
 
-@kernel(float64(ENGINE_TYPE, MATRIX, float64[:, ::1], float64, float64[:, ::1]))
+@kernel(float64(ENGINE_TYPE, _MATRIX, float64[:, ::1], float64, float64[:, ::1]))
 def fold(engine: Struct, matrix: Array, weights: Array, tuple_bound: float, terms: Array) -> float:
     """Fill `engine.scores` as `Tables.scores` would, but faster, and return the scale.
 
@@ -68,44 +76,98 @@ def fold(engine: Struct, matrix: Array, weights: Array, tuple_bound: float, term
     return scale
 
 
-@helper
-def _add_terms(engine: Struct, matrix: Array, first: Array, second: Array, sign: float) -> None:
-    """Add the root's terms: the first player's to `first`, the other's by `sign` to `second`."""
+@kernel(void(ENGINE_TYPE, _MATRIX, float64[:, ::1]))
+def read_terms(engine: Struct, matrix: Array, terms: Array) -> None:
+    """Add each seat's terms in the root position to `terms[seat]`."""
     row_of, starts, features, values = matrix
     count = list_entries(engine)
     for seat in range(2):
-        rows = row_of[view_of(seat, int64(engine.frames[0].turn))]
-        total, factor = (second, sign) if seat else (first, 1.0)
+        rows = row_of[_view_of(seat, int64(engine.frames[0].turn))]
         for index in range(count):
             row = rows[engine.state_of[engine.root_entries[index]]]
             for at in range(starts[row], starts[row + 1]):
-                total[features[at]] += factor * values[at]
+                terms[seat, features[at]] += values[at]
 
 
-@kernel(void(ENGINE_TYPE, MATRIX, float64[:, ::1]))
-def read_terms(engine: Struct, matrix: Array, terms: Array) -> None:
-    """Add each seat's terms in the root position to `terms[seat]`."""
-    _add_terms(engine, matrix, terms[0], terms[1], 1.0)
+@inlined
+def _take(totals: Array, column: int, rows: Array, size: int) -> int:
+    """Move a total to the end of the rows, which grow by it unless it is zero."""
+    _, columns, values = rows
+    value, at = totals[column], uint32(size)
+    columns[at], values[at], totals[column] = column, value, 0.0
+    return size + (value != 0)  # a branch here would be unpredictable
 
 
-@kernel(int64(ENGINE_TYPE, MATRIX, uint16[:, ::1], boolean[:, ::1], float64[:, ::1]))
-def read_games(engine: Struct, matrix: Array, moves: Array, wanted: Array, rows: Array) -> int:
-    """Write the first player's base features of chosen quiet positions into `rows`.
+@helper
+def _add_base(engine: Struct, matrix: Array, scratch: Array) -> None:
+    """Add the root's base features to `totals`.
+
+    Many states share a row of the matrix, and many rows cancel between the seats. So rows are
+    counted first, which is several times faster than adding each state's features.
+    """
+    row_of, starts, features, values = matrix
+    _, totals, counts, met = scratch
+    states, size = list_entries(engine), 0
+    for seat in range(2):
+        rows = row_of[_view_of(seat, int64(engine.frames[0].turn))]
+        for index in range(states):
+            row = met[size] = uint32(rows[uint32(engine.state_of[engine.root_entries[index]])])
+            size += counts[row] == 0
+            counts[row] += -1 if seat else 1
+    for index in range(size):
+        row = met[index]
+        count, counts[row] = counts[row], 0
+        for at in range(uint32(starts[row]), uint32(starts[row + 1])):
+            totals[uint32(features[at])] += count * values[at]
+
+
+@helper
+def _add_row(base: int, column_of: Array, turn: int, scratch: Array, rows: Array, size: int) -> int:
+    """Move `totals` and the tuples to rows that hold `size` values. Returns their new size."""
+    entries, totals, _, _ = scratch
+    for column in range(base):
+        size = _take(totals, uint32(column), rows, size)
+    for entry in entries:
+        totals[uint32(column_of[entry] + turn)] += -1.0 if turn else 1.0
+    for entry in entries:
+        size = _take(totals, uint32(column_of[entry] + turn), rows, size)
+    return size
+
+
+@kernel(void(ENGINE_TYPE, _MATRIX, int64, _TUPLES, uint16[:, ::1], boolean[:, ::1], _SCRATCH, ROWS))
+def read_rows(
+    engine: Struct,
+    matrix: Array,
+    base: int,
+    tuples: Array,
+    moves: Array,
+    wanted: Array,
+    scratch: Array,
+    rows: Array,
+) -> None:
+    """Write the first player's `base` and tuple features of chosen quiet positions into `rows`.
 
     `wanted[game, n]` asks for the position after n moves. It is cleared where a player has a win
-    in one. Returns the number of rows written.
+    in one.
     """
-    root, count = engine.frames[0], 0
+    firsts, steps, column_of = tuples
+    root, entries, starts, count = engine.frames[0], scratch[0], rows[0], 0
     for game in range(len(moves)):
         clear(engine)
-        for played in range(wanted.shape[1]):
-            if not wanted[game, played]:
+        for number in range(len(firsts)):
+            entries[number] = firsts[number]
+        for ply in range(wanted.shape[1]):
+            if not wanted[game, ply]:
                 continue
-            while int64(root.count) < played:
-                advance(engine, int64(moves[game, root.count]))
+            while int64(root.count) < ply:
+                move = int64(moves[game, root.count])
+                step = steps[move // 2, NEUTRAL - 1 if move % 2 else int64(root.turn)]
+                for number in range(len(firsts)):
+                    entries[number] += step[number]
+                advance(engine, move)
             if root.wins:
-                wanted[game, played] = False
+                wanted[game, ply] = False
                 continue
-            _add_terms(engine, matrix, rows[count], rows[count], -1.0)
+            _add_base(engine, matrix, scratch)
+            starts[count + 1] = _add_row(base, column_of, ply % 2, scratch, rows, starts[count])
             count += 1
-    return count

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine.evaluation.feature_set import FeatureSet, matrix_of
+from ck_engine.evaluation.states.kind import VIEWS
 from ck_engine.evaluation.states.tuples import end_to_end
 from ck_engine.evaluation.weights import Floats, Weights
 from ck_engine.game.packed import NO_MOVE
 from ck_engine.search.compiler.jit import build_if_earned, program_of
 from ck_engine.search.engine_state import borrowed
-from ck_engine.search.learning import read_rows
+from ck_engine.search.folding import read_rows
+from ck_engine.search.learning import descend
 from ck_engine.search.limits import Limit, Switches
 from ck_engine.search.loops import play_exploring
 from ck_engine.search.stopping import Stop
@@ -53,7 +55,7 @@ def play_itself(
     scores = np.full(moves.shape, np.nan)
     with suppress(CancelledError), borrowed(game) as engine:
         # Compiling here lets `stop` end it.
-        program_of(read_rows.__module__).build(stop=stop)
+        program_of(descend.__module__).build(stop=stop)
         build_if_earned(engine.struct, stop)
         engine.set_player(weights, limit, Switches(), stop)
         engine.struct["seat"], engine.struct["seed"] = 0, seed
@@ -65,17 +67,27 @@ def play_itself(
 
 
 def quiet_rows(
-    of: FeatureSet, moves: NDArray[np.uint16], wanted: NDArray[np.bool_]
+    of: FeatureSet,
+    moves: NDArray[np.uint16],
+    wanted: NDArray[np.bool_],
+    with_tuples: bool = True,
+    defensive: bool = False,
 ) -> tuple[Rows, NDArray[np.bool_]]:
-    """Like `quiet_features`, with a column for each base feature and then each of the tuples'.
+    """The first player's features in positions from games that the engine played.
 
-    Custom features over tuples are left at zero.
+    `wanted[game, n]` asks for the position after n moves. Returns a row for each one that is quiet
+    and unfinished, and which those are. The columns are the base features, or if `defensive` their
+    defensive copies, and then the tuples'. Custom features over tuples are left at zero.
     """
-    taken, tuples = wanted & (moves != NO_MOVE), _tuples(of)
+    taken, tuples = wanted & (moves != NO_MOVE), _tuples(of, with_tuples)
     count, base, tuple_count = int(taken.sum()), len(of.base), len(tuples[0])
     room = count * (base + tuple_count) + 1
     rows = Rows(np.zeros(count + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
     matrix = matrix_of(of)
+    if defensive:  # the first player's states all get a new, empty row
+        row_of = matrix.row_of.copy()
+        row_of[[seat == 0 for seat, _ in VIEWS]] = len(matrix.starts) - 1
+        matrix = matrix._replace(row_of=row_of, starts=np.append(matrix.starts, matrix.starts[-1]))
     scratch = (
         np.empty(tuple_count, np.uint32),
         np.zeros(base + of.tuple_family.size),
@@ -89,11 +101,14 @@ def quiet_rows(
 
 
 @lru_cache(maxsize=8)
-def _tuples(of: FeatureSet) -> tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.int32]]:
+def _tuples(
+    of: FeatureSet, is_wanted: bool
+) -> tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.int32]]:
     family = of.tuple_family
-    firsts, steps = end_to_end(of.game, family.tilings)
+    tilings = family.tilings if is_wanted else ()
+    firsts, steps = end_to_end(of.game, tilings)
     column_of = [np.zeros(0, np.int64)]
-    for tiling in family.tilings:
+    for tiling in tilings:
         first_column = len(of.base) + family.spans[tiling.shape].start
         column_of.append(first_column + 2 * tiling.arrangement_of)
     return firsts.astype(np.int32), steps, np.concatenate(column_of).astype(np.int32)

@@ -9,7 +9,7 @@ from support import TUPLE_CASES, mirrored, random_game, random_positions, random
 from ck_engine import FeatureSet, Position, Weights, features
 from ck_engine.evaluation import Tables, tuple_board, tuples_of
 from ck_engine.game import encode_moves
-from ck_engine.search import quiet_features
+from tuning.data.sample import features_of_games
 
 
 def letter(position, column, row):
@@ -81,11 +81,12 @@ def test_a_users_feature_sees_the_seven_trap_and_its_mirror_image():
 def test_fitting_sees_users_features_over_tuples():
     of, last = FeatureSet("connect4", [traps]), random_game("connect4", 0)[-1]
     moves = np.array([encode_moves(last)], np.uint16)
-    rows, taken = quiet_features(of, moves, np.ones(moves.shape, bool))
+    weights = Weights("connect4", custom=[traps], tuples=["2x2"])
+    rows, taken = features_of_games(weights, of.game, moves, np.ones(moves.shape, bool))
     quiet = [last.history[count] for count in taken[0].nonzero()[0]]
     expected = features(quiet, 0, of)
     assert expected["traps.step"].any()
-    assert np.array_equal(rows, expected[:, : len(of.base)])
+    assert np.allclose(rows.toarray(), expected[:, : len(of.base)])
 
 
 def test_tuples_are_saved_whole():

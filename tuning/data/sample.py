@@ -14,9 +14,9 @@ from scipy import sparse
 
 from ck_engine import Game, InputError, Weights
 from ck_engine.errors import located, quoted
-from ck_engine.evaluation import Floats, base_names, with_defense_names
-from ck_engine.game import NO_MOVE
-from ck_engine.search import quiet_features
+from ck_engine.evaluation import Floats, base_names, tuple_terms, with_defense_names
+from ck_engine.game import NO_MOVE, cells_after
+from ck_engine.search import quiet_rows
 from tuning.data.opening_sets import TUNING, in_set
 from tuning.data.reading import read_positions
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record, result_of_score
@@ -160,30 +160,41 @@ def from_games(
     The other arrays have an entry for each row of `moves`. By default every position counts
     once, and each distinct game is a group.
     """
-    rows, taken = features_of_games(weights, game, moves, wanted)
+    features, taken = features_of_games(weights, game, moves, wanted)
     source, plies = np.nonzero(taken)
     evidence = np.ones(len(moves)) if evidence is None else evidence
     groups = position_keys(game, moves) if groups is None else groups
-    names, features = base_names(weights), _compressed(rows)
+    names = base_names(weights)
     if defense:  # the second player's copies are zero, from the first player's side
         copies, _ = features_of_games(weights, game, moves, wanted, defensive=True)
-        blocks = [features, _compressed(copies), sparse.csr_array(rows.shape)]
+        blocks = [features, copies, sparse.csr_array(features.shape)]
         names, features = with_defense_names(names), sparse.hstack(blocks, format="csr")
     return Sample(names, features, labels[source], evidence[source], groups[source], plies)
 
 
 def features_of_games(
     weights: Weights, game: Game, moves: Moves, wanted: Flags, defensive: bool = False
-) -> tuple[Floats, Flags]:
-    """`quiet_features`, with columns in the order of the base features of `weights`."""
-    features = weights.feature_set(game)
-    rows, taken = quiet_features(features, moves, wanted, defensive)
-    if len(weights.games) == 1:
-        return rows, taken
-    places = {name: place for place, name in enumerate(base_names(weights))}
-    spread_out = np.zeros((len(rows), len(places)))
-    spread_out[:, [places[feature.name] for feature in features.base]] = rows
-    return spread_out, taken
+) -> tuple[sparse.csr_array, Flags]:
+    """`quiet_rows` as a matrix, with a column for each base feature of `weights`."""
+    of = weights.feature_set(game)
+    rows, taken = quiet_rows(of, moves, wanted, with_tuples=False, defensive=defensive)
+    parts = rows.values.astype(float), rows.columns.copy(), rows.starts.astype(np.int32)
+    matrix = sparse.csr_array(parts, (len(rows.starts) - 1, len(of.base)))
+    if of.over_tuples:
+        games, plies = np.nonzero(taken)
+        terms = tuple_terms(of, cells_after(game, moves[games], plies), plies % 2)
+        values = (0 if defensive else terms[:, 0]) - terms[:, 1]
+        columns = [custom.feature for custom in of.over_tuples]
+        matrix += _spread_out(sparse.csr_array(values), columns, len(of.base))
+    if len(weights.games) > 1:
+        places = {name: place for place, name in enumerate(base_names(weights))}
+        matrix = _spread_out(matrix, [places[feature.name] for feature in of.base], len(places))
+    return matrix, taken
+
+
+def _spread_out(matrix: sparse.csr_array, columns: list[int], width: int) -> sparse.csr_array:
+    """A wider matrix, which has those of `matrix` as these columns."""
+    return matrix @ sparse.eye_array(width, format="csr")[columns]
 
 
 def _labelled(path: str | Path, records: list[Record]) -> list[Record]:
@@ -269,13 +280,3 @@ def _from_records(
     for rows in np.array_split(np.arange(len(records)), min(chunks, len(records))):
         about = labels[rows], evidence[rows], keys[rows]
         yield from_games(weights, game, moves[rows], wanted[rows], *about, defense)
-
-
-def _compressed(rows: Floats) -> sparse.csr_array:
-    """Several times faster than SciPy's own conversion."""
-    used = rows != 0
-    places = np.flatnonzero(used)
-    starts = np.append(0, np.cumsum(used.sum(axis=1))).astype(np.int32)
-    return sparse.csr_array(
-        (rows.ravel()[places], (places % rows.shape[1]).astype(np.int32), starts), rows.shape
-    )

@@ -181,7 +181,7 @@ def survey(weights: Weights) -> Floats:
         wanted = sample_plies(
             moves, _SURVEY_POSITIONS / len(weights.games), np.random.default_rng(0)
         )
-        rows.append(features_of_games(weights, game, moves, wanted)[0])
+        rows.append(features_of_games(weights, game, moves, wanted)[0].toarray())
     return np.concatenate(rows)
 
 
