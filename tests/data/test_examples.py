@@ -184,7 +184,7 @@ def test_a_table_too_large_to_be_dense_has_the_same_numbers(match, monkeypatch):
 
 
 def test_a_run_gives_its_recorded_games_and_plays_none(small_run, monkeypatch):
-    monkeypatch.setattr("tuning.analysis.examples.Arena", None)
+    monkeypatch.setattr("tuning.analysis.examples.own_games", None)
     data = tuning.examples(small_run.path, most=3000)
     scores = data.to_numpy() @ small_run.weights.array
     assert len(set(data.groups)) > 500

@@ -14,16 +14,12 @@ from scipy import sparse
 from ck_engine import Game, InputError, Weights
 from ck_engine.errors import located, quoted
 from ck_engine.evaluation import Floats, base_name
-from ck_engine.game import decode_move, unpadded
-from tuning.arena.arena import Arena
-from tuning.arena.batch import Batch
 from tuning.arena.folder import GAMES_NAME, SETTINGS_NAME
 from tuning.arena.match import Match
-from tuning.arena.openings import TUNING, Moves, book
+from tuning.arena.own_games import own_games, records_of
 from tuning.arena.tournament import Tournament
 from tuning.data.reading import saved_games
-from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record
-from tuning.data.replay import check
+from tuning.data.record import Record
 from tuning.data.sample import HELD_OUT_SHARE, Games, Sample, is_held_out, read_sample
 from tuning.study.outcomes import self_played
 from tuning.study.run import Run
@@ -189,34 +185,13 @@ def _recorded(run: Run, game: Game) -> list[Record]:
     for stored in (stored for stored in outcomes if "moves" in stored):
         with located(run.path):
             points, moves = self_played(stored, game)
-        records += _records(game, moves, points)
+        records += records_of(game, moves, points)
     return records
 
 
 def _played_now(run: Run, game: Game) -> list[Record]:
-    player, seed = run.player(game), run.study.seed
-    openings = book(game, TUNING, min(run.study.games, _FRESH_GAMES), seed)
-    batch = Batch(game, player, player, openings, seed, paired=False)
-    with Arena() as arena, arena.progress(f"Playing {run.name} against itself", len(batch)):
-        (played,) = arena.play([batch])
-    records = _records(game, played.moves, played.points)
-    for record in records:
-        record.opening = openings.moves.shape[1]
-    for forfeit in played.forfeits:
-        records[forfeit.game].is_forfeit = True
-    return records
-
-
-def _records(game: Game, moves: Moves, points: NDArray[np.int8]) -> list[Record]:
-    """Of games in which the first player took `points`: 0, 1 or 2."""
-    words = [str(decode_move(game, code)) for code in range(2 * game.area)]
-    results = SECOND_WINS, DRAW, FIRST_WINS
-    records = [
-        Record(game, moves=" ".join(words[code] for code in row), result=results[taken])
-        for row, taken in zip(unpadded(moves), points.tolist(), strict=True)
-    ]
-    check(records)
-    return records
+    count = min(run.study.games, _FRESH_GAMES)
+    return own_games(run.player(game), game, count, run.study.seed)[0]
 
 
 def _as_table(sample: Sample) -> Examples:

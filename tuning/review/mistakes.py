@@ -11,11 +11,9 @@ import pandas as pd
 from ck_engine import Game, InputError, Limit, Searcher
 from ck_engine.game import replay
 from ck_engine.players import Player, SearchPlayer
-from tuning.arena.arena import Arena
-from tuning.arena.batch import Batch
-from tuning.arena.openings import TUNING, book
+from tuning.arena.own_games import own_games
 from tuning.data.reading import read_positions
-from tuning.data.record import Record, result_of
+from tuning.data.record import Record
 from tuning.data.replay import move_numbers
 from tuning.ownership import write_files
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
@@ -136,17 +134,12 @@ def find_mistakes(
 
 
 def _own_games(player: Player, game: Game, count: int, seed: int, progress: bool) -> list[Record]:
-    """From tuning openings, since what is learned from these games shapes later weights."""
     if not 1 <= count <= MAX_OWN_GAMES:
         raise InputError(f"games must be from 1 to {MAX_OWN_GAMES:,}, not {count}")
-    openings = book(game, TUNING, count, seed, progress=progress)
-    with Arena(progress=progress) as arena, arena.progress("Playing", len(openings)):
-        (played,) = arena.play([Batch(game, player, player, openings, seed, paired=False)])
-    if played.forfeits:
-        raise InputError(f"{player.name} {played.forfeits[0].reason}")
-    ends = (replay(game, moves) for moves in played.moves)
-    length = openings.moves.shape[1]
-    return [Record(game, 0, end.moves, result=result_of(end), opening=length) for end in ends]
+    records, forfeits = own_games(player, game, count, seed, progress)
+    if forfeits:
+        raise InputError(f"{player.name} {forfeits[0].reason}")
+    return records
 
 
 def _with_history(mistake: ScoredMove) -> ScoredMove:
