@@ -23,5 +23,7 @@ from .rules import (
     MAX_SIDE as MAX_SIDE,
     NEUTRAL as NEUTRAL,
     PIECE_OF_SEAT as PIECE_OF_SEAT,
+    completed_by as completed_by,
     lines as lines,
+    lines_through as lines_through,
 )

@@ -4,14 +4,24 @@ Arrays only screen: whatever they find wrong is played again by `Position`, whic
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from functools import cache, reduce
+from itertools import product, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine import Game, InputError, Position
 from ck_engine.errors import located
-from ck_engine.game import EMPTY, NEUTRAL, NO_MOVE, PIECE_LETTERS, PIECE_OF_SEAT, cells_after, lines
+from ck_engine.game import (
+    EMPTY,
+    NEUTRAL,
+    NO_MOVE,
+    PIECE_LETTERS,
+    PIECE_OF_SEAT,
+    cells_after,
+    completed_by,
+    lines,
+)
 from tuning.data.record import DRAW, FIRST_WINS, SECOND_WINS, Record, empty_board_numbers, result_of
 
 Moves = NDArray[np.uint16]
@@ -212,19 +222,17 @@ def _has_line(game: Game, cells: Cells) -> tuple[Flags, Flags]:
     """On which boards the first player has a complete line, and on which the second."""
     squares = np.array(lines(game))
 
+    @cache
     def holds(piece: int) -> Cells:
         """[line, place, board], with a bit for each board."""
         return np.packbits(piece == cells.T, axis=1)[squares]
 
     def complete(piece: int) -> Flags:
-        held = holds(piece)
-        if not game.neutral:
-            found = np.bitwise_and.reduce(held, axis=1)
-        else:  # four places filled by the two kinds, with an even number of each, and both there
-            neutral = holds(NEUTRAL)
-            found = np.bitwise_and.reduce(held | neutral, axis=1)
-            found &= ~np.bitwise_xor.reduce(held, axis=1)
-            found &= np.bitwise_or.reduce(held, axis=1) & np.bitwise_or.reduce(neutral, axis=1)
+        found = np.zeros_like(holds(piece)[:, 0])
+        for pieces in product((piece, NEUTRAL) if game.neutral else (piece,), repeat=game.k):
+            if completed_by(game, list(pieces)) == piece:
+                places = (holds(held)[:, place] for place, held in enumerate(pieces))
+                found |= reduce(np.bitwise_and, places)
         return np.unpackbits(np.bitwise_or.reduce(found), count=len(cells)).astype(bool)
 
     return complete(PIECE_OF_SEAT[0]), complete(PIECE_OF_SEAT[1])

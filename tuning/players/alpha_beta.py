@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine import Game, Limit, Move, Position
-from ck_engine.game import EMPTY, NEUTRAL, PIECE_OF_SEAT, lines
+from ck_engine.game import EMPTY, NEUTRAL, PIECE_OF_SEAT, completed_by, lines_through
 from ck_engine.players import Reply
 
 Board = NDArray[np.int64]
@@ -48,6 +49,7 @@ class AlphaBeta:
         self._cells = board_of(position, position.turn)[::-1].T.flatten()
         self._board = _upright(self._game, self._cells)  # a view, which follows the cells
         self._lines, self._order = _geometry(self._game)
+        self._wins = _wins(self._game)
         own, other, neutral = (
             sum(1 << square for square in np.flatnonzero(self._cells == piece).tolist())
             for piece in (OWN, OTHER, NOBODYS)
@@ -131,15 +133,12 @@ class AlphaBeta:
     def _winners(self, square: int, masks: Masks) -> set[int]:
         """Those who have a line through `square`. In 2-Connect-2 both may, which is a draw."""
         own, other, neutral = masks
-        winners = set()
+        taken, winners = own | other | neutral, set()
         for line in self._lines[square]:
-            if self._game.neutral and (line & neutral).bit_count() != 2:
-                continue
-            rest = line & ~neutral
-            if rest & own == rest:
-                winners.add(OWN)
-            elif rest & other == rest:
-                winners.add(OTHER)
+            if line & taken == line:
+                counts = (line & own).bit_count(), (line & other).bit_count()
+                if counts in self._wins:
+                    winners.add(self._wins[counts])
         return winners
 
     def _placings(self, masks: Masks, mover: int) -> Iterator[Placing]:
@@ -163,12 +162,19 @@ def _upright(game: Game, cells: Board) -> Board:
 
 
 @lru_cache(maxsize=16)
+def _wins(game: Game) -> dict[tuple[int, int], int]:
+    """Who wins with a full line, by its numbers of own and other pieces. The rest are neutral."""
+    first, second, wins = PIECE_OF_SEAT[0], PIECE_OF_SEAT[1], {}
+    for pieces in map(list, combinations_with_replacement((first, second, NEUTRAL), game.k)):
+        if (piece := completed_by(game, pieces)) in (first, second):
+            wins[pieces.count(first), pieces.count(second)] = OWN if piece == first else OTHER
+    return wins
+
+
+@lru_cache(maxsize=16)
 def _geometry(game: Game) -> tuple[list[list[int]], list[int]]:
     """The masks of the lines through each square, and the squares to try, from the center out."""
-    through: list[list[int]] = [[] for _ in range(game.area)]
-    for line in lines(game):
-        for square in line:
-            through[square].append(sum(1 << member for member in line))
+    through = [[sum(1 << at for at in line) for line in held] for held in lines_through(game)]
     center = (game.width - 1) / 2, (game.height - 1) / 2
     squares = range(0, game.area, game.height if game.gravity else 1)
     return through, sorted(squares, key=lambda at: math.dist(divmod(at, game.height), center))
