@@ -10,11 +10,26 @@ import pytest
 import tuning
 from ck_engine import Family, Weights
 from tuning.analysis.shapley import design
+from tuning.analysis.submodels import Submodels
+from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.stats.estimate import Estimate
 from tuning.table import Table
 
 QUICK = {"games": 400, "pairs": 100, "depth": 1, "progress": False}
+
+
+@pytest.fixture
+def models(monkeypatch):
+    """Each subset of the families that is fitted, with its weights."""
+    fit, fitted = Submodels.of, []
+
+    def of(submodels, subset):
+        fitted.append((tuple(subset), fit(submodels, subset)))
+        return fitted[-1][1]
+
+    monkeypatch.setattr(Submodels, "of", of)
+    return fitted
 
 
 def by_every_order(value, count):
@@ -54,7 +69,7 @@ def test_a_sample_of_subsets_finds_planted_pairs():
 
 
 @pytest.mark.slow
-def test_noise_gets_nothing_and_copies_share_equally():
+def test_noise_gets_nothing_and_copies_share_equally(models):
     def hot(view):
         yield view.lines.feature("near", view.lines.missing == 2)
         yield view.lines.feature("hot", view.lines.missing == 1)
@@ -69,19 +84,36 @@ def test_noise_gets_nothing_and_copies_share_equally():
     one, two, nothing = result.shares.itertuples()
     assert nothing.elo_low < 0 < nothing.elo_high
     assert abs(one.elo - two.elo) < one.elo_error < one.elo
-    # The total is one match, of win paths against all the families, and not the sum by definition.
-    assert result.shares.elo.sum() == pytest.approx(result.total)
+    # What is shared out is what each seed's whole model gains over win paths, in other matches.
+    wholes = [model for subset, model in models if all(subset)]
+    gains = [
+        tuning.play_match(whole, "winpaths", pairs=200, depth=1, seed=9).elo for whole in wholes
+    ]
+    assert result.total == pytest.approx(np.mean(gains), abs=50)
+    assert one.elo + two.elo == pytest.approx(np.mean(gains), abs=50)
     assert result.interactions.set_index("family").elo_high["one & two"] < 0
 
 
 @pytest.mark.slow
-def test_the_command_resumes_and_reaches_the_report(ck, small_run, monkeypatch, caplog):
+def test_the_command_resumes_and_reaches_the_report(ck, small_run, models, monkeypatch, caplog):
+    def spy(arena, batches, *more, **options):
+        results = play(arena, batches, *more, **options)
+        for batch, played in zip(batches, results, strict=True):
+            if batch.a.name == "subset":
+                (subset,) = (subset for subset, model in models if model is batch.a.weights)
+                elos[batch.seed][subset] = tuning.Pentanomial(played.pair_counts()).elo
+        return results
+
+    play, elos = Arena.play, [{(True, True): 0}, {(True, True): 0}]
+    monkeypatch.setattr(Arena, "play", spy)
     shutil.copytree(small_run.path, "run")
     command = ["ablate", "run", "--shapley", "--family", "gap", "--family", "defense"]
     command += ["--repeats", 2, "--games", 300, "--pairs", 40, "--depth", 1]
     first = ck.json(*command, "--table", "a.tex", "--plot", "a.svg", "--interactions", "b.csv")
-    assert sum(row["elo"] for row in first["shares"]) == pytest.approx(first["total"])
-    assert [len(row["seeds"]) for row in first["shares"]] == [2, 2]
+    assert [row["family"] for row in first["shares"]] == ["gap", "defense"]
+    for seed, elo_of in enumerate(elos):
+        expected = by_every_order(lambda members, elo_of=elo_of: elo_of[tuple(members)], 2)
+        assert [row["seeds"][seed] for row in first["shares"]] == pytest.approx(expected)
     assert "gap & defense," in Path("b.csv").read_text()
     assert "Fair shares" in Path(ck.json("report", "run")["path"]).read_text(encoding="utf-8")
     monkeypatch.delattr(Batch, "play")

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 from simulated import study_run
 from support import random_tuples, traps
 
@@ -56,21 +57,29 @@ def test_the_trace_ends_at_a_random_move():
     assert targets[0, 1:5].tolist() == [0, 0.25, 0.5, 1]
 
 
-def test_descend_is_adagrad():
-    random = np.random.default_rng(0)
-    dense, targets = random.integers(-3, 4, (50, 6)).astype("f4"), random.uniform(-1, 1, 50)
-    weights, squares, largest = np.zeros(6), np.ones(6), np.full(6, 1e-20)
-    for row, target in zip(dense, targets, strict=True):
-        largest = np.maximum(largest, abs(row))
-        gradient = (target - np.tanh(row @ weights)) * row / largest
-        squares += gradient**2
-        weights += 0.1 * gradient / (largest * np.sqrt(squares))
-    state = np.zeros((6, 4), "f4")
-    state[:, RATE], state[:, SQUARES], state[:, LARGEST] = 0.1, 1, 1e-20
-    descend(
-        (np.arange(51) * 6, np.tile(np.arange(6, dtype="i4"), 50), dense.ravel()), targets, state
-    )
-    assert state[:, WEIGHT] == pytest.approx(weights, abs=1e-4)
+def descended(dense, targets, passes, rates=0.1):
+    """The weights after that many passes from zero, and the loss of each pass."""
+    matrix = sparse.csr_array(dense.astype("f4"))
+    rows = matrix.indptr.astype("i8"), matrix.indices.astype("i4"), matrix.data
+    state = np.zeros((dense.shape[1], 4), "f4")
+    state[:, RATE], state[:, SQUARES], state[:, LARGEST] = rates, 1, 1e-20
+    losses = [descend(rows, targets, state) for _ in range(passes)]
+    return state[:, WEIGHT], losses
+
+
+def test_descend_finds_planted_weights_through_noise_whatever_the_features_sizes():
+    random, planted = np.random.default_rng(0), np.array([0.3, -0.2, 0.1, 0, 0.4])
+    dense, sizes = random.integers(-3, 4, (5000, 5)), np.array([1, 1000, 0.001, 1, 30])
+    targets = np.tanh(dense @ planted) + random.normal(0, 0.2, len(dense))
+    weights, losses = descended(dense * sizes, targets, passes=5)
+    assert weights * sizes == pytest.approx(planted, abs=0.015)
+    assert losses[-1] / len(dense) == pytest.approx(0.2**2, rel=0.1)  # only the noise is left
+
+
+def test_descend_leaves_a_weight_whose_rate_is_zero():
+    dense = np.ones((50, 2))
+    weights, _ = descended(dense, np.full(50, 0.5), passes=3, rates=[0, 0.3])
+    assert weights.tolist() == [0, pytest.approx(np.arctanh(0.5), abs=0.01)]
 
 
 @pytest.mark.slow
