@@ -1,7 +1,6 @@
 """Before a source file is handed over, it is built, compared with the engine, and played."""
 
 import os
-import random
 import shlex
 import shutil
 import subprocess
@@ -14,6 +13,7 @@ from ck_engine import Game, InputError, Limit, Move, Position, Searcher, Weights
 from ck_engine.evaluation import Tables
 from ck_engine.game import NEUTRAL
 from tuning.arena.playing import play_match
+from tuning.data.random_positions import random_positions
 from tuning.export.entry import Entry
 
 # A move's time in the proof's games, and the deadline, which a busy machine must not miss.
@@ -125,21 +125,10 @@ def departures(
     return found
 
 
-def sample_positions(game: Game, count: int) -> list[Position]:
-    """Unfinished positions from all stages of random games."""
-    generator, positions = random.Random(0), list[Position]()
-    while len(positions) < count:
-        position = Position(game)
-        while not position.is_over:
-            position = position.play(generator.choice(position.legal_moves()))
-        positions.append(generator.choice(position.history[:-1]))
-    return positions
-
-
 def prove(entry: Entry, program: Program) -> str:
     """Raises an OSError if the program is wrong. Otherwise says what was checked."""
     for board in entry.boards:
-        positions = sample_positions(board.game, entry.check)
+        positions = random_positions(board.game, entry.check)
         questions = [(position, depth) for position in positions for depth in _DEPTHS]
         wrong = disagreements(program, board.weights, questions)
         if isinstance(program, Executable):  # the Kaggle agent has a simpler search
