@@ -154,6 +154,12 @@ def test_no_fit_takes_the_openings_that_measure_or_check_it(part):
         tuning.tune(tuning.Study(optimizer="regression", data="m/games.txt"), "run")
 
 
+def test_a_source_without_tuning_openings_does_not_stop_the_others(match):
+    """A .psq file holds one game, so most of a folder's files are such sources."""
+    held_out = tuning.play_match("untuned", "winpaths", pairs=2, depth=1)
+    assert tuning.examples([held_out, match, held_out]).equals(tuning.examples(match))
+
+
 def test_of_games_from_all_sets_only_those_from_tuning_openings_are_fitted(caplog):
     def play(part):
         options = {"openings": 2, "opening_set": part, "pairs": 25, "depth": 1}
@@ -162,7 +168,7 @@ def test_of_games_from_all_sets_only_those_from_tuning_openings_are_fitted(caplo
     every, wanted = play("all"), play("tuning")
     assert tuning.examples(every).sort_index().equals(tuning.examples(wanted).sort_index())
     assert tuning.examples(every).plies.min() == 2
-    assert f"skipped {every.games - wanted.games} of {every.games} games" in caplog.text
+    assert f"Skipped {every.games - wanted.games} of {every.games} games" in caplog.text
 
 
 def test_labels_stay_with_their_rows(match):

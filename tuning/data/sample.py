@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -123,7 +123,8 @@ def read_sample(
         weights = weights or Weights(game or found)
         if found not in weights.games:
             raise InputError(f"{name}: holds positions of {found}, not {weights.game}")
-        labelled.append(Games(name, _from_tuning_openings(name, _labelled(*source))))
+        labelled.append(Games(name, _labelled(*source)))
+    labelled = _from_tuning_openings(labelled)
     first = labelled[0].name
     size = sum(_size(record) for _, records in labelled for record in records)
     if not size:
@@ -215,25 +216,30 @@ def _labelled(path: str | Path, records: list[Record]) -> list[Record]:
     return kept
 
 
-def _from_tuning_openings(path: str | Path, records: list[Record]) -> list[Record]:
+def _from_tuning_openings(sources: list[Games]) -> list[Games]:
     """Without the games whose openings later checks and matches will play."""
-    kept: list[Record] = []
+    kept = [Games(name, list(_may_be_fitted(records))) for name, records in sources]
+    given, left = (sum(len(records) for _, records in some) for some in (sources, kept))
+    if given and not left:
+        raise InputError(
+            f"{sources[0].name}: every game has an opening that is kept for checks and "
+            "measurements; add games from other openings, or play some with --opening-set tuning "
+            '(opening_set="tuning" in Python)'
+        )
+    if left < given:
+        cause = "whose openings are kept for checks and measurements"
+        log.warning("Skipped %d of %d games, %s", given - left, given, cause)
+    return kept
+
+
+def _may_be_fitted(records: list[Record]) -> Iterator[Record]:
     for chunk in chunks_of(records):
         is_kept = np.array([not _has_opening(record) for record in chunk])
         if opened := [record for record in chunk if _has_opening(record)]:
             game, moves = opened[0].game, move_numbers(opened)
             moves[np.arange(game.area) >= [[record.opening] for record in opened]] = NO_MOVE
             is_kept[~is_kept] = in_set(position_keys(game, moves), TUNING)
-        kept += itertools.compress(chunk, is_kept)
-    if records and not kept:
-        raise InputError(
-            f"{path}: every game has an opening that is kept for checks and measurements; play "
-            'the games with --opening-set tuning (opening_set="tuning" in Python)'
-        )
-    if skipped := len(records) - len(kept):
-        cause = "whose openings are kept for checks and measurements"
-        log.warning("%s: skipped %d of %d games, %s", path, skipped, len(records), cause)
-    return kept
+        yield from itertools.compress(chunk, is_kept)
 
 
 def _has_opening(record: Record) -> bool:
