@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -30,6 +31,13 @@ def largest_values(values: Mapping[str, float], most: int = 20) -> str:
     if len(names) > most:
         lines.append(f"and {len(names) - most:,} more that are not zero")
     return "\n".join(lines) or "All are zero."
+
+
+def command_line(words: Iterable[str], windows: bool = os.name == "nt") -> str:
+    """A command that the user can paste into this system's shell."""
+    if not windows:
+        return shlex.join(words)
+    return " ".join(word if re.fullmatch(r"[\w.:/\\-]+", word) else f'"{word}"' for word in words)
 
 
 def read_text(path: Path, megabytes: int, errors: str = "strict") -> str:

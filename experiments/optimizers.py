@@ -39,9 +39,8 @@ def elo(player, opponent):
 
 
 def own_result(run):
-    """Before the study's check, which keeps the start after a loss. `auto` has its own check."""
-    dropped = None if run.study.optimizer == "auto" else run.candidate
-    return as_function(dropped or run.parameters)
+    """Before the study's check, which keeps the start after a loss."""
+    return as_function(run.candidate or run.parameters)
 
 
 def engine():

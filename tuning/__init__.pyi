@@ -12,7 +12,7 @@ from .arena.playing import play_match as play_match
 from .arena.tournament import Tournament as Tournament, play_tournament as play_tournament
 from .data.reading import read_positions as read_positions
 from .export.targets import export_weights as export_weights
-from .optimizers.objective import BudgetSpent as BudgetSpent
+from .optimizers.budget import BudgetSpent as BudgetSpent
 from .players.heuristic import Heuristic as Heuristic
 from .report import plots as plots
 from .report.page import write_report as write_report
@@ -24,7 +24,8 @@ from .review.notebook import play as play, step_through as step_through
 from .stats.elo import Pentanomial as Pentanomial, Trinomial as Trinomial
 from .stats.estimate import Estimate as Estimate
 from .stats.sprt import Sprt as Sprt
+from .study.objective import Objective as Objective
 from .study.run import Run as Run
 from .study.settings import Study as Study
 from .table import format_table as format_table, write_table as write_table
-from .workflow import Objective as Objective, tune as tune
+from .workflow import tune as tune

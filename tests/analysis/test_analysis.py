@@ -1,4 +1,5 @@
 import math
+import os
 import shutil
 import statistics
 from pathlib import Path
@@ -60,7 +61,7 @@ def test_ablations_are_saved_and_never_replayed(ck, run, monkeypatch):
 
 @pytest.mark.slow
 def test_retuning_leaves_the_group_out_and_no_interval_leaves_out_the_seeds(ck, run, caplog):
-    command = ("ablate", "run", "--retune", "--family", "gap+shapes", "--games", 100, "--depth", 1)
+    command = ("ablate", "run", "--retune", "--family", "gap+shapes", "--games", 400, "--depth", 1)
     command += ("--pairs", 50, "--repeats")
     (once,), (twice,) = (ck.json(*command, repeats)["ablations"] for repeats in (1, 2))
     assert once["elo_error"] is once["elo_low"] is None
@@ -98,9 +99,10 @@ def test_retuning_learns_the_tuples_that_a_stage_learned(searcher):
     settings = {"game": "5x4k4", "nodes": 30, "searcher": searcher, "confirmation_games": 0}
     run = tuning.tune(Study(families=["paths", "tuples"], stages=stages, **settings), out="run")
     tuning.ablate(run, ["tuples"], retune=True, repeats=1, games=200, pairs=10)
-    models = [Run(path).weights for path in Path("run/retuned").iterdir()]
+    journals = [Run(path).journal for path in Path("run/retuned").iterdir()]
+    models = [journal.values_of(journal.stages[-1]) for journal in journals]
+    assert all(model.searcher.keys() == (searcher or {}).keys() for model in models)
     assert sorted("tuples" in model.families for model in models) == [False, True]
-    assert all(model.searcher == run.weights.searcher for model in models)
 
 
 @pytest.mark.slow
@@ -208,3 +210,17 @@ def test_analyze_explains_its_score(ck):
     )
     replies = [node["score"] for node in found["tree"] if node["line"][:-1] == [found["move"]]]
     assert min(replies) == found["score"]
+
+
+def test_a_read_only_run_is_analyzed_and_left_alone(small_run, monkeypatch):
+    shutil.copytree(small_run.path, "run", ignore=shutil.ignore_patterns(".lock"))
+    before = {path: path.stat().st_size for path in Path("run").iterdir()}
+    monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not bind the root user
+    quick = {"pairs": 5, "depth": 1}
+    tables = [
+        tuning.ablate("run", ["gap"], retune=True, repeats=1, games=100, **quick),
+        tuning.simplify("run", [2], games=100, **quick),
+        tuning.sweep("run", "gap", [0], **quick),
+    ]
+    assert [len(table) for table in tables] == [1, 1, 1]
+    assert {path: path.stat().st_size for path in Path("run").iterdir()} == before

@@ -61,7 +61,7 @@ def test_making_openings_shows_progress_between_short_steps(monkeypatch, capsys)
         return screen(game, moves)
 
     monkeypatch.setattr(openings, "screen_openings", noting)
-    monkeypatch.setattr("tuning.progress._FIRST_PLAIN_SECONDS", 0)
+    monkeypatch.setattr("tuning.arena.progress._FIRST_PLAIN_SECONDS", 0)
     assert len(book(CONNECT4, "tuning", 3001, 0)) == 3001
     assert max(sizes) == 4000
     assert "Making tuning openings" in capsys.readouterr().err

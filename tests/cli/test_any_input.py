@@ -44,7 +44,12 @@ RECORD = "".join(
         {
             "event": "study",
             "format": 1,
-            "study": {"optimizer": "spsa", "games": 100, "seed": 0},
+            "study": {
+                "game": ["7x6k4"],
+                "optimizer": "spsa",
+                "games": 100,
+                "confirmation_games": 0,
+            },
             "identity": {},
             "start": {"format": 1, "game": "7x6k4", "weights": {}},
             "names": ["paths.empty"],

@@ -4,7 +4,7 @@ from simulated import Rated, SimulatedArena, kite, kite_study, simulate
 
 from ck_engine import Game, Limit
 from tuning.optimizers import spsa
-from tuning.optimizers.objective import Objective
+from tuning.optimizers.budget import Budget, Conditions
 from tuning.optimizers.tunable import Parameter, Parameters
 
 GENERAL = ["spsa", "cma", "optuna", "auto"]
@@ -30,7 +30,10 @@ def test_a_rate_from_an_spsa_list_moves_a_parameter_as_fishtest_does():
     parameter = Parameter("x", 0.0, -1e6, 1e6, step=c_end, rate=r_end)
     tunable = Parameters([parameter], lambda values: Rated("x", Limit(), values["x"]))
     arena = SimulatedArena(lambda player: 5000 * player.elo)
-    spsa.optimize(Objective(tunable, arena, [Game.parse("6x5k4")], 2 * pairs), spsa.Settings())
+    spsa.optimize(
+        Budget(tunable, arena, Conditions((Game.parse("6x5k4"),)), 2 * pairs, 0, ""),
+        spsa.Settings(),
+    )
     k = np.arange(1, pairs + 1)
     c = c_end * (pairs / k) ** 0.101
     a = r_end * c_end**2 * (1.1 * pairs / (0.1 * pairs + k)) ** 0.602

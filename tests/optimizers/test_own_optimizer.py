@@ -1,7 +1,9 @@
 """Users' functions as optimizers, and `Objective` in users' own loops."""
 
 import json
+import pickle
 import runpy
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +49,7 @@ def test_a_function_runs_as_a_study(optimizer, mine):
     run = simulate(kite_study(optimizer=optimizer))
     assert (run.games, run.gain_confirmed) == (2000, True)
     assert kite(run.parameters).elo > kite(run.start).elo + 100
-    assert Run("run").study.optimizer_name in ("search", "with_scipy", "with_optuna")
+    assert Run("run").study.method in ("search", "with_scipy", "with_optuna")
 
 
 @pytest.mark.slow
@@ -167,3 +169,41 @@ def test_choices_and_booleans_are_tuned_by_every_optimizer(optimizer):
     assert simulate(study).parameters == best
     assert json.loads(Path("run/parameters.json").read_text())["parameters"] == best
     assert simulate(study.replace(games=1200)).parameters == best
+
+
+def with_optunas_threads(objective):
+    study = optuna.create_study(direction="maximize")
+    study.optimize(objective, n_jobs=4)
+    return study.best_params
+
+
+def with_scipys_threads(objective):
+    with ThreadPoolExecutor(4) as pool:
+        options = {"popsize": 2, "workers": pool.map, "updating": "deferred"}
+        return differential_evolution(lambda x: -objective(x, 2), objective.bounds, **options)
+
+
+@pytest.mark.parametrize("optimizer", [with_optunas_threads, with_scipys_threads])
+def test_threads_keep_to_the_budget_and_leave_a_sound_journal(optimizer):
+    run = study_run(QUICK.replace(optimizer=optimizer, games=200))
+    played = [len(answer.points) for step in Run("run").journal.steps for answer in step.outcomes]
+    assert (sum(played), run.games, run.is_finished) == (200, 200, True)
+
+
+def test_an_optimizer_gets_the_documented_objective_which_no_other_process_can_have():
+    def look(objective):
+        assert type(objective) is Objective
+        pickle.dumps(objective)
+
+    with pytest.raises(InputError, match="cannot be called from another process"):
+        simulate(kite_study(optimizer=look))
+
+
+def test_the_result_is_the_very_point_that_was_returned():
+    wanted = {"paths.missing1": 8, "paths.missing2": 4, "paths.missing3": 1}
+
+    def fixed(objective):
+        return dict.fromkeys(objective.names, 0) | wanted
+
+    run = study_run(QUICK.replace(optimizer=fixed, bounds={"paths": (0, 10)}))
+    assert run.journal.tuned.nonzero() == wanted

@@ -13,8 +13,9 @@ from ck_engine.search import LARGEST, RATE, SQUARES, WEIGHT, SelfPlayed, Stop, d
 from tuning import Run, Study
 from tuning.arena.arena import Arena
 from tuning.arena.openings import TUNING, book
+from tuning.journal.events import Step
+from tuning.journal.run import RunJournal
 from tuning.optimizers.td import Practice, Settings, _matrix, returns
-from tuning.run_journal import RunJournal
 
 STUDY = Study(
     game="5x4k4",
@@ -90,10 +91,10 @@ def test_td_gains_and_is_the_same_stopped_or_on_any_number_of_workers(monkeypatc
     assert Path("whole/record.jsonl").stat().st_size < 100_000
     append = RunJournal.append
 
-    def stopping(record, kind, **fields):
-        if kind == "step" and len(record.of_kind("step")) == 2:
+    def stopping(journal, event):
+        if isinstance(event, Step) and len(journal.steps) == 2:
             raise KeyboardInterrupt
-        return append(record, kind, **fields)
+        return append(journal, event)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(RunJournal, "append", stopping)

@@ -16,8 +16,8 @@ from ck_engine import InputError
 from tuning import Run, Study, play_match
 from tuning.arena import pools
 from tuning.arena.arena import Arena
+from tuning.journal.run import RunJournal
 from tuning.optimizers import OPTIMIZERS
-from tuning.run_journal import RunJournal
 
 pytestmark = pytest.mark.slow
 STUDY = Study(
@@ -41,7 +41,7 @@ def test_a_killed_run_resumes_identically(signal_name, status):
         # Tests that run in the background would pass on an ignored Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while not RunJournal(Path("run")).of_kind("step"):
+        while not RunJournal(Path("run")).steps:
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(getattr(signal, signal_name))

@@ -86,10 +86,10 @@ def test_a_candidate_that_crashes_when_made_or_in_play_loses_and_is_reported(cra
 
     parameters = {"block": {"start": 1, "min": 0, "max": 3}}
     run = study_run(QUICK.replace(engine=fragile, parameters=parameters, optimizer="spsa"))
-    assert (run.games, run.parameters["block"] < 1) == (100, True)
-    assert "forfeited" in run.notes()[0]
-    assert run.notes()[1].startswith("  block = 1.3")
-    assert "ZeroDivisionError" in run.notes()[1]
+    assert (run.games, run.journal.tuned["block"] < 1) == (100, True)
+    assert "forfeited" in run.notes()[1]
+    assert run.notes()[2].startswith("  block = 1.3")
+    assert "ZeroDivisionError" in run.notes()[2]
 
 
 @pytest.mark.parametrize(
@@ -161,11 +161,11 @@ def test_outside_opponents_run_beside_the_engine():
     shutil.copy(EXAMPLE, "project/mine.py")
     study = QUICK.replace(engine=f"{PYTHON} mine.py", opponents=[f"{PYTHON} mine.py"])
     Path("project/study.toml").write_text(study.to_toml())
-    (opponent,) = prepare(Study.load("project/study.toml")).opponents
+    opponent = prepare(Study.load("project/study.toml")).players["0"]
     assert opponent.files[0] == Path("project/mine.py").resolve()
 
 
 def test_a_parameter_whose_step_is_zero_is_passed_on_and_not_tuned():
     plan = prepare(Study.load(Path(__file__).parents[1] / "fixtures/reported/zero-step.toml"))
-    assert [parameter.name for parameter in plan.tunable.parameters] == ["pull"]
-    assert dict(plan.tunable.first_player.values)["reach"] == "3"
+    assert [parameter.name for parameter in plan.tunable.axes] == ["pull"]
+    assert dict(plan.players["engine"].values)["reach"] == "3"

@@ -103,13 +103,13 @@ def test_format_1_weights_still_score_the_same():
         )
 
 
-@pytest.fixture
-def format_2():
-    """Copies one of commit 83e269f's folders to ./run, with its engine beside it."""
+def copier(release):
+    """Copies one of a release's folders to ./run, with the files of its project beside it."""
 
     def copy(name):
-        shutil.copytree(FIXTURES / "format-2" / name, "run")
-        shutil.copy(FIXTURES / "format-2" / "engine.py", ".")
+        shutil.copytree(FIXTURES / release / name, "run")
+        for path in (FIXTURES / release).glob("*.py"):
+            shutil.copy(path, ".")
         for path in Path("run").glob("*"):
             if path.name in ("study.toml", "parameters.json"):
                 path.write_text(path.read_text().replace("/project", Path.cwd().as_posix()))
@@ -117,8 +117,11 @@ def format_2():
     return copy
 
 
+format_2, format_3 = copier("format-2"), copier("format-3")
+
+
 @pytest.mark.parametrize("name", ["weights", "custom", "tuples", "optuna", "extended", "loss"])
-def test_a_finished_run_of_format_2_opens_whole_and_takes_more_games(name, format_2):
+def test_a_finished_run_of_format_2_opens_whole_and_takes_more_games(name):
     format_2(name)
     run, saved, study = Run("run"), Weights.load("run/weights.json"), Study.load("run/study.toml")
     assert (run.weights, run.gain_confirmed) == (saved, saved.source["gain_confirmed"])
@@ -133,7 +136,7 @@ def test_a_finished_run_of_format_2_opens_whole_and_takes_more_games(name, forma
     "name",
     ["weights", "custom", "tuples", "optuna", pytest.param("engine", marks=pytest.mark.slow)],
 )
-def test_a_stopped_run_of_format_2_keeps_its_games_and_resumes(name, format_2):
+def test_a_stopped_run_of_format_2_keeps_its_games_and_resumes(name):
     format_2(f"{name}-stopped")
     before, study = Path("run/record.jsonl").read_text(), Study.load("run/study.toml")
     assert 0 < Run("run").games < study.games
@@ -142,7 +145,7 @@ def test_a_stopped_run_of_format_2_keeps_its_games_and_resumes(name, format_2):
     assert Path("run/record.jsonl").read_text().startswith(before)
 
 
-def test_an_engine_of_format_2_plays_and_must_not_change(format_2):
+def test_an_engine_of_format_2_plays_and_must_not_change():
     format_2("engine")
     assert study_run(Study.load("run/study.toml")).parameters == {"pull": -1.0, "reach": 3}
     assert play_match("run", "random", pairs=1).forfeit_reasons == []
@@ -151,7 +154,7 @@ def test_an_engine_of_format_2_plays_and_must_not_change(format_2):
         study_run(Study.load("run/study.toml"))
 
 
-def test_a_run_of_format_2_is_found_in_its_default_folder(format_2):
+def test_a_run_of_format_2_is_found_in_its_default_folder():
     format_2("engine")
     study, folder = Study.load("run/study.toml"), Path("runs", "5x4k4-auto-123abc")
     shutil.copytree("run", folder)
@@ -159,7 +162,7 @@ def test_a_run_of_format_2_is_found_in_its_default_folder(format_2):
     assert list(Path("runs").iterdir()) == [folder]
 
 
-def test_a_run_of_format_2_notices_a_module_that_was_edited_later(format_2):
+def test_a_run_of_format_2_notices_a_module_that_was_edited_later():
     format_2("engine-stopped")
     # The engine imports os, and a file of that name beside the engine may be what it means.
     Path("os.py").write_text("WIDTH = 2\n")
@@ -169,7 +172,7 @@ def test_a_run_of_format_2_notices_a_module_that_was_edited_later(format_2):
         study_run(Study.load("run/study.toml"))
 
 
-def test_an_old_verdict_against_a_start_that_was_cut_says_so(format_2):
+def test_an_old_verdict_against_a_start_that_was_cut_says_so():
     format_2("zeroed")
     assert "set its start's weights outside `families` to zero" in str(Run("run"))
 
@@ -199,7 +202,7 @@ def test_a_released_run_with_an_idle_setting_still_resumes():
     [("match", "untuned"), ("match-engine", "connectk:python3 engine.py@option.pull=1")],
 )
 @pytest.mark.slow
-def test_a_match_folder_of_format_1_goes_on(name, player, format_2):
+def test_a_match_folder_of_format_1_goes_on(name, player):
     format_2(name)
     before = Path("run/games.txt").read_text()
     options = {"game": "5x4k4", "depth": 2, "pairs": 14, "out": "run"}
@@ -209,8 +212,67 @@ def test_a_match_folder_of_format_1_goes_on(name, player, format_2):
     assert Path("run/games.txt").read_text().startswith(before)
 
 
-def test_a_tournament_folder_of_format_1_opens_whole(format_2):
+def test_a_tournament_folder_of_format_1_opens_whole():
     format_2("tournament")
     before = Path("run/games.txt").read_text(), Path("run/pairs.jsonl").read_text()
     play_tournament(["untuned", "winpaths", "random"], "5x4k4", pairs=6, depth=2, out="run")
     assert (Path("run/games.txt").read_text(), Path("run/pairs.jsonl").read_text()) == before
+
+
+OWN_CODE = [pytest.param(name, marks=pytest.mark.slow) for name in ("heuristic", "rival")]
+
+
+@pytest.mark.parametrize(
+    "name", ["auto", "stages", "minutes", "searcher", "optimizer", "bounds", "dropped", *OWN_CODE]
+)
+def test_a_finished_run_of_format_3_opens_whole_and_takes_more_games(name):
+    format_3(name)
+    run, study = Run("run"), Study.load("run/study.toml")
+    saved, source = run.journal.storage.load(run.journal.result_path)
+    assert (run.parameters or run.weights, run.is_finished) == (saved, True)
+    assert run.verdict == source["verdict"]
+    assert (run.candidate is not None) == Path("run/candidate.json").exists()
+    assert (len(run.learning_curve()) > 1, len(run.ablations())) == (True, name == "auto")
+    assert study_run(study).games == run.games
+    longer = study_run(study.replace(games=study.games + 100))
+    assert (longer.is_finished, longer.games) == (True, pytest.approx(run.games + 100, abs=4))
+
+
+@pytest.mark.parametrize("name", ["auto", "stages", "searcher", "optimizer", *OWN_CODE])
+def test_a_stopped_run_of_format_3_keeps_its_games_and_resumes(name):
+    format_3(f"{name}-stopped")
+    before, study = Path("run/record.jsonl").read_text(), Study.load("run/study.toml")
+    assert (Run("run").games > 0, Run("run").is_finished) == (True, False)
+    run = study_run(study)
+    assert (run.is_finished, run.games) == (True, pytest.approx(study.games, abs=4))
+    assert Path("run/record.jsonl").read_text().startswith(before)
+
+
+def test_a_stopped_extension_of_format_3_gets_its_confirmed_result_back():
+    format_3("extension-stopped")
+    unchecked, study = Weights.load("run"), Study.load("run/study.toml")
+    run = study_run(study.replace(games=200))
+    assert (run.is_finished, run.games, run.confirmation.games) == (True, 200, 40)
+    assert Weights.load("run") == run.weights != unchecked
+    assert study_run(study).games == 400
+
+
+def test_a_start_that_format_3_changed_is_restored():
+    format_3("searcher")
+    assert (Run("run").start.searcher["razoring"], "changed start" in str(Run("run"))) == (
+        0.5,
+        True,
+    )
+    run = study_run(Study.load("run/study.toml"))
+    assert (run.start.searcher, run.weights.searcher, "changed start" in str(run)) == (
+        {},
+        {},
+        False,
+    )
+
+
+def test_a_match_without_gravity_of_format_2_goes_on():
+    format_3("match-nogravity")
+    before = Path("run/games.txt").read_text()
+    play_match("untuned", "winpaths", "9x7k5-nogravity", pairs=6, depth=2, out="run")
+    assert Path("run/games.txt").read_text().startswith(before)

@@ -13,8 +13,9 @@ from simulated import SimulatedArena, kite, kite_study, simulate, study_run
 
 from ck_engine import InputError, Weights, weights_for
 from tuning import Run, Study, export_weights, play_match
-from tuning.optimizers.objective import Objective
-from tuning.run_journal import RunJournal
+from tuning.journal.events import Checked
+from tuning.journal.run import RunJournal
+from tuning.study.confirm import Examiner
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 QUICK = Study(game="6x5k4", depth=1, games=400, confirmation_games=20)
@@ -35,12 +36,12 @@ def test_a_run_cut_off_anywhere_resumes_identically(optimizer):
         folder, arena = Path(f"cut{length}"), SimulatedArena()
         folder.mkdir()
         (folder / "record.jsonl").write_bytes(record[:length])
-        kept = RunJournal(folder).of_kind("step")
+        kept = RunJournal(folder).steps
         resumed = study_run(study, folder, arena)
         assert (resumed.parameters, resumed.verdict) == (whole.parameters, whole.verdict)
         assert resumed.learning_curve().equals(whole.learning_curve())
         assert resumed.trials().equals(whole.trials())
-        reused = max((step["games"] for step in kept if "check" not in step), default=0)
+        reused = kept[-1].games if kept else 0
         assert tuning_games(arena) == tuning_games(whole_arena) - reused
 
 
@@ -100,7 +101,8 @@ def test_a_finished_run_takes_more_games():
 def test_a_few_more_games_do_not_undo_a_run():
     study = kite_study(optimizer="cma", games=4000)
     before = simulate(study).parameters
-    after = simulate(study.replace(games=4100)).journal.tuned
+    journal = simulate(study.replace(games=4100)).journal
+    after = journal.values_of(journal.stages[-1])
     assert after != before
     assert abs(kite(after).elo - kite(before).elo) < 3
 
@@ -190,8 +192,7 @@ def test_a_changed_engine_or_opponent_never_gets_the_old_results(role, hidden_pu
 def test_a_few_more_games_of_auto_are_averaged_with_the_earlier_run(monkeypatch):
     study = QUICK.replace(games=2000, confirmation_games=0)
     before = study_run(study).weights.array
-    check = Objective.check
-    monkeypatch.setattr(Objective, "check", lambda *all: abs(check(*all)))  # no stage is dropped
+    monkeypatch.setattr(Examiner, "check", lambda *_: Checked(kept=True))
     after = study_run(study.replace(games=2100)).weights.array
     assert 0 < np.linalg.norm(after - before) < 0.15 * np.linalg.norm(before)
 
@@ -201,3 +202,51 @@ def test_a_folder_in_the_home_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
     simulate(kite_study(games=100), "~/run")
     assert (Run("~/run").games, os.listdir()) == (100, ["home"])
+
+
+def test_a_stopped_extension_leaves_the_confirmed_result_and_either_budget_goes_on():
+    first = simulate(kite_study(games=400))
+    saved = json.loads(Path("run/parameters.json").read_text())["parameters"]
+    with pytest.raises(KeyboardInterrupt):
+        simulate(kite_study(games=2000), stop_after=500)
+    stopped = Run("run")
+    assert (stopped.parameters, stopped.confirmation) == (saved, first.confirmation)
+    assert json.loads(Path("run/parameters.json").read_text())["parameters"] == saved
+    assert json.loads(Path("run/candidate.json").read_text())["parameters"] != saved
+
+    arena = SimulatedArena()
+    back = study_run(kite_study(games=400), arena=arena)
+    assert (back.is_finished, back.games, back.verdict, arena.games()) == (
+        True,
+        400,
+        first.verdict,
+        0,
+    )
+    longer = study_run(kite_study(games=2000), arena=arena)
+    assert tuning_games(arena) == 2000 - stopped.games
+    simulate(kite_study(games=400), "whole")
+    assert longer.parameters == simulate(kite_study(games=2000), "whole").parameters
+
+
+def test_an_abandoned_extension_is_no_part_of_another():
+    for folder in ("run", "whole"):
+        simulate(kite_study(games=400), folder)
+    with pytest.raises(KeyboardInterrupt):
+        simulate(kite_study(games=2000), stop_after=500)
+    simulate(kite_study(games=400))
+    run, whole = (simulate(kite_study(games=800), folder) for folder in ("run", "whole"))
+    assert (run.history().games.tolist(), run.parameters) == (
+        whole.history().games.tolist(),
+        whole.parameters,
+    )
+
+
+@pytest.mark.parametrize(
+    "budget", [{"games": 2000}, {"stages": [{"optimizer": "regression", "games": 2000}]}]
+)
+def test_a_run_without_a_confirmation_can_get_one(budget):
+    study = Study(game="6x5k4", start="minimax", depth=1, confirmation_games=0, **budget)
+    unconfirmed = study_run(study)
+    run = study_run(study.replace(confirmation_games=40))
+    assert (unconfirmed.confirmations, run.confirmation.games) == ({}, 40)
+    assert (run.weights, run.games) == (unconfirmed.weights, 2000)

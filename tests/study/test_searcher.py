@@ -35,13 +35,13 @@ def test_a_point_moves_the_weights_and_the_settings():
     assert not np.allclose(moved.array, space.origin.array)
     assert space.toward(moved, 0.5).searcher == {"reduction": 3.0}
     assert space.around(moved).at(np.zeros(space.size)).searcher == moved.searcher
-    starts = np.array([parameter.start for parameter in space.natural])
-    assert space.from_natural(starts + 1).searcher == {"reduction": 3.0}
+    starts = np.array([parameter.start for parameter in space.parameters])
+    assert space.with_numbers(starts + 1).searcher == {"reduction": 3.0}
 
 
 def test_a_stages_depth_holds_when_settings_are_tuned():
     space = prepare(tuning.Study(**STUDY, searcher={"reduction": REDUCTION})).tunable
-    assert space.at_limit(Limit(depth=2)).around(space.origin).limit == Limit(depth=2)
+    assert space.around(space.origin, Limit(depth=2)).limit == Limit(depth=2)
 
 
 @pytest.mark.slow
@@ -49,7 +49,12 @@ def test_a_stages_depth_holds_when_settings_are_tuned():
 def test_each_optimizer_tunes_both(optimizer, tmp_path):
     study = tuning.Study(**STUDY, optimizer=optimizer, searcher={"reduction": REDUCTION})
     run = tuning.tune(study.replace(games=400), out=tmp_path / "run", progress=False)
-    assert set(run.journal.tuned.searcher) == {"reduction"}
+    if optimizer == "optuna":  # whose result stays at the start until the games show a better one
+        assert run.trials().reduction.nunique() > 5
+    else:
+        tuned = run.journal.values_of(run.journal.stages[-1])
+        assert tuned.searcher["reduction"] != REDUCTION["start"]
+        assert not np.allclose(tuned.array, run.start.array)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +64,6 @@ def test_each_optimizer_tunes_both(optimizer, tmp_path):
         ({"searcher": {"reduction": REDUCTION | {"max": 1000}}}, "from 0 to 100"),
         ({"searcher": {"reduction": REDUCTION}, "nodes": None}, "fixed depth"),
         ({"searcher": {"reduction": REDUCTION}, "optimizer": "td"}, "only weights"),
-        ({"searcher": {"reduction": REDUCTION}, "minutes": 1}, "only weights"),
         ({"searcher": {"fours": REDUCTION}}, "large boards"),
         ({"searcher": {"reduction": 1}, "families": []}, "empty"),
     ],

@@ -51,17 +51,19 @@ def test_a_given_start_keeps_its_other_families_and_is_what_the_verdict_is_again
     assert tuned.without("gap") == start.without("gap")
 
 
-@pytest.mark.parametrize(
-    "settings", [{"bounds": {"paths.missing1": (100, 200)}}, {"families": ["odd_even"]}]
-)
 @pytest.mark.slow
-def test_the_verdict_is_against_the_start_as_given(settings):
-    run = study_run(QUICK.replace(**settings))
+def test_the_verdict_is_against_the_start_as_given():
+    run = study_run(QUICK.replace(bounds={"paths.missing1": (100, 200)}))
     assert run.journal.origin != run.start == weights_for("winpaths", "6x5k4")
     against_winpaths = play_match(run, "winpaths", pairs=20, depth=1)
     assert f"{against_winpaths.stats} against the starting weights" in run.verdict
     again = study_run(Study.load("run/study.toml"), "again")
     assert (again.weights, again.verdict) == (run.weights, run.verdict)
+
+
+def test_families_that_cannot_beat_the_start_leave_it_as_the_result():
+    run = study_run(QUICK.replace(families=["odd_even"]))
+    assert (run.weights, run.candidate.families) == (run.start, ["odd_even"])
 
 
 def test_a_gain_from_the_bounds_alone_is_not_credited_to_tuning():
@@ -72,7 +74,7 @@ def test_a_gain_from_the_bounds_alone_is_not_credited_to_tuning():
 
 @pytest.mark.slow
 def test_an_empty_start_is_called_that():
-    run = study_run(QUICK.replace(start="minimax"))
+    run = study_run(QUICK.replace(start="minimax", games=1000, confirmation_games=200))
     assert "the starting weights, which are empty" in run.verdict
 
 

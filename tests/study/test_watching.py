@@ -39,3 +39,8 @@ def test_a_stopped_race_compares_the_seeds_that_all_finished(last, seeds):
     assert [len(row["seeds"]) for row in result.table.records()] == 2 * [1] * len(seeds)
     assert result.runs["cma"][-1].name == last
     assert "Elo against" in str(result)
+
+
+def test_only_true_stops_a_run():
+    study = STUDY.replace(games=100, confirmation_games=0)
+    assert tuning.tune(study, "run", callback=lambda run: 17).is_finished

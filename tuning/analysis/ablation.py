@@ -145,9 +145,6 @@ def _study(source: Source, games: int) -> Study:
     weights, game = source.weights, source.game
     if source.run and game in weights.games:
         study = source.run.study.replace(start=source.run.journal.origin, custom=())
-        if weights.tuples and (study.minutes or study.stages):
-            # One budget replaces the stages, and the optimizer that learns tuples tunes no search.
-            study = study.replace(games=games, optimizer="td", searcher=weights.searcher or None)
     else:
         start = Weights(game, weights_for("winpaths", game), weights.custom, tuples=weights.tuples)
         study = Study(game=game, start=start, optimizer="td" if weights.tuples else "auto")

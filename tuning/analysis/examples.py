@@ -180,12 +180,12 @@ def _recorded(run: Run, game: Game) -> list[Record]:
     """None for a run on several boards, whose journal does not say which game was on which."""
     if list(map(Game.parse, run.study.game)) != [game]:
         return []
-    outcomes = (stored for step in run.journal.of_kind("step") for stored in step["outcomes"])
+    outcomes = (stored for step in run.journal.steps for stored in step.outcomes)
     records = []
-    for stored in (stored for stored in outcomes if "moves" in stored):
+    for stored in (stored for stored in outcomes if stored.openings):
         with located(run.path):
             points, moves = self_played(stored, game)
-        records += records_of(game, moves, points)
+        records += records_of(game, moves, points, stored.openings or 0)
     return records
 
 

@@ -27,19 +27,21 @@ def fit_errors(run: Run) -> Floats | None:
     weights, study = run.weights, run.study
     if weights.tuples or study.frozen or study.bounds or study.data or not run.is_finished:
         return None
-    steps = [step for step in run.journal.of_kind("step") if "regression" in step["stage"]]
-    fitting = [step for step in steps if "check" not in step]
-    is_kept = all(step["check"]["kept"] for step in steps if "check" in step) and not run.candidate
-    if not (fitting and is_kept and len(weights.games) == len(run.budgets) == 1):
+    kept = [state for state in run.journal.stages if state.is_kept]
+    fits = [
+        [step for step in state.steps if step.outcomes and step.outcomes[0].moves] for state in kept
+    ]
+    if not (len(weights.games) == len(run.budgets) == 1 and any(fits)):
         return None
-    (stored,) = fitting[-1]["outcomes"]
+    last = next(filter(None, fits))[-1]
+    (stored,) = last.outcomes
     with located(run.path):
         points, moves = self_played(stored, weights.game)
     points, moves = points[:_MOST_GAMES], moves[:_MOST_GAMES]
-    times_more = KEEP * fitting[-1]["games"] / len(moves)
+    times_more = KEEP * last.games / len(moves)
 
     names, history = base_names(weights), run.weight_history()
-    fitted = history.loc[fitting[-1]["games"]].reindex(names, fill_value=0.0).to_numpy()
+    fitted = history.loc[last.games].reindex(names, fill_value=0.0).to_numpy()
     free = np.flatnonzero(np.isin(names, names_tuned_by(run)))
     examples = sample(weights, moves, points, POSITIONS_PER_GAME, 0)
     scores = examples.features[:, :-1] @ fitted

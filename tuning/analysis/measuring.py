@@ -1,5 +1,6 @@
 """What every analysis does: play variants, tune afresh, and keep the results in a run."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,9 +18,11 @@ from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.arena.match import Match
 from tuning.arena.openings import Book, book
-from tuning.run_journal import RunJournal
+from tuning.journal.events import Ablation
+from tuning.journal.run import RunJournal
 from tuning.stats.estimate import Estimate
 from tuning.study.confirm import measure
+from tuning.study.folder import opened
 from tuning.study.loop import run_plan
 from tuning.study.prepare import prepare
 from tuning.study.run import Run
@@ -60,7 +63,7 @@ class Analysis:
             raise InputError("there is nothing to compare")
         with self.arena.progress(label, count * len(first)):
             for batch in chain([first], batches):
-                matches.append(measure(batch, self.arena, self.journal, "analysis"))
+                matches.append(measure(batch, self.arena, self.journal))
                 self._measured.append((matches[-1], batch.a.limit))
         return matches
 
@@ -82,13 +85,10 @@ class Analysis:
     def retuned(self, study: Study) -> Weights:
         """The optimizer's own result. Its folder is only a cache, so a damaged one is remade."""
         plan = prepare(study)
-        folder = self.retunings / short_hash(plan.identity, plan.budget)
+        folder = self.retunings / short_hash(plan.identity, plan.stages or plan.budget)
         try:
-            journal = RunJournal(folder)
-            is_sound = bool(journal.entries and journal.result())
+            opened(plan, folder)
         except InputError:
-            is_sound = False
-        if not is_sound:
             shutil.rmtree(folder, ignore_errors=True)
         return run_plan(plan, folder, self.arena, confirm=False).tuned
 
@@ -116,13 +116,12 @@ class Analysis:
         if not self.journal or table.empty:
             return
         title, about = full_title(table), table.about()
-        earlier = self.journal.ablations().get(title, {})
-        saved = earlier["rows"] if earlier.get("attrs") == about else []
+        earlier = self.journal.ablations.get(title)
+        saved = earlier.rows if earlier and earlier.attrs == about else []
         rows = (saved if merge else []) + table.records()
         rows = list({row["family"]: row for row in rows}.values())
         if rows != saved:
-            games = self.journal.games
-            self.journal.append("ablation", title=title, games=games, rows=rows, attrs=about)
+            self.journal.append(Ablation(title, self.journal.games, rows, about))
 
 
 @contextmanager
@@ -137,15 +136,24 @@ def analysis_of(
     progress: bool = True,
 ) -> Iterator[Analysis]:
     with ExitStack() as stack:
-        journal = RunJournal(run.path) if run else None
-        if run and journal and journal.is_finished and journal.games == run.games:
-            stack.enter_context(journal.locked())
-        else:  # the tuning may still be writing to it, or has moved on from these weights
-            journal = None
-        folder = run.path if run else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        journal = _keeping(run, stack) if run else None
+        folder = (
+            journal.folder if journal else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        )
         arena = stack.enter_context(Arena(workers, scheduler, progress))
         stack.enter_context(threadpool_limits(1))  # on small matrices, BLAS threads only wait
         yield Analysis(name, run, journal, folder / "retuned", arena, pairs, openings, seed)
+
+
+def _keeping(run: Run, stack: ExitStack) -> RunJournal | None:
+    """The run's journal, locked, if results may be kept there."""
+    journal = RunJournal(run.path)
+    if not (journal.is_finished and journal.games == run.games):
+        return None  # the tuning may still be writing to it, or has moved on from these weights
+    if not all(os.access(path, os.W_OK) for path in (journal.folder, journal.path)):
+        return None
+    stack.enter_context(journal.locked())
+    return journal
 
 
 def full_title(table: Table) -> str:

@@ -19,19 +19,17 @@ from tuning.arena.batch import Batch
 from tuning.arena.match import Match
 from tuning.arena.openings import book
 from tuning.arena.playing import told_apart
-from tuning.optimizers import OPTIMIZERS
+from tuning.optimizers import OPTIMIZERS, only_for
 from tuning.players import PlayerLike, make_player
 from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.study.confirm import measure
 from tuning.study.loop import run_plan
 from tuning.study.prepare import prepare
 from tuning.study.run import Run
-from tuning.study.settings import Study, keys_of, optimizer_keys
+from tuning.study.settings import Study, optimizer_keys
 from tuning.study.verdict import BASELINE
 from tuning.study.watching import Callback, Watcher
 from tuning.table import Table
-
-RACE = "race"
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def race(
     >>> len(race(Study(games=100, depth=1), ["spsa"], seeds=2, pairs=20).table.seeds[0])
     2
     """
-    study = Study.of(study)
+    study = Study.of(study).resolved(Path()).with_game()
     game, numbers = Game.parse(study.game[0]), seeds_from(study.seed, seeds, "seeds")
     entrants = _entrants(study, optimizers)
     held_out = book(game, None, pairs, study.seed, openings, progress)
@@ -104,20 +102,24 @@ def race(
                 numbers = numbers[: numbers.index(seed)]
                 matches = {name: own[: len(numbers)] for name, own in matches.items() if numbers}
                 break
-            # The optimizer's own result, which no check has replaced by the start.
             player = replace(plan.tunable.player(journal.tuned), name=journal.folder.name)
             batch = Batch(game, player, rival, held_out, 0)
             with journal.locked(), arena.progress(f"Measuring {player.name}", len(batch)):
-                matches[name].append(measure(batch, arena, journal, RACE))
+                matches[name].append(measure(batch, arena, journal))
 
     rows = [
         {"optimizer": name, **seeds_row([match.estimate for match in own], same_openings=True)}
         for name, own in matches.items()
     ]
     notes = [seeds_note(numbers), *forfeits_in(itertools.chain(*matches.values()))]
+    for name, own in runs.items():
+        if checks := [state.check for run in own for state in run.journal.stages[:-1]]:
+            games = sum(check.games for check in checks if check) // len(own)
+            notes.append(f"To check its stages, {name} played about {games:,} more games a run.")
+    budget = f"{study.minutes:g} minutes" if study.minutes else f"{study.games:,} tuning games"
     table = Table.of(
         rows,
-        f"Elo against {rival.name}, with a budget of {study.games:,} tuning games",
+        f"Elo against {rival.name}, with a budget of {budget}",
         notes,
         game=game,
         limit=rival.limit,
@@ -134,6 +136,8 @@ def _entrants(study: Study, optimizers: Any) -> dict[str, Study]:
             "data: a race compares optimizers at equal games, and fitting to data plays none; "
             "remove data from the study"
         )
+    if not optimizers and (study.stages or study.minutes):
+        return {study.method: study}
     given = [optimizers] if isinstance(optimizers, str) or callable(optimizers) else optimizers
     if isinstance(given, Mapping):
         labelled = list(given.items())
@@ -165,8 +169,9 @@ def _label(optimizer: Any) -> str:
 def _entrant(study: Study, optimizer: Any) -> Study:
     """The study with that optimizer and its settings, checked before any game is played."""
     chosen = optimizer_keys(optimizer)
-    bare = study.replace(**dict.fromkeys(study.settings) | chosen)
-    own = {key: value for key, value in study.settings.items() if key in keys_of(bare.optimizer)}
+    budget = {"games": study.games} if study.stages else {}  # which the optimizer gets instead
+    bare = study.replace(**dict.fromkeys(study.settings) | chosen | budget)
+    own = only_for(bare.optimizer, study.settings)
     entrant = bare.replace(**own | chosen)
     prepare(entrant)
     return entrant

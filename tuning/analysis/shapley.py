@@ -30,6 +30,7 @@ from tuning.analysis.source import Source, SourceLike, open_source
 from tuning.analysis.submodels import Submodels
 from tuning.arena.batch import Batch
 from tuning.fit.positions import Flags
+from tuning.journal.events import SubsetsPlayed
 from tuning.stats.elo import Pentanomial
 from tuning.stats.estimate import Estimate
 from tuning.table import INTERACTIONS, SHARES, Table
@@ -270,10 +271,8 @@ def _one_seed(
     games, groups = 2 * int(lengths.sum()), [sorted(group) for group in chosen.values()]
     settings = __version__, str(source.game), budget, seed, openings.moves.tobytes()
     label = short_hash(settings, groups, source.player(source.game_weights).identity)
-    stored = analysis.journal.of_kind("shares") if analysis.journal else []
-    if found := next((entry for entry in stored if entry["label"] == label), None):
+    if counts := analysis.journal and analysis.journal.subsets.get(label):
         analysis.arena.skip(games)
-        counts = found["pentanomials"]
     else:
         models = Submodels(analysis, source, list(chosen.values()), budget, seed)
         whole = source.player(models.of(np.ones(len(chosen), bool)), "all families")
@@ -288,7 +287,7 @@ def _one_seed(
             while some := list(itertools.islice(batches, _MODELS_AT_ONCE)):
                 counts += [played.pair_counts() for played in analysis.arena.play(some)]
         if analysis.journal:
-            analysis.journal.append("shares", label=label, pentanomials=counts)
+            analysis.journal.append(SubsetsPlayed(label, counts))
     elos = [Pentanomial(match).estimate for match in counts]
     total = Estimate.around(-elos[0].value, elos[0].error)
     return _Seed(_sums(to_shares, elos), _sums(to_interactions, elos), total, games)

@@ -30,6 +30,11 @@ class Source:
     def limit(self) -> Limit:
         return self.given_limit or default_limit(self.game)
 
+    @property
+    def games(self) -> tuple[Game, ...]:
+        """The boards that the source was made for."""
+        return tuple(map(Game.parse, self.run.study.game)) if self.run else self.weights.games
+
     @cached_property
     def game_weights(self) -> Weights:
         return self.weights.for_game(self.game)
@@ -58,9 +63,9 @@ def open_source(
     if (depth, nodes, time) != (None, None, None):
         limit = one_limit(game, depth, nodes, time)
     if run:
-        carried_over(run.name, run.weights, game)
-        own = run.study.limit if game in run.weights.games else Limit()
-        return Source(run.name, run.weights, game, limit or own, run)
+        weights = carried_over(run.name, run.journal.weights(run.source, game), game)
+        own = run.study.limit if str(game) in run.study.game else Limit()
+        return Source(run.name, weights, game, limit or own, run)
     if isinstance(source, Weights):
         return Source("weights", carried_over("weights", source, game), game, limit, None)
     return Source(Path(spec.name).stem, stored_weights(spec.name, game), game, limit, None)

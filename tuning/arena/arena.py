@@ -16,10 +16,10 @@ from tuning.arena.batch import Batch, Forfeit, Played
 from tuning.arena.folder import MatchJournal
 from tuning.arena.match import Match
 from tuning.arena.pools import Cluster, Job, Processes, Threads, cores
+from tuning.arena.progress import Progress
 from tuning.arena.tally import Tally, score_so_far
 from tuning.players import Engines, FunctionPlayer, HeuristicPlayer
 from tuning.players.referee import TIME
-from tuning.progress import Progress
 from tuning.stats.sprt import Sprt
 
 MAX_WORKERS = 1024

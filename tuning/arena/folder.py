@@ -11,12 +11,12 @@ from ck_engine import Game, InputError
 from ck_engine.game import check_games, padded, unpadded
 from ck_engine.players import Player
 from ck_engine.text import read_text, write_text
-from tuning import migrate
 from tuning.arena.batch import Batch, Forfeit, Played
 from tuning.arena.openings import Book, Moves
-from tuning.journal import DAMAGE, Entry, Journal
+from tuning.journal import migrate
+from tuning.journal.log import DAMAGE, Entry, Journal
+from tuning.journal.run import RECORD_NAME
 from tuning.players import FORFEIT_KINDS, RecordedGame, plays_differently
-from tuning.run_journal import RECORD_NAME
 
 FORMAT = 2
 SETTINGS_NAME, PAIRS_NAME = "match.json", "pairs.jsonl"

@@ -15,10 +15,10 @@ from ck_engine.errors import quoted, unknown
 from ck_engine.game import NO_MOVE, padded
 from ck_engine.search import screen_openings
 from ck_engine.text import checksum, parse_count
+from tuning.arena.progress import Progress
 from tuning.data.opening_sets import ALL, HELD_OUT, SELECTION, SETS, TUNING, in_set, share_of
 from tuning.data.reading import read_openings
 from tuning.data.replay import Keys, Moves, position_keys
-from tuning.progress import Progress
 
 MAX_OPENINGS = 100_000
 MAX_LENGTH = 40

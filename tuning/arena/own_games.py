@@ -1,7 +1,7 @@
 """A player's games against itself, as records."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ck_engine import Game
 from ck_engine.game import decode_move, unpadded
@@ -32,15 +32,16 @@ def own_games(
 
 
 def records_of(
-    game: Game, moves: Moves, points: NDArray[np.int8], opening: int = 0
+    game: Game, moves: Moves, points: NDArray[np.int8], opening: ArrayLike = 0
 ) -> list[Record]:
     """Games in which the first player took `points` (0, 1 or 2), after `opening` given moves."""
     words = [str(decode_move(game, code)) for code in range(2 * game.area)]
     results = SECOND_WINS, DRAW, FIRST_WINS
     texts = (" ".join(words[code] for code in row) for row in unpadded(moves))
+    lengths = np.broadcast_to(opening, len(points)).tolist()
     records = [
-        Record(game, moves=text, result=results[taken], opening=opening)
-        for text, taken in zip(texts, points.tolist(), strict=True)
+        Record(game, moves=text, result=results[taken], opening=length)
+        for text, taken, length in zip(texts, points.tolist(), lengths, strict=True)
     ]
     check(records)
     return records

@@ -1,6 +1,5 @@
 """Commands that run studies."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +7,7 @@ import typer
 
 import tuning
 from ck_engine.errors import InputError
+from ck_engine.text import command_line
 from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import ARENA, GAME_HELP, LIMIT, Json, Openings, count_option, show, takes
 from tuning.cli.tables import EachSeed, PlotFile, TableFiles, write_plot, write_tables
@@ -113,7 +113,7 @@ def tune(
         run = tuning.tune(study, out, **options)
     confirmations = {label: match.to_dict() for label, match in run.confirmations.items()}
     report = run.path / "report.html"
-    next_command = _next_command(run)
+    next_command = command_line(_next_command(run))
     document = {
         "next": next_command,
         "run": str(run.path),
@@ -209,22 +209,24 @@ def race(
     show(as_json, document, text)
 
 
-def _next_command(run: "tuning.Run") -> str:
+def _next_command(run: "tuning.Run") -> list[str]:
+    from tuning.study.verdict import Verdict
+
     folder, study = str(run.path), run.study
-    again = ["ck", "tune", str(run.path / "study.toml"), "--out", folder]
+    if Verdict(run.journal).needs_tuples:
+        return ["ck", "tune", "--start", folder, "--minutes", "10"]
     if not study.confirmation_games:
-        words = ["ck", "match", folder, "champion"]
-    elif run.gain_confirmed and run.parameters is None:
-        words = ["ck", "export", folder, "--out", "entry.cpp"]
-    elif run.gain_confirmed and study.heuristic:
-        words = ["ck", "export", folder, "--out", "tuned.py"]
-    elif run.gain_confirmed:
-        words = ["ck", "match", folder, "winpaths"]
-    elif study.stages:
-        words = [*again, "--minutes", f"{max(4 * run.journal.last('plan')['minutes'], 3):g}"]
-    else:
-        words = [*again, "--games", str(4 * study.games)]
-    return shlex.join(words)
+        return ["ck", "match", folder, "champion"]
+    if not run.gain_confirmed:
+        more = ["--games", str(4 * study.games)]
+        return ["ck", "tune", str(run.path / "study.toml"), "--out", folder, *more]
+    if study.engine:
+        return ["ck", "match", folder, "winpaths"]
+    if study.heuristic:
+        out = Path("tuned.py")
+    else:  # only ck-engine can search without quiescence
+        out = Path("entry.cpp" if run.weights.searcher.get("quiescence", True) else "engine")
+    return ["ck", "export", folder, "--out", str(run.path / out if out.exists() else out)]
 
 
 def _study(path: Path | None, options: dict[str, Any], **flags: Any) -> "tuning.Study":

@@ -14,7 +14,14 @@ from scipy import sparse
 
 from ck_engine import Game, InputError, Weights
 from ck_engine.errors import located, quoted
-from ck_engine.evaluation import Floats, base_names, tuple_terms, with_defense_names
+from ck_engine.evaluation import (
+    TUPLES,
+    Floats,
+    base_names,
+    tuple_terms,
+    tuples_of,
+    with_defense_names,
+)
 from ck_engine.game import NO_MOVE, cells_after
 from ck_engine.search import quiet_rows
 from tuning.data.opening_sets import TUNING, in_set
@@ -25,6 +32,7 @@ from tuning.data.replay import Flags, Keys, Moves, chunks_of, move_numbers, posi
 # A game's positions share one result, so together they count as at most this many.
 POSITIONS_PER_GAME = 8
 HELD_OUT_SHARE = 0.1
+_CHUNK_POSITIONS = 2000
 _LABEL_OF_RESULT = {FIRST_WINS: 1, DRAW: 0, SECOND_WINS: -1}
 _DENSE_VALUES = 4_000_000
 
@@ -108,8 +116,8 @@ def read_sample(
 ) -> tuple[Sample, Weights]:
     """The solved positions and those of finished games, and the weights whose features they have.
 
-    The columns are the base features, by default the built-in ones. With `defense`, their copies
-    follow. Of more than `most` positions, about that many are taken, evenly from all the sources.
+    The columns are as in `from_games`, and the features are by default the built-in ones.
+    Of more than `most` positions, about that many are taken, evenly from all the sources.
     A game with a recorded opening is used only if that is a tuning opening.
     """
     if weights and len(weights.games) == 1:
@@ -159,17 +167,24 @@ def from_games(
     """The quiet ones among the positions that `wanted[row, n]` asks for: those after n moves.
 
     The other arrays have an entry for each row of `moves`. By default every position counts
-    once, and each distinct game is a group.
+    once, and each distinct game is a group. The columns are the base features. With `defense`,
+    their copies follow. Otherwise one column follows, with the summed score of all the tuples.
     """
     features, taken = features_of_games(weights, game, moves, wanted)
     source, plies = np.nonzero(taken)
     evidence = np.ones(len(moves)) if evidence is None else evidence
     groups = position_keys(game, moves) if groups is None else groups
-    names = base_names(weights)
     if defense:  # the second player's copies are zero, from the first player's side
         copies, _ = features_of_games(weights, game, moves, wanted, defensive=True)
         blocks = [features, copies, sparse.csr_array(features.shape)]
-        names, features = with_defense_names(names), sparse.hstack(blocks, format="csr")
+        names = with_defense_names(base_names(weights))
+    else:
+        scores = _tuple_scores(weights, game, moves[source], plies)
+        names, blocks = (
+            (*base_names(weights), TUPLES),
+            [features, sparse.csr_array(scores[:, None])],
+        )
+    features = sparse.hstack(blocks, format="csr")
     return Sample(names, features, labels[source], evidence[source], groups[source], plies)
 
 
@@ -191,6 +206,23 @@ def features_of_games(
         places = {name: place for place, name in enumerate(base_names(weights))}
         matrix = _spread_out(matrix, [places[feature.name] for feature in of.base], len(places))
     return matrix, taken
+
+
+def tuples_in(
+    weights: Weights, game: Game, moves: Moves, plies: NDArray[np.int64]
+) -> Iterator[NDArray[np.int64]]:
+    """In chunks: the tuple weights that each row of `moves` uses after its `plies`."""
+    family = weights.feature_set(game).tuple_family
+    for start in range(0, len(plies) if family.size else 0, _CHUNK_POSITIONS):
+        chunk = slice(start, start + _CHUNK_POSITIONS)
+        yield family.find(cells_after(game, moves[chunk], plies[chunk]), plies[chunk] % 2)
+
+
+def _tuple_scores(weights: Weights, game: Game, moves: Moves, plies: NDArray[np.int64]) -> Floats:
+    table = tuples_of(weights)
+    chunks = tuples_in(weights, game, moves, plies) if table.any() else ()
+    for_mover = np.concatenate([table[found].sum(axis=1) for found in chunks] or [0 * plies])
+    return np.where(plies % 2, -1.0, 1.0) * for_mover
 
 
 def _spread_out(matrix: sparse.csr_array, columns: list[int], width: int) -> sparse.csr_array:

@@ -160,7 +160,7 @@ def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple
     if not sources:
         raise InputError("there are no weights to export")
     owns = [None if _built_in(source) else open_source(source) for source in sources[:MAX_BOARDS]]
-    games = games or [game for own in owns for game in (own.weights.games if own else ["connect4"])]
+    games = games or [game for own in owns for game in (own.games if own else ["connect4"])]
     if max(len(set(games)), len(sources)) > MAX_BOARDS:
         raise InputError(f"an export holds at most {MAX_BOARDS} boards")
     boards, unused = [], set(range(len(sources)))
@@ -181,8 +181,8 @@ def _rank(own: Source | None, game: Game) -> tuple[float, ...]:
     """Weights made for the board come first, then a built-in (None), then the nearest."""
     if own is None:
         return (1,)
-    if game in own.weights.games:
-        return (0, own.weights.games.index(game))
+    if game in own.games:
+        return (0, own.games.index(game))
     return (2, own.game.rules != game.rules, *distance(own.weights, game))
 
 

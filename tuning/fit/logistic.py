@@ -14,6 +14,7 @@ from ck_engine import Weights
 from ck_engine.evaluation import Floats
 from tuning.data.sample import Sample
 from tuning.fit.least_squares import LeastSquares
+from tuning.fit.positions import column_weights
 
 Loss = Callable[[Floats], tuple[float, Floats]]
 
@@ -39,24 +40,25 @@ class Constraints(Protocol):
 
 class Fit(NamedTuple):
     weights: Weights  # on the scale of the study's start
-    log_odds: Floats  # the base weights on the scale on which they predict results
+    log_odds: Floats  # the weight of each column, on the scale that predicts results
 
 
 def fit(space: Constraints, examples: Sequence[Sample], penalty: float) -> Fit:
     """The weights that best predict the labels. A sample may come in parts, to spare a copy."""
-    held = space.origin.array[: len(space.magnitudes)].copy()
-    squares = _squares(examples)
+    start, squares = column_weights(space.origin), _squares(examples)
+    held = start * (squares > 0)
     # A weight whose feature never showed keeps its value: the games say nothing about it.
     free = space.free[squares[space.free] > 0]
     if not len(free):
         return Fit(space.origin, np.zeros(len(held)))
     held[free] = 0
-    ridge = penalty * space.magnitudes**2
+    ridge = np.zeros(len(held))
+    ridge[free] = penalty * space.magnitudes[free] ** 2
     loss, hessian = _loss(examples, ridge), _rough_hessian(examples, squares, ridge)
     basis = np.eye(len(held))[:, free]
 
-    # `worth` is log-odds per unit of weight. Frozen weights fix it, and are fitted as one feature.
-    if anchored := bool((held * squares).any()):
+    # `worth` is log-odds per unit of weight. Held weights fix it, and count as one feature.
+    if anchored := bool(held.any()):
         logits = _fit_freely(loss, hessian, np.column_stack([basis, held]))
         least = _LEAST_FROZEN_SHARE * space.spread(logits) / space.unit
         worth = max(float(logits @ held / (held @ held)), least)
@@ -68,11 +70,13 @@ def fit(space: Constraints, examples: Sequence[Sample], penalty: float) -> Fit:
     bounds = Bounds(space.least[free] * worth, space.most[free] * worth)
     if anchored or ((logits[free] < bounds.lb) | (logits[free] > bounds.ub)).any():
         scale = np.sqrt(np.diag(hessian))[free]
+        if anchored:  # the other weights were made to go with those, so the ridge pulls to them
+            loss = _loss(examples, ridge, start * worth)
         logits[free] = _fit_within(
             _along(loss, basis / scale, held * worth), logits[free], bounds, scale
         )
-    held[free] = logits[free] / worth
-    return Fit(space.with_base(held), held * worth)
+    start[free] = logits[free] / worth
+    return Fit(space.with_base(start[:-1]), start * worth)
 
 
 def fit_columns(examples: Sample, ridge: Floats, columns: Sequence[int]) -> Floats:
@@ -106,9 +110,9 @@ def log_loss(examples: Sample, logits: Floats | float) -> float:
     return float(np.average(losses, weights=examples.evidence))
 
 
-def _loss(examples: Sequence[Sample], ridge: Floats) -> Loss:
+def _loss(examples: Sequence[Sample], ridge: Floats, center: Floats | float = 0.0) -> Loss:
     def loss(weights: Floats) -> tuple[float, Floats]:
-        value, gradient = float(ridge @ weights**2) / 2, ridge * weights
+        value, gradient = float(ridge @ (weights - center) ** 2) / 2, ridge * (weights - center)
         for part in examples:
             logits, points, evidence = part.features @ weights, part.points, part.evidence
             value += (evidence * np.logaddexp(0, logits)).sum() - (evidence * points) @ logits

@@ -1,6 +1,5 @@
 """Samples from self-play."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,20 +8,21 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ck_engine import Game, Limit, Weights
-from ck_engine.evaluation import TUPLES, Floats, base_of, preset, tuples_of
-from ck_engine.game import NO_MOVE, cells_after
+from ck_engine.evaluation import Floats, base_of, preset, tuples_of
+from ck_engine.game import NO_MOVE
 from ck_engine.players import SearchPlayer
 from ck_engine.search import Stop
 from tuning.arena.batch import Batch
 from tuning.arena.openings import TUNING, Moves, book
-from tuning.data.sample import Sample, from_games, join
+from tuning.data.sample import Sample, features_of_games, from_games, join, tuples_in
 
 Flags = NDArray[np.bool_]
 
 # A sample stands for at most about this many feature values, whatever the game and the budget.
 _MAX_VALUES = 36_000_000
-_CHUNK_GAMES, _CHUNK_POSITIONS = 100, 2000
+_CHUNK_GAMES = 100
 _TYPICAL_GAMES, _TYPICAL_POSITIONS = 1000, 15_000
+_DENSE_SHARE = 0.25
 _TYPICAL_SQUARES = 60_000  # so a large board, whose games are slow, has fewer
 
 
@@ -49,8 +49,7 @@ def sample(
 ) -> Sample:
     """Quiet positions of games in which the first player took `points`: 0, 1 or 2.
 
-    A position's group is its row of `moves`. Tuples are too many for a column each, so the last
-    column is their summed score.
+    A position's group is its row of `moves`.
     """
     per_game = room_per_game(weights, len(moves), per_game)
     wanted, parts = sample_plies(moves, per_game, np.random.default_rng(seed)), []
@@ -60,8 +59,7 @@ def sample(
         parts.append(
             from_games(weights, weights.game, moves[rows], wanted[rows], labels, groups=groups)
         )
-    examples = join(parts)
-    return with_column(examples, TUPLES, _tuple_scores(weights, moves, examples))
+    return join(parts)
 
 
 def column_weights(weights: Weights) -> Floats:
@@ -79,37 +77,29 @@ def typical_sample(weights: Weights) -> Sample:
     return sample(weights, *typical_games(weights.game), seed=0)
 
 
+def typical_features(weights: Weights) -> Floats:
+    """The base features of fewer such positions, from all the games of the weights."""
+    rows = []
+    for game in weights.games:
+        moves, _, per_game = typical_games(game)
+        share = _DENSE_SHARE / len(weights.games)
+        wanted = sample_plies(moves, share * per_game, np.random.default_rng(0))
+        rows.append(features_of_games(weights, game, moves, wanted)[0].toarray())
+    return np.concatenate(rows)
+
+
 def tuple_frequencies(weights: Weights) -> Floats:
     """For each weight of a tuple: how often a typical position uses it, on average."""
     examples, moves = typical_sample(weights), typical_games(weights.game)[0]
     counts = np.zeros(len(tuples_of(weights)))
-    for _, found in _tuples(weights, moves, examples):
+    for found in tuples_in(weights, weights.game, moves[examples.groups], examples.plies):
         counts += np.bincount(found.ravel(), minlength=len(counts))
     return counts / max(len(examples), 1)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=16)
 def typical_games(game: Game) -> tuple[Moves, NDArray[np.int8], float]:
     """Their moves and points, and how many positions to take from each."""
     count = min(_TYPICAL_GAMES, _TYPICAL_SQUARES // game.area)
     played = self_play(preset("untuned", game), Limit(depth=1), count, 0).play(Stop())
     return played.moves, played.points, _TYPICAL_POSITIONS / len(played.moves)
-
-
-def _tuple_scores(weights: Weights, moves: Moves, examples: Sample) -> Floats:
-    table, for_mover = tuples_of(weights), np.zeros(len(examples))
-    for chunk, found in _tuples(weights, moves, examples):
-        for_mover[chunk] = table[found].sum(axis=1)
-    return np.where(examples.plies % 2, -for_mover, for_mover)
-
-
-def _tuples(
-    weights: Weights, moves: Moves, examples: Sample
-) -> Iterator[tuple[slice, NDArray[np.int64]]]:
-    """Chunks of the positions, with the tuple weights that each position uses."""
-    family = weights.feature_set().tuple_family
-    for start in range(0, len(examples) if family.size else 0, _CHUNK_POSITIONS):
-        chunk = slice(start, start + _CHUNK_POSITIONS)
-        plies = examples.plies[chunk]
-        cells = cells_after(weights.game, moves[examples.groups[chunk]], plies)
-        yield chunk, family.find(cells, plies % 2)

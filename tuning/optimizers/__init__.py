@@ -1,18 +1,20 @@
-"""The optimizers. Each is a module with `Settings` and a function `optimize(objective, settings)`.
+"""The optimizers. Each is a module with `Settings` and a function `optimize(budget, settings)`.
 
-`optimize` spends the objective's budget and recommends values on the way. What it asks must follow
-from its settings and the answers alone, since a study resumes by running it again.
+`optimize` spends the budget and recommends values on the way. What it asks must follow from its
+settings and the answers alone, since a study resumes by running it again.
 """
 
 import importlib
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
+from tuning.optimizers.settings import OwnSettings, UsersSettings
+
+AUTO = "auto"  # which stands for some stages of other optimizers
 # By module. A library can take a second to import, so only the chosen one is loaded.
 OPTIMIZERS = {
-    "auto": "auto",
+    AUTO: "auto",
     "cma": "cma",
     "optuna": "optuna_trials",
     "spsa": "spsa",
@@ -21,16 +23,21 @@ OPTIMIZERS = {
 }
 # These learn weights from the positions of self-play. The others see only who won.
 TRAINERS = ("regression", "td")
-FIT_DATA = ("regression", "auto")
+FIT_DATA = ("regression", AUTO)
 LEARN_TUPLES = ("td",)  # and since tuples belong to one board, these take only one game
 
 
-def optimizer_with(name: object, settings: Mapping[str, Any]) -> Callable[..., object]:
-    module = optimizer_module(name)
-    return partial(module.optimize, settings=module.Settings(**settings))
+def optimizer_module(name: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{OPTIMIZERS[name]}")
 
 
-def optimizer_module(name: object) -> ModuleType:
-    """For a user's function, it is the module that runs it."""
-    module = OPTIMIZERS.get(name, "own") if isinstance(name, str) else "own"
-    return importlib.import_module(f"{__name__}.{module}")
+def settings_of(optimizer: object) -> type[OwnSettings]:
+    """Anything but a built-in optimizer's name stands for a user's function."""
+    is_built_in = isinstance(optimizer, str) and optimizer in OPTIMIZERS
+    return optimizer_module(str(optimizer)).Settings if is_built_in else UsersSettings
+
+
+def only_for(optimizer: object, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the settings that this optimizer has."""
+    keys = settings_of(optimizer).model_fields
+    return {key: value for key, value in settings.items() if key in keys}

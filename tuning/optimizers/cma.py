@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import expm
 
 from ck_engine.evaluation import Floats
-from tuning.optimizers.objective import Objective
+from tuning.optimizers.budget import Budget
 from tuning.optimizers.schedules import equal_parts, late_average, slowing
 from tuning.optimizers.settings import Perturbing as Settings
 
@@ -28,10 +28,10 @@ _RATE_OF_GENERATION = 0.35  # the sum of its matches' rates
 _MOST_GENERATIONS = 150
 
 
-def optimize(objective: Objective, settings: Settings) -> None:
-    tunable, size = objective.tunable, objective.tunable.size
-    cloud, rate, means = _Cloud(objective, settings.step or STEP), _Rate(size), []
-    matches = objective.remaining // (2 * PAIRS)
+def optimize(budget: Budget, settings: Settings) -> None:
+    tunable, size = budget.tunable, budget.tunable.size
+    cloud, rate, means = _Cloud(budget, settings.step or STEP), _Rate(size), []
+    matches = budget.remaining // (2 * PAIRS)
     each = max(round(_RATE_OF_GENERATION / rate.value), matches // _MOST_GENERATIONS)
     if settings.population:
         each = settings.population // 2
@@ -44,15 +44,15 @@ def optimize(objective: Objective, settings: Settings) -> None:
         if cloud.root is not None:
             cloud.root = cloud.root @ _reshaping(first, second, margins)
         means.append(cloud.mean)
-        objective.recommend_values(tunable.at(late_average(means)))
+        budget.recommend(tunable.at(late_average(means)))
 
 
 class _Cloud:
     """The normal distribution that candidates are drawn from."""
 
-    def __init__(self, objective: Objective, step: float) -> None:
-        size = objective.tunable.size
-        self._objective, self._step, self._scale = objective, step, 1.0
+    def __init__(self, budget: Budget, step: float) -> None:
+        size = budget.tunable.size
+        self._budget, self._step, self._scale = budget, step, 1.0
         self.mean = np.zeros(size)
         self.root = np.eye(size) if 1 < size <= FEW else None  # of the covariance
 
@@ -62,17 +62,17 @@ class _Cloud:
         Mirror images meet, which tells the most about the slope and nothing about the curvature.
         So where the covariance is learned, some winners then meet each other.
         """
-        objective, tunable = self._objective, self._objective.tunable
+        budget, tunable = self._budget, self._budget.tunable
         self._scale = tunable.scale_at(self.mean)
         finals = 0 if self.root is None else round(FINAL_SHARE * matches)
-        judge = objective.judge(turn, tunable.at(self.mean))
-        first = objective.random.standard_normal((matches - finals, tunable.size))
+        judge = budget.judge(turn, tunable.at(self.mean))
+        first = budget.random.standard_normal((matches - finals, tunable.size))
         second = -first
-        margins = objective.net_wins(self._values(first), self._values(second), PAIRS, judge)
+        margins = budget.net_wins(self._values(first), self._values(second), PAIRS, judge)
         if finals:
             winners = np.where(margins[:, None] >= 0, first, second)
             ones, others = winners[:finals], winners[finals : 2 * finals]
-            more = objective.net_wins(self._values(ones), self._values(others), PAIRS, judge)
+            more = budget.net_wins(self._values(ones), self._values(others), PAIRS, judge)
             first, second = np.vstack([first, ones]), np.vstack([second, others])
             margins = np.append(margins, more)
         return first, second, margins.astype(float)
@@ -82,7 +82,7 @@ class _Cloud:
         return self._step * self._scale * shaped
 
     def _values(self, normals: Floats) -> list[object]:
-        return self._objective.tunable.each(self.mean + self.offset(normals), self._scale)
+        return self._budget.tunable.each(self.mean + self.offset(normals), self._scale)
 
 
 class _Rate:

@@ -6,16 +6,15 @@ import numpy as np
 
 from ck_engine import Weights
 from ck_engine.evaluation import DEFENSE, SEATS, Floats, base_names, base_of, family_of
-from ck_engine.players import Player
 from tuning.optimizers.space import Space
-from tuning.optimizers.tunable import Parameter, Tunable
+from tuning.optimizers.tunable import Coordinates, Parameter
 
 MOST_FACTOR = 8.0
 MOST_DEFENSE = 0.3
 DECAY = "gap.decay"
 
 
-class Multipliers(Tunable[Weights]):
+class Multipliers(Coordinates):
     """A family that has starting weights is multiplied by its number.
 
     In any other, the number is one weight for all its features, scaled so that 1 moves the score
@@ -23,8 +22,8 @@ class Multipliers(Tunable[Weights]):
     """
 
     def __init__(self, space: Space) -> None:
-        self._space, self.origin = space, space.origin
-        names, start = base_names(self.origin), base_of(self.origin)
+        self._space = space
+        names, start = base_names(space.origin), base_of(space.origin)
         free = np.isin(np.arange(len(names)), space.free)
         families = np.array([family_of(name) for name in names])
         self._fixed = np.where(free, 0.0, start)
@@ -55,9 +54,6 @@ class Multipliers(Tunable[Weights]):
         defense = np.array([numbers.get(f"{DEFENSE}.{seat}", 0.0) for seat in SEATS])
         settings = {setting.name: numbers[setting.name] for setting in self._space.settings}
         return self._space.with_base(base, defense).with_searcher(settings)
-
-    def player(self, values: Weights) -> Player:
-        return self._space.player(values)
 
 
 def _gap_of(name: str) -> int:

@@ -17,13 +17,13 @@ from pydantic import BeforeValidator, field_validator
 from ck_engine import InputError
 from ck_engine.errors import unknown
 from ck_engine.evaluation import Floats
-from tuning.journal import Entry
+from tuning.journal.events import Step
+from tuning.optimizers.budget import Budget
 from tuning.optimizers.multipliers import Multipliers
-from tuning.optimizers.objective import Objective
 from tuning.optimizers.settings import OwnSettings, as_word
 from tuning.optimizers.space import Space
 from tuning.optimizers.surface import Surface
-from tuning.optimizers.tunable import Parameter
+from tuning.optimizers.tunable import Coordinates, Parameter
 
 SAMPLERS = {"tpe": optuna.samplers.TPESampler, "random": optuna.samplers.RandomSampler}
 # The spread of trials around the peak, in coordinates, at the start and at the end.
@@ -46,30 +46,31 @@ class Settings(OwnSettings):
         return sampler
 
 
-def optimize(objective: Objective, settings: Settings) -> None:
-    _Search(objective, settings).run()
+def optimize(budget: Budget, settings: Settings) -> None:
+    _Search(budget, settings).run()
 
 
 class _Search:
-    def __init__(self, objective: Objective, settings: Settings) -> None:
-        self._objective, self.settings, self._search = objective, settings, objective.tunable
-        if isinstance(objective.tunable, Space) and settings.search == "families":
-            self._search = Multipliers(objective.tunable)
+    def __init__(self, budget: Budget, settings: Settings) -> None:
+        self._budget, self.settings = budget, settings
+        self._search: Coordinates = budget.tunable
+        if isinstance(budget.tunable, Space) and settings.search == "families":
+            self._search = Multipliers(budget.tunable)
         self._study = self._new_study()
-        self._ranges = {number.name: _range_of(number) for number in self._search.parameters}
+        self._ranges = {number.name: _range_of(number) for number in self._search.axes}
 
     def run(self) -> None:
-        search, budget = self._search, self._objective.remaining
+        search, games = self._search, self._budget.remaining
         low, high = (
             search.point({name: ends[end] for name, ends in self._ranges.items()}) for end in (0, 1)
         )
         # A couple plays two rungs of this many pairs. The number is even, for a judge's sake.
-        pairs = 2 * max(-(-budget // (8 * _MOST_COUPLES)), 1)
-        peak, left = np.zeros(search.size), budget // 2
+        pairs = 2 * max(-(-games // (8 * _MOST_COUPLES)), 1)
+        peak, left = np.zeros(search.size), games // 2
         batches: list[tuple[Floats, ...]] = []
         while left >= 2:
             pairs = min(pairs, left // 2 * 2)
-            progress = 1 - 2 * left / budget
+            progress = 1 - 2 * left / games
             step = FIRST_STEP * (LAST_STEP / FIRST_STEP) ** progress
             trials = self._ask(min(COUPLES, max(left // (2 * pairs), 1)), peak, step)
             points = np.array([search.point(trial.params) for trial in trials])
@@ -79,15 +80,15 @@ class _Search:
             batches.append((points[0::2], points[1::2], leads, errors))
             surface = Surface(*map(np.concatenate, zip(*batches, strict=True)))
             peak = surface.peak(peak, low, high)
-            self._objective.recommend_values(search.at(peak))
             scores = 0.5 + surface.score(points) - surface.score(np.zeros((1, search.size)))
-            self._tell(trials, scores, leads, played, rungs * pairs)
+            told = self._tell(trials, scores, leads, played, rungs * pairs)
+            self._budget.recommend(search.at(peak), ranges=self._ranges, trials=told)
 
     def _new_study(self) -> optuna.Study:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         sampler = self.settings.sampler or "random"
         if isinstance(sampler, str):
-            sampler = SAMPLERS[sampler](seed=int(self._objective.random.integers(2**31)))
+            sampler = SAMPLERS[sampler](seed=int(self._budget.random.integers(2**31)))
         study = optuna.create_study(direction="maximize", sampler=copy.deepcopy(sampler))
         # A sampler that has been everywhere calls this. Games are noisy, so it goes round again.
         study.stop = lambda: None  # type: ignore[method-assign]
@@ -96,7 +97,7 @@ class _Search:
     def _ask(self, couples: int, peak: Floats, step: float) -> list[optuna.Trial]:
         """Without a sampler, a couple is two mirror images around the peak."""
         for _ in range(0 if self.settings.sampler else couples):
-            offset = step * self._objective.random.standard_normal(len(peak))
+            offset = step * self._budget.random.standard_normal(len(peak))
             for point in (peak + offset, peak - offset):
                 self._study.enqueue_trial(_within(self._search.numbers(point), self._ranges))
         ranges = {name: distribution(*ends) for name, ends in self._ranges.items()}
@@ -112,7 +113,7 @@ class _Search:
         self, points: Floats, pairs: int, rungs: int, turn: int, peak: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """For each couple: the first one's lead in score, its error, and the pairs played."""
-        judge = self._objective.judge(turn, self._search.at(peak))
+        judge = self._budget.judge(turn, self._search.at(peak))
         values = [self._search.at(point) for point in points]
         margins, played = np.zeros((2, len(values) // 2))
         for _ in range(rungs):
@@ -120,7 +121,7 @@ class _Search:
             going = np.flatnonzero((played == 0) | (margins**2 < 8 * played))
             if len(going):
                 ones, others = ([values[2 * at + side] for at in going] for side in (0, 1))
-                margins[going] += self._objective.net_wins(ones, others, pairs, judge)
+                margins[going] += self._budget.net_wins(ones, others, pairs, judge)
                 played[going] += pairs
         # Through a judge, a lead shows only half as much.
         dilution = 1 if judge is None else 2
@@ -129,8 +130,9 @@ class _Search:
 
     def _tell(
         self, trials: list[optuna.Trial], scores: Floats, leads: Floats, played: Floats, most: int
-    ) -> None:
-        self._objective.notes |= {"ranges": self._ranges, "trials": []}
+    ) -> list[dict[str, Any]]:
+        """Returns the trials as the journal stores them."""
+        told = []
         for number, (trial, score) in enumerate(zip(trials, scores.tolist(), strict=True)):
             couple, is_second = divmod(number, 2)
             has_lost = leads[couple] > 0 if is_second else leads[couple] < 0
@@ -138,23 +140,24 @@ class _Search:
             trial.report(score, 0)
             self._study.tell(trial, score if state == TrialState.COMPLETE else None, state)
             games = 2 * int(played[couple])
-            self._objective.notes["trials"].append(
+            told.append(
                 {"params": trial.params, "score": score, "games": games, "state": state.name}
             )
+        return told
 
 
-def searched_trials(steps: Iterable[Entry]) -> list[FrozenTrial]:
+def searched_trials(steps: Iterable[Step]) -> list[FrozenTrial]:
     """The trials in a run's steps, as Optuna has them."""
     return [
         create_trial(
             state=TrialState[trial["state"]],
             value=trial["score"],
             params=trial["params"],
-            distributions={name: distribution(*ends) for name, ends in step["ranges"].items()},
+            distributions={name: distribution(*ends) for name, ends in step.ranges.items()},
             user_attrs={"games": trial["games"]},
         )
         for step in steps
-        for trial in step.get("trials", ())
+        for trial in step.trials
     ]
 
 

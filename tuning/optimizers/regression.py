@@ -10,7 +10,7 @@ from pydantic import Field
 from tuning.data.sample import POSITIONS_PER_GAME, Sample, from_games
 from tuning.fit.logistic import fit, log_loss
 from tuning.fit.positions import sample_plies
-from tuning.optimizers.objective import Objective, Question
+from tuning.optimizers.budget import Budget, Question
 from tuning.optimizers.settings import OwnSettings
 from tuning.optimizers.space import Space
 
@@ -30,49 +30,49 @@ class Settings(OwnSettings):
     regularization: float | None = Field(None, ge=1e-3, le=1e9)
 
 
-def optimize(objective: Objective, settings: Settings) -> None:
+def optimize(budget: Budget, settings: Settings) -> None:
     """Given data, it plays no games."""
-    penalty, wait_for = settings.regularization or REGULARIZATION, objective.arena.bar.wait_for
-    if data := objective.data:
-        wait_for(lambda: _fit_to_data(objective, data(), penalty))
+    penalty, wait_for = settings.regularization or REGULARIZATION, budget.arena.bar.wait_for
+    if data := budget.conditions.data:
+        wait_for(lambda: _fit_to_data(budget, data(), penalty))
         return
-    space, budget, played = cast(Space, objective.tunable), objective.remaining, 0
-    per_game = min(POSITIONS_PER_GAME, most_positions(space) / (KEEP * budget))
+    space, games, played = cast(Space, budget.tunable), budget.remaining, 0
+    per_game = min(POSITIONS_PER_GAME, most_positions(space) / (KEEP * games))
     parts: deque[tuple[int, Sample]] = deque()
-    for end in np.rint(np.cumsum(ROUNDS) * budget / 2).astype(int) * 2:
+    for end in np.rint(np.cumsum(ROUNDS) * games / 2).astype(int) * 2:
         while played < end:
             count = int(min(end - played, _STEP_GAMES))
             played += count
-            parts += [(played, part) for part in _self_play(objective, count, per_game)]
+            parts += [(played, part) for part in _self_play(budget, count, per_game)]
         while parts[0][0] <= (1 - KEEP) * played:
             parts.popleft()
         examples, ridge = [part for _, part in parts], penalty * per_game / POSITIONS_PER_GAME
-        objective.recommend_values(wait_for(partial(fit, space, examples, ridge)).weights)
+        budget.recommend(wait_for(partial(fit, space, examples, ridge)).weights)
 
 
-def _self_play(objective: Objective, count: int, per_game: float) -> list[Sample]:
+def _self_play(budget: Budget, count: int, per_game: float) -> list[Sample]:
     """Positions from that many games of the best weights against themselves."""
-    weights, first = objective.best, objective.fresh_openings(count)
-    (outcome,) = objective.play([Question(weights, weights, first, count, paired=False)])
+    weights, first = budget.best, budget.fresh_openings(count)
+    (outcome,) = budget.play([Question(weights, weights, first, count, paired=False)])
     assert outcome.moves is not None
-    parts, turns = [], len(objective.games)
-    for number, game in enumerate(objective.games):
+    parts, turns = [], len(budget.games)
+    for number, game in enumerate(budget.games):
         own = np.s_[(number - first) % turns :: turns]
         moves, labels = outcome.moves[own, : game.area], outcome.points[own] - 1
         for start in range(0, len(moves), _CHUNK_GAMES):
             rows = slice(start, start + _CHUNK_GAMES)
             chunk = np.ascontiguousarray(moves[rows])
-            wanted = sample_plies(chunk, per_game, objective.random)
+            wanted = sample_plies(chunk, per_game, budget.random)
             parts.append(from_games(weights, game, chunk, wanted, labels[rows]))
-            objective.arena.bar.advance(0)
+            budget.arena.bar.advance(0)
     return parts
 
 
-def _fit_to_data(objective: Objective, examples: Sample, penalty: float) -> None:
+def _fit_to_data(budget: Budget, examples: Sample, penalty: float) -> None:
     fitted, held_out = examples.split()
     if not len(fitted):
         fitted, held_out = held_out, fitted
-    weights, log_odds = fit(cast(Space, objective.tunable), [fitted], penalty)
+    weights, log_odds = fit(cast(Space, budget.tunable), [fitted], penalty)
     figures = {
         "positions": len(fitted),
         "loss": log_loss(fitted, fitted.features @ log_odds),
@@ -82,8 +82,7 @@ def _fit_to_data(objective: Objective, examples: Sample, penalty: float) -> None
         mean = np.clip(np.average(fitted.points, weights=fitted.evidence), 1e-6, 1 - 1e-6)
         figures["held_out_loss"] = log_loss(held_out, held_out.features @ log_odds)
         figures["guessing_loss"] = log_loss(held_out, np.log(mean / (1 - mean)))
-    objective.notes["fit"] = figures
-    objective.recommend_values(weights)
+    budget.recommend(weights, fit=figures)
 
 
 def most_positions(space: Space) -> float:

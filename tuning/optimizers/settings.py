@@ -32,3 +32,9 @@ class Perturbing(OwnSettings):
 
     step: float | None = Field(None, gt=0, le=100)
     population: Count | None = Field(None, ge=4, le=10_000)
+
+
+class UsersSettings(OwnSettings):
+    """Of a user's function."""
+
+    patience: float = Field(60, gt=0, le=1e7)  # the seconds that it may think between two calls

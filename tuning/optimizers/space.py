@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,31 +20,25 @@ from ck_engine.evaluation import (
     tuples_of,
 )
 from ck_engine.players import Player, SearchPlayer
-from ck_engine.search import Stop
-from tuning.data.sample import features_of_games
-from tuning.fit.positions import sample_plies, self_play
+from tuning.fit.positions import typical_features
 from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
 DEFENSE_STEP = 0.1
-_NATURAL_REACH = 2.0
-_SURVEY_GAMES = 200
-_SURVEY_POSITIONS = 20
+_USUAL_RATE = 0.007
+_REACH = 2.0
 # A rare feature is stepped as if it varied at least this much, relative to its size.
 _LEAST_SPREAD = 0.1
 
 
-class Space(Tunable[Weights]):
-    """A point has a coordinate for each free weight, then one for each seat's defensive factor.
+class Space(Tunable):
+    """A point has a coordinate for each free weight, defensive factor and tuned search setting.
 
     A standard normal point changes the score about as much as the score itself varies between
     positions, with each weight scaled by the spread of its feature. Only the hand-written weights
     and their defensive copies have coordinates. Tuple weights are carried along.
     Weights that are frozen, or outside `families`, keep their values.
     """
-
-    usual_rate: float | None = 0.007
-    settings: tuple[Parameter, ...] = ()  # of the search, which a `SearchSpace` tunes too
 
     def __init__(
         self,
@@ -52,8 +47,9 @@ class Space(Tunable[Weights]):
         frozen: Sequence[str],
         bounds: Mapping[str, tuple[float, float]],
         limit: Limit,
+        settings: Sequence[Parameter] = (),
     ) -> None:
-        self.limit = limit
+        self.limit, self.settings = limit, tuple(settings)
         size = len(base_of(start))
         names = start.names[: 3 * size]
         used = set(select(start.names, families))
@@ -74,10 +70,13 @@ class Space(Tunable[Weights]):
         coordinates = [names[index] for index in self.free]
         if self.tunes_defense:
             coordinates += [f"{DEFENSE}.{seat}" for seat in SEATS]
-        super().__init__(Parameter(name, 0.0, step=0.5) for name in coordinates)
+        self._weight_axes = [Parameter(name, 0.0, step=0.5) for name in coordinates]
+        super().__init__([*self._weight_axes, *settings])
+        self.has_features = bool(coordinates)
+        self.usual_rate = _USUAL_RATE if coordinates else None
         # Scaling all weights changes no move, so the scale is held fixed unless others set it.
         self.is_anchored = bool(np.delete(values[:size], self.free).any() or tuples_of(start).any())
-        typical = survey(start)
+        typical = typical_features(start)
         self.covariance = np.cov(typical, rowvar=False)
         self.density = np.count_nonzero(typical) / len(typical)  # features present in a position
         paths = {name for game in start.games for name in preset("winpaths", game).nonzero()}
@@ -91,8 +90,10 @@ class Space(Tunable[Weights]):
         return self.each(point[None], self.scale_at(point))[0]
 
     def each(self, points: Floats, scale: float) -> list[Weights]:
-        extras = points[:, -2:] * DEFENSE_STEP if self.tunes_defense else np.zeros((1, 2))
-        return self._with_bases(self._base(points) / scale, extras / scale)
+        size, end = len(self.free), len(self._weight_axes)
+        extras = points[:, size:end] * DEFENSE_STEP if self.tunes_defense else np.zeros((1, 2))
+        weights = self._with_bases(self._base(points) / scale, extras / scale)
+        return list(map(self._with_settings, weights, points[:, end:]))
 
     def player(self, values: Weights) -> Player:
         return SearchPlayer("candidate", self.limit, values)
@@ -102,43 +103,51 @@ class Space(Tunable[Weights]):
         return 1.0 if self.is_anchored else self.spread(self._base(point)) / self.unit or 1.0
 
     def vector(self, values: Weights) -> Floats:
-        return values.array[: len(self.least)]
+        settings = [values.searcher[setting.name] for setting in self.settings]
+        return np.append(values.array[: len(self.least)], settings)
 
     @property
-    def natural(self) -> list[Parameter]:
-        """A weight's limits are where its feature alone would move the score twice as much."""
-        reach = _NATURAL_REACH * np.sqrt(len(self.free)) * self._steps
-        start = base_of(self.origin)[self.free]
-        low = np.maximum(start - reach, self.least[self.free])
-        high = np.minimum(start + reach, self.most[self.free])
+    def parameters(self) -> list[Parameter]:
+        """Without bounds, a weight ends where its feature alone moves the score twice as much."""
+        reach = _REACH * np.sqrt(len(self.free)) * self._steps
+        start, least, most = (
+            base_of(self.origin)[self.free],
+            self.least[self.free],
+            self.most[self.free],
+        )
+        low = np.where(np.isfinite(least), least, start - reach)
+        high = np.where(np.isfinite(most), most, start + reach)
         rows = np.column_stack([start, low, high, self._steps / 2]).tolist()
         if self.tunes_defense:
             rows += [[x, x - 1, x + 1, DEFENSE_STEP / 2] for x in self.origin.defense]
-        return [
+        weights = [
             Parameter(axis.name, x, least, most, step=step)
-            for axis, (x, least, most, step) in zip(self.parameters, rows, strict=True)
+            for axis, (x, least, most, step) in zip(self._weight_axes, rows, strict=True)
         ]
+        return [*weights, *self.settings]
 
-    def from_natural(self, numbers: Floats) -> Weights:
-        size = len(self.free)
-        point = (numbers[:size] - base_of(self.origin)[self.free]) / self._steps
-        if self.tunes_defense:
-            point = np.append(point, (numbers[size:] - self.origin.defense) / DEFENSE_STEP)
-        return self.at(point) if point.any() else self.origin
+    def with_numbers(self, numbers: Floats) -> Weights:
+        size, end, base = len(self.free), len(self._weight_axes), base_of(self.origin).copy()
+        base[self.free] = numbers[:size]
+        extra = numbers[size:end] - self.origin.defense if self.tunes_defense else 0.0
+        pairs = zip(self.settings, numbers[end:].tolist(), strict=True)
+        settings = {setting.name: setting.nearest(number) for setting, number in pairs}
+        return self.with_base(base, extra).with_searcher(settings)
 
-    def around(self, origin: Weights) -> "Space":
+    def around(self, origin: Weights, limit: Limit | None = None) -> "Space":
         moved = copy.copy(self)
-        moved.origin = origin
-        return moved
-
-    def at_limit(self, limit: Limit) -> "Space":
-        moved = copy.copy(self)
-        moved.limit = limit
+        moved.origin, moved.limit = origin, limit or self.limit
+        moved.settings = tuple(
+            replace(one, start=origin.searcher[one.name]) for one in self.settings
+        )
+        Tunable.__init__(moved, [*self._weight_axes, *moved.settings])
         return moved
 
     def toward(self, values: Weights, share: float) -> Weights:
         origin = self.origin.array
-        return self.origin.with_array(origin + share * (values.array - origin))
+        weights = self.origin.with_array(origin + share * (values.array - origin))
+        point = [setting.coordinate(values.searcher[setting.name]) for setting in self.settings]
+        return self._with_settings(weights, share * np.array(point))
 
     def spread(self, array: Floats) -> float:
         """The standard deviation of the score that these weights give, defense aside."""
@@ -160,6 +169,12 @@ class Space(Tunable[Weights]):
         written = np.clip(written, self.least, self.most)
         return [self.origin.with_array(np.concatenate([row, tuples])) for row in written]
 
+    def _with_settings(self, weights: Weights, point: Floats) -> Weights:
+        if not self.settings:
+            return weights
+        pairs = zip(self.settings, point.tolist(), strict=True)
+        return weights.with_searcher({setting.name: setting.value(at) for setting, at in pairs})
+
     def _base(self, points: Floats) -> Floats:
         """The base weights of a point, or of each of several."""
         base = np.tile(base_of(self.origin), (*points.shape[:-1], 1))
@@ -170,19 +185,6 @@ class Space(Tunable[Weights]):
         spreads = np.sqrt(np.diag(self.covariance))[self.free]
         steps = 1 / np.hypot(spreads, _LEAST_SPREAD * self.magnitudes[self.free])
         return steps * self.unit / (np.linalg.norm(steps * spreads) or np.sqrt(len(steps)) or 1.0)
-
-
-def survey(weights: Weights) -> Floats:
-    """Base features of typical positions, from quick games that are the same in every study."""
-    rows = []
-    for game in weights.games:
-        batch = self_play(preset("winpaths", game), Limit(depth=2), _SURVEY_GAMES, 0)
-        moves = batch.play(Stop()).moves
-        wanted = sample_plies(
-            moves, _SURVEY_POSITIONS / len(weights.games), np.random.default_rng(0)
-        )
-        rows.append(features_of_games(weights, game, moves, wanted)[0].toarray())
-    return np.concatenate(rows)
 
 
 def magnitudes(weights: Weights) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tuning.optimizers.objective import Objective
+from tuning.optimizers.budget import Budget
 from tuning.optimizers.schedules import RATE_EXPONENT, equal_parts, late_average, slowing
 from tuning.optimizers.settings import Perturbing as Settings
 
@@ -18,12 +18,12 @@ _MOST_STEPS = 150
 _WIDTH_EXPONENT, _STEADY_SHARE = 0.101, 0.1
 
 
-def optimize(objective: Objective, settings: Settings) -> None:
-    tunable = objective.tunable
+def optimize(budget: Budget, settings: Settings) -> None:
+    tunable = budget.tunable
     usual_rate = tunable.usual_rate or min(TOTAL_RATE / tunable.size, MOST_RATE)
-    has_rate = np.array([parameter.rate is not None for parameter in tunable.parameters])
-    rates = np.array([parameter.rate or usual_rate for parameter in tunable.parameters])
-    count = objective.remaining // (2 * PAIRS)
+    has_rate = np.array([parameter.rate is not None for parameter in tunable.axes])
+    rates = np.array([parameter.rate or usual_rate for parameter in tunable.axes])
+    count = budget.remaining // (2 * PAIRS)
     highest_rate = (rates * np.where(has_rate, fishtest_schedule(0.1)[1], 1)).max()
     usual = max(min(round(_RATE_OF_STEP / highest_rate), 32), count // _MOST_STEPS, 1)
     point, path, done = np.zeros(tunable.size), [], 0
@@ -32,15 +32,15 @@ def optimize(objective: Objective, settings: Settings) -> None:
         scale = tunable.scale_at(point)
         width = (settings.step or STEP) * scale
         wider, faster = fishtest_schedule((done + perturbations / 2) / count)
-        signs = objective.random.choice((-1.0, 1.0), (perturbations, tunable.size))
+        signs = budget.random.choice((-1.0, 1.0), (perturbations, tunable.size))
         offsets = np.where(has_rate, wider * width, width) * signs
         (mean,) = tunable.each(point[None], scale)
         ups, downs = tunable.each(point + offsets, scale), tunable.each(point - offsets, scale)
-        margins = objective.net_wins(ups, downs, PAIRS, objective.judge(turn, mean))
+        margins = budget.net_wins(ups, downs, PAIRS, budget.judge(turn, mean))
         speeds = np.where(has_rate, faster * rates, rates / slowing(2 * PAIRS * done))
         point = tunable.clip(point + speeds * width * (margins @ signs))
         path.append(point)
-        objective.recommend_values(tunable.at(late_average(path)))
+        budget.recommend(tunable.at(late_average(path)))
         done += perturbations
 
 

@@ -29,11 +29,11 @@ from ck_engine.search import (
     quiet_rows,
 )
 from tuning.arena.openings import TUNING, Moves, book
-from tuning.optimizers.objective import Objective
+from tuning.journal.run import Snapshot
+from tuning.optimizers.budget import Budget
 from tuning.optimizers.schedules import equal_parts
 from tuning.optimizers.settings import Count, OwnSettings
 from tuning.optimizers.space import Space
-from tuning.run_journal import Snapshot
 
 _OPENINGS = 5000
 _JOBS = 8  # in a batch
@@ -98,17 +98,17 @@ def returns(played: SelfPlayed, temperature: float, trace: float) -> Floats:
     return values
 
 
-def optimize(objective: Objective, settings: Settings) -> None:
-    learner = _Learner(objective, settings)
-    batch = batch_games(objective.games[0])
-    if objective.snapshot:
-        learner.restore(objective.snapshot)
+def optimize(budget: Budget, settings: Settings) -> None:
+    learner = _Learner(budget, settings)
+    batch = batch_games(budget.games[0])
+    if budget.snapshot:
+        learner.restore(budget.snapshot)
     else:
-        learner.calibrate(min(batch, objective.budget // 2))
-    objective.keep(learner.snapshot)
-    while objective.played < objective.budget:
-        learner.learn(min(batch, objective.budget - objective.played))
-        objective.keep(learner.snapshot)
+        learner.calibrate(min(batch, budget.size // 2))
+    budget.keep(learner.snapshot)
+    while budget.played < budget.size:
+        learner.learn(min(batch, budget.size - budget.played))
+        budget.keep(learner.snapshot)
 
 
 def batch_games(game: Game) -> int:
@@ -116,11 +116,11 @@ def batch_games(game: Game) -> int:
 
 
 class _Learner:
-    def __init__(self, objective: Objective, settings: Settings) -> None:
-        self._objective, self._space = objective, cast(Space, objective.tunable)
+    def __init__(self, budget: Budget, settings: Settings) -> None:
+        self._budget, self._space = budget, cast(Space, budget.tunable)
         self.settings, self._temperature = settings, 1.0
-        source = objective.seed, objective.openings
-        self._book = book(objective.games[0], TUNING, _OPENINGS, *source, progress=False).moves
+        source = budget.seed, budget.conditions.openings
+        self._book = book(budget.games[0], TUNING, _OPENINGS, *source, progress=False).moves
 
     def snapshot(self) -> Snapshot:
         temperature = np.array(self._temperature)
@@ -129,13 +129,13 @@ class _Learner:
     def restore(self, snapshot: Snapshot) -> None:
         self._state, self._average = snapshot["state"], snapshot["average"]
         self._temperature = float(snapshot["temperature"])
-        self._objective.recommend_values(self._weights())
+        self._budget.recommend(self._weights())
 
     def calibrate(self, games: int) -> None:
         """Find the temperature at which the starting weights best foretell their games' results."""
         to_the_end = self.settings.model_copy(update={"trace": 1, "exploration": 0})
         lessons: list[Lesson] = self._practice(games, to_the_end)
-        start = np.append(base_of(self._objective.best), tuples_of(self._objective.best))
+        start = np.append(base_of(self._budget.best), tuples_of(self._budget.best))
         scores = np.concatenate([_matrix(rows, len(start)) @ start for rows, _ in lessons])
         results = np.concatenate([targets for _, targets in lessons])
         spread = float(np.sqrt(scores @ scores / max(len(scores), 1))) or self._space.unit
@@ -146,33 +146,33 @@ class _Learner:
         self._state[:, WEIGHT] = self._average = start / self._temperature
         self._state[:, SQUARES], self._state[:, LARGEST] = _FIRST_SQUARES, 1e-20
         self._state[self._space.free, RATE] = self.settings.rate
-        self._state[len(base_of(self._objective.best)) :, RATE][self._space.free_tuples] = (
+        self._state[len(base_of(self._budget.best)) :, RATE][self._space.free_tuples] = (
             self.settings.rate
         )
 
     def _practice(self, games: int, settings: Settings) -> list[Lesson]:
         # Values are zero-sum, so defensive weights sit out.
-        player = self._objective.best.with_defense(1, 1)
-        jobs, first = [], self._objective.played
+        player = self._budget.best.with_defense(1, 1)
+        jobs, first = [], self._budget.played
         for count in filter(None, equal_parts(games, _JOBS)):
             openings = self._book[np.arange(first, first + count) % len(self._book)]
-            seed = (self._objective.seed << 32) + first
+            seed = (self._budget.seed << 32) + first
             jobs.append(Practice(player, self._temperature, settings, openings, seed))
             first += count
-        return self._objective.run(jobs)
+        return self._budget.run(jobs)
 
     def learn(self, games: int) -> None:
-        lessons, objective = self._practice(games, self.settings), self._objective
-        loss = sum(descend(tuple(rows), targets, self._state) for rows, targets in lessons)
-        objective.notes["loss"] = loss / max(sum(len(targets) for _, targets in lessons), 1)
-        size, latest = len(base_of(self._objective.best)), self._state[:, WEIGHT]
+        lessons, budget = self._practice(games, self.settings), self._budget
+        for rows, targets in lessons:
+            descend(tuple(rows), targets, self._state)
+        size, latest = len(base_of(self._budget.best)), self._state[:, WEIGHT]
         bounds = self._space.least[:size], self._space.most[:size]
         latest[:size] = np.clip(latest[:size], *np.divide(bounds, self._temperature))
-        self._average += min(games / (_AVERAGED * objective.played), 1) * (latest - self._average)
-        objective.recommend_values(self._weights())
+        self._average += min(games / (_AVERAGED * budget.played), 1) * (latest - self._average)
+        budget.recommend(self._weights())
 
     def _weights(self) -> Weights:
-        origin, size = self._space.origin, len(base_of(self._objective.best))
+        origin, size = self._space.origin, len(base_of(self._budget.best))
         learned = self._average * self._temperature
         written = self._space.with_base(learned[:size]).array[: 3 * size]
         # Three or four digits are all that a tuple weight means, and they keep its file small.

@@ -5,16 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
+from ck_engine import Limit
 from ck_engine.evaluation import Floats
 from ck_engine.players import Player
-from tuning.run_journal import Numbers
-
-# What a point stands for, such as `Weights`. Optimizers pass it on without looking inside.
-Values = TypeVar("Values")
+from tuning.journal.values import Numbers
 
 # Wider steps see further through the noise, but settle beside a peak whose two slopes differ.
 _STEPS_IN_RANGE = 9
@@ -130,74 +128,75 @@ def declared(tables: Mapping[str, Mapping[str, Any]]) -> list[Parameter | Choice
     ]
 
 
-class Tunable(ABC, Generic[Values]):
-    """A point has a coordinate for each parameter, and lies between `low` and `high`.
+class Coordinates(ABC):
+    """What built-in optimizers move in: a point has a coordinate for each of the `axes`.
 
-    The zero point stands for `origin`, the values that tuning starts from. Users' optimizers see
-    `natural` numbers instead of points: the weights or parameters in their own units.
+    The zero point stands for the values that tuning starts from, and a step of 1 is about as bold
+    along every axis.
     """
 
-    origin: Values
-    usual_rate: float | None = None  # for SPSA, which otherwise chooses by the size
-
-    def __init__(self, parameters: Iterable[Parameter]) -> None:
-        self.parameters = tuple(parameters)
-        self.size = len(self.parameters)
-        self.low = np.array([parameter.coordinate(parameter.min) for parameter in self.parameters])
-        self.high = np.array([parameter.coordinate(parameter.max) for parameter in self.parameters])
+    def __init__(self, axes: Iterable[Parameter]) -> None:
+        self.axes = tuple(axes)
+        self.size = len(self.axes)
+        self.low = np.array([axis.coordinate(axis.min) for axis in self.axes])
+        self.high = np.array([axis.coordinate(axis.max) for axis in self.axes])
 
     @abstractmethod
-    def at(self, point: Floats) -> Values: ...
-
-    @abstractmethod
-    def player(self, values: Values) -> Player: ...
-
-    @property
-    def first_player(self) -> Player:
-        return self.player(self.origin)
-
-    def vector(self, values: Values) -> Floats:
-        """The numbers that tell these values from others that the same study could try."""
-        raise NotImplementedError
-
-    @property
-    def natural(self) -> Sequence[Parameter | Choice]:
-        """What can move, each with a start, a usual step and finite limits."""
-        raise NotImplementedError
-
-    def from_natural(self, numbers: Floats) -> Values:
-        raise NotImplementedError
+    def at(self, point: Floats) -> Any:
+        """The values, such as `Weights`, which optimizers pass on without looking inside."""
 
     def scale_at(self, point: Floats) -> float:
         """How much longer steps must be at `point` to have the effect that they have at zero."""
         return 1.0
 
-    def each(self, points: Floats, scale: float) -> list[Values]:
+    def each(self, points: Floats, scale: float) -> list[Any]:
         """The values at many points that are near one whose `scale_at` is known."""
         return [self.at(point) for point in points]
-
-    def around(self, origin: Values) -> "Tunable[Values]":
-        """The same thing with another origin. Only the tunable of a study needs this."""
-        raise NotImplementedError
-
-    def toward(self, values: Values, share: float) -> Values:
-        """That share of the way from the origin to `values`. Likewise only for a study's."""
-        raise NotImplementedError
 
     def clip(self, point: Floats) -> Floats:
         return np.clip(point, self.low, self.high)
 
     def numbers(self, point: Floats) -> Numbers:
-        pairs = zip(self.parameters, point.tolist(), strict=True)
-        return {parameter.name: parameter.value(coordinate) for parameter, coordinate in pairs}
+        pairs = zip(self.axes, point.tolist(), strict=True)
+        return {axis.name: axis.value(coordinate) for axis, coordinate in pairs}
 
     def point(self, numbers: Mapping[str, float]) -> Floats:
-        return np.array(
-            [parameter.coordinate(numbers[parameter.name]) for parameter in self.parameters]
-        )
+        return np.array([axis.coordinate(numbers[axis.name]) for axis in self.axes])
 
 
-class Parameters(Tunable[Numbers]):
+class Tunable(Coordinates):
+    """What a study tunes. Its `origin` is the values at the zero point."""
+
+    origin: Any
+    has_features = False  # whether a regression can fit it
+    usual_rate: float | None = None  # for SPSA, which otherwise chooses by the size
+
+    @property
+    @abstractmethod
+    def parameters(self) -> Sequence[Parameter | Choice]:
+        """What can move, in its own units, each with a start, a usual step and finite limits."""
+
+    @abstractmethod
+    def with_numbers(self, numbers: Floats) -> Any:
+        """The values in which each of the `parameters` has just that number."""
+
+    @abstractmethod
+    def player(self, values: Any) -> Player: ...
+
+    @abstractmethod
+    def vector(self, values: Any) -> Floats:
+        """The numbers that tell these values from others that the same study could try."""
+
+    @abstractmethod
+    def around(self, origin: Any, limit: Limit | None = None) -> "Tunable":
+        """The same thing with another origin, and perhaps another limit on the search."""
+
+    @abstractmethod
+    def toward(self, values: Any, share: float) -> Any:
+        """That share of the way from the origin to `values`."""
+
+
+class Parameters(Tunable):
     """Named values and a function from them to a player, such as a user's own engine.
 
     A parameter whose range is one value, or whose step or rate is zero, has no coordinate.
@@ -223,14 +222,14 @@ class Parameters(Tunable[Numbers]):
         )
 
     @cached_property
-    def natural(self) -> list[Parameter | Choice]:
+    def parameters(self) -> list[Parameter | Choice]:
         return [parameter for parameter in self._all if parameter.axes]
 
-    def from_natural(self, numbers: Floats) -> Numbers:
-        pairs = zip(self.natural, numbers.tolist(), strict=True)
+    def with_numbers(self, numbers: Floats) -> Numbers:
+        pairs = zip(self.parameters, numbers.tolist(), strict=True)
         return self.origin | {parameter.name: parameter.nearest(x) for parameter, x in pairs}
 
-    def around(self, origin: Numbers) -> "Parameters":
+    def around(self, origin: Numbers, limit: Limit | None = None) -> "Parameters":
         moved = [replace(parameter, start=origin[parameter.name]) for parameter in self._all]
         return Parameters(moved, self._make)
 

@@ -21,6 +21,8 @@ from ck_engine.players import (
     parse_spec,
     stored_weights,
 )
+from tuning.journal.run import RECORD_NAME, RunJournal
+from tuning.journal.values import PARAMETERS_NAME, read_parameters
 from tuning.players.drivers import DRIVERS
 from tuning.players.function import MoveFunction, function_player
 from tuning.players.heuristic import (
@@ -32,7 +34,6 @@ from tuning.players.heuristic import (
     with_options,
 )
 from tuning.players.outside import FORM, outside_player
-from tuning.run_journal import PARAMETERS_NAME, RECORD_NAME, RunJournal, read_parameters
 
 DEFAULT_GAME = "connect4"
 
@@ -102,7 +103,7 @@ def make_player(player: PlayerLike, game: Game, limit: Limit, folder: Path | Non
 def weights_of(name: str, game: Game) -> Weights:
     """The weights of a built-in, a file or a run. A run's are those that its journal gives."""
     if journal := journal_of(name):
-        weights = journal.weights({"unconfirmed": not journal.is_finished})
+        weights = journal.weights({"unconfirmed": journal.confirmation is None}, game)
         return carried_over(name, weights, game)
     return stored_weights(name, game)
 
@@ -113,7 +114,7 @@ def journal_of(name: str) -> RunJournal | None:
     if built_in_name(name) or not os.path.isfile(os.path.join(folder, RECORD_NAME)):
         return None
     journal = RunJournal(Path(folder))
-    return journal if journal.entries else None
+    return None if journal.is_empty else journal
 
 
 def _own_game(player: PlayerLike) -> Game | str | None:
@@ -128,7 +129,7 @@ def _own_game(player: PlayerLike) -> Game | str | None:
             return read_parameters(path)["game"]
         spec = parse_spec(str(player))
         journal = journal_of(spec.name)
-        return journal.header["study"]["game"][0] if journal else own_game(spec)
+        return journal.header.study["game"][0] if journal else own_game(spec)
     return player.game if isinstance(player, Weights | Playable) else None
 
 
@@ -150,8 +151,9 @@ def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> Player:
         (text, "", "") if os.path.exists(os.path.expanduser(text)) else text.rpartition("@")
     )
     if journal := journal_of(named):
+        journal.check_result_file()
         stored["parameters"] = journal.result()
-        stored["source"] = {"unconfirmed": not journal.is_finished}
+        stored["source"] = {"unconfirmed": journal.confirmation is None}
     name = marked(path.resolve().parent.name, stored.get("source") or {})
     with located(path):
         if stored.get("heuristic"):
@@ -173,8 +175,8 @@ def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> Player:
 
 
 def _warn_if_changed(player: HeuristicPlayer, journal: RunJournal) -> None:
-    study = journal.header["study"]
+    study = journal.header.study
     limit = parse_limit(*map(study.get, ("depth", "nodes", "time")))
-    start = replace(player, limit=limit).with_values(journal.start)
-    if start.identity != journal.header["identity"]["heuristic"]:
+    start = replace(player, limit=limit).with_values(journal.start())
+    if start.identity != journal.header.identity["heuristic"]:
         log.warning("Warning: %s has changed since %s tuned it.", study["heuristic"], player.name)

@@ -22,8 +22,8 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from tuning.chart import COLORS
 from tuning.table import Table
+from tuning.table.chart import COLORS
 
 GRAY = "#999999"
 MOST_ROWS = 40

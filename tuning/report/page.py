@@ -1,7 +1,6 @@
 """One self-contained HTML page about a run, while it goes on and when it is done."""
 
 import re
-import shlex
 import time
 from contextlib import suppress
 from functools import partial
@@ -18,17 +17,16 @@ from ck_engine.evaluation import (
     tuple_board,
     tuple_meaning,
 )
-from ck_engine.text import write_text
+from ck_engine.text import command_line, write_text
 from tuning.analysis.weight_tables import count_of, tuple_table, weight_table
-from tuning.chart import Series, line_chart, template
 from tuning.ownership import write_files
 from tuning.report.paths import weight_paths
 from tuning.study.folder import REPORT_NAME, STUDY_NAME
 from tuning.study.own_engine import value_text
-from tuning.study.prepare import portable_toml
 from tuning.study.run import Run
 from tuning.study.watching import DRAWN_SECONDS, curve_chart, stages
 from tuning.table import Table
+from tuning.table.chart import Series, line_chart, template
 from tuning.table.formats import as_html
 
 _WEIGHTS_DRAWN, _WEIGHTS_LISTED, _TUPLES_SHOWN, _PATHS_SHOWN = 25, 10, 18, 7
@@ -49,11 +47,12 @@ def write_report(
 
     run = Run(run.path if isinstance(run, Run) else run)  # afresh, with any later ablations
     again = ["ck", "tune", f"./{run.name}/{STUDY_NAME}", "--out", f"./{run.name}-again"]
+    study_file = run.path / STUDY_NAME
     details = {
         "matches": _matches(run),
         "analyses": [analysis(table) for table in run.ablations().values()],
-        "command": shlex.join(again),
-        "study_file": portable_toml(run.study),
+        "command": command_line(again),
+        "study_file": study_file.read_text("utf-8", "replace") if study_file.exists() else "",
         **(_about_weights(run) if run.parameters is None else _about_parameters(run)),
     }
     page = _render(run, run.verdict, details=details)
@@ -68,8 +67,7 @@ def write_report(
 class LivePage:
     """The page of a run that is being tuned. An error in this context stops its reloading."""
 
-    def __init__(self, budget: int) -> None:
-        self._budget = budget
+    def __init__(self) -> None:
         self._folder: Path | None = None
 
     def __enter__(self) -> "LivePage":
@@ -82,18 +80,18 @@ class LivePage:
                 run = Run(self._folder)
                 stopped = f"Stopped after {run.games:,} games. The same command resumes the run."
                 headline = run.verdict if run.is_finished else stopped
-                write_text(run.path / REPORT_NAME, _render(run, headline, self._budget))
+                write_text(run.path / REPORT_NAME, _render(run, headline))
 
     def write(self, run: Run) -> None:
         self._folder = run.path
-        self._budget = run.study.games if run.study.stages else self._budget
-        page = _render(run, _progress(run, self._budget), self._budget, is_live=True)
+        page = _render(run, _progress(run), is_live=True)
         # Windows cannot replace a file while a browser reads it. The next write will do.
         with suppress(PermissionError):
             write_text(run.path / REPORT_NAME, page)
 
 
-def _progress(run: Run, budget: int) -> str:
+def _progress(run: Run) -> str:
+    budget = run.study.games
     if run.games >= budget:
         return "Tuning is over. The result is being checked and confirmed."
     played, history = f"Tuning: {run.games:,} of {budget:,} games are played.", run.history()
@@ -109,7 +107,6 @@ def _progress(run: Run, budget: int) -> str:
 def _render(
     run: Run,
     headline: str,
-    budget: int = 0,
     is_live: bool = False,
     details: dict[str, Any] | None = None,
 ) -> str:
@@ -117,8 +114,8 @@ def _render(
     return template(Path(__file__).with_name("page.html.jinja")).render(
         run=run,
         headline=headline,
-        curve=len(run.learning_curve()) and curve_chart([run], budget),
-        paths=_paths_chart(run, budget),
+        curve=len(run.learning_curve()) and curve_chart([run]),
+        paths=_paths_chart(run),
         details=details,
         reload=is_live and {"written": time.time(), "seconds": DRAWN_SECONDS},
         new_terms=partial(_take_terms, terms),
@@ -135,12 +132,12 @@ def _take_terms(unexplained: dict[str, str], html: str) -> dict[str, str]:
     return {term: unexplained.pop(term) for term in used}
 
 
-def _paths_chart(run: Run, budget: int) -> Markup | None:
+def _paths_chart(run: Run) -> Markup | None:
     paths, named, meaning = weight_paths(run, _PATHS_SHOWN)
     if len(paths) < 2 or not named:
         return None
     series = [Series(name, paths.index, paths[name], has_dots=False) for name in named]
-    return line_chart(series, "Tuning games", meaning, stages(run), budget)
+    return line_chart(series, "Tuning games", meaning, stages(run), run.study.games)
 
 
 def _matches(run: Run) -> Table:

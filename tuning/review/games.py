@@ -12,11 +12,11 @@ import pandas as pd
 from ck_engine import Game, InputError, Position
 from ck_engine.game import describe_result
 from ck_engine.players import SearchPlayer
+from tuning.arena.progress import Progress
 from tuning.data.reading import read_positions
 from tuning.data.record import Record, result_of
 from tuning.ownership import write_files
 from tuning.players.parsing import PlayerLike, game_for, make_player
-from tuning.progress import Progress
 from tuning.review.chances import Chances, fit_chances
 from tuning.review.explain import analysis_limit
 from tuning.review.judging import Judge, JudgedMove, Value

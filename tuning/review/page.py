@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from ck_engine.game import as_svg
-from tuning.chart import Series, line_chart, template
 from tuning.review.chances import Chances
 from tuning.review.judging import JudgedMove, Value
+from tuning.table.chart import Series, line_chart, template
 
 if TYPE_CHECKING:
     from tuning.review.games import Review, ReviewedGame

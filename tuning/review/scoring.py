@@ -7,9 +7,9 @@ from typing import Any
 from ck_engine import InputError, Move, Position, Solution
 from ck_engine.players import Player
 from ck_engine.text import show_as_text
+from tuning.arena.progress import Progress
 from tuning.data.record import Record, pons_score
 from tuning.players.games import Ask, asking
-from tuning.progress import Progress
 from tuning.review.solving import Oracle
 
 _OUTCOME_OF_SIGN = {1: "win", 0: "draw", -1: "loss"}

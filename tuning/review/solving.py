@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from ck_engine import Game, Position, Solution, Solver
+from tuning.arena.progress import Progress
 from tuning.data.record import Record, pons_score, result_of_score
-from tuning.progress import Progress
 
 # A game's early positions could take for ever. Limits in nodes give the same result on any machine.
 QUICK_NODES = 2_000_000

@@ -1,11 +1,14 @@
 """The games that follow tuning: the check, which decides, and the matches that only measure."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from ck_engine import Game, Limit, Weights
+import numpy as np
+
+from ck_engine import Game, Limit
 from ck_engine.evaluation import preset
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.search import MAX_DEPTH
@@ -13,160 +16,182 @@ from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.arena.match import Match
 from tuning.arena.openings import HELD_OUT, SELECTION, book
-from tuning.optimizers.objective import Objective
-from tuning.run_journal import RunJournal, Values, are_equal
+from tuning.journal import events
+from tuning.journal.events import Checked, Measured, Planned, Stage
+from tuning.journal.run import RunJournal, StageState
+from tuning.journal.values import Values
+from tuning.optimizers import LEARN_TUPLES
+from tuning.optimizers.budget import SELF, Fixed
 from tuning.study.plan import Plan
-from tuning.study.verdict import AT_START, BASELINE, CHECKPOINT, CONFIRMATION, FROM_START, OPPONENT
+from tuning.study.verdict import BASELINE, FROM_START
 
-_STRANGERS = ("untuned", "in-a-row", "minimax")
-# The check plays rounds of this many pairs, until one side leads by this many standard deviations.
-_CHECK_PAIRS, _CLEAR_LEAD = 50, 2.5
-_CHECK_SHARE, _FEWEST_CHECK_PAIRS, _MOST_CHECK_PAIRS = 0.05, 10, 1000
+_STRANGERS = ("untuned", "in-a-row", "minimax", "tuned")
+# The check plays rounds of this many games, until one side leads by this many standard deviations.
+_ROUND_GAMES, _CLEAR_LEAD = 100, 2.5
+_CHECK_SHARE, _FEWEST_CHECK_GAMES, _MOST_CHECK_GAMES = 0.08, 20, 2000
+_SELECTION_OPENINGS = 1000
 
 
-def measure(
-    batch: Batch,
-    arena: Arena,
-    journal: RunJournal | None,
-    purpose: str,
-    label: str | None = None,
-    **fields: Any,
-) -> Match:
+def measure(batch: Batch, arena: Arena, journal: RunJournal | None) -> Match:
     """A batch's result. A run's journal, which the caller has locked, keeps it for next time."""
-    if journal is None:
-        return arena.match(batch)
-    key = {"purpose": purpose, "label": label or batch.identity, "games": journal.games}
-    matches = journal.of_kind("match")
-    if found := next((entry for entry in matches if key.items() <= entry.items()), None):
-        arena.skip(len(batch))
-        return Match.from_dict(found["match"])
-    identity = batch.identity
-    if found := next((entry for entry in matches if entry.get("batch") == identity), None):
-        arena.skip(len(batch))
-        match = replace(Match.from_dict(found["match"]), a=str(batch.a), b=str(batch.b))
-    else:
-        match = arena.match(batch)
-    journal.append("match", **key, batch=identity, **fields, match=match.to_dict())
+    match = _result(batch, arena, journal)
+    if journal and batch.identity not in journal.played:
+        journal.append(Measured(events.ANALYSIS, journal.games, match.to_dict(), batch.identity))
     return match
 
 
-class Confirmation:
-    """The opponents and openings by which one study is measured."""
+def _result(batch: Batch, arena: Arena, journal: RunJournal | None) -> Match:
+    if journal and (found := journal.played.get(batch.identity)):
+        arena.skip(len(batch))
+        return replace(Match.from_dict(found.match), a=str(batch.a), b=str(batch.b))
+    return arena.match(batch)
 
-    def __init__(self, plan: Plan, arena: Arena, journal: RunJournal) -> None:
+
+class _Pairing(NamedTuple):
+    label: str
+    a: Player
+    b: Player
+    pairs: int
+    compares_with: str | None = None  # if `a` is the start: the label of the result's match
+
+
+class Examiner:
+    """Plays a study's checkpoints, checks and confirmation."""
+
+    def __init__(self, plan: Plan, planned: Planned, arena: Arena, journal: RunJournal) -> None:
         self._plan, self._arena, self._journal = plan, arena, journal
-        self._has_weights = isinstance(plan.start, Weights)
-        self._noun = "weights" if self._has_weights else "values"
-        self._held_out = {}
-        if pairs := plan.confirmation_pairs:
-            # An opening length is for tuning. A file, though, is the only source of its openings.
-            file = plan.openings if isinstance(plan.openings, str) else None
-            for game in plan.games:
-                self._held_out[game] = book(game, HELD_OUT, pairs, plan.seed, file, False)
-            self._selection = book(plan.games[0], SELECTION, 1000, plan.seed, plan.openings, False)
+        self._pairs = planned.confirmation_games // 2
+        # An opening length is for tuning. A file, though, is the only source of its openings.
+        source = plan.conditions.openings
+        file = source if isinstance(source, str) else None
+        self._selection = {
+            game: book(game, SELECTION, _SELECTION_OPENINGS, plan.seed, source, False)
+            for game in plan.games
+        }
+        self._held_out = {
+            game: book(game, HELD_OUT, self._pairs, plan.seed, file, False)
+            for game in (plan.games if self._pairs else ())
+        }
 
-    def checkpoint(self, values: Values) -> None:
-        """Add a point to the learning curve."""
-        plan, game = self._plan, self._plan.games[0]
-        if not plan.confirmation_pairs:
-            return
-        label = BASELINE if self._has_weights else FROM_START
-        opponent = self._built_in(BASELINE, game) if self._has_weights else self._start
-        pairs = plan.confirmation_pairs // 20 if plan.stages else plan.budget // 150
-        openings = self._selection.first(min(max(pairs, 20), 1000))
-        batch = Batch(game, self._named("checkpoint", values), opponent, openings, plan.seed)
+    def checkpoint(self, values: Values, games: int) -> Measured | None:
+        """A point of the learning curve, which a study without a confirmation does not have."""
+        if not self._pairs:
+            return None
+        game, stages = self._plan.games[0], self._journal.plan.stages
+        pairs = sum(map(_games_at_limit, stages)) // 150 or self._pairs // 20
+        openings = self._selection[game].first(max(pairs, 20))
+        player = self._named("checkpoint", values)
+        batch = Batch(game, player, self._baseline(game), openings, self._plan.seed)
         with self._arena.bar.uncounted():
-            measure(batch, self._arena, self._journal, CHECKPOINT, label)
+            return Measured(events.CHECKPOINT, games, self._arena.match(batch).to_dict())
 
-    def check(self) -> None:
-        """Go back to the values that the run had before, if the optimizer's result does worse."""
-        plan, journal = self._plan, self._journal
-        values, before = journal.latest, journal.checked
-        if journal.last("check", "done").get("games") == journal.games or are_equal(values, before):
-            return
-        share = 0 if plan.stages else _CHECK_SHARE  # their games are far cheaper than a check's
-        most = max(round(share * plan.budget / 2), plan.confirmation_pairs // 2)
-        most = min(max(most, _FEWEST_CHECK_PAIRS), _MOST_CHECK_PAIRS)
-        objective = Objective(
-            plan.tunable,
-            self._arena,
-            plan.games,
-            2 * most,
-            plan.seed,
-            plan.opponents,
-            plan.openings,
-        )
-        margin = 0
-        with self._arena.progress("Checking", 2 * most):
-            while objective.remaining and abs(margin) <= _CLEAR_LEAD * math.sqrt(objective.played):
-                pairs = min(_CHECK_PAIRS, objective.remaining // 2)
-                # From the end of the book, since the optimizer's own checks began at its start.
-                first = len(objective.book(SELECTION)[0]) * len(plan.games) * _MOST_CHECK_PAIRS
-                margin += objective.check(values, before, pairs, first - objective.remaining // 2)
-        figures = {"score": 0.5 + margin / (2 * objective.played), "check_games": objective.played}
-        # Stages start from the best weights there are, so a lead that could be luck is too little.
-        is_first = plan.stages and are_equal(before, journal.origin)
-        is_kept = margin >= (math.sqrt(objective.played) if is_first else 0)
-        journal.append("check", games=journal.games, kept=is_kept, **figures)
+    def check(self, state: StageState) -> Checked:
+        """A candidate is kept if it beats the result so far, and clearly loses on no board."""
+        journal, games = self._journal, self._plan.games
+        candidate = journal.values_of(state)
+        if all(journal.storage.play_alike(candidate, journal.incumbent(one), one) for one in games):
+            return Checked(kept=False)
+        most = max(round(_CHECK_SHARE * _games_at_limit(state.stage)), self._pairs)
+        most = min(max(most, _FEWEST_CHECK_GAMES), _MOST_CHECK_GAMES)
+        duels = [duel for game in games for duel in self._duels(candidate, game)]
+        # Each check begins at other openings, so that the luck of one does not carry to the next.
+        first, played, margins = journal.games // 10, 0, Counter[Game]()
+        with self._arena.progress("Checking", most):
+            while played < most and abs(margins.total()) <= _CLEAR_LEAD * math.sqrt(played):
+                pairs = max(min(_ROUND_GAMES, most - played) // (2 * len(duels)), 1)
+                batches = [self._selected(duel, first, pairs) for _, duel in duels]
+                for (sign, _), batch, part in zip(
+                    duels, batches, self._arena.play(batches), strict=True
+                ):
+                    margins[batch.game] += sign * (int(part.points.sum()) - len(batch))
+                first, played = first + pairs, played + sum(map(len, batches))
+        has_lost = min(margins.values()) < -_CLEAR_LEAD * math.sqrt(played / len(games))
+        score = 0.5 + margins.total() / (2 * played)
+        return Checked(score > 0.5 and not has_lost, score, played)
 
     def confirm(self) -> None:
         """Play the result on held-out openings, unless it is just the start."""
-        journal = self._journal
+        journal, arena = self._journal, self._arena
         if journal.is_finished:
             return
-        values = journal.latest
-        batches = {} if are_equal(values, journal.start) else dict(self._batches(values))
-        with self._arena.progress("Confirming", sum(map(len, batches.values()))):
-            for label, batch in batches.items():
-                text = (AT_START if batch.a.name == self._start.name else "") + _against(batch)
-                measure(batch, self._arena, journal, CONFIRMATION, label, text=text)
-        journal.append("done", games=journal.games)
+        games = () if journal.is_unchanged else self._held_out
+        pairings = [(game, pairing) for game in games for pairing in self._pairings(game)]
+        with arena.progress("Confirming", 2 * sum(pairing.pairs for _, pairing in pairings)):
+            for game, (label, a, b, pairs, compared) in pairings:
+                where = "" if game == self._plan.games[0] else f" in {game}"
+                batch = Batch(
+                    game, a, b, self._held_out[game].first(max(pairs, 1)), self._plan.seed
+                )
+                match = _result(batch, arena, journal).to_dict()
+                event = Measured(events.CONFIRMATION, journal.games, match, batch.identity)
+                event.label, event.text = label + where, _against(batch)
+                event.is_against_start = label == FROM_START
+                if compared:
+                    event.compares_with, event.text = (
+                        compared + where,
+                        f"before tuning, {event.text}",
+                    )
+                journal.append(event)
+        journal.append(events.Confirmed(journal.plan.confirmation_games))
 
-    @property
-    def _start(self) -> Player:
-        return self._named(f"the starting {self._noun}", self._journal.start)
+    def _duels(self, candidate: Values, game: Game) -> Iterator[tuple[int, Batch]]:
+        """The check's matches, each with the sign of its points for the candidate.
 
-    def _batches(self, values: Values) -> Iterator[tuple[str, Batch]]:
-        tuned = self._named(f"tuned {self._noun}", values)
-        for number, (game, openings) in enumerate(self._held_out.items()):
-            where = f" in {game}" if number else ""
-            for label, a, b, pairs in self._pairings(tuned, game):
-                chosen = openings.first(max(pairs, 1))
-                yield label + where, Batch(game, a, b, chosen, self._plan.seed)
-
-    def _pairings(self, tuned: Player, game: Game) -> Iterator[tuple[str, Player, Player, int]]:
-        """The label, players and pairs of each match."""
-        pairs, opponents = self._plan.confirmation_pairs, self._plan.fixed_opponents
-        start = self._start
-        if self._has_weights:
-            baseline, limit = self._built_in(BASELINE, game), deeper(self._plan.limit)
-            if baseline.identity == start.identity:
-                yield FROM_START, tuned, baseline, pairs
+        Both sides play each fixed opponent. For the others they play each other.
+        """
+        ours, theirs = map(self._plan.tunable.player, (candidate, self._journal.incumbent(game)))
+        batch = Batch(game, ours, theirs, self._selection[game], self._plan.seed)
+        for opponent in self._plan.conditions.opponents or (SELF,):
+            if isinstance(opponent, Fixed):
+                yield 1, replace(batch, b=opponent.players[game])
+                yield -1, replace(batch, a=theirs, b=opponent.players[game])
             else:
-                yield BASELINE, tuned, baseline, pairs
-                yield FROM_START, tuned, start, pairs
-            yield (
-                "deeper",
-                replace(tuned, limit=limit),
-                replace(baseline, limit=limit),
-                pairs // 5,
+                yield 1, batch
+
+    def _selected(self, batch: Batch, first: int, pairs: int) -> Batch:
+        places = np.arange(first, first + pairs) % len(batch.openings)
+        return replace(batch, openings=batch.openings[places], first=first)
+
+    def _pairings(self, game: Game) -> Iterator[_Pairing]:
+        journal, pairs, noun = self._journal, self._pairs, self._journal.storage.noun
+        tuned, start = self._named(f"tuned {noun}", journal.result(game)), self._start(game)
+        baseline, named = self._baseline(game), self._plan.conditions.opponents
+        opponents = [named[int(key)].players[game] for key in self._plan.players if key != "engine"]  # type: ignore[union-attr]
+        if baseline.identity == start.identity:
+            yield _Pairing(FROM_START, tuned, baseline, pairs)
+        else:
+            yield _Pairing(BASELINE, tuned, baseline, pairs)
+            yield _Pairing(FROM_START, tuned, start, pairs)
+        if journal.has_weights:
+            limit: Any = {"limit": deeper(self._plan.limit)}
+            yield _Pairing(
+                "deeper", replace(tuned, **limit), replace(baseline, **limit), pairs // 5
             )
             met = [player.identity for player in (start, *opponents)]
-            strangers = (self._built_in(name, game) for name in (*_STRANGERS, "tuned"))
+            strangers = (self._built_in(name, game) for name in _STRANGERS)
             if stranger := next((one for one in strangers if one.identity not in met), None):
-                yield "new opponent", tuned, stranger, pairs // 2
-        else:
-            yield FROM_START, tuned, start, pairs
+                yield _Pairing("new opponent", tuned, stranger, pairs // 2)
         for number, opponent in enumerate(opponents, start=1):
-            share = pairs // (2 * len(opponents))
-            yield f"{OPPONENT} {number}", tuned, opponent, share
-            yield f"{AT_START}{OPPONENT} {number}", start, opponent, share
+            label, share = f"opponent {number}", pairs // (2 * len(opponents))
+            yield _Pairing(label, tuned, opponent, share)
+            yield _Pairing(f"before tuning, {label}", start, opponent, share, label)
+
+    def _start(self, game: Game) -> Player:
+        return self._named(f"the starting {self._journal.storage.noun}", self._plan.starts[game])
+
+    def _baseline(self, game: Game) -> Player:
+        return self._built_in(BASELINE, game) if self._journal.has_weights else self._start(game)
 
     def _named(self, name: str, values: Values) -> Player:
         return replace(self._plan.tunable.player(values), name=name)
 
     def _built_in(self, name: str, game: Game) -> Player:
         return SearchPlayer(name, self._plan.limit, preset(name, game))
+
+
+def _games_at_limit(stage: Stage) -> int:
+    """Other games are far cheaper, so they say nothing about what a study can afford."""
+    return 0 if stage.depth or stage.optimizer in LEARN_TUPLES else stage.games
 
 
 def _against(batch: Batch) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ck_engine import InputError
 from ck_engine.evaluation import Floats
-from tuning.journal import Entry
+from tuning.journal.events import Step
 from tuning.optimizers.tunable import Choice, Parameter
 
 _POWERS = np.arange(1, 4)
@@ -14,15 +14,15 @@ _POWERS = np.arange(1, 4)
 _RIDGE = 40.0
 
 
-def importances(parameters: list[Parameter | Choice], steps: list[Entry]) -> dict[str, float]:
-    """Without `parameters`, the run is one of weights."""
+def importances(parameters: list[Parameter | Choice], steps: list[Step]) -> dict[str, float]:
+    """The shares by name. A run of weights has no `parameters`, and its trials give the shares."""
     if not parameters:
         return _of_trials(steps)
     names = [parameter.name for parameter in parameters]
     return dict(zip(names, _of_parameters(parameters, steps).tolist(), strict=True))
 
 
-def _of_trials(steps: list[Entry]) -> dict[str, float]:
+def _of_trials(steps: list[Step]) -> dict[str, float]:
     import optuna
 
     from tuning.optimizers.optuna_trials import searched_trials
@@ -36,24 +36,21 @@ def _of_trials(steps: list[Entry]) -> dict[str, float]:
     return optuna.importance.get_param_importances(study)
 
 
-def _of_parameters(parameters: list[Parameter | Choice], steps: list[Entry]) -> Floats:
+def _of_parameters(parameters: list[Parameter | Choice], steps: list[Step]) -> Floats:
     """Each parameter's share of the variance that a fit to the games' results explains.
 
     The fit gives each parameter a cubic curve of its own, and a game's expected score is the
     difference between the two sides' sums. The variance is over the values that were tried.
     """
-    outcomes = [outcome for step in steps for outcome in step["outcomes"]]
+    outcomes = [outcome for step in steps for outcome in step.outcomes]
     if not outcomes:
         return np.zeros(len(parameters))
-    games = np.array([len(outcome["points"]) for outcome in outcomes])
-    scores = (
-        np.array([sum(map(int, outcome["points"])) for outcome in outcomes]) / (2 * games) - 0.5
-    )
-    ours = _points(parameters, [outcome["sides"][0] for outcome in outcomes])
-    theirs = _points(
-        parameters, [outcome["sides"][1] or outcome["sides"][0] for outcome in outcomes]
-    )
-    is_fixed = np.array([outcome["sides"][1] is None for outcome in outcomes])
+    games = np.array([len(outcome.points) for outcome in outcomes])
+    scores = np.array([sum(map(int, outcome.points)) for outcome in outcomes]) / (2 * games) - 0.5
+    sides: list[Any] = [outcome.sides for outcome in outcomes]
+    ours = _points(parameters, [one for one, _ in sides])
+    theirs = _points(parameters, [other or one for one, other in sides])
+    is_fixed = np.array([other is None for _, other in sides])
     tried = np.vstack([ours, theirs[~is_fixed]])
     center, spread = tried.mean(axis=0), tried.std(axis=0) + 1e-9
 

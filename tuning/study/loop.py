@@ -1,34 +1,33 @@
-"""The one study loop: the optimizer spends the budget, and its result is checked and confirmed."""
+"""The one study loop: each stage is tuned and then checked, and the result is confirmed."""
 
 import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 from threadpoolctl import threadpool_limits
 
-from ck_engine import InputError, Limit
+from ck_engine import InputError
 from tuning.arena.arena import Arena
-from tuning.optimizers import optimizer_with
-from tuning.optimizers.space import Space
-from tuning.run_journal import RunJournal, exact
-from tuning.study import folder
-from tuning.study.confirm import Confirmation
+from tuning.journal.events import FORMAT, Event, Restarted, Tuned
+from tuning.journal.run import RunJournal, StageState
+from tuning.optimizers import only_for, optimizer_module
+from tuning.study import folder, own_optimizer
+from tuning.study.confirm import Examiner
+from tuning.study.minutes import Timer
 from tuning.study.optuna_log import OptunaLog
 from tuning.study.plan import Plan
-from tuning.study.resuming import Diverged, Resuming
-from tuning.study.schedule import Schedule
+from tuning.study.resuming import Diverged, RecordedBudget
+from tuning.study.schedule import schedule
 from tuning.study.trial import check_players, try_players
 from tuning.study.watching import Halted
 
-Watch = Callable[[RunJournal], None]
+Watch = Callable[[RunJournal, Event], None]
 
-_RESULT_SECONDS = 10.0  # between writes of the result so far
-_FEWEST_GAMES = 50  # that are worth a new optimizer
+_RESULT_SECONDS = 10.0  # between writes of the values so far
+_FEWEST_GAMES = 12  # that an optimizer can work with
 
 log = logging.getLogger(__name__)
 
@@ -36,121 +35,95 @@ log = logging.getLogger(__name__)
 def run_plan(
     plan: Plan, out: Path | None, arena: Arena, confirm: bool = True, watch: Watch | None = None
 ) -> RunJournal:
-    """Without `confirm`, the run is left unchecked and unfinished after its last tuning game.
+    """Without `confirm`, the run is left unfinished after its last check.
 
-    `watch` is called after each step and checkpoint, and when tuning ends. It may raise `Halted`.
+    `watch` is called with each step, checkpoint and check. It may raise `Halted`.
     """
     # One BLAS thread: sums then never depend on the machine's cores, which the games need anyway.
     with threadpool_limits(1):
         with arena.progress("Preparing") as bar:
             journal = bar.wait_for(lambda: folder.opened(plan, out))
             bar.wait_for(lambda: check_players(plan, journal))
-            schedule = Schedule(plan, arena, journal)
-            plan = schedule.plan
-            confirmation = bar.wait_for(lambda: Confirmation(plan, arena, journal))
-        with suppress(Halted), _writing(plan, journal, watch) as files:
-            schedule.store()
-            spend = partial(_spend, arena, journal, files, confirmation)
-            if _next_budget(plan, journal):
+            timer = Timer(plan, arena, journal)
+            planned = schedule(plan, journal, timer)
+            examiner = bar.wait_for(lambda: Examiner(plan, planned, arena, journal))
+        with suppress(Halted), _writing(plan, journal):
+            folder.write_plan(plan, journal, planned)
+            record = _Recorder(plan, journal, watch)
+            if journal.current:
                 try_players(plan, arena, journal)
-            with arena.progress("Tuning", plan.budget):
+            with arena.progress("Tuning", planned.games):
                 arena.skip(journal.games)
-                for number in range(len(journal.of_kind("tuned")), len(plan.stages)):
-                    confirmation.check()  # of the stage before
-                    stage, pace = _of_stage(plan, number), partial(schedule.pace, number)
-                    while len(journal.of_kind("tuned")) == number:
-                        spend(stage, schedule.budget(number + 1), pace)
-                while not plan.stages and (budget := _next_budget(plan, journal)):
-                    spend(plan, budget)
-            files.update()
+                while state := journal.current:
+                    if state.tuned:
+                        record(examiner.check(state))
+                    else:
+                        budget = RecordedBudget(plan, arena, journal, record, examiner, timer)
+                        record(_tune(plan, journal, state, budget))
             if confirm:
-                confirmation.check()
-                confirmation.confirm()
+                examiner.confirm()
     return journal
 
 
-def _next_budget(plan: Plan, journal: RunJournal) -> int | None:
-    """The unfinished budget, or else the study's if that has grown."""
-    last = journal.last("budget", "tuned")
-    if last.get("event") == "budget":
-        return last["budget"]
-    return plan.budget if plan.budget != journal.last("budget").get("budget") else None
-
-
-class _Files:
-    """Keeps the files that derive from the journal up to date."""
-
-    def __init__(self, plan: Plan, journal: RunJournal, watch: Watch | None) -> None:
-        self._plan, self._journal, self._written = plan, journal, -_RESULT_SECONDS
-        self._optuna_log, self._watch = OptunaLog(journal), watch
-
-    def update(self) -> None:
-        self._optuna_log.update()
-        if time.monotonic() - self._written >= _RESULT_SECONDS:
-            folder.write_result(self._plan, self._journal)
-            self._written = time.monotonic()
-        if self._watch:
-            self._watch(self._journal)
-
-
-def _of_stage(plan: Plan, number: int) -> Plan:
-    settings = dict(plan.stages[number])
-    name, _ = settings.pop("optimizer"), settings.pop("games")
-    tunable = plan.tunable
-    if depth := settings.pop("depth", None):
-        tunable = cast(Space, tunable).at_limit(Limit(depth=depth))
-    optimizer = optimizer_with(name, settings)
-    return replace(plan, tunable=tunable, optimizer_name=name, optimizer=optimizer)
-
-
-def _spend(
-    arena: Arena,
-    journal: RunJournal,
-    files: _Files,
-    confirmation: Confirmation,
-    plan: Plan,
-    budget: int,
-    pace: Callable[[int], int] | None = None,
-) -> None:
-    if journal.last("budget", "tuned").get("event") != "budget":
-        journal.append("budget", budget=budget)
-    objective = Resuming(plan, arena, journal, files.update, confirmation.checkpoint, budget, pace)
+def _tune(plan: Plan, journal: RunJournal, state: StageState, budget: RecordedBudget) -> Event:
+    """Run a stage's optimizer, which first replays the stage's recorded steps."""
+    name = state.stage.optimizer
+    if budget.size < _FEWEST_GAMES:
+        return Tuned(None)
     try:
-        with objective.stage(plan.optimizer_name):
-            plan.optimizer(objective)
-        objective.finish(**({"optimizer": plan.own_optimizer} if plan.own_optimizer else {}))
+        if plan.function:
+            own_optimizer.optimize(budget, plan.optimizer_settings, plan.function)
+        else:
+            module = optimizer_module(name)
+            settings = state.stage.settings | only_for(name, plan.optimizer_settings)
+            module.optimize(budget, module.Settings(**settings))
+        return Tuned(budget.finish(), plan.function_identity)
     except (InputError, KeyboardInterrupt) as error:
         # A built-in optimizer's step is recorded only with what it has made of the games.
-        if plan.own_optimizer:
-            objective.end_step()
-        if plan.own_optimizer or not isinstance(error, Diverged):
+        if plan.function:
+            budget.end_step()
+        # A user's function that asks other questions has changed, unless the release has.
+        if not isinstance(error, Diverged) or (plan.function and journal.header.format == FORMAT):
             raise
-        log.warning(
-            "The recorded steps do not replay exactly on this release or machine, so tuning goes "
-            "on from the last recorded values."
-        )
-        if budget - journal.games >= _FEWEST_GAMES:
-            journal.append("budget", budget=budget)
-        else:
-            journal.append("tuned", games=journal.games, weights=exact(journal.latest))
+    log.warning(
+        "The recorded steps do not replay exactly on this release or machine, so tuning goes on "
+        "from the last recorded values."
+    )
+    return Restarted()
+
+
+class _Recorder:
+    """Adds events to the journal, and keeps the files that derive from it up to date."""
+
+    def __init__(self, plan: Plan, journal: RunJournal, watch: Watch | None) -> None:
+        self._plan, self._journal, self._written = plan, journal, time.monotonic()
+        self._optuna_log, self._watch = OptunaLog(journal), watch
+
+    def __call__(self, event: Event) -> None:
+        self._journal.append(event)
+        self._optuna_log.update()
+        if time.monotonic() - self._written >= _RESULT_SECONDS:
+            folder.write_values(self._plan, self._journal)
+            self._written = time.monotonic()
+        if self._watch:
+            self._watch(self._journal, event)
 
 
 @contextmanager
-def _writing(plan: Plan, journal: RunJournal, watch: Watch | None) -> Iterator[_Files]:
-    """Hold the run's folder, and leave the result so far in it whatever happens."""
-    is_new, undo = not journal.entries, partial(folder.remove, journal, folder.missing(journal))
+def _writing(plan: Plan, journal: RunJournal) -> Iterator[None]:
+    """Hold the run's folder, and leave the values so far in it whatever happens."""
+    is_new, undo = journal.is_empty, partial(folder.remove, journal, folder.missing(journal))
     try:
         with journal.locked():
             folder.begin(plan, journal)
-            files = _Files(plan, journal, watch)
             try:
-                yield files
+                yield
             except (KeyboardInterrupt, InputError):
-                folder.write_result(plan, journal)
+                folder.write_values(plan, journal)
                 raise
-            folder.write_result(plan, journal)
+            folder.write_values(plan, journal)
     except InputError:
-        if is_new and journal.entries and not journal.games:
+        if is_new and not (journal.is_empty or journal.games):
             undo()
         raise
     except KeyboardInterrupt:

@@ -6,11 +6,10 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, create_trial
 
 from ck_engine.errors import writing
+from tuning.journal.run import RunJournal
 from tuning.optimizers.optuna_trials import searched_trials
-from tuning.run_journal import RunJournal
 from tuning.study.folder import OPTUNA_LOG_NAME
 from tuning.study.run import Run
-from tuning.study.verdict import CHECKPOINT
 
 # The dashboard draws an axis for every parameter, so only the largest weights go in.
 _SHOWN_WEIGHTS = 30
@@ -26,20 +25,20 @@ class OptunaLog:
         self._journal, self._path = journal, journal.folder / OPTUNA_LOG_NAME
         self._study: optuna.Study | None = None
         self._has_trials = False
-        self._read = self._checkpoints = 0  # of the journal's entries, and of those in the log
+        self._steps = self._checkpoints = 0  # how many of each have been read
 
     def update(self) -> None:
-        if not self._journal.last("step", "tuned"):  # what the log will hold is not known yet
+        steps, checkpoints = self._journal.steps, len(self._journal.checkpoints)
+        if not steps:  # what the log will hold is not known yet
             return
-        news, self._read = self._journal.entries[self._read :], len(self._journal.entries)
-        trials = searched_trials(entry for entry in news if entry["event"] == "step")
+        trials, self._steps = searched_trials(steps[self._steps :]), len(steps)
         with writing(self._path):
             if self._study is None or (trials and not self._has_trials):
                 self._has_trials = bool(trials)
                 self._study = self._begin()
-            if not self._has_trials and any(entry.get("purpose") == CHECKPOINT for entry in news):
+            if not self._has_trials and checkpoints > self._checkpoints:
                 trials = _checkpoint_trials(Run.of(self._journal), self._checkpoints)
-                self._checkpoints += len(trials)
+                self._checkpoints = checkpoints
             self._study.add_trials(trials)
 
     def _begin(self) -> optuna.Study:

@@ -8,11 +8,11 @@ from typing import Any
 from ck_engine import Game, Limit, Move, Position
 from ck_engine.errors import located, unknown
 from ck_engine.players import Player
+from tuning.journal.values import Numbers
 from tuning.optimizers.tunable import Parameters, declared
 from tuning.players import make_player, outside_player
 from tuning.players.function import function_player
 from tuning.players.outside import as_argument
-from tuning.run_journal import Numbers
 from tuning.study.parameters import Tables
 
 

@@ -12,27 +12,29 @@ from typing import Any
 from ck_engine import Family, Game, InputError, Weights
 from ck_engine.errors import located
 from ck_engine.evaluation import TUPLES, FamilyTable, family_of, select, tables_of
-from ck_engine.players import Player
+from ck_engine.players import Player, carried_over
 from ck_engine.text import checksum, read_text
-from tuning import migrate
 from tuning.data.reading import MAX_MEGABYTES
 from tuning.data.sample import Sample, read_sample
-from tuning.optimizers import LEARN_TUPLES, OPTIMIZERS, optimizer_with
-from tuning.optimizers.objective import Objective
+from tuning.journal import migrate
+from tuning.journal.events import Stage
+from tuning.journal.run import RunJournal
+from tuning.journal.values import Numbers
+from tuning.optimizers import LEARN_TUPLES, OPTIMIZERS
+from tuning.optimizers.budget import Conditions, Fixed
 from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
 from tuning.players import identity_of, make_player, weights_of
 from tuning.players.heuristic import heuristic_player
 from tuning.players.user_code import failure, load_function, run_file
-from tuning.run_journal import RunJournal, Values
-from tuning.study.folder import START_NAME
+from tuning.study.folder import FAMILIES_NAME, start_names
+from tuning.study.minutes import shapes_for
 from tuning.study.own_engine import engine_of, tunable_engine
 from tuning.study.parameters import read_spsa_list
 from tuning.study.plan import Plan
 from tuning.study.ranges import with_guesses
-from tuning.study.schedule import shapes_for
-from tuning.study.searcher import starting_settings, tuned_settings, with_settings
+from tuning.study.searcher import starting_settings, tuned_settings
 from tuning.study.settings import FROM_PYTHON, OWN_OPPONENTS, START, Study
 from tuning.study.verdict import BASELINE
 
@@ -43,103 +45,102 @@ log = logging.getLogger(__name__)
 
 def prepare(study: Study, out: Path | None = None) -> Plan:
     """For weights, this plays some quick games. A run in `out` keeps to the families it had."""
-    started, study = time.monotonic(), study.resolved(Path())
+    started, study = time.monotonic(), study.resolved(Path()).with_game()
     if study.minutes:
         given = "champion" if study.start is None else study.start
         study = study.replace(start=given, families=study.families or (ALL, TUPLES))
     if isinstance(study.parameters, str):
         study = study.replace(parameters=read_spsa_list(Path(study.parameters)))
-    if (
-        out
-        and not study.families
-        and (families := migrate.earlier_families(RunJournal(out).entries))
-    ):
-        study = study.replace(families=families)
+    if out and not (study.families or (journal := RunJournal(out)).is_empty):
+        study = study.replace(families=migrate.earlier_families(journal.header) or study.families)
     games, limit = tuple(map(Game.parse, study.game)), study.limit
     folder = Path(study.engine_dir) if study.engine_dir else None
     if heuristic := study.heuristic and heuristic_player(study.heuristic, limit):
         assert not isinstance(study.parameters, str)
         study = study.replace(parameters=with_guesses(heuristic, games[0], study.parameters or {}))
     with located("opponents"):
-        players = {
-            str(place): make_player(text, games[0], limit, folder)
+        fixed = {
+            place: Fixed({game: make_player(text, game, limit, folder) for game in games})
             for place, text in enumerate(study.opponents)
             if text not in OWN_OPPONENTS
         }
+    players = {str(place): opponent.players[games[0]] for place, opponent in fixed.items()}
     identity, settings = _identity(study, players), study.to_dict()
-    tunable: Tunable[Any]
-    start: Values
-    if heuristic and isinstance(study.parameters, dict):
-        tunable = tunable_engine(study.parameters, heuristic.with_values)
-        start, players["engine"] = tunable.origin, tunable.first_player
-        identity["heuristic"] = players["engine"].identity
-        settings.setdefault("heuristic", None)  # a function cannot be stored
-    elif isinstance(study.parameters, dict):
-        make = engine_of(study.engine, study.parameters, games[0], limit, folder)
+    tunable: Tunable
+    starts: dict[Game, Any]
+    if isinstance(study.parameters, dict):
+        make: Callable[[Numbers], Player]
+        if heuristic:
+            make = heuristic.with_values
+        else:
+            make = engine_of(study.engine, study.parameters, games[0], limit, folder)
         tunable = tunable_engine(study.parameters, make)
-        start, players["engine"] = tunable.origin, tunable.first_player
-        engine_code = identity_of(study.engine) if callable(study.engine) else ""
-        identity |= {
-            "engine": players["engine"].identity + engine_code,
-            "order of parameters": list(start),
-        }
-    else:
-        start, tunable = _weights_to_tune(study, games, identity)
-        if isinstance(study.start, Weights):
-            settings["start"] = migrate.FROM_PYTHON
-    if not (tunable.size or _learns_tuples(study)):
-        raise InputError(
-            f"everything that {study.optimizer_name} can move is frozen: nothing to tune"
+        starts, players["engine"] = (
+            dict.fromkeys(games, tunable.origin),
+            tunable.player(tunable.origin),
         )
+        if heuristic:
+            identity["heuristic"] = players["engine"].identity
+            settings.setdefault("heuristic", None)  # a function cannot be stored
+        else:
+            engine_code = identity_of(study.engine) if callable(study.engine) else ""
+            identity["engine"] = players["engine"].identity + engine_code
+            identity["order of parameters"] = list(tunable.origin)
+    else:
+        with located("start"):
+            named = _starts(study, games)
+        tunable, starts = _space(study, named, identity), dict(named)
+        if study.start is not None:
+            settings.setdefault("start", migrate.FROM_PYTHON)
+    if not (tunable.size or _learns_tuples(study)):
+        raise InputError(f"everything that {study.method} can move is frozen: nothing to tune")
+    start = Fixed({game: tunable.player(values) for game, values in starts.items()})
     opponents = tuple(
-        tunable.first_player if text == START else players.get(str(place), text)
+        start if text == START else fixed.get(place, text)
         for place, text in enumerate(study.opponents)
     )
-    optimizer, code = _optimizer(study)
+    data = partial(_examples, study, tunable) if study.data else None
+    function = _own_optimizer(study)
     return Plan(
         tunable=tunable,
-        start=start,
-        optimizer_name=study.optimizer_name,
-        optimizer=optimizer,
-        own_optimizer=code,
-        games=games,
+        starts=starts,
+        conditions=Conditions(games, opponents, study.openings, data),
         limit=limit,
+        seed=study.seed,
+        method=study.method,
+        optimizer_settings=study.settings,
+        function=function,
+        function_identity=function and identity_of(function),
         budget=study.games,
-        stages=study.stages,
+        stages=tuple(map(Stage.of, json.loads(json.dumps(study.stages)))),
         minutes=study.minutes,
         started=started,
-        seed=study.seed,
-        opponents=opponents,
-        openings=study.openings,
-        data=partial(_examples, study, tunable) if study.data else None,
-        confirmation_pairs=study.confirmation_games // 2,
+        confirmation_games=study.confirmation_games,
         players=players,
         identity=json.loads(json.dumps(identity)),
         settings=settings,
-        study_file=tomllib.loads(portable_toml(study)),
+        study_file=_study_file(study, len(set(map(id, starts.values())))),
     )
 
 
-def portable_toml(study: Study) -> str:
-    """The study file of a run folder, where start.json has the custom families as data."""
-    start = f"./{START_NAME}"
+def _study_file(study: Study, distinct_starts: int) -> dict[str, Any]:
+    """The settings as a run's folder has them, with the start and the families in its own files."""
+    names = [f"./{name}" for name in start_names(len(study.game) if distinct_starts > 1 else 1)]
+    files: dict[str, Any] = {}
     if study.start is not None:
-        study = study.model_copy(update={"start": start, "feature_files": ()})
-    elif study.feature_files or study.custom:
-        study = study.model_copy(update={"feature_files": (start,)})
-    return study.to_toml()
+        files["start"] = tuple(names) if names[1:] else names[0]
+    if study.feature_files or study.custom:
+        files["feature_files"] = (f"./{FAMILIES_NAME}",)
+    return tomllib.loads(study.model_copy(update=files).to_toml())
 
 
-def _optimizer(study: Study) -> tuple[Callable[[Objective], object], str | None]:
-    """The optimizer with its settings, and the identity of its code if it is the user's."""
-    optimize = optimizer_with(study.optimizer, study.settings)
+def _own_optimizer(study: Study) -> Callable[..., Any] | None:
     if isinstance(study.optimizer, str) and study.optimizer in OPTIMIZERS:
-        return optimize, None
+        return None
     with located("optimizer"):
         if str(study.optimizer).startswith(FROM_PYTHON):
-            raise InputError(f"{study.optimizer_name} was a Python function; pass it from Python")
-        function = study.optimizer if callable(study.optimizer) else load_function(study.optimizer)
-    return partial(optimize, function=function), identity_of(function)
+            raise InputError(f"{study.method} was a Python function; pass it from Python")
+        return study.optimizer if callable(study.optimizer) else load_function(study.optimizer)
 
 
 def _identity(study: Study, players: dict[str, Player]) -> dict[str, Any]:
@@ -149,7 +150,7 @@ def _identity(study: Study, players: dict[str, Player]) -> dict[str, Any]:
     if study.minutes or study.stages:  # the journal's own plan says what may follow
         identity |= dict.fromkeys(("minutes", "stages", "confirmation_games"), "planned")
     if ":" in identity["optimizer"]:  # wherever its file is
-        identity["optimizer"] = FROM_PYTHON + study.optimizer_name
+        identity["optimizer"] = FROM_PYTHON + study.method
     for place, player in players.items():
         identity["opponents"][int(place)] = player.identity
     sampler = study.settings.get("sampler")
@@ -170,15 +171,32 @@ def _examples(study: Study, space: Any) -> Sample:
         return read_sample(study.data, space.origin, input_format=study.data_format, most=most)[0]
 
 
-def _weights_to_tune(
-    study: Study, games: tuple[Game, ...], identity: dict[str, Any]
-) -> tuple[Weights, Space]:
-    """The start as given, and the space around it. What defines them is added to `identity`."""
+def _starts(study: Study, games: tuple[Game, ...]) -> dict[Game, Weights]:
+    """The weights that the study's start plays each board with, as in a match."""
+    given = BASELINE if study.start is None else study.start
+    starts: dict[Game, Weights] = {}
+    for place, game in enumerate(games):
+        one = given[place] if isinstance(given, tuple) else given
+        weights = (
+            weights_of(one, game) if isinstance(one, str) else carried_over("start", one, game)
+        )
+        equal = (other for other in starts.values() if _is_same(other, weights))
+        starts[game] = next(equal, weights.with_source({}))
+    return starts
+
+
+def _is_same(one: Weights, other: Weights) -> bool:
+    return one.games == other.games and one.searcher == other.searcher and one == other
+
+
+def _space(study: Study, starts: dict[Game, Weights], identity: dict[str, Any]) -> Space:
+    """The weights to tune, as near to the start as fits. What defines them goes into `identity`."""
+    games = tuple(starts)
     custom, sources = _custom_families(study, games)
-    with located("start"):
-        start = _starting_weights(BASELINE if study.start is None else study.start, games, custom)
-    start = _with_tuples(study, start).with_searcher(starting_settings(study.searcher))
-    if study.families == () and not tuned_settings(study.searcher):
+    start = _with_tuples(study, _merged(starts, custom))
+    start = start.with_searcher(starting_settings(study.searcher))
+    settings = tuned_settings(study.searcher, games[0], study.limit, study.optimizers)
+    if study.families == () and not settings:
         raise InputError("families: the list is empty")
     families: tuple[str, ...] = ()
     for name in (ALL,) if study.families is None else study.families:
@@ -204,7 +222,7 @@ def _weights_to_tune(
         "custom families": origin.custom.digest,
         "starting weights": _digest(origin.nonzero()),
     }
-    space = Space(origin, families, study.frozen, study.bounds, study.limit)
+    space = Space(origin, families, study.frozen, study.bounds, study.limit, settings)
     if space.clipped:
         log.warning(
             "Some starting weights lie outside their bounds, and start at the nearest bound: %s%s",
@@ -213,7 +231,7 @@ def _weights_to_tune(
         )
     if start.searcher:
         identity["starting search settings"] = start.searcher
-    return start, with_settings(space, study.searcher, study.optimizers)
+    return space
 
 
 def _custom_families(study: Study, games: tuple[Game, ...]) -> tuple[list[FamilyTable], list[str]]:
@@ -238,7 +256,7 @@ def _with_tuples(study: Study, start: Weights) -> Weights:
     shapes = next(filter(None, asked), None)
     is_custom = any(table.name == TUPLES for table in start.custom)
     is_named = TUPLES in map(family_of, study.families or ()) and not is_custom
-    if shapes and not is_named:
+    if shapes and not (is_named or start.tuples):
         raise InputError(f'tuple_shapes: needs families = ["{ALL}", "{TUPLES}"]')
     if not is_named or (start.tuples and not shapes):
         return start
@@ -265,12 +283,9 @@ def load_families(path: Path, games: Iterable[Game]) -> list[FamilyTable]:
     return tables
 
 
-def _starting_weights(
-    start: Weights | str, games: tuple[Game, ...], custom: list[FamilyTable]
-) -> Weights:
-    # A built-in's weights depend on the game, and a study of several needs those of each.
-    given = [start] if isinstance(start, Weights) else [weights_of(start, game) for game in games]
-    given[0].check_rules(games[0])
+def _merged(starts: dict[Game, Weights], custom: list[FamilyTable]) -> Weights:
+    """One set of weights for all the games. Where their starts disagree, the first one counts."""
+    games, given = tuple(starts), list(starts.values())
     redefined = {table.name for table in custom}
     carried = [
         table for table in given[0].custom if table.game in games and table.name not in redefined

@@ -1,6 +1,5 @@
 """A run as its journal tells it. Reading one plays no games and runs none of its user's code."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -13,15 +12,16 @@ from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.errors import located
 from ck_engine.players import Player, SearchPlayer, carried_over, marked
 from tuning.arena.match import Match
+from tuning.journal.events import Planned
+from tuning.journal.run import RECORD_NAME, RunJournal
+from tuning.journal.values import Numbers
 from tuning.optimizers.tunable import Choice, Parameter, declared
 from tuning.players import HeuristicPlayer, OutsidePlayer, make_player
 from tuning.players.heuristic import heuristic_player
-from tuning.run_journal import RECORD_NAME, Numbers, RunJournal
 from tuning.study.importance import importances
 from tuning.study.own_engine import describe
-from tuning.study.plan import describe_stages
 from tuning.study.settings import Study
-from tuning.study.verdict import BASELINE, CHECKPOINT, FROM_START, Verdict
+from tuning.study.verdict import BASELINE, FROM_START, Verdict
 from tuning.table import Table
 from tuning.table.formats import as_html
 
@@ -47,11 +47,11 @@ class Run:
     def of(cls, journal: RunJournal, engine: Any = None) -> "Run":
         """The run of a journal that has already been read."""
         run = cls.__new__(cls)
-        run._open(journal.before(), engine)
+        run._open(journal.frozen(), engine)
         return run
 
     def _open(self, journal: RunJournal, engine: Any) -> None:
-        if not journal.entries:
+        if journal.is_empty:
             raise InputError(f"{journal.folder}: not a run folder, since it has no {RECORD_NAME}")
         self.path, self.journal, self._engine = journal.folder, journal, engine
 
@@ -62,19 +62,18 @@ class Run:
     @cached_property
     def study(self) -> Study:
         """The settings, with the starting weights and any custom families as data."""
-        settings = as_planned(self.journal.header["study"], self.journal)
+        journal = self.journal
+        settings = as_planned(journal.header.study, journal.plan)
         if "heuristic" in settings:
             settings["heuristic"] = settings["heuristic"] or self._engine or _lost_function
-        elif not self.journal.has_weights:
+        elif not journal.has_weights:
             settings["engine"] = self._engine or settings.get("engine", _lost_function)
-        elif "start" in settings:
-            settings |= {"start": self.start, "feature_files": ()}
         else:
-            settings |= {"custom": tuple(self.start.custom), "feature_files": ()}
-        if stages := settings.get("stages"):
-            settings["games"] = sum(stage["games"] for stage in stages)
-        elif self.budgets:
-            settings["games"] = self.budgets[-1]
+            settings |= {"custom": tuple(journal.origin.custom), "feature_files": ()}
+            if "start" in settings:
+                starts = list(map(journal.start, settings["game"]))
+                is_one = all(start is starts[0] for start in starts)
+                settings["start"] = starts[0] if is_one else starts
         with located(self.journal.path):
             return Study(**settings)
 
@@ -86,50 +85,52 @@ class Run:
     @property
     def budgets(self) -> list[int]:
         """The budget that the run began with, and each larger one that it was given later."""
-        entries = [] if self.journal.last("plan") else self.journal.of_kind("budget")
-        return sorted({entry["budget"] for entry in entries})
+        return self.journal.plan.budgets
 
     @property
     def sampler(self) -> str | None:
         """The Optuna sampler that the study chose, if any."""
-        return self.journal.header["identity"].get("sampler")
+        return self.journal.header.identity.get("sampler")
 
     @property
     def start(self) -> Any:
         """The starting `Weights`, or the starting values by name."""
-        return self.journal.start
+        return self.journal.start()
 
     @cached_property
     def weights(self) -> Weights:
-        """The tuned weights; for an unfinished run, the latest ones."""
+        """The last weights that passed a check, or else the start. Before any check, the latest."""
         return self.journal.weights(self.source)
 
     @cached_property
     def parameters(self) -> Numbers | None:
-        """An engine's tuned values, or its latest ones, by name. None in a run of weights."""
-        return None if self.journal.has_weights else dict(self.journal.result())
+        """An engine's values by name, chosen as `weights` are. None in a run of weights."""
+        if self.journal.has_weights:
+            return None
+        self.journal.check_result_file()
+        return dict(self.journal.result())
 
     @property
     def declared(self) -> list[Parameter | Choice]:
         """An engine's parameters as the study declared them. Empty in a run of weights."""
-        return declared(self.journal.header["study"].get("parameters", {}))
+        return declared(self.journal.header.study.get("parameters", {}))
 
     @property
     def candidate(self) -> Any:
-        """The tuned values that were rejected for doing worse in the check, or else None."""
-        check = self.journal.failed_check
-        return self.journal.before(check).latest if check else None
+        """Tuned values that have failed their check, or have not had it yet; or else None."""
+        return self.journal.candidate
 
     @property
     def source(self) -> dict[str, Any]:
         """Where the result came from, as its file says."""
         study, header = self.study, self.journal.header
-        source = {"optimizer": study.optimizer_name, "games": self.games, "seed": study.seed}
+        source = {"optimizer": study.method, "games": self.games, "seed": study.seed}
         if self.journal.has_weights:
-            start = Path(header["study"].get("start", BASELINE)).name
+            start = header.study.get("start", BASELINE)
+            start = Path(start if isinstance(start, str) else start[0]).name
             source |= {"limit": str(study.limit), "start": start}
-        source["version"] = header.get("version")
-        if not self.is_finished:
+        source["version"] = header.version
+        if self.journal.confirmation is None:
             source["unconfirmed"] = True
         elif study.confirmation_games:
             source |= {"verdict": self.verdict, "gain_confirmed": self.gain_confirmed}
@@ -142,7 +143,8 @@ class Run:
         game, limit = game or self.game, limit or self.study.limit
         name = marked(self.name, self.source)
         if self.parameters is None:
-            weights = self.weights.replace(changed) if changed else self.weights
+            weights = self.journal.weights(self.source, game)
+            weights = weights.replace(changed) if changed else weights
             return SearchPlayer(name, limit, carried_over(self.name, weights, game))
         values = self.parameters | (changed or {})
         if self.study.heuristic is _lost_function:
@@ -196,7 +198,7 @@ class Run:
     @property
     def fit(self) -> dict[str, Any] | None:
         """For a study with `data`: the positions and the log loss, fitted and held out."""
-        return next((entry["fit"] for entry in self.journal.entries[::-1] if "fit" in entry), None)
+        return next((step.fit for step in self.journal.steps[::-1] if step.fit), None)
 
     def results(self) -> Table:
         """A row for each confirmation match, from the tuned side."""
@@ -210,33 +212,30 @@ class Run:
 
     def described_matches(self) -> list[tuple[str, Match]]:
         """Each confirmation match, with words for who played and how deep."""
-        texts = self._verdict.texts
-        return [(texts[label], match) for label, match in self.confirmations.items()]
+        events = self._verdict.events
+        return [(events[label].text, match) for label, match in self.confirmations.items()]
 
     def learning_curve(self) -> pd.DataFrame:
         """Elo over the `baseline` as the tuning games add up, measured on selection openings."""
         rows = [
-            {"tuning_games": entry["games"], **Match.from_dict(entry["match"]).row()}
-            for entry in self.journal.of_kind("match")
-            if entry["purpose"] == CHECKPOINT
+            {"tuning_games": event.games, **Match.from_dict(event.match).row()}
+            for event in self.journal.checkpoints
         ]
         return pd.DataFrame(rows, columns=["tuning_games", *MATCH_COLUMNS])
 
     def history(self) -> pd.DataFrame:
         """A row for each step: its stage, the games so far, and the seconds that it took."""
         columns = ["stage", "games", "seconds", "playing_seconds"]
-        return pd.DataFrame(self.journal.of_kind("step"), columns=columns)
+        return pd.DataFrame(map(vars, self.journal.steps), columns=columns)
 
     def weight_history(self) -> pd.DataFrame:
         """The base weights or parameters at the start and along the way, by the games played.
 
         A parameter with `choices` is given as the index of its value among them.
         """
-        names, origin = self.journal.header["names"], self.journal.origin
+        names, origin = self.journal.header.names, self.journal.origin
         rows = {0: [origin.get(name, 0.0) for name in names]}
-        for step in self.journal.of_kind("step"):
-            if "weights" in step:
-                rows[step["games"]] = step["weights"]
+        rows |= {step.games: step.weights for step in self.journal.steps if step.weights}
         history = pd.DataFrame(rows.values(), pd.Index(rows, name="games"), names)
         for parameter in self.declared:
             history[parameter.name] = history[parameter.name].map(parameter.number)
@@ -246,8 +245,8 @@ class Run:
         """A row for each Optuna trial; empty for other optimizers."""
         return pd.DataFrame(
             {key: trial[key] for key in ("score", "games", "state")} | trial["params"]
-            for step in self.journal.of_kind("step")
-            for trial in step.get("trials", ())
+            for step in self.journal.steps
+            for trial in step.trials
         )
 
     def importances(self) -> pd.Series:
@@ -256,48 +255,40 @@ class Run:
         For weights they are Optuna's importances, so the optimizer must have been `optuna`.
         """
         with located(self.path):
-            shares = importances(self.declared, self.journal.of_kind("step"))
+            shares = importances(self.declared, self.journal.steps)
         return pd.Series(shares, name="importance").sort_values(ascending=False)
 
     def ablations(self) -> dict[str, Table]:
         """The tables of ablations and fair shares made of the current weights, by title."""
         tables = {}
-        for title, entry in self.journal.ablations().items():
-            rows = pd.DataFrame(entry["rows"]).astype(dict.fromkeys(MATCH_COLUMNS[:4], float))
-            tables[title] = Table.restored(rows, entry["attrs"])
+        for title, stored in self.journal.ablations.items():
+            rows = pd.DataFrame(stored.rows).astype(dict.fromkeys(MATCH_COLUMNS[:4], float))
+            tables[title] = Table.restored(rows, stored.attrs)
         return tables
 
     def notes(self) -> list[str]:
         """What a reader must know before quoting the run."""
-        steps, notes = self.journal.of_kind("step"), list(self.journal.header.get("notes", ()))
-        notes += [
-            f"The {check['stage']} stage scored {check['score']:.1%} in its check, and was dropped."
-            for check in (step["check"] for step in steps if "check" in step)
-            if not check["kept"]
-        ]
-        if stages := self.study.stages:
-            start = self.source["start"].removesuffix(".json")
-            notes.append(f"Starting from {start}, the run played {describe_stages(stages)}.")
-            if self.start.tuples:
-                notes.append(f"Its tuples have these shapes: {', '.join(self.start.tuples)}.")
-            ends = itertools.accumulate(stage["games"] for stage in stages)
-            checks = self.journal.of_kind("check")[:-1]
-            dropped = {check["games"] for check in checks if not check["kept"]}
-            notes += [
-                f"Stage {number} ({stage['optimizer']}) failed its check, and was dropped."
-                for number, (stage, end) in enumerate(zip(stages, ends, strict=True), start=1)
-                if end in dropped
-            ]
-        if "score" in (check := self.journal.failed_check):
-            notes.append(
-                f"The optimizer's result scored {check['score']:.1%} in {check['check_games']:,} "
-                "games against what the run had before, and was dropped. It is in candidate.json."
+        journal, steps = self.journal, self.journal.steps
+        notes = list(journal.header.notes)
+        if self.study.stages:
+            start, stages = (
+                self.source["start"].removesuffix(".json"),
+                map(str, journal.plan.stages),
             )
+            notes.append(f"Starting from {start}, the run's stages are {', then '.join(stages)}.")
+            if shapes := journal.origin.tuples:
+                notes.append(f"Its tuples have these shapes: {', '.join(shapes)}.")
+        for number, state in enumerate(journal.stages, start=1):
+            if (check := state.check) and check.games and not check.kept:
+                notes.append(
+                    f"Stage {number} ({state.stage.optimizer}) scored {check.score:.1%} in the "
+                    f"{check.games:,} games of its check, and was dropped."
+                )
         if fit := self.fit:
             notes.append(_describe_fit(fit))
-        if forfeits := sum(step.get("forfeits", 0) for step in steps):
+        if forfeits := sum(step.forfeits for step in steps):
             notes.append(f"{forfeits:,} tuning games were forfeited by an outside engine.")
-            failures = [failure for step in steps for failure in step.get("failures", ())]
+            failures = [failure for step in steps for failure in step.failures]
             notes += [f"  {player}: {reason}" for player, reason in failures[:_FAILURES_SHOWN]]
         matches = self.confirmations.values()
         return notes + list(dict.fromkeys(note for match in matches for note in match.notes()))
@@ -308,10 +299,7 @@ class Run:
         state = "" if self.is_finished else f" of {study.games:,} (unfinished)"
         limit = f"{study.limit}, " if study.time or not study.engine else ""
         games = f"{self.games:,} games{state}" if self.games or not self.fit else "a fit to data"
-        method = (
-            " + ".join(dict.fromkeys(study.optimizers)) if study.stages else study.optimizer_name
-        )
-        return f"{' and '.join(study.game)}: {method}, {games}, {limit}seed {study.seed}"
+        return f"{' and '.join(study.game)}: {study.method}, {games}, {limit}seed {study.seed}"
 
     def __str__(self) -> str:
         lines = [self.title, self.verdict]
@@ -339,11 +327,15 @@ class Run:
         return Verdict(self.journal)
 
 
-def as_planned(settings: dict[str, Any], journal: RunJournal) -> dict[str, Any]:
-    """A copy of a study's settings, with the stages that its run has in place of any minutes."""
-    planned = journal.last("plan")
-    chosen = {key: planned[key] for key in ("stages", "confirmation_games") if planned}
-    return {key: settings[key] for key in settings if key != "minutes" or not planned} | chosen
+def as_planned(settings: dict[str, Any], planned: Planned) -> dict[str, Any]:
+    """A copy of a study's settings with its run's budget, or else with its run's stages."""
+    if not planned.stages:
+        return dict(settings)
+    kept = {key: settings[key] for key in settings if key not in ("games", "minutes", "stages")}
+    kept["confirmation_games"] = planned.confirmation_games
+    if planned.budgets:
+        return {"games": planned.games} | kept
+    return kept | {"stages": [stage.table() for stage in planned.stages]}
 
 
 def _describe_fit(fit: dict[str, Any]) -> str:

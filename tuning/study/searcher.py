@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ck_engine import InputError
+from ck_engine import Game, InputError, Limit
 from ck_engine.errors import quoted, unknown
 from ck_engine.evaluation import SETTINGS, Settings, checked_settings, is_large
 from ck_engine.text import lowercase_keys
 from tuning.optimizers import TRAINERS
-from tuning.optimizers.search_space import SearchSpace
-from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Parameter
 from tuning.study.parameters import checked_tables
 
@@ -52,28 +50,23 @@ def starting_settings(table: SearcherTable | None) -> Settings:
     }
 
 
-def tuned_settings(table: SearcherTable | None) -> list[Parameter]:
+def tuned_settings(
+    table: SearcherTable | None, game: Game, limit: Limit, optimizers: list[Any]
+) -> list[Parameter]:
     ranges = {name: value for name, value in (table or {}).items() if isinstance(value, dict)}
-    parameters = (Parameter(name, **value) for name, value in ranges.items())
-    return [parameter for parameter in parameters if parameter.axes]
-
-
-def with_settings(space: Space, table: SearcherTable | None, optimizers: list[Any]) -> Space:
-    """The space, with a coordinate for each setting that is tuned."""
-    if not (settings := tuned_settings(table)):
-        return space
-    if all(optimizer in TRAINERS for optimizer in optimizers):
+    settings = [axis for name, value in ranges.items() for axis in Parameter(name, **value).axes]
+    if settings and all(optimizer in TRAINERS for optimizer in optimizers):
         raise InputError(
             "searcher: regression and td, which `minutes` runs too, learn only weights; choose "
             "auto, spsa or cma"
         )
     for setting in settings:
-        if space.limit.depth and setting.name != "quiescence":
+        if limit.depth and setting.name != "quiescence":
             raise InputError(
                 f"searcher: {setting.name} does nothing at a fixed depth; set nodes or time"
             )
-        if SETTINGS[setting.name].large_only and not is_large(space.origin.game):
+        if SETTINGS[setting.name].large_only and not is_large(game):
             raise InputError(
                 f"searcher: {setting.name} applies only to large boards without gravity"
             )
-    return SearchSpace(space, settings)
+    return settings

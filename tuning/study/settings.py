@@ -24,12 +24,12 @@ from ck_engine.errors import located, quoted, unknown
 from ck_engine.evaluation import FamilyTable
 from ck_engine.players import built_in_name, parse_spec
 from ck_engine.text import lowercase_keys, parse_seconds, read_text, split_options
-from tuning import migrate
 from tuning.arena.openings import parse_openings
-from tuning.optimizers import FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, optimizer_module
-from tuning.optimizers.objective import EARLIER, SELF
-from tuning.optimizers.settings import Count, as_word
-from tuning.players import FORM, HEURISTIC_FORM, one_limit
+from tuning.journal import migrate
+from tuning.optimizers import AUTO, FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, settings_of
+from tuning.optimizers.budget import EARLIER, SELF
+from tuning.optimizers.settings import Count, as_count, as_word
+from tuning.players import FORM, HEURISTIC_FORM, game_for, one_limit, weights_of
 from tuning.players.heuristic import USUAL_LIMIT
 from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.study.messages import MAX_MEGABYTES, line_of_key, one_line
@@ -44,8 +44,10 @@ FROM_PYTHON = "python:"  # before the name of a function that no file can name
 START = "start"  # as an opponent
 OWN_OPPONENTS = (SELF, EARLIER, START)
 _WEIGHTS_KEYS = ("families", "feature_files", "custom", "start", "frozen", "bounds", "data")
+_BUDGET_KEYS = ("games", "minutes", "stages")
 _ENGINE_KEYS = ("engine", "engine_dir", "parameters")
 _MAX_ITEMS = 5000
+_FEWEST_STAGE_GAMES = 40
 # Words that people reach for, which a spelling match would not find.
 _MEANT = {
     "budget": "games",
@@ -86,13 +88,16 @@ def _stage(table: Any) -> Any:
     table = lowercase_keys(list(table.items()))
     for key in table.keys() & Study.model_fields.keys() - {"optimizer", "games", "depth"}:
         raise InputError(f"{key} belongs to the whole study, not to a stage")
-    stage = Study(**table)
-    if stage.optimizer not in OPTIMIZERS or "games" not in table:
-        raise InputError("each needs its games (a number) and a built-in optimizer")
+    games, stage = as_count(table.pop("games", None)), Study(**table)
+    least = MIN_GAMES if stage.optimizer == AUTO else _FEWEST_STAGE_GAMES
+    if stage.optimizer not in OPTIMIZERS or not (
+        type(games) is int and least <= games <= MAX_GAMES
+    ):
+        raise InputError(f"each needs its games ({least} or more) and a built-in optimizer")
     if stage.depth and stage.optimizer in LEARN_TUPLES:
         raise InputError(f"{stage.optimizer} takes a lookahead, not a depth")
     depth = {"depth": stage.depth} if stage.depth else {}
-    return {"optimizer": stage.optimizer, "games": stage.games, **depth, **stage.settings}
+    return {"optimizer": stage.optimizer, "games": games, **depth, **stage.settings}
 
 
 def _engine(value: Any) -> Any:
@@ -169,7 +174,7 @@ class Study(BaseModel):
     custom: Annotated[
         tuple[InstanceOf[Family] | InstanceOf[FamilyTable], ...], BeforeValidator(_as_list)
     ] = ()
-    start: Weights | Text | None = None
+    start: Weights | Text | tuple[Weights | Text, ...] | None = None
     frozen: Names = ()
     bounds: Annotated[
         dict[str, tuple[float, float]], BeforeValidator(_flat_bounds), Field(max_length=_MAX_ITEMS)
@@ -193,6 +198,8 @@ class Study(BaseModel):
             super().__init__(**fields, **_optimizer_settings(given))
         except ValidationError as error:
             raise one_line(error) from None
+        if self.stages:  # the class is frozen, and this is no setting of the user's
+            vars(self)["games"] = sum(stage["games"] for stage in self.stages)
 
     @model_validator(mode="after")
     def _check_together(self) -> "Study":
@@ -211,6 +218,8 @@ class Study(BaseModel):
             raise InputError(
                 f"data: {self.optimizer} learns from games only; use regression or auto"
             )
+        if isinstance(self.start, tuple) and len(self.start) != len(games):
+            raise InputError("start: must be one player, or a list with one for each game")
         if self.data_format and not self.data:
             raise InputError("data_format: there is no data; set data, or remove data_format")
         if self.confirmation_games == 1:
@@ -228,7 +237,9 @@ class Study(BaseModel):
         others = self._given(("engine", "heuristic", "opponents", "data", *self.settings))
         if self.minutes and self.stages:
             others.append("stages")
-        if self.optimizer != "auto":
+        if "games" in self.model_fields_set:
+            others.append("games")
+        if self.optimizer != AUTO:
             others.append("optimizer")
         if len(self.game) > 1:
             others.append("several games")
@@ -292,11 +303,13 @@ class Study(BaseModel):
         return one_limit(Game.parse(self.game[0]), self.depth, self.nodes, self.time)
 
     @property
-    def optimizer_name(self) -> str:
-        """A built-in optimizer's name, or that of the user's function."""
-        if callable(self.optimizer):
-            return name_of(self.optimizer)
-        return self.optimizer.rpartition(":")[2].strip()
+    def method(self) -> str:
+        """The name of the optimizer or of the user's function, or those of the stages."""
+        names = (
+            name_of(optimizer) if callable(optimizer) else optimizer.rpartition(":")[2].strip()
+            for optimizer in self.optimizers
+        )
+        return " + ".join(dict.fromkeys(names))
 
     @property
     def own_player(self) -> Any:
@@ -316,13 +329,36 @@ class Study(BaseModel):
         return self.model_extra or {}
 
     def replace(self, /, **settings: Any) -> "Study":
-        """A copy with some settings changed. A new search limit or budget replaces the old one."""
-        cleared: dict[str, Any] = (
-            dict.fromkeys(LIMIT_KEYS) if settings.keys() & set(LIMIT_KEYS) else {}
-        )
-        if settings.keys() & {"games", "minutes", "stages"}:
-            cleared |= {"minutes": None, "stages": ()}
-        return Study(**{**dict(self), **cleared, **settings})
+        """A copy with some settings changed. A new search limit or budget replaces the old one.
+
+        Given only more `games`, a study in stages repeats its last stage for the difference. Given
+        fewer, it shortens all its stages.
+        """
+        kept = {key: value for key, value in self if key in self.model_fields_set}
+        dropped: tuple[str, ...] = LIMIT_KEYS if settings.keys() & set(LIMIT_KEYS) else ()
+        if self.stages and settings.keys() & {"optimizer", *_BUDGET_KEYS} == {"games"}:
+            settings["stages"] = self._stages_for(Study(games=settings.pop("games")).games)
+        if settings.keys() & set(_BUDGET_KEYS):
+            dropped += _BUDGET_KEYS
+        return Study(**{key: kept[key] for key in kept if key not in dropped} | settings)
+
+    def _stages_for(self, games: int) -> list[dict[str, Any]]:
+        if games > self.games:
+            return [*self.stages, self.stages[-1] | {"games": games - self.games}]
+        shares = (stage["games"] * games // self.games for stage in self.stages)
+        return [
+            stage | {"games": max(share, min(stage["games"], MIN_GAMES))}
+            for stage, share in zip(self.stages, shares, strict=True)
+        ]
+
+    def with_game(self) -> "Study":
+        """A copy that, if it names no game, has those for which its start was made."""
+        if "game" in self.model_fields_set or not isinstance(self.start, str | Weights):
+            return self
+        if isinstance(start := self.start, str):
+            with located("start"):
+                start = weights_of(start, game_for(None, start))
+        return self.replace(game=start.games)
 
     def resolved(self, folder: Path) -> "Study":
         """A copy whose paths are absolute, counted from `folder`."""
@@ -348,6 +384,10 @@ class Study(BaseModel):
         for key, resolve in (("start", player), ("openings", path), ("parameters", path)):
             if isinstance(value := getattr(self, key), str):
                 paths[key] = resolve(value)
+        if isinstance(self.start, tuple):
+            paths["start"] = tuple(
+                player(one) if isinstance(one, str) else one for one in self.start
+            )
         for key in ("optimizer", "heuristic"):
             if found := FUNCTION_FORM.fullmatch(str(getattr(self, key))):
                 paths[key] = f"{path(found[1])}:{found[2]}"
@@ -360,7 +400,7 @@ class Study(BaseModel):
         objects = {"optimizer", "custom", "start", "engine", "heuristic", "sampler", "bounds"}
         settings = self.model_dump(mode="json", exclude=objects, exclude_none=True)
         is_named = isinstance(self.optimizer, str)
-        settings["optimizer"] = self.optimizer if is_named else FROM_PYTHON + self.optimizer_name
+        settings["optimizer"] = self.optimizer if is_named else FROM_PYTHON + self.method
         for key in ("data", "stages"):
             if not settings[key]:
                 del settings[key]
@@ -369,6 +409,8 @@ class Study(BaseModel):
         for key in ("start", "engine", "heuristic", "sampler"):
             if isinstance(value := getattr(self, key, None), str):
                 settings[key] = value
+        if isinstance(self.start, tuple) and all(isinstance(one, str) for one in self.start):
+            settings["start"] = list(self.start)
         if not self.engine:
             settings |= {key: value for key, value in vars(self.limit).items() if value}
         if self.own_player:
@@ -393,7 +435,7 @@ def _optimizer_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     for key in own:
         if key not in keys_of(name):
             raise _misplaced(key, name)
-    checked = optimizer_module(name).Settings(**own)
+    checked = settings_of(name)(**own)
     return {key: getattr(checked, key) for key in own}
 
 
@@ -408,7 +450,7 @@ def optimizer_keys(optimizer: Any) -> dict[str, Any]:
 
 
 def keys_of(optimizer: object) -> list[str]:
-    return list(optimizer_module(optimizer).Settings.model_fields)
+    return list(settings_of(optimizer).model_fields)
 
 
 def _misplaced(key: str, optimizer: str) -> InputError:

@@ -8,9 +8,10 @@ from ck_engine import InputError
 from tuning.arena.arena import Arena
 from tuning.arena.batch import MOVES, Batch
 from tuning.arena.openings import TUNING, book
-from tuning.journal import DAMAGE
+from tuning.journal.events import Trial
+from tuning.journal.log import DAMAGE
+from tuning.journal.run import RunJournal
 from tuning.players import FunctionPlayer, OutsidePlayer, RecordedGame, plays_differently
-from tuning.run_journal import RunJournal
 from tuning.study.plan import Plan
 
 _GAMES = 3
@@ -22,10 +23,10 @@ def try_players(plan: Plan, arena: Arena, journal: RunJournal) -> None:
         for key, player in plan.players.items()
         if isinstance(player, OutsidePlayer | FunctionPlayer)
     }
-    if not rivals or journal.last("trial"):
+    if not rivals or journal.trial:
         return
-    game, start, recorded = plan.games[0], plan.tunable.first_player, {}
-    openings = book(game, TUNING, _GAMES, plan.seed, plan.openings, progress=False)
+    game, start, recorded = plan.games[0], plan.tunable.player(plan.tunable.origin), {}
+    openings = book(game, TUNING, _GAMES, plan.seed, plan.conditions.openings, progress=False)
     with arena.progress("Trying the engines", len(openings) * len(rivals)):
         for key, rival in rivals.items():
             batch = Batch(game, start, rival, openings, plan.seed, paired=False)
@@ -43,12 +44,12 @@ def try_players(plan: Plan, arena: Arena, journal: RunJournal) -> None:
                 batch.recorded(played, 0) if key == "engine" else []
             )
             recorded[key] = {"identity": rival.identity, "games": games}
-    journal.append("trial", players=recorded)
+    journal.append(Trial(recorded))
 
 
 def check_players(plan: Plan, journal: RunJournal) -> None:
     """Refuse a player that has changed in a way that its identity does not show."""
-    for key, stored in journal.last("trial").get("players", {}).items():
+    for key, stored in journal.trial.players.items() if journal.trial else ():
         try:
             player, games = plan.players[key], [RecordedGame(*game) for game in stored["games"]]
             identity = stored["identity"]

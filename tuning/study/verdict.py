@@ -2,26 +2,23 @@
 
 from collections.abc import Iterator
 
+from ck_engine.evaluation import tuples_of
 from tuning.arena.match import Match
-from tuning.run_journal import RunJournal, are_equal
+from tuning.journal.run import RunJournal
+from tuning.optimizers import LEARN_TUPLES
 from tuning.stats.estimate import Estimate
 
-# The purposes and labels of a run's matches. In a further game, a label ends in " in GAME".
-CONFIRMATION, CHECKPOINT = "confirmation", "checkpoint"
-BASELINE, FROM_START, OPPONENT = "winpaths", "start", "opponent"
-AT_START = "before tuning, "  # begins the label of the start's own match against an opponent
+# Two labels of a confirmation's matches. In a further game, a label ends in " in GAME".
+BASELINE, FROM_START = "winpaths", "start"
 
 
 class Verdict:
     def __init__(self, journal: RunJournal) -> None:
-        self._journal, games = journal, journal.games
-        self.noun = "weights" if journal.has_weights else "values"
-        entries = [entry for entry in journal.of_kind("match") if entry["games"] == games]
-        entries = [entry for entry in entries if entry["purpose"] == CONFIRMATION]
-        self.matches = {entry["label"]: Match.from_dict(entry["match"]) for entry in entries}
-        self.texts = {entry["label"]: entry["text"] for entry in entries}
+        self._journal, self.noun = journal, journal.storage.noun
+        self.events = {event.label: event for event in journal.confirmation or ()}
+        self.matches = {label: Match.from_dict(event.match) for label, event in self.events.items()}
         self._from_start = [
-            match for label, match in self.matches.items() if label.startswith(FROM_START)
+            self.matches[label] for label, event in self.events.items() if event.is_against_start
         ]
 
     @property
@@ -32,20 +29,34 @@ class Verdict:
     @property
     def is_gain(self) -> bool:
         """A significant gain over the start, and no significant loss against an opponent."""
-        if not (self._journal.is_finished and self.quoted and self.quoted.estimate.low > 0):
+        if not (self.quoted and self.quoted.estimate.low > 0):
             return False
         return all(change.high >= 0 for _, change in self._changes())
 
+    @property
+    def needs_tuples(self) -> bool:
+        """Whether the run failed to beat a start that has tuples, without trying to tune them."""
+        journal = self._journal
+        if not journal.has_weights or journal.header.study["game"][1:]:
+            return False
+        is_tried = any(stage.optimizer in LEARN_TUPLES for stage in journal.plan.stages)
+        return journal.is_unchanged and not is_tried and bool(tuples_of(journal.start()).any())
+
     def __str__(self) -> str:
+        if self._journal.confirmation is None:
+            return f"The run is unfinished, so its {self.noun} so far are unconfirmed."
+        if self._journal.is_finished:
+            return self._finding()
+        return f"The run is unfinished, and still has its earlier result. {self._finding()}"
+
+    def _finding(self) -> str:
         journal, match, noun = self._journal, self.quoted, self.noun
-        if not journal.is_finished:
-            return f"The run is unfinished, so its {noun} so far are unconfirmed."
-        if not (match and match.elo) and are_equal(journal.latest, journal.start):
+        if not (match and match.elo) and journal.is_unchanged:
             return self._unchanged()
         if match is None:
             return f"The {noun} were not confirmed, so nothing is known about their strength."
         figure = f"{match.estimate} against the starting {noun}"
-        if journal.has_weights and not journal.start.array.any():
+        if journal.has_weights and not journal.start().array.any():
             figure += ", which are empty (all zero)"
         if len(self._from_start) > 1:
             figure += f", in the weakest game ({match.game})"
@@ -57,10 +68,9 @@ class Verdict:
             sentences = [f"No gain, since they do worse against an opponent, despite {figure}."]
         else:
             sentences = [f"No significant gain: {figure}."]
-        if are_equal(journal.latest, journal.origin):
+        if journal.storage.are_close(journal.result(), journal.origin):
             sentences.append(
-                "Tuning gained nothing: the result is just the start within the study's bounds "
-                "and families."
+                "Tuning gained nothing: the result is just the start within the study's settings."
             )
         for opponent, change in self._changes():
             sentences.append(
@@ -71,17 +81,20 @@ class Verdict:
         return " ".join(sentences)
 
     def _unchanged(self) -> str:
+        journal, noun = self._journal, self.noun
         advice = "Try more games, a smaller step, or other things to tune."
-        if self._journal.failed_check:
-            return (
-                f"Unchanged: the tuned {self.noun} did not beat the start in a check, so the "
-                f"result is the starting {self.noun}. {advice}"
-            )
-        return f"Unchanged: tuning did not move the starting {self.noun}. {advice}"
+        if self.needs_tuples:
+            advice = "The start relies on its tuples, which only `minutes` and td learn: try those."
+        if journal.candidate is None:
+            return f"Unchanged: tuning did not move the starting {noun}. {advice}"
+        return (
+            f"Unchanged: the tuned {noun} did not beat the start in a check, so the result is the "
+            f"starting {noun}. {advice}"
+        )
 
     def _changes(self) -> Iterator[tuple[str, Estimate]]:
         """For each of the study's opponents, the change in Elo against it."""
-        for label, after in self.matches.items():
-            if before := self.matches.get(AT_START + label):
+        for label, event in self.events.items():
+            if after := self.matches.get(event.compares_with or ""):
                 where = f" in {after.game}" if len(self._from_start) > 1 else ""
-                yield after.b + where, after.estimate - before.estimate
+                yield after.b + where, after.estimate - self.matches[label].estimate

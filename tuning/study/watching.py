@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 from rich.console import Console
 
-from tuning.chart import Series, Span, line_chart
-from tuning.run_journal import RunJournal
+from tuning.journal.events import Event, Measured, Step
+from tuning.journal.run import RunJournal
 from tuning.study.run import Run
-from tuning.study.verdict import CHECKPOINT
+from tuning.table.chart import Series, Span, line_chart
 
 Callback = Callable[[Run], object]
 
@@ -43,17 +44,15 @@ class Watcher:
         self._due = 0.0
         self.has_halted = False
 
-    def __call__(self, journal: RunJournal) -> None:
-        latest = journal.entries[-1]
-        is_checkpoint = latest.get("purpose") == CHECKPOINT
-        is_tuning = is_checkpoint or latest["event"] == "step"
-        if not is_tuning or time.monotonic() >= self._due:
+    def __call__(self, journal: RunJournal, event: Event) -> None:
+        if time.monotonic() >= self._due or not journal.current:
             started = time.thread_time()
             self.show(Run.of(journal, self._engine))
             cost = time.thread_time() - started
             self._due = time.monotonic() + max(DRAWN_SECONDS, cost / _DRAWING_SHARE)
-        has_news = is_checkpoint or (is_tuning and "weights" in latest)
-        if self._callback and has_news and self._callback(Run.of(journal, self._engine)):
+        has_news = isinstance(event, Measured) or (isinstance(event, Step) and event.weights)
+        answer = self._callback and has_news and self._callback(Run.of(journal, self._engine))
+        if isinstance(answer, bool | np.bool_) and answer:
             self.has_halted = True
             raise Halted
 
@@ -71,13 +70,15 @@ class Watcher:
                 self._display = display(chart, display_id=True)
 
 
-def curve_chart(runs: Sequence[Run], budget: int = 0) -> Markup:
+def curve_chart(
+    runs: Sequence[Run],
+) -> Markup:
     """The learning curves. One run also shows its bands, its stages and its confirmation."""
     run, curves = runs[0], [run.learning_curve() for run in runs]
     spans = []
     if len(runs) > 1:
         series = [
-            Series(f"{run.study.optimizer}, seed {run.study.seed}", curve.tuning_games, curve.elo)
+            Series(f"{run.study.method}, seed {run.study.seed}", curve.tuning_games, curve.elo)
             for run, curve in zip(runs, curves, strict=True)
         ]
     else:
@@ -88,16 +89,15 @@ def curve_chart(runs: Sequence[Run], budget: int = 0) -> Markup:
             final = run.confirmation.estimate
             point = [run.games], [final.value], [final.low], [final.high]
             series.append(Series("Confirmation", *point, has_line=False))
-    end = budget or run.study.games
-    return line_chart(series, "Tuning games", f"Elo over {run.baseline}", spans, end)
+    return line_chart(series, "Tuning games", f"Elo over {run.baseline}", spans, run.study.games)
 
 
 def stages(run: Run) -> list[Span]:
     """Each stage of the tuning so far, by the games played at its start and its end."""
     spans: list[Span] = []
-    for step in run.journal.of_kind("step"):
-        if spans and spans[-1].name == step["stage"]:
-            spans[-1] = spans[-1]._replace(end=step["games"])
+    for step in run.journal.steps:
+        if spans and spans[-1].name == step.stage:
+            spans[-1] = spans[-1]._replace(end=step.games)
         else:
-            spans.append(Span(step["stage"], spans[-1].end if spans else 0, step["games"]))
+            spans.append(Span(step.stage, spans[-1].end if spans else 0, step.games))
     return spans

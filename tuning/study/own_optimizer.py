@@ -8,44 +8,38 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from pydantic import Field
-
 from ck_engine import InputError
-from tuning.optimizers.objective import BudgetSpent, Objective
-from tuning.optimizers.settings import OwnSettings
+from tuning.optimizers.budget import Budget, BudgetSpent
+from tuning.optimizers.settings import UsersSettings
 from tuning.players.user_code import definition_of, failure, place, running_at
+from tuning.study.objective import Objective
 
 Function = Callable[[Objective], Any]
-
-
-class Settings(OwnSettings):
-    patience: float = Field(60, gt=0, le=1e7)  # the seconds that it may think between two calls
 
 
 class _Hung(BaseException):
     """Not an Exception, which the user's code might catch."""
 
 
-def optimize(objective: Objective, settings: Settings, function: Function) -> None:
+def optimize(budget: Budget, settings: dict[str, Any], function: Function) -> None:
     file, line = definition_of(function)
-    try:
-        with _watched(objective, settings.patience, file):
-            result = function(objective)
-    except BudgetSpent:
-        result = None
-    except _Hung as hung:
-        raise InputError(str(hung)) from None
-    except (Exception, SystemExit) as error:
-        raise objective.failure or failure(error, file, line) from None
-    if objective.failure:  # which the function caught
-        raise objective.failure
-    try:
-        if result is not None:
-            objective.recommend(getattr(result, "x", result))  # SciPy's results have an x
-        elif not objective.has_recommended and objective.highest:
-            objective.recommend(objective.highest[1])
-    except InputError as error:
-        raise InputError(f"{place(file, line)}: the optimizer's result: {error}") from None
+    with Objective(budget) as objective:  # so that a thread that is left over plays no more games
+        try:
+            with _watched(objective, UsersSettings(**settings).patience, file):
+                result = function(objective)
+        except BudgetSpent:
+            result = None
+        except _Hung as hung:
+            raise InputError(str(hung)) from None
+        except (Exception, SystemExit) as error:
+            raise objective._failure or failure(error, file, line) from None
+        if objective._failure:  # which the function caught
+            raise objective._failure
+        try:
+            if result is not None:
+                objective.recommend(getattr(result, "x", result))  # SciPy's results have an x
+        except InputError as error:
+            raise InputError(f"{place(file, line)}: the optimizer's result: {error}") from None
 
 
 @contextmanager
@@ -56,13 +50,12 @@ def _watched(objective: Objective, seconds: float, file: str) -> Iterator[None]:
         return
 
     def look(_: int, frame: FrameType | None) -> None:
-        if time.monotonic() - objective.idle_since > seconds:
+        if time.monotonic() - objective._idle_since > seconds:
             raise _Hung(
                 f"{running_at(frame, file)}: the optimizer has asked for no games in "
                 f"{seconds:g} s; if it needs that long, raise `patience` in the study"
             )
 
-    objective.idle_since = time.monotonic()
     handler = signal.signal(signal.SIGALRM, look)
     timer = signal.setitimer(signal.ITIMER_REAL, seconds / 10, seconds / 10)
     try:
