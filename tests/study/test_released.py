@@ -91,8 +91,9 @@ def test_a_run_of_every_family_goes_on_without_the_families_added_since():
     assert "prospects" not in Run("run").study.families
     assert study_run(study, "run").weights == before
     longer = study_run(study.replace(games=300), "run")
-    assert (longer.games, longer.weights != before) == (300, True)
-    assert not [name for name in longer.weights.nonzero() if "prospects" in name]
+    latest = longer.journal.values_of(longer.journal.stages[-1])
+    assert (longer.games, latest != before) == (300, True)
+    assert not [name for name in latest.nonzero() if "prospects" in name]
 
 
 def test_format_1_weights_still_score_the_same():

@@ -77,7 +77,7 @@ def test_tiny_studies_of_several_games(optimizer, games):
     )
     assert games - 3 <= run.games <= games
     games = {match.game for match in run.confirmations.values()}
-    assert games == (set() if run.candidate else {"5x4k3", "6x6k5"})
+    assert games == (set() if run.journal.is_unchanged else {"5x4k3", "6x6k5"})
 
 
 def test_weights_that_cannot_matter_report_no_gain():

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from ck_engine import Weights
 from ck_engine.evaluation import Floats
-from tuning.data.sample import Sample
+from tuning.data.sample import Sample, join
 from tuning.fit.least_squares import LeastSquares
 from tuning.fit.positions import column_weights
 
@@ -54,7 +54,9 @@ def fit(space: Constraints, examples: Sequence[Sample], penalty: float) -> Fit:
     held[free] = 0
     ridge = np.zeros(len(held))
     ridge[free] = penalty * space.magnitudes[free] ** 2
-    loss, hessian = _loss(examples, ridge), _rough_hessian(examples, squares, ridge)
+    # The ridge pulls toward the origin, so that a few games cannot undo good weights.
+    prior = start * _worth_of(examples, start)
+    loss, hessian = _loss(examples, ridge, prior), _rough_hessian(examples, squares, ridge)
     basis = np.eye(len(held))[:, free]
 
     # `worth` is log-odds per unit of weight. Held weights fix it, and count as one feature.
@@ -70,13 +72,16 @@ def fit(space: Constraints, examples: Sequence[Sample], penalty: float) -> Fit:
     bounds = Bounds(space.least[free] * worth, space.most[free] * worth)
     if anchored or ((logits[free] < bounds.lb) | (logits[free] > bounds.ub)).any():
         scale = np.sqrt(np.diag(hessian))[free]
-        if anchored:  # the other weights were made to go with those, so the ridge pulls to them
-            loss = _loss(examples, ridge, start * worth)
         logits[free] = _fit_within(
             _along(loss, basis / scale, held * worth), logits[free], bounds, scale
         )
     start[free] = logits[free] / worth
     return Fit(space.with_base(start[:-1]), start * worth)
+
+
+def _worth_of(examples: Sequence[Sample], weights: Floats) -> float:
+    labels = join([replace(part, features=sparse.csr_array((len(part), 0))) for part in examples])
+    return log_odds_per_unit(labels, np.concatenate([part.features @ weights for part in examples]))
 
 
 def fit_columns(examples: Sample, ridge: Floats, columns: Sequence[int]) -> Floats:

@@ -37,6 +37,7 @@ from tuning.optimizers.space import Space
 
 _OPENINGS = 5000
 _JOBS = 8  # in a batch
+_SQUARED_AREA_OF_JOB = 128 * 100**2
 # Adagrad's sums start here, so that a feature's first few errors do not throw it about.
 _FIRST_SQUARES = 10.0
 # The latest weights lean toward the last few games, so the result is an average, mostly over this
@@ -112,7 +113,8 @@ def optimize(budget: Budget, settings: Settings) -> None:
 
 
 def batch_games(game: Game) -> int:
-    return _JOBS * (128 if game.gravity else 16)  # the latter cost far more
+    """Games without gravity cost far more. A game's lesson grows as the square of the area."""
+    return _JOBS * min(128 if game.gravity else 16, _SQUARED_AREA_OF_JOB // game.area**2)
 
 
 class _Learner:
