@@ -32,8 +32,8 @@ def tune(
     """
     given, folder = Study.of(study), None if out is None else Path(out)
     with Arena(workers, scheduler, progress) as arena:
-        with arena.progress("Preparing") as bar:
-            plan = bar.wait_for(lambda: prepare(given, folder))
+        with arena.progress("Preparing") as bar, bar.kept_alive():
+            plan = prepare(given, folder)
         with LivePage() as page:
             watcher = Watcher(callback, given.own_player, progress, page.write)
             run = Run.of(run_plan(plan, folder, arena, watch=watcher), given.own_player)

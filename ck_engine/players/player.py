@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from ck_engine.evaluation.feature_set import base_name, family_of, with_defense_names
 from ck_engine.evaluation.search_settings import Settings, usual_settings
@@ -44,6 +44,8 @@ class Player(ABC):
 
     name: str
     limit: Limit
+    is_rival: ClassVar[bool] = False  # whether the user brought it
+    is_program: ClassVar[bool] = False  # whether it is an outside engine
 
     @abstractmethod
     def start(self, game: Game, seed: int) -> AbstractContextManager[Mover]:
@@ -55,13 +57,27 @@ class Player(ABC):
         return False
 
     @property
+    def is_compiled(self) -> bool:
+        """Whether the compiled loop can play its games."""
+        return False
+
+    @property
+    def description(self) -> str:
+        return str(self)
+
+    @property
+    def edition(self) -> str:
+        """What tells rivals of one `identity` apart. It holds only within one command."""
+        return ""
+
+    @property
     def advice(self) -> str:
         """What to add to the message that it never made a move."""
         return ""
 
     @cached_property
     def identity(self) -> str:
-        """A short hash of all that decides its moves: the one meaning of "the same player".
+        """A short hash of all that decides its moves, apart from a rival's code.
 
         Matches and runs store it, so a later release must give the same player the same hash.
         """
@@ -91,6 +107,10 @@ class SearchPlayer(Player):
     @property
     def is_seeded(self) -> bool:
         return self.switches.vary
+
+    @property
+    def is_compiled(self) -> bool:
+        return not self.limit.time
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
@@ -140,6 +160,10 @@ class RandomPlayer(Player):
     @property
     def is_seeded(self) -> bool:
         return True
+
+    @property
+    def is_compiled(self) -> bool:
+        return not self.limit.time
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:

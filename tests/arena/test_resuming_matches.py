@@ -111,8 +111,8 @@ def test_a_folder_refuses_another_match(ck):
     ck.json(*arguments("clock=50"))
     assert "clock=50" in ck.refuses(*arguments("clock=60"))
     assert "seed was 0, not 1" in ck.refuses(*arguments("clock=50"), "--seed", 1)
-    Path("a.py").write_text("def agent(obs): return 0")
-    assert "player 1 has changed" in ck.refuses(*arguments("clock=50"))
+    Path("a.py").write_text("def agent(obs): return 6")
+    assert "player 1, a, has changed" in ck.refuses(*arguments("clock=50"))
     Path("out/pairs.jsonl").write_text('{"players": [0, 1]}\n')
     assert "line 1: damaged" in ck.refuses(*arguments("clock=50"))
 
@@ -218,7 +218,7 @@ def column(position, index):
 def test_a_function_with_another_value_inside_is_another_player(make):
     for _ in range(2):
         play_match(make(0), "random", pairs=3, out="out")
-    with pytest.raises(InputError, match="player 1 has changed"):
+    with pytest.raises(InputError, match=r"player 1, .*, has changed"):
         play_match(make(-1), "random", pairs=3, out="out")
 
 
@@ -230,7 +230,7 @@ def test_a_change_that_no_hash_can_see_is_found_by_replaying():
     play_match("random", from_a_file, pairs=3, out="out")
     play_match("random", from_a_file, pairs=4, out="out")
     Path("index").write_text("-1")
-    with pytest.raises(InputError, match="player 2, from_a_file, now makes other moves"):
+    with pytest.raises(InputError, match="player 2, from_a_file, has changed"):
         play_match("random", from_a_file, pairs=5, out="out")
 
 

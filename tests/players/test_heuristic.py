@@ -19,7 +19,7 @@ from support import random_game
 
 import tuning
 from ck_engine import Game, InputError, Limit, Position
-from tuning.players import hangs, make_player
+from tuning.players import make_player, timeout
 from tuning.study.prepare import prepare
 
 CONNECT4 = Game.parse("connect4")
@@ -110,7 +110,7 @@ def test_limits_and_values_in_a_player_string():
     assert [reply_of(MINE, start, limit).depth for limit in (Limit(), Limit(depth=3))] == [2, 3]
     plain, same, other = (
         make_player(MINE + options, CONNECT4, Limit()).identity
-        for options in ("", "@center=-3.0,name=x", "@center=3")
+        for options in ("@center=-3", "@center=-3.0,name=x", "@center=3")
     )
     assert plain == same != other
 
@@ -144,7 +144,7 @@ def test_bad_player_strings(ck, text, cause):
     ],
 )
 def test_a_fault_is_one_line(ck, monkeypatch, body, line):
-    monkeypatch.setattr(hangs, "HANG_SECONDS", 0.2 if "within" in line else 20)
+    monkeypatch.setattr(timeout, "HANG_SECONDS", 0.2 if "within" in line else 20)
     Path("mine.py").write_text(f"def evaluate(board):\n    pass\n    {body}\n")
     assert f"mine.py, {line}" in ck.refuses("match", MINE, "random", "--workers", 1, "--pairs", 2)
 
@@ -187,7 +187,7 @@ def test_bad_studies(settings, cause):
 
 
 @pytest.mark.slow
-def test_a_heuristic_is_tuned_played_and_exported(ck, caplog):
+def test_a_heuristic_is_tuned_played_and_exported(ck):
     source = "\ufeff" + SOURCE.replace("board, ", "board,  # é=1\n  é='é', ").replace("\n", "\r\n")
     Path("mine.py").write_bytes(source.encode())
     Path("study.toml").write_text('heuristic = "mine.py:evaluate"\nconfirmation_games = 40')
@@ -202,30 +202,28 @@ def test_a_heuristic_is_tuned_played_and_exported(ck, caplog):
     wanted = source.replace("center=-3, edge=2.0, high=False", wanted).encode()
     assert Path("tuned.py").read_bytes() == wanted
     players = ("run@depth=3", "heuristic:tuned.py:evaluate@depth=3")
-    assert len({make_player(player, CONNECT4, Limit()).identity for player in players}) == 1
+    tuned, exported = (make_player(player, CONNECT4, Limit()) for player in players)
+    assert list(tuned.scores_in(CONNECT4)) == list(exported.scores_in(CONNECT4))
     assert "own file" in ck.refuses("export", "run", "--out", "mine.py")
     ck.json("export", "run", "--out", "mine.py", "--force")
     assert Path("mine.py").read_bytes() == wanted
-    assert "has changed" not in caplog.text
+    tuning.Run("run").player()
 
     Path("mine.py").write_bytes(source.replace("[:, 0]", "[:, 1]").encode())
-    assert "its heuristic changed" in ck(*tune).err
-    tuning.Run("run").player()
-    assert "has changed" in caplog.text
+    assert "its heuristic has changed" in ck(*tune).err
 
 
 @pytest.mark.slow
 def test_a_study_keeps_its_games_after_a_fault_and_ends_as_if_unbroken():
-    calls = []
+    faults = []
 
     def evaluate(board, center=-3):
-        calls.append(0)
-        assert len(calls) != 3000
+        assert not (faults and faults.pop())
         return center * board[:, 3].sum() + board[:, 0].sum()
 
     study = tuning.Study(heuristic=evaluate, **QUICK)
     with pytest.raises(InputError, match=r"test_heuristic.py, line \d+: AssertionError.*center="):
-        tuning.tune(study, "run", workers=1)
+        tuning.tune(study, "run", workers=1, callback=lambda run: faults.append(run.games))
     assert 0 < tuning.Run("run").games < 100
     run = tuning.tune(study, "run", workers=1)
     assert run.parameters == tuning.tune(study, "whole", workers=1).parameters
@@ -274,7 +272,9 @@ def test_processes_play_the_same_games_and_load_a_model_once():
 
 
 def test_what_cannot_be_pickled_plays_here(caplog):
-    player = tuning.Heuristic(lambda board, lock: 0, depth=1, lock=threading.Lock())
+    player = tuning.Heuristic(
+        lambda board, lock: board[0:, 3].sum(), depth=1, lock=threading.Lock()
+    )
     assert len(games_of(player, workers=2)) == 24
     assert "plays on one core" in caplog.text
 
@@ -302,9 +302,12 @@ def command(*arguments):
 
 
 @pytest.mark.slow
-def test_what_a_heuristic_prints_stays_out_of_json():
-    Path("mine.py").write_text("def evaluate(board): return print('hello') or 0")
-    out, errors = command("--pairs", "2", "--depth", "1", "--json").communicate(timeout=60)
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_what_a_heuristic_prints_stays_out_of_json(workers):
+    Path("mine.py").write_text("def evaluate(board): return print('hello') or board.sum()")
+    out, errors = command(
+        "--pairs", "2", "--depth", "1", "--json", "--workers", workers
+    ).communicate(timeout=60)
     assert json.loads(out)
     assert "hello" in errors
 
@@ -313,7 +316,11 @@ def test_what_a_heuristic_prints_stays_out_of_json():
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
 @pytest.mark.parametrize("ending", ["ctrl-c", "kill"])
 def test_no_worker_outlives_the_command(ending):
-    Path("mine.py").write_text("def evaluate(board):\n open('busy', 'w')\n return 9 ** 9 ** 9")
+    Path("mine.py").write_text(
+        "import multiprocessing\ndef evaluate(board):\n"
+        " if not multiprocessing.parent_process(): return board.sum()\n"
+        " open('busy', 'w')\n return 9 ** 9 ** 9"
+    )
     with command() as process:
         while not Path("busy").exists():
             assert process.poll() is None

@@ -56,8 +56,8 @@ def test_a_command_is_tuned_like_the_same_engine_as_a_function_and_its_run_plays
     )
     assert (by_name.pentanomial, by_name.forfeit_reasons) == (by_run.pentanomial, [])
     assert "not weights" in ck.refuses("export", "run", "--game", "5x4k4", "--out", "a.cpp")
-    Path("project/mine.py").write_text(EXAMPLE.read_text() + "\n")
-    assert "its engine changed" in ck.refuses("tune", "project/study.toml", "--out", "run")
+    Path("project/mine.py").write_text(EXAMPLE.read_text().replace("max(", "min("))
+    assert "its engine has changed" in ck.refuses("tune", "project/study.toml", "--out", "run")
 
 
 def test_a_badly_set_engine_gains_and_its_idle_parameter_has_little_importance():

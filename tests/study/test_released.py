@@ -163,13 +163,15 @@ def test_a_run_of_format_2_is_found_in_its_default_folder():
     assert list(Path("runs").iterdir()) == [folder]
 
 
-def test_a_run_of_format_2_notices_a_module_that_was_edited_later():
-    format_2("engine-stopped")
-    # The engine imports os, and a file of that name beside the engine may be what it means.
-    Path("os.py").write_text("WIDTH = 2\n")
-    later = Path("engine.py").stat().st_mtime + 60
-    os.utime("os.py", (later, later))
-    with pytest.raises(InputError, match=r"os\.py was edited after its last game"):
+@pytest.mark.parametrize(
+    ("copy", "name", "file"),
+    [(format_2, "engine-stopped", "engine.py"), (format_3, "optimizer", "mine.py")],
+)
+def test_an_old_run_with_nothing_to_replay_goes_by_the_dates_of_files(copy, name, file):
+    copy(name)
+    later = Path(file).stat().st_mtime + 60
+    os.utime(file, (later, later))
+    with pytest.raises(InputError, match="changed"):
         study_run(Study.load("run/study.toml"))
 
 

@@ -165,7 +165,9 @@ def test_a_stopped_run_has_a_live_log_and_unconfirmed_weights_that_play():
 def hidden_pull(monkeypatch):
     """An engine with a number from the environment, which no hash of its files can see."""
     source = (FIXTURES / "reported" / "engine.py").read_text()
-    Path("mine.py").write_text("import helper\n" + source.replace("CK_PARAM_PULL", "PULL"))
+    factors = 'float(os.environ["PULL"]) * float(os.environ.get("CK_PARAM_TIMES", 1))'
+    source = source.replace('float(os.environ["CK_PARAM_PULL"])', factors)
+    Path("mine.py").write_text("import helper\n" + source)
     Path("helper.py").write_text("")
     monkeypatch.setenv("PULL", "1")
     return f"connectk:{sys.executable} -SE mine.py"
@@ -176,16 +178,16 @@ def hidden_pull(monkeypatch):
 def test_a_changed_engine_or_opponent_never_gets_the_old_results(role, hidden_pull, monkeypatch):
     study = QUICK.replace(game="5x4k4", games=100, optimizer="spsa", confirmation_games=0)
     if role == "engine":
-        parameters = {"idle": {"start": 1, "min": 0, "max": 2}}
+        parameters = {"times": {"start": 1, "min": 0, "max": 2}}
         study = study.replace(depth=None, engine=hidden_pull, parameters=parameters)
     else:
         study = study.replace(opponents=["self", hidden_pull])
     assert study_run(study).games == study_run(study).games == 100
     monkeypatch.setenv("PULL", "-1")
-    with pytest.raises(InputError, match="makes other moves"):
+    with pytest.raises(InputError, match="now plays differently"):
         study_run(study)
     Path("helper.py").write_text("raise SystemExit")
-    with pytest.raises(InputError, match=f"its {role}s? changed"):
+    with pytest.raises(InputError, match=f"its {role}.* has changed"):
         study_run(study)
 
 

@@ -1,8 +1,8 @@
 """The one way to play games: batches go to threads or processes here, or to a Dask cluster."""
 
-import itertools
 import logging
 import time
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
@@ -18,8 +18,9 @@ from tuning.arena.match import Match
 from tuning.arena.pools import Cluster, Job, Processes, Threads, cores
 from tuning.arena.progress import Progress
 from tuning.arena.tally import Tally, score_so_far
-from tuning.players import Engines, FunctionPlayer, HeuristicPlayer
+from tuning.players import Engines
 from tuning.players.referee import TIME
+from tuning.players.rival import PythonPlayer
 from tuning.stats.sprt import Sprt
 
 MAX_WORKERS = 1024
@@ -55,6 +56,11 @@ class _Task:
     @property
     def games(self) -> int:
         return sum(len(part) for _, part in self.parts)
+
+    @property
+    def runs_python(self) -> bool:
+        players = (player for _, part in self.parts for player in (part.a, part.b))
+        return any(isinstance(player, PythonPlayer) for player in players)
 
     def run(self, stop: Stop) -> list[tuple[int, Played]]:
         return [(number, part.play(stop, self.engines)) for number, part in self.parts]
@@ -172,15 +178,15 @@ class Arena:
         if any(player.limit.time for player in players):
             self._pool.keep_to_cores()
         self.workers = self._pool.threads
-        in_python = [one for one in players if isinstance(one, FunctionPlayer | HeuristicPlayer)]
+        in_python = [one for one in players if isinstance(one, PythonPlayer)]
         if not in_python or (self.workers == 1 and not isinstance(self._pool, Cluster)):
             return self._pool
         obstacles = filter(None, (player.code.obstacle for player in in_python))
         if isinstance(self._pool, Cluster):
             for obstacle in obstacles:
                 raise InputError(f"a Python player cannot be sent to a cluster: {obstacle}")
-        elif not self._asked and any(isinstance(one, FunctionPlayer) for one in in_python):
-            self.workers = 1  # a function that moves may keep state
+        elif not self._asked and any(one.keeps_state for one in in_python):
+            self.workers = 1
         elif found := next(obstacles, None):
             if found not in self._obstacles:
                 log.warning("A Python player cannot be pickled, so it plays on one core: %s", found)
@@ -196,18 +202,21 @@ class Arena:
 
     def _finish(self, jobs: Sequence[Job], pool: Pool) -> Generator[tuple[int, Any], None, None]:
         """Each job's number and result, as they come. Closing the generator stops the rest."""
-        waiting = enumerate(jobs)
+        waiting = deque(enumerate(jobs))
         running: dict[Future[Any], int] = {}
         # A short queue keeps memory flat and lets Ctrl-C take effect at once.
         room = 4 * self.workers if self.workers == pool.threads else self.workers
         try:
-            while True:
-                for number, job in itertools.islice(waiting, room - len(running)):
-                    running[pool.submit(job)] = number
+            while waiting or running:
+                while waiting and len(running) < room:
+                    number, job = waiting.popleft()
                     self._has_played = True
-                if not running:
-                    return
-                for future in wait(running, tick=self._show_life):
+                    if isinstance(pool, Threads) and isinstance(job, _Task) and job.runs_python:
+                        yield number, job.run(Stop())  # here, Ctrl-C and a debugger reach it
+                        self.bar.advance(job.games)
+                    else:
+                        running[pool.submit(job)] = number
+                for future in wait(running, tick=self._show_life) if running else ():
                     number = running.pop(future)
                     yield number, pool.result(future)
                     self.bar.advance(jobs[number].games)
@@ -237,8 +246,12 @@ class Arena:
 
 
 def never_moved(batch: Batch, forfeit: Forfeit) -> InputError:
-    advice = (batch.a, batch.b)[forfeit.side].advice if forfeit.kind == TIME else ""
+    advice = advice_on(batch, forfeit)
     return InputError(f"{forfeit.player} never made a move: it {forfeit.reason}{advice}")
+
+
+def advice_on(batch: Batch, forfeit: Forfeit) -> str:
+    return (batch.a, batch.b)[forfeit.side].advice if forfeit.kind == TIME else ""
 
 
 def _games_per_task(batch: Batch) -> int:

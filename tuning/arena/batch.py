@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ck_engine import Game, Switches
 from ck_engine.evaluation import preset
 from ck_engine.game import encode_moves, padded, replay, unpadded
-from ck_engine.players import Player, RandomPlayer, SearchPlayer, short_hash
+from ck_engine.players import Player, SearchPlayer, short_hash
 from ck_engine.search import Games, Side, Stop, finish_games
 from tuning.arena.openings import MAX_OPENINGS, Book, Moves
 from tuning.players import Engines, RecordedGame, play_game
@@ -88,15 +88,15 @@ class Batch:
     @property
     def identity(self) -> str:
         """Batches with the same identity have the same games, clocks aside."""
-        players, seeds = (self.a.identity, self.b.identity), (int(self.seed), self.first)
+        players, seeds = (
+            tuple(one.identity + one.edition for one in (self.a, self.b)),
+            (int(self.seed), self.first),
+        )
         return short_hash(str(self.game), players, self.openings.moves.tobytes(), seeds)
 
     @property
     def is_compiled(self) -> bool:
-        return all(
-            isinstance(player, SearchPlayer | RandomPlayer) and not player.limit.time
-            for player in (self.a, self.b)
-        )
+        return self.a.is_compiled and self.b.is_compiled
 
     def part(self, start: int, end: int) -> "Batch":
         """The games of the openings from place `start` up to `end`."""

@@ -16,12 +16,13 @@ from tuning.arena.openings import Book, Moves
 from tuning.journal import migrate
 from tuning.journal.log import DAMAGE, Entry, Journal
 from tuning.journal.run import RECORD_NAME
-from tuning.players import FORFEIT_KINDS, RecordedGame, plays_differently
+from tuning.players import FORFEIT_KINDS, RecordedGame
+from tuning.players.sameness import Record, change_in, record_of
 
 FORMAT = 2
 SETTINGS_NAME, PAIRS_NAME = "match.json", "pairs.jsonl"
 GAMES_NAME, RESULT_NAME = "games.txt", "result.json"
-_REPLAYED_GAMES = 5
+_REPLAYED_GAMES = 100
 
 Pairing = tuple[int, int]  # the places of two players in the list of players
 
@@ -46,10 +47,10 @@ class MatchJournal(Journal):
         self._document: dict[str, Any] = {
             "format": FORMAT,
             "settings": settings,
-            "players": [getattr(player, "description", str(player)) for player in players],
-            "identities": [player.identity for player in players],
+            "players": [player.description for player in players],
         }
         self._parts: dict[tuple[Pairing, int], Played] = {}
+        self._records: dict[int, Record] = {}  # of the rivals that have played, by their places
         self.folder, self.book = folder, None
         earlier = None
         if not (folder / SETTINGS_NAME).exists():
@@ -75,13 +76,17 @@ class MatchJournal(Journal):
             raise InputError(
                 f"{self.folder} has reached pair {most:,}; ask for at least that many pairs"
             )
-        for place, player in enumerate(self._players):
+        for place, record in self._records.items():
+            player = self._players[place]
             games: list[RecordedGame] = []
             for number, played in self.parts():
                 if place in (pairing := self._pairings[number]) and len(games) < _REPLAYED_GAMES:
                     games += batches[number].recorded(played, pairing.index(place))
-            if plays_differently(player, self._game, games[:_REPLAYED_GAMES]):
-                raise self.differs(f"player {place + 1}, {player.name}, now makes other moves")
+            if change := change_in(player, self._game, record | {"games": games}):
+                raise self.differs(f"player {place + 1}, {player.name}, has changed: {change}")
+        self._document["identities"] = [
+            record_of(one, self._game) if one.is_rival else one.identity for one in self._players
+        ]
         openings = {"description": book.description, "is_automatic": book.is_automatic}
         document = self._document | {"openings": openings | {"moves": unpadded(book.moves)}}
         write_text(self.folder / SETTINGS_NAME, json.dumps(document) + "\n")
@@ -138,7 +143,10 @@ class MatchJournal(Journal):
             if pairing not in self._pairings or pairing[1] >= len(earlier["identities"]):
                 raise self.differs(f"players {pairing[0] + 1} and {pairing[1] + 1} met in it")
             for place in pairing:
-                if earlier["identities"][place] != self._players[place].identity:
+                identity = stored = earlier["identities"][place]
+                if isinstance(stored, dict):
+                    identity, self._records[place] = stored.get("identity"), stored
+                if identity != self._players[place].identity:
                     old, new = earlier["players"][place], self._document["players"][place]
                     change = f"was {old}, not {new}" if old != new else f"has changed: {new}"
                     raise self.differs(f"player {place + 1} {change}")
@@ -147,7 +155,9 @@ class MatchJournal(Journal):
         path = self.folder / SETTINGS_NAME
         text = read_text(path, megabytes=256)
         try:
-            document = migrate.match_settings(json.loads(text), self._players)
+            document = migrate.match_settings(
+                json.loads(text), self._players, self.folder / PAIRS_NAME
+            )
             openings, players = document["openings"], document["players"]
             moves = _as_rows(Game.parse(document["settings"]["game"]), openings["moves"])
             moves = moves[:, : max(map(len, openings["moves"]))]

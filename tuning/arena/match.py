@@ -15,7 +15,6 @@ from ck_engine.game import replay
 from tuning.arena.batch import LONGEST, TOTAL, Batch, Played
 from tuning.arena.saved_games import game_lines
 from tuning.ownership import write_files
-from tuning.players import OutsidePlayer
 from tuning.stats.elo import Pentanomial
 from tuning.stats.estimate import Estimate
 from tuning.stats.sprt import Sprt
@@ -65,7 +64,7 @@ class Match:
         nodes, depths, moves = played.work.T
         book, counts = batch.openings, played.pair_counts()
         is_decided = sprt and sprt.decides(Pentanomial(counts))
-        outside = [player for player in (batch.a, batch.b) if isinstance(player, OutsidePlayer)]
+        outside = [player for player in (batch.a, batch.b) if player.is_program]
         return cls(
             a=str(batch.a),
             b=str(batch.b),

@@ -18,10 +18,8 @@ from tuning.arena.batch import Batch
 from tuning.arena.folder import GAMES_NAME, RESULT_NAME, MatchJournal, Pairing
 from tuning.arena.match import Match
 from tuning.arena.openings import MAX_OPENINGS, OpeningChoice, check_pairs_and_seed
+from tuning.arena.trial import note_ignored_limit, screen
 from tuning.players import (
-    FunctionPlayer,
-    HeuristicPlayer,
-    OutsidePlayer,
     PlayerLike,
     game_for,
     make_player,
@@ -80,6 +78,7 @@ def play_match(
     limit = one_limit(game, depth, nodes, time)
     made = [make_player(player, game, limit) for player in (a, b)]
     players = list(map(renamed, made, told_apart([player.name for player in made])))
+    note_ignored_limit(players, depth, nodes)
     choice = OpeningChoice.of(openings, opening_set, input_format, decides=bool(sprt))
     if pairs is None and not isinstance(choice.source, str):
         pairs = DEFAULT_SPRT_PAIRS if sprt else DEFAULT_PAIRS
@@ -107,6 +106,8 @@ def play_pairings(
     """
     count = MAX_OPENINGS if pairs is None else pairs
     check_pairs_and_seed(count, seed)
+    for player in players:
+        screen(player, game)
     book = openings.book(game, count, seed, arena.shows_progress)
     title, journal = "Tournament" if pairings else "Match", None
     # Only a match of seeded players reuses openings. Others would repeat games and fake precision,
@@ -161,5 +162,4 @@ def told_apart(names: Sequence[str]) -> list[str]:
 
 def renamed(player: Player, name: str) -> Player:
     """Only rivals are renamed: a built-in's name says what it is."""
-    is_rival = isinstance(player, OutsidePlayer | FunctionPlayer | HeuristicPlayer)
-    return replace(player, name=name) if is_rival else player
+    return replace(player, name=name) if player.is_rival else player

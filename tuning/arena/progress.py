@@ -1,8 +1,10 @@
 """The progress bar. It goes to standard error, and becomes an occasional plain line when piped."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -66,6 +68,17 @@ class Progress:
         future = in_background(work)
         wait([future], tick=lambda: self.advance(0))
         return future.result()
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        """Another thread keeps the line alive, since users' code must run in this one."""
+        done = threading.Event()
+        ticker = in_background(lambda: wait([Future()], stop=done, tick=lambda: self.advance(0)))
+        try:
+            yield
+        finally:
+            done.set()
+            ticker.result()
 
     @contextmanager
     def uncounted(self) -> Iterator[None]:

@@ -17,8 +17,9 @@ from tuning.arena.folder import Pairing
 from tuning.arena.match import Match, caveats, forfeit_notes
 from tuning.arena.openings import OpeningChoice
 from tuning.arena.playing import play_pairings, renamed, told_apart
+from tuning.arena.trial import note_ignored_limit
 from tuning.ownership import write_files
-from tuning.players import OutsidePlayer, PlayerLike, game_for, make_player, one_limit
+from tuning.players import PlayerLike, game_for, make_player, one_limit
 from tuning.stats.ratings import find_cycles, fit_ratings
 from tuning.table import Table, format_table
 from tuning.table.formats import as_html
@@ -160,6 +161,7 @@ def play_tournament(
     game = game_for(game, *entrants)
     limit = one_limit(game, depth, nodes, time)
     made = [make_player(entrant, game, limit) for entrant in entrants]
+    note_ignored_limit(made, depth, nodes)
     names = told_apart(
         list(players if isinstance(players, Mapping) else map(_label, entrants, made))
     )
@@ -179,7 +181,7 @@ def play_tournament(
 
 def _label(entrant: PlayerLike, player: Player) -> str:
     """A player string keeps its options, but a command is too long for a table."""
-    if isinstance(entrant, str) and not isinstance(player, OutsidePlayer):
+    if isinstance(entrant, str) and not player.is_program:
         return entrant
     return player.name
 

@@ -17,7 +17,6 @@ from ck_engine.players import Mover, Player, SearchPlayer
 from ck_engine.text import parse_count, parse_seconds
 from tuning.arena.safe_moves import safe_opening
 from tuning.cli.options import DEFAULT_PLAYER
-from tuning.players.outside import OutsidePlayer
 from tuning.players.parsing import make_player
 from tuning.players.referee import ForfeitError
 
@@ -143,7 +142,7 @@ class TerminalGame:
             )
         started = time.perf_counter()
         try:
-            move = self._think(self._movers[seat], can_hurry=not isinstance(player, OutsidePlayer))
+            move = self._think(self._movers[seat], can_hurry=not player.is_program)
         except ForfeitError as error:
             print(f"{player.name} forfeits: it {error}")
             return False

@@ -18,6 +18,7 @@ from tuning.players.heuristic import HeuristicPlayer
 from tuning.players.user_code import definition_of
 from tuning.study.own_engine import describe
 from tuning.study.run import Run
+from tuning.study.trial import check_players
 
 _BOM = "\ufeff"
 
@@ -31,9 +32,13 @@ def run_among(sources: Sequence[SourceLike]) -> Run | None:
 def export(run: Run, out: Path, force: bool) -> Exported:
     player = run.player()
     assert isinstance(player, HeuristicPlayer)
+    start = player.with_values(run.start)
+    check_players({"engine": start}, player.with_values, run.journal)
     file, line = definition_of(player.code.function)
-    if not (inspect.isfunction(inspect.unwrap(player.code.function)) and os.path.isfile(file)):
-        raise InputError(f"{player.name}: only a plain function in a file can be exported")
+    if not (inspect.isroutine(inspect.unwrap(player.code.function)) and os.path.isfile(file)):
+        raise InputError(
+            f"{player.name}: only a plain function or method in a file can be exported"
+        )
     if out.suffix.lower() != ".py":
         raise InputError(f"{out}: a tuned heuristic is a Python file, like tuned.py")
     if out.exists() and out.samefile(file) and not force:

@@ -7,9 +7,8 @@ upgraded as they are read.
 
 import json
 import logging
-import marshal
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -45,6 +44,7 @@ _CHANGED_START = (
     "then measured against the changed start. To be sure of the gain, repeat the run's command."
 )
 _DROPPED = "The {stage} stage scored {score:.1%} in its check, and was dropped."
+_COPYING_SECONDS = 5
 _BEFORE = "before tuning, "
 _NARROW_SHARES = (
     "Version 0.1.0 could make these intervals too narrow; repeat the command for sound ones."
@@ -187,42 +187,49 @@ def earlier_families(header: Begun) -> list[str]:
     return families if is_earlier else []
 
 
-def run_identity(header: Begun, players: dict[str, Player], new: dict[str, Any]) -> dict[str, Any]:
+def run_identity(
+    header: Begun, players: dict[str, Player], study: dict[str, Any], new: dict[str, Any]
+) -> dict[str, Any]:
     """The run's identity, with the `new` hash for each of `players` that fits the old description.
 
-    `players` are named "engine", or by their place among the opponents.
+    `players` are named "engine", or by their place among the opponents. Until format 4, a rival's
+    hash came from its code. Now the rival must have the same words in `study`, and play the same.
     """
     identity = header.identity | {"opponents": list(header.identity["opponents"])}
-    for key, player in players.items() if header.format < 3 else ():
+    for key, player in players.items() if header.format < 4 else ():
         if key == "engine":
-            if identity.get(key) == _fingerprint(player):
-                identity[key] = new[key]
+            kind, old = "heuristic" if "heuristic" in study else key, str(identity.get(key))
+            if header.format < 3 and player.is_program:
+                fits = old == _fingerprint(player)
+            else:
+                fits = header.study.get(key) == study.get(key)
+                fits &= player.is_rival or header.format < 3 or old.startswith(player.identity)
+            identity |= {kind: new[kind]} if fits and kind in identity else {}
         elif (place := int(key)) < len(identity["opponents"]):
-            text, old = header.study["opponents"][place], identity["opponents"][place]
-            if _is_opponent(player, text, old):
+            texts = header.study["opponents"][place], study["opponents"][place]
+            if _is_opponent(player, identity["opponents"][place], *texts):
                 identity["opponents"][place] = player.identity
     return identity
 
 
-def files_edited_since(journal: Path, players: Iterable[Any]) -> Iterator[Path]:
-    """An old run hashed only an engine's own file, so for its other files the dates must tell.
-
-    Copying a project gives all its files about the same date, and so does not count.
-    """
-    for player in (player for player in players if hasattr(player, "files")):
-        since = max(journal.stat().st_mtime, player.files[0].stat().st_mtime) + 1
-        yield from (file for file in player.program_files() if file.stat().st_mtime > since)
+def dated(path: Path) -> dict[str, Any]:
+    """In place of the hashes of a rival's files. Copying gives all files about the same date."""
+    return {"dated": max(path.stat().st_mtime, path.stat().st_ctime) + _COPYING_SECONDS}
 
 
-def match_settings(document: dict[str, Any], players: Sequence[Player]) -> dict[str, Any]:
+def match_settings(document: dict[str, Any], players: Sequence[Player], pairs: Path) -> Any:
     """The contents of match.json, given the players who are to go on with the match."""
-    if document["format"] != 1:
-        return document
-    identities = list(document["players"])
-    for place, player in enumerate(players[: len(identities)]):
-        if identities[place] == _fingerprint(player):
+    if document["format"] == 1:
+        document |= {"format": 2, "identities": list(document["players"])}
+    identities = document["identities"]
+    for place, (player, old) in enumerate(zip(players, document["players"], strict=False)):
+        if isinstance(identities[place], dict):
+            continue
+        if player.is_rival and old.startswith(player.description):
+            identities[place] = {"identity": player.identity, **dated(pairs)}
+        elif identities[place] == _fingerprint(player):
             identities[place] = player.identity
-    return document | {"format": 2, "identities": identities}
+    return document
 
 
 def _idle_keys(settings: dict[str, Any]) -> list[str]:
@@ -299,20 +306,17 @@ def _fingerprint(player: Any) -> str:
     if isinstance(player, SearchPlayer):
         content = repr((player.weights.nonzero(), player.weights.custom.digest)).encode()
         return f"{player} {checksum(content)}"
-    if hasattr(player, "files"):
+    if player.is_program and player.files:
         return f"{player.description} {checksum(player.files[0].read_bytes())}"
-    if code := getattr(getattr(player, "function", None), "__code__", None):
-        constants = [value for value in code.co_consts if isinstance(value, int | float | str)]
-        return f"{player} {checksum(marshal.dumps((code.co_code, code.co_names, constants), 0))}"
     return str(player)
 
 
-def _is_opponent(player: Any, text: str, old: str) -> bool:
-    """Whether a run described this opponent as `old`, when its study wrote `text`."""
+def _is_opponent(player: Any, old: str, old_text: str, text: str) -> bool:
+    """Whether a run described this opponent as `old`, when its study wrote `old_text`."""
     if isinstance(player, SearchPlayer):
         weights = checksum(json.dumps(player.weights.nonzero(), sort_keys=True).encode())
         switches = str(player.switches).replace(", selective=True", "")
         return old == f"{weights} {player.limit} {switches}"
-    if hasattr(player, "files"):  # the first release stored no options
-        return old == player.description or (":" not in old and player.text in text)
+    if player.is_rival:  # wherever its file is
+        return re.sub(r".*[/\\]", "", old_text) == re.sub(r".*[/\\]", "", text)
     return old == str(player)

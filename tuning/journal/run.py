@@ -22,7 +22,8 @@ from ck_engine.text import replacing
 from tuning.journal import events
 from tuning.journal.events import FORMAT, Event, Measured, Stage, Step, entry_of, event_of
 from tuning.journal.log import Entry, Journal, UnknownFormatError
-from tuning.journal.migrate import RunUpgrade, without_doubt
+from tuning.journal.migrate import RunUpgrade, dated, without_doubt
+from tuning.journal.moving import moved
 from tuning.journal.values import WeightStorage, storage_for
 
 RECORD_NAME = "record.jsonl"
@@ -169,6 +170,13 @@ class RunJournal(Journal):
             return self.result()
         return self.origin if self.stages[1:] else self.values_of(self.stages[0])
 
+    def record_of(self, player: str) -> dict[str, Any]:
+        """What "engine", or the opponent in that place, did in the trial."""
+        record = self.trial.players.get(player, {}) if self.trial else {}
+        if "files" in record or self.header.format == FORMAT:
+            return record
+        return {"games": record.get("games", [])} | dated(self.path)
+
     def end_of(self, state: StageState) -> int:
         """The run's games when a stage ends. A stage gets those that earlier ones did not play."""
         return sum(other.stage.games for other in self.stages[: self.stages.index(state) + 1])
@@ -230,6 +238,12 @@ class RunJournal(Journal):
         ]
         return frozen
 
+    def rewound(self) -> "RunJournal":
+        """A copy in which the first stage has its steps, but has not ended."""
+        rewound = self.frozen()
+        rewound._stages = [replace(rewound._stages[0], tuned=None, check=None)]
+        return rewound
+
     def snapshot_path(self, games: int) -> Path:
         """Each has a name of its own, so that a kill never leaves the journal without one."""
         return self.folder / f"snapshot-{games:d}.npz"
@@ -273,6 +287,7 @@ class RunJournal(Journal):
         match event:
             case events.Begun():
                 self.is_empty, self.header, self._starts = False, event, event.starts
+                event.study = moved(event.study, self.folder)
                 self.storage = storage_for(event.study)
                 self.may_have_changed_start = event.format < FORMAT
                 self._documents: dict[int, tuple[object, Any]] = {}

@@ -22,6 +22,7 @@ from ck_engine.players import weights_identity
 from ck_engine.text import read_text, write_text
 from tuning.journal.events import Step
 from tuning.journal.log import DAMAGE
+from tuning.journal.moving import moved, noted
 
 WEIGHTS_NAME, PARAMETERS_NAME = FILE_NAME, "parameters.json"
 
@@ -152,7 +153,7 @@ class ParameterStorage(Storage):
         document |= {"dir": study.get("engine_dir"), "time": study.get("time")}
         if heuristic := study.get("heuristic"):
             document["heuristic"] = heuristic
-        document |= {"parameters": values, "source": source}
+        document |= {**noted(path.parent), "parameters": values, "source": source}
         write_text(path, json.dumps(document, indent=1) + "\n")
 
     def load(self, path: Path) -> tuple[Numbers, dict[str, Any]]:
@@ -172,7 +173,7 @@ def read_parameters(path: Path) -> dict[str, Any]:
     try:
         stored = json.loads(text)
         if stored["format"] == 1 and all(isinstance(stored.get(key), kinds[key]) for key in kinds):
-            return stored
+            return moved(stored, path.parent)
     except DAMAGE:
         pass
     raise InputError(f"{path}: damaged, or not in format 1")

@@ -229,6 +229,19 @@ class Parameters(Tunable):
         pairs = zip(self.parameters, numbers.tolist(), strict=True)
         return self.origin | {parameter.name: parameter.nearest(x) for parameter, x in pairs}
 
+    @property
+    def far(self) -> list[Numbers]:
+        """Values for the `parameters`: the lowest, the highest, and two mixtures in between."""
+        table = np.array([(one.min, one.max) for one in self.parameters], float)
+        shares = [0, 1, *np.random.default_rng(0).random((2, len(table)))]
+        points = (self.with_numbers(table[:, 0] + share * np.ptp(table, 1)) for share in shares)
+        return [{one.name: values[one.name] for one in self.parameters} for values in points]
+
+    def holding(self, names: Sequence[str]) -> "Parameters":
+        held = {name: Choice(name, self.origin[name], [self.origin[name]]) for name in names}
+        kept = [held.get(one.name, one) for one in self._all]
+        return Parameters(kept, self._make)
+
     def around(self, origin: Numbers, limit: Limit | None = None) -> "Parameters":
         moved = [replace(parameter, start=origin[parameter.name]) for parameter in self._all]
         return Parameters(moved, self._make)

@@ -1,19 +1,15 @@
 """Players of every kind, built-in, outside or a function, and the referee of their games."""
 
-from .callables import identity_of as identity_of
 from .engines import Engines as Engines
-from .function import FunctionPlayer as FunctionPlayer
 from .games import (
     RecordedGame as RecordedGame,
     play_game as play_game,
-    plays_differently as plays_differently,
 )
 from .heuristic import HEURISTIC_FORM as HEURISTIC_FORM, HeuristicPlayer as HeuristicPlayer
 from .outside import (
     FORM as FORM,
     OutsidePlayer as OutsidePlayer,
     outside_player as outside_player,
-    variable_for as variable_for,
 )
 from .parsing import (
     PlayerLike as PlayerLike,
@@ -26,5 +22,4 @@ from .parsing import (
 from .referee import (
     FORFEIT_KINDS as FORFEIT_KINDS,
     ForfeitError as ForfeitError,
-    Refereed as Refereed,
 )

@@ -6,7 +6,6 @@ import shlex
 import shutil
 import sysconfig
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from ck_engine import InputError
@@ -56,7 +55,9 @@ def from_own_folder(
     """The folder of the command's program or script, and the command as it must read there."""
     paths = (Path(folder or "", word).absolute() for word in command)
     files = (path for path in paths if os.path.isfile(path) and not is_system_program(path))
-    program = next((path for path in files if not is_data(path)), None)
+    program = next(
+        (path for path in files if _is_script(path.name) or os.access(path, os.X_OK)), None
+    )
     if program is None or program.parent.samefile(folder or "."):
         return tuple(command), folder
     words = []
@@ -76,15 +77,6 @@ def main_word(words: Sequence[str]) -> str:
 def short_name(words: Sequence[str]) -> str:
     path = Path(main_word(words))
     return (path.stem if path.suffix in _SCRIPT_SUFFIXES else path.name).removeprefix("pbrain-")
-
-
-def is_data(path: Path) -> bool:
-    """Whether the file is not plainly a program, so that it may be the engine's own output."""
-    if path.suffix.lower() in (*_SCRIPT_SUFFIXES, ".class"):
-        return False
-    with suppress(OSError), path.open("rb") as file:
-        return not file.read(4).startswith((b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe"))
-    return False
 
 
 def is_system_program(path: Path) -> bool:

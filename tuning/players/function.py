@@ -1,21 +1,21 @@
 """A Python function from a position to a move, as a player."""
 
-import ctypes
 import operator
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from ck_engine import Game, InputError, Limit, Move, Position
-from ck_engine.background import in_background, wait
 from ck_engine.errors import quoted
-from ck_engine.players import Mover, Player, Reply
-from tuning.players.callables import identity_of
+from ck_engine.players import Mover, Reply
 from tuning.players.clock import Allowance, TimeControl
-from tuning.players.portable import Portable
+from tuning.players.code import Code
 from tuning.players.referee import CRASH, ForfeitError, Seat
+from tuning.players.rival import PythonPlayer
+from tuning.players.timeout import Overdue, Timeout
 from tuning.players.user_code import name_of
 
 MoveFunction = Callable[[Position], Move | str]
@@ -24,38 +24,30 @@ _USUAL_CONTROL = TimeControl(time=60.0, margin=1.0)
 
 
 @dataclass(frozen=True)
-class FunctionPlayer(Player):
-    code: Portable
+class FunctionPlayer(PythonPlayer):
+    keeps_state = True
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
         control = _USUAL_CONTROL.with_time(self.limit.time or _USUAL_CONTROL.time)
-        yield _FunctionSeat(self.code.function, control)
+        yield _FunctionSeat(self.code, control)
 
     def __str__(self) -> str:
         return super().__str__() if self.limit else self.name
 
     def _definition(self) -> object:
-        return identity_of(self.code.function)
+        return None
 
 
 def function_player(function: MoveFunction, limit: Limit) -> FunctionPlayer:
-    return FunctionPlayer(name_of(function), Limit(time=limit.time), Portable(function))
-
-
-def interrupt(thread: int) -> None:
-    """A thread cannot be killed, but it can be made to raise at its next line of Python."""
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
+    return FunctionPlayer(name_of(function), Limit(time=limit.time), Code(function))
 
 
 class _FunctionSeat(Seat):
-    """Calls the function in another thread, so that the game goes on if it never returns."""
-
-    def __init__(self, function: MoveFunction, control: TimeControl) -> None:
+    def __init__(self, code: Code, control: TimeControl) -> None:
         super().__init__(control)
-        self._function, self._startup = function, control.startup
-        self._busy_thread: int | None = None
-        self._last_words = ""
+        self._code, self._function = code, code.function
+        self._startup, self._last_words = control.startup, ""
 
     def prepare(self, position: Position, stop: threading.Event) -> float:
         startup, self._startup = self._startup, 0.0
@@ -64,26 +56,19 @@ class _FunctionSeat(Seat):
     def ask(
         self, position: Position, allowance: Allowance, deadline: float, stop: threading.Event
     ) -> Reply:
-        answer = in_background(lambda: self._call(position))
-        if not wait([answer], deadline, stop):
-            raise TimeoutError
-        if error := answer.exception():
+        try:
+            with self._code.entered(), Timeout(deadline - time.monotonic()):
+                answer = self._function(position)
+        except Overdue:
+            raise TimeoutError from None
+        except (Exception, SystemExit) as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             self._last_words = f"{quoted(error, 200)} in {frame.name}, line {frame.lineno}"
-            raise ForfeitError(CRASH, f"raised {type(error).__name__}")
-        return Reply(_as_move(answer.result(), position))
+            raise ForfeitError(CRASH, f"raised {type(error).__name__}") from None
+        return Reply(_as_move(answer, position))
 
     def dismiss(self) -> str:
-        if thread := self._busy_thread:
-            interrupt(thread)
         return self._last_words
-
-    def _call(self, position: Position) -> object:
-        self._busy_thread = threading.get_ident()
-        try:
-            return self._function(position)
-        finally:
-            self._busy_thread = None
 
 
 def _as_move(answer: object, position: Position) -> Move:

@@ -4,43 +4,35 @@ import ast
 import inspect
 import os
 import re
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Real
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from ck_engine import Game, InputError, Limit, Position
 from ck_engine.errors import located, quoted, unknown
-from ck_engine.players import Mover, Player, Reply, parse_limit
+from ck_engine.players import Mover, Reply, parse_limit
 from ck_engine.text import TRUTH, split_options
-from tuning.players import hangs
-from tuning.players.alpha_beta import AlphaBeta, Board, board_of
-from tuning.players.callables import identity_of
-from tuning.players.portable import Portable
-from tuning.players.user_code import (
-    definition_of,
-    failure,
-    load_function,
-    name_of,
-    place,
-    running_at,
-)
+from tuning.players.alpha_beta import MOST, OWN, AlphaBeta, Board
+from tuning.players.code import Code
+from tuning.players.drivers.kaggle_host import Struct
+from tuning.players.probes import Probe, probes
+from tuning.players.rival import PythonPlayer
+from tuning.players.timeout import Overdue, Timeout
+from tuning.players.user_code import definition_of, failure, name_of, place_of
 
 HEURISTIC_FORM = re.compile(r"\s*heuristic\s*:(.*?)(?:@([^@/\\]*))?", re.IGNORECASE | re.DOTALL)
 USUAL_LIMIT = Limit(depth=2)
-_SUPPLIED = ("board", "position", "seat")
+_SUPPLIED = ("board", "position", "seat", "to_move")
+_KAGGLE = ("mark", "config")  # these are supplied if they have no default
 _OWN_KEYS = ("depth", "nodes", "time", "name")
-# An annotation may name what is imported only under TYPE_CHECKING. 4 is annotationlib's STRING.
-_AS_TEXT: dict[str, Any] = {"annotation_format": 4} if sys.version_info >= (3, 14) else {}
 
 Value = bool | int | float | str
 
@@ -84,52 +76,79 @@ class Heuristic:
 
 
 @dataclass(frozen=True)
-class HeuristicPlayer(Player):
-    code: Portable
+class HeuristicPlayer(PythonPlayer):
     values: Mapping[str, Value] = field(default_factory=dict, hash=False)
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
-        scorer = _Scorer(self)
+        scorer = _Scorer(self, game)
 
         def move(position: Position, seconds: float | None, stop: threading.Event) -> Reply:
             evaluate = partial(scorer.score, position.turn)
-            search = AlphaBeta(position, evaluate, "position" in scorer.named)
-            hangs.watch(lambda: search.run(self._limit_within(seconds), stop), stop)
+            search = AlphaBeta(position, evaluate, "position" in self.supplied)
+            with scorer.calling():
+                search.run(self._limit_within(seconds), stop)
             return search.reply
 
         yield move
 
-    def scores(self, positions: Sequence[Position]) -> list[float]:
-        """For the side to move, without a search."""
-        scorer = _Scorer(self)
-        calls = ((one.turn, board_of(one, one.turn), one) for one in positions)
-        return hangs.watch(lambda: [scorer.score(*call) for call in calls], threading.Event()) or []
+    def scores(self, game: Game, boards: Iterable[Probe]) -> Iterator[float]:
+        """The function's own scores, without a search."""
+        scorer = _Scorer(self, game)
+        for seat, board, position in boards:
+            with scorer.calling():
+                score = scorer.score(seat, board.copy(), position)
+            yield min(max(score, -MOST), MOST)
+
+    def scores_in(self, game: Game) -> Iterator[float]:
+        return self.scores(game, probes(game))
+
+    @cached_property
+    def supplied(self) -> list[str]:
+        """The arguments that the toolkit gives by name. A board that comes first has any name."""
+        return [
+            one.name
+            for place, one in enumerate(self.code.parameters)
+            if (one.name in _SUPPLIED or (one.name in _KAGGLE and one.default is one.empty))
+            and one.name not in self.values
+            and (place or one.name in ("position", "seat"))
+        ]
+
+    @property
+    def keywords(self) -> dict[str, inspect.Parameter]:
+        """The arguments that can be given values."""
+        return {
+            one.name: one
+            for one in self.code.parameters[1:]
+            if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
+            and one.name not in self.supplied
+        }
+
+    @property
+    def side(self) -> str | None:
+        """The first argument that has no value. It is given the searching player's piece."""
+        required = (name for name, one in self.keywords.items() if one.default is one.empty)
+        return next((name for name in required if name not in self.values), None)
 
     def with_values(self, values: Mapping[str, Value]) -> "HeuristicPlayer":
-        parameters = _parameters(self.code.function)
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-            known = list(keywords_of(self.code.function))
-            for name in values.keys() - known:
-                raise unknown("parameter", name, known) if known else _takes_no(name)
+        if not any(one.kind is one.VAR_KEYWORD for one in self.code.parameters):
+            for name in values.keys() - self.keywords.keys():
+                raise (
+                    unknown("parameter", name, self.keywords) if self.keywords else _takes_no(name)
+                )
         return replace(self, values={**self.values, **values})
 
     def _definition(self) -> object:
-        """A value counts the same whether it is a default or was given."""
-        keywords = keywords_of(self.code.function).items()
-        values = {name: _plain(one.default) for name, one in keywords if _is_plain(one.default)}
-        values |= self.values
-        texts = {
-            name: value if isinstance(value, str) else float(value)
-            for name, value in values.items()
-        }
-        return identity_of(self.code.function, without_defaults=values), sorted(texts.items())
+        return sorted(
+            (name, value if isinstance(value, str) else float(value))
+            for name, value in self.values.items()
+        )
 
 
 def heuristic_player(function: Callable[..., Any] | str, limit: Limit) -> HeuristicPlayer:
     """`function` may be text like `mine.py:evaluate`."""
-    loaded = load_function(function) if isinstance(function, str) else function
-    return HeuristicPlayer(name_of(loaded), limit or USUAL_LIMIT, Portable(loaded))
+    code = Code(function)
+    return HeuristicPlayer(name_of(code.function), limit or USUAL_LIMIT, code)
 
 
 def parse_heuristic(text: str, limit: Limit, folder: Path | None = None) -> HeuristicPlayer:
@@ -152,7 +171,7 @@ def with_options(player: HeuristicPlayer, options: str) -> HeuristicPlayer:
             raise InputError(f"{quoted(key)} {'is given twice' if value else 'needs a value'}")
         given[key] = value
     depth, nodes, seconds, name = (given.pop(key, None) for key in _OWN_KEYS)
-    keywords = keywords_of(player.code.function)
+    keywords = player.keywords
     values = {
         key: _parse_value(key, text, keywords[key].default if key in keywords else None)
         for key, text in given.items()
@@ -161,55 +180,49 @@ def with_options(player: HeuristicPlayer, options: str) -> HeuristicPlayer:
     return replace(player.with_values(values), name=name or player.name, limit=limit)
 
 
-def keywords_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    """The parameters that can be given values: all but the board, the position and the seat."""
-    return {
-        parameter.name: parameter
-        for parameter in _parameters(function)[1:]
-        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
-        and parameter.name not in _SUPPLIED
-    }
-
-
 class _Scorer:
     """Calls the function. Any fault is an InputError with the file and line, and ends the work."""
 
-    def __init__(self, player: HeuristicPlayer) -> None:
-        self._function, self._values = player.code.function, player.values
+    def __init__(self, player: HeuristicPlayer, game: Game) -> None:
+        self._code, self._function, self._values = player.code, player.code.function, player.values
         self._file, self._line = definition_of(self._function)
-        names = [parameter.name for parameter in _parameters(self._function)] or ["board"]
-        self._board_first = names[0] not in ("position", "seat")
-        self.named = [name for name in names[self._board_first :] if name in _SUPPLIED]
+        self._named, self._side, self._timeout = player.supplied, player.side, Timeout()
+        self._takes_board = not any(one.name in self._named for one in player.code.parameters[:1])
+        self._config = Struct(rows=game.height, columns=game.width, inarow=game.k)
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        self._timeout.since = time.monotonic()
+        try:
+            with self._code.entered(), self._timeout:
+                yield
+        except Overdue as error:
+            where, name = place_of(error, self._file, self._line), name_of(self._function)
+            cause = f"{where}: {name} did not return within {self._timeout.seconds:g} s"
+            raise self._fault(cause) from None
+        except (Exception, SystemExit) as error:
+            raise self._fault(failure(error, self._file, self._line)) from None
 
     def score(self, seat: int, board: Board, position: Position | None) -> float:
         arguments: Mapping[str, Any] = self._values
-        if self.named:
-            supplied = {"board": board, "position": position, "seat": seat}
-            arguments = {**arguments, **{name: supplied[name] for name in self.named}}
-        thread = hangs.current()
-        thread.call = time.monotonic(), self._hung
-        try:
-            answer = self._function(*(board,) * self._board_first, **arguments)
-        except (Exception, SystemExit) as error:
-            raise self._fault(failure(error, self._file, self._line)) from None
-        finally:
-            thread.call = None
+        if self._named or self._side:
+            piece = OWN
+            if "mark" in self._named:  # the first player's pieces are 1, and the other's are 2
+                piece, board = seat + 1, np.array([0, seat + 1, 3, 2 - seat])[board]
+            facts: dict[str, Any] = {"board": board, "position": position, "seat": seat}
+            facts |= {"mark": piece, "config": self._config}
+            facts["to_move"] = int(np.count_nonzero(board)) % 2 == seat
+            arguments = {**arguments, **{name: facts[name] for name in self._named}}
+            arguments |= {self._side: piece} if self._side else {}
+        self._timeout.since = time.monotonic()
+        answer = self._function(*(board,) * self._takes_board, **arguments)
         number = answer if isinstance(answer, float) else _as_number(answer)
         if number is None or number != number:
             shape = getattr(answer, "shape", None) if number is None else None
             shown = f"an array of shape {tuple(shape)}" if shape else repr(answer)[:60]
             shown = shown if number is None else "NaN"
-            where = place(self._file, self._line)
-            raise self._fault(f"{where}: {self._name} returned {shown}, not one number")
+            raise InputError(f"{name_of(self._function)} returned {shown}, not one number")
         return float(number)
-
-    def _hung(self, frame: FrameType | None) -> InputError:
-        where, seconds = running_at(frame, self._file, self._line), hangs.HANG_SECONDS
-        return self._fault(f"{where}: {self._name} did not return within {seconds:g} s")
-
-    @property
-    def _name(self) -> str:
-        return name_of(self._function)
 
     def _fault(self, cause: object) -> InputError:
         values = ", ".join(
@@ -225,13 +238,6 @@ def _as_number(answer: Any) -> float | None:
         answer = answer.item() if hasattr(answer, "item") else answer
         return float(answer) if isinstance(answer, int | Real) else None
     return None
-
-
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    try:
-        return list(inspect.signature(function, **_AS_TEXT).parameters.values())
-    except ValueError:  # some built-in functions tell nothing
-        return []
 
 
 def _takes_no(name: str) -> InputError:

@@ -1,10 +1,11 @@
 """Outside engines as players: `PROTOCOL:COMMAND[@key=value,...]`."""
 
-import hashlib
 import os
 import re
+import tempfile
 import threading
 import time
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass, replace
@@ -12,9 +13,15 @@ from pathlib import Path
 
 from ck_engine import Game, InputError, Limit, Position
 from ck_engine.errors import located, quoted
-from ck_engine.players import Mover, Player, Reply
+from ck_engine.players import Mover, Reply
 from tuning.players.clock import Allowance, TimeControl
-from tuning.players.commands import from_own_folder, is_data, main_word, short_name, split_command
+from tuning.players.commands import (
+    from_own_folder,
+    is_system_program,
+    main_word,
+    short_name,
+    split_command,
+)
 from tuning.players.drivers import DRIVERS, Driver
 from tuning.players.engines import Engines
 from tuning.players.options import (
@@ -26,20 +33,19 @@ from tuning.players.options import (
     working_folder,
 )
 from tuning.players.process import Process
-from tuning.players.program_files import program_files
 from tuning.players.referee import TIME, ForfeitError, Seat
+from tuning.players.rival import Rival
+from tuning.players.spy import sitecustomize as spy
 from tuning.players.watchdog import Watchdog
 
 FORM = re.compile(rf"\s*({'|'.join(DRIVERS)})\s*:(.*)", re.IGNORECASE | re.DOTALL)
 # An engine that takes longer than this to begin another game is replaced.
 _RESTART_SECONDS = 3.0
-
-# The files that an engine was seen to write, so that a study's candidates need only one trial move.
-_logs: dict[object, set[Path]] = {}
+_EDITION = uuid.uuid4().hex  # an engine may be edited between two commands
 
 
 @dataclass(frozen=True)
-class OutsidePlayer(Player):
+class OutsidePlayer(Rival):
     """A program that speaks a protocol."""
 
     protocol: str
@@ -49,8 +55,9 @@ class OutsidePlayer(Player):
     control: TimeControl
     folder: str | None
     options: Pairs
-    game: Game | None
     values: Pairs = ()
+    variables: Pairs = ()  # of its environment, besides the values
+    is_program = True
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
@@ -82,14 +89,25 @@ class OutsidePlayer(Player):
         """The existing files that its command names. The engine's own comes first."""
         command = DRIVERS[self.protocol].command(self.words, self.folder)
         words = [main_word(self.words), *command, *(word.partition("=")[2] for word in self.words)]
+        words += [self._fill(text) for text in (*self.words, *dict(self.options).values())]
         paths = (os.path.join(self.folder or "", word) for word in words)
         return [Path(path) for path in paths if os.path.isfile(path)]
+
+    @property
+    def home(self) -> Path:
+        own = (path.parent for path in self.files[:1] if not is_system_program(path))
+        return next(own, Path(self.folder or "")).absolute()
+
+    @property
+    def edition(self) -> str:
+        return f"{_EDITION} {self.folder} {self.text}"
 
     def launch(self, watchdog: Watchdog) -> Driver:
         driver = DRIVERS[self.protocol]
         words = [self.words[0], *map(self._fill, self.words[1:])]
         options = {name: self._fill(value) for name, value in self.options}
         variables = {variable_for(name): value for name, value in (*self.values, *options.items())}
+        variables |= self.variables
         command, folder = driver.command(words, self.folder), self.folder
         if driver.runs_in_own_folder and "dir" not in dict(self.settings):
             command, folder = from_own_folder(command, folder)
@@ -104,44 +122,35 @@ class OutsidePlayer(Player):
             return ""
         return "; lines end in CR LF in its protocol, so if it expects LF, add @newline=lf"
 
+    def files_read(self, game: Game) -> list[Path]:
+        """Those that it names, and those that any Python in it opens during one move."""
+        named = [path.absolute() for path in self.files if not is_system_program(path)]
+        if any(Path(word).stem == "java" for word in self.words):  # its classes are not named
+            folders = (Path(self.folder or "", word) for word in (".", *self.words))
+            named += [
+                path for one in filter(os.path.isdir, folders) for path in one.rglob("*.class")
+            ]
+        dates = {path: path.stat().st_mtime_ns for path in named}
+        with tempfile.TemporaryDirectory() as scratch:
+            (listing := Path(scratch, "files")).touch()
+            path = filter(None, [os.path.dirname(spy.__file__), os.getenv("PYTHONPATH")])
+            variables = ("PYTHONPATH", os.pathsep.join(path)), (spy.LIST_VARIABLE, str(listing))
+            with suppress(ForfeitError), replace(self, variables=variables).start(game, 0) as mover:
+                mover(Position(game), None, threading.Event())
+            opened = [
+                (line[0], Path(line[1:])) for line in os.fsdecode(listing.read_bytes()).splitlines()
+            ]
+        written = {path for is_read, path in opened if is_read == "0"}
+        written |= {
+            path for path in named if not path.exists() or path.stat().st_mtime_ns != dates[path]
+        }
+        return sorted({*named, *(path for _, path in opened)} - written)
+
     def _definition(self) -> object:
-        files = self.program_files()
-        contents = [(path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in files]
-        words = [self._without_folder(word, files) for word in self.words]
-        options = sorted((name, self._without_folder(text, files)) for name, text in self.options)
+        """Of a path, only the last name counts, so that a project can be moved."""
+        words = [re.sub(r"[^=]*[/\\]", "", word) for word in self.words]
         times = [float(value or 0) for value in astuple(self.control)]
-        return self.protocol, words, contents, options, sorted(self.values), times
-
-    def _without_folder(self, word: str, files: list[Path]) -> str:
-        """A word in which a path, as in `--weights=/a/b.txt`, is cut to its last name."""
-        flag, equals, path = word.rpartition("=")
-        if os.path.isabs(path) or Path(os.path.realpath(Path(self.folder or "", path))) in files:
-            path = os.path.basename(os.path.normpath(path))
-        return flag + equals + path
-
-    def program_files(self) -> list[Path]:
-        """The files that it is made of. A trial move tells its data files from its logs."""
-        words = [*map(self._fill, self.words), *(self._fill(text) for _, text in self.options)]
-        files = program_files(words, self.folder, logs=())
-        if not any(map(is_data, files)):
-            return files
-        key = self.protocol, self.words, self.options, tuple(files)
-        if key in _logs:
-            return program_files(words, self.folder, _logs[key])
-        before = {path: _last_change(path) for path in files}
-        has_moved = self._try_a_move()
-        after = program_files(words, self.folder, logs=())
-        logs = {path for path in after if before.get(path) != _last_change(path)}
-        if has_moved:
-            _logs[key] = logs
-        return program_files(words, self.folder, logs)
-
-    def _try_a_move(self) -> bool:
-        game = Game.parse(self.game or DRIVERS[self.protocol].usual_game or "connect4")
-        with suppress(ForfeitError), self.start(game, seed=0) as mover:
-            mover(Position(game), None, threading.Event())
-            return True
-        return False
+        return self.protocol, words, sorted(self.options), sorted(self.values), times
 
     def _fill(self, text: str) -> str:
         values = dict(self.values)
@@ -237,13 +246,7 @@ def outside_player(
         control=control,
         folder=place,
         options=options,
-        game=game,
     )
-
-
-def _last_change(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_mtime_ns, status.st_size
 
 
 def as_argument(value: object) -> str:

@@ -34,6 +34,7 @@ from tuning.players.heuristic import (
     with_options,
 )
 from tuning.players.outside import FORM, outside_player
+from tuning.players.sameness import change_in
 
 DEFAULT_GAME = "connect4"
 
@@ -159,7 +160,7 @@ def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> Player:
         if stored.get("heuristic"):
             heuristic = replace(heuristic_player(str(stored["heuristic"]), limit), name=name)
             if journal:
-                _warn_if_changed(heuristic, journal)
+                _check_unchanged(heuristic, journal)
             return with_options(heuristic.with_values(stored["parameters"]), options)
         if not FORM.fullmatch(str(stored.get("engine"))):
             raise InputError("its engine was a Python function, so only Python can play it")
@@ -174,9 +175,13 @@ def _tuned_engine(path: Path, text: str, game: Game, limit: Limit) -> Player:
     return replace(player.with_values(stored["parameters"]), name=name)
 
 
-def _warn_if_changed(player: HeuristicPlayer, journal: RunJournal) -> None:
-    study = journal.header.study
-    limit = parse_limit(*map(study.get, ("depth", "nodes", "time")))
-    start = replace(player, limit=limit).with_values(journal.start())
-    if start.identity != journal.header.identity["heuristic"]:
-        log.warning("Warning: %s has changed since %s tuned it.", study["heuristic"], player.name)
+def _check_unchanged(player: HeuristicPlayer, journal: RunJournal) -> None:
+    """A run of version 0.2.0 has only the files' dates to go by, which are too little to refuse."""
+    study, record = journal.header.study, journal.record_of("engine")
+    player = replace(player, limit=parse_limit(*map(study.get, ("depth", "nodes", "time"))))
+    start, game = player.with_values(journal.start()), Game.parse(study["game"][0])
+    if change := change_in(start, game, record | {"games": []}, player.with_values):
+        message = f"{study['heuristic']} has changed since {player.name} tuned it: {change}"
+        if "dated" not in record:
+            raise InputError(f"{message}; undo that, or tune it again")
+        log.warning("Warning: %s.", message)

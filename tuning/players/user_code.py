@@ -1,44 +1,18 @@
-"""Running Python that users wrote, and saying in one line where it went wrong."""
+"""Naming Python that users wrote, and saying in one line where it went wrong."""
 
 import inspect
 import os
 import re
-import runpy
-import sys
 import traceback
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from types import FrameType
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from ck_engine import InputError
-from ck_engine.errors import quoted, unknown
-from ck_engine.text import read_text
+from ck_engine.players import short_hash
 
-FUNCTION_FORM = re.compile(r"\s*(.+\.py)\s*:\s*(\w+)\s*", re.IGNORECASE)  # mine.py:search
-
-
-def run_file(path: Path) -> dict[str, Any]:
-    """What a file defines. As when it is run as a script, it can import the modules beside it."""
-    read_text(path, megabytes=1)
-    folder = str(path.absolute().parent)
-    if folder not in sys.path:
-        sys.path.append(folder)
-    try:
-        return runpy.run_path(str(path))
-    except (Exception, SystemExit) as error:
-        raise failure(error, str(path)) from None
-
-
-def load_function(text: str) -> Callable[..., Any]:
-    """The function that text like `mine.py:search` names."""
-    if not (found := FUNCTION_FORM.fullmatch(text)):
-        raise InputError(f"name a file and a function, like mine.py:search, not {quoted(text)}")
-    path, name = Path(found[1]).expanduser(), found[2]
-    functions = {key: value for key, value in run_file(path).items() if callable(value)}
-    if name not in functions:
-        raise InputError(f"{path}: {unknown('function', name, functions)}")
-    return functions[name]
+# mine.py:search, or mine.py:Bot.rate
+FUNCTION_FORM = re.compile(r"\s*(.+\.py)\s*:\s*(\w+(?:\.\w+)*)\s*", re.IGNORECASE)
 
 
 def name_of(function: Callable[..., Any]) -> str:
@@ -53,26 +27,34 @@ def definition_of(function: Callable[..., Any]) -> tuple[str, int]:
     return (code.co_filename, code.co_firstlineno) if code else (name_of(function), 0)
 
 
+def source_of(function: Callable[..., Any]) -> str:
+    """A hash of a function's text, where Python has that, and of the numbers bound to it."""
+    inner, text = getattr(function, "func", function), ""
+    bound = [*getattr(function, "args", ()), *getattr(function, "keywords", {}).values()]
+    with suppress(OSError, TypeError, ValueError):
+        bound += [*inspect.getclosurevars(inner).nonlocals.values(), *(inner.__defaults__ or ())]
+        text = inspect.getsource(inner)
+    return short_hash(text, [value for value in bound if isinstance(value, int | float | str)])
+
+
 def failure(error: BaseException, file: str, line: int = 0) -> InputError:
     """One line for an error that came out of `file`, with the last line of it that was running."""
     if isinstance(error, SyntaxError) and error.filename == file:
         return InputError(f"{place(file, error.lineno or 0)}: SyntaxError: {error.msg}")
-    cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    line = _last_line(traceback.walk_tb(error.__traceback__), file) or line
-    return InputError(f"{place(file, line)}: {' '.join(cause.split())[:500]}")
+    # A library may wrap an error of ours in one of its own.
+    inner = error.__cause__ if isinstance(error.__cause__, InputError) else error
+    cause = str(inner) if isinstance(inner, InputError) else f"{type(error).__name__}: {error}"
+    return InputError(f"{place_of(error, file, line)}: {' '.join(cause.split())[:500]}")
 
 
-def running_at(frame: FrameType | None, file: str, line: int = 0) -> str:
-    """Where in `file` a thread is, given its innermost frame."""
-    frames = list(traceback.walk_stack(frame))[::-1] if frame else []
-    return place(file, _last_line(frames, file) or line)
+def place_of(error: BaseException, file: str, line: int = 0) -> str:
+    """Where in `file` an error came from."""
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [number for frame, number in frames if frame.f_code.co_filename == file]
+    return place(file, lines[-1] if lines else line)
 
 
 def place(file: str, line: int) -> str:
     """Like "mine.py, line 7"."""
-    return f"{file.removeprefix(os.getcwd() + os.sep)}, line {line}" if line else file
-
-
-def _last_line(frames: Iterable[tuple[FrameType, int]], file: str) -> int:
-    lines = [line for frame, line in frames if frame.f_code.co_filename == file]
-    return lines[-1] if lines else 0
+    file = file.removeprefix(os.getcwd() + os.sep)
+    return f"{file}, line {line}" if line else file

@@ -8,6 +8,7 @@ from ck_engine import InputError, Move, Position, Solution
 from ck_engine.players import Player
 from ck_engine.text import show_as_text
 from tuning.arena.progress import Progress
+from tuning.arena.trial import screen
 from tuning.data.record import Record, pons_score
 from tuning.players.games import Ask, asking
 from tuning.review.solving import Oracle
@@ -97,6 +98,7 @@ def score_moves(
         if record.ending and not record.is_game:
             raise InputError(f"{file}, line {record.line}: the game is already over")
     game, unit = records[0].game, "games" if records[0].is_game else "positions"
+    screen(player, game)
     oracle, scores = Oracle(game, solve_time), Scores()
     seen: set[Position] = set()
     with (

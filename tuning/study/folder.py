@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import tomli_w
@@ -10,12 +11,14 @@ from ck_engine import InputError, Weights, __version__
 from ck_engine.text import checksum, write_text
 from tuning.arena.folder import PAIRS_NAME, SETTINGS_NAME
 from tuning.journal import migrate
-from tuning.journal.events import Begun, Planned, StartRestored
+from tuning.journal.events import FORMAT, Begun, Planned, StartRestored
 from tuning.journal.log import LOCK_NAME
+from tuning.journal.moving import noted
 from tuning.journal.run import RECORD_NAME, RunJournal
 from tuning.journal.values import PARAMETERS_NAME, WEIGHTS_NAME, storage_for
 from tuning.study.plan import Plan
 from tuning.study.run import Run, as_planned
+from tuning.study.trial import check_players
 
 STUDY_NAME, FAMILIES_NAME, CANDIDATE_NAME = "study.toml", "families.json", "candidate.json"
 REPORT_NAME, OPTUNA_LOG_NAME = "report.html", "optuna.log"
@@ -29,12 +32,13 @@ _MAY_CHANGE = ("feature files", "confirmation_games")
 
 def opened(plan: Plan, out: Path | None) -> RunJournal:
     """The journal in `out`, checked to be this study's or empty. Nothing is written."""
-    journal = RunJournal(out or _default_folder(plan))
+    journal = RunJournal(out) if out else _default_journal(plan)
     if journal.is_empty:
         journal.check_free(*_DERIVED, SETTINGS_NAME, PAIRS_NAME)
-    else:
+        return journal
+    if out or not plan.has_own_code:  # or else it was chosen for being the same
         _check_same(plan, journal)
-        journal.check_result_file()  # which resuming would overwrite
+    journal.check_result_file()  # which resuming would overwrite
     return journal
 
 
@@ -44,7 +48,8 @@ def begin(plan: Plan, journal: RunJournal) -> None:
     if journal.is_empty:
         documents, first = list(map(storage.document, starts)), storage.document(origin)
         names, moved = list(storage.numbers(origin)), None if first == documents[0] else first
-        journal.append(Begun(plan.settings, plan.identity, documents, names, moved, __version__))
+        study = plan.settings | noted(journal.folder)
+        journal.append(Begun(study, plan.identity, documents, names, moved, __version__))
     elif migrate.doubts_start(journal.header) or not _has_same_start(plan, journal):
         journal.append(StartRestored(list(map(storage.document, starts))))
     if isinstance(origin, Weights):
@@ -62,7 +67,8 @@ def write_plan(plan: Plan, journal: RunJournal, planned: Planned) -> None:
     """Minutes are written as the stages that they came to, so that the file repeats the run."""
     if planned != journal.plan:
         journal.append(planned)
-    write_text(journal.folder / STUDY_NAME, tomli_w.dumps(as_planned(plan.study_file, planned)))
+    study = as_planned(plan.study_file, planned) | noted(journal.folder)
+    write_text(journal.folder / STUDY_NAME, tomli_w.dumps(study))
     if not journal.result_path.exists():
         write_values(plan, journal)
 
@@ -94,27 +100,33 @@ def remove(journal: RunJournal, folders: list[Path]) -> None:
             folder.rmdir()
 
 
-def _default_folder(plan: Plan) -> Path:
+def _default_journal(plan: Plan) -> RunJournal:
     """Named by the study's content, so that the same command resumes and another never collides."""
     code = [plan.function_identity] if plan.function else []
     asked = [stage.table() for stage in plan.stages] or plan.budget
     ending = checksum(json.dumps([plan.identity, asked, *code], sort_keys=True).encode())[:6]
-    folder = Path("runs", f"{plan.games[0]}-{plan.method.replace(' + ', '-')}-{ending}")
-    # Earlier releases named some runs by another method, or by other descriptions of their players.
-    for other in () if folder.exists() else sorted(folder.parent.glob(f"{plan.games[0]}-*")):
-        if other.name.endswith(ending):
-            return other
+    name = f"{plan.games[0]}-{plan.method.replace(' + ', '-')}-{ending}"
+    # Players' code is no part of the name. Earlier releases named runs in other ways.
+    for other in sorted(Path("runs").glob(f"{plan.games[0]}-*")):
+        if not plan.has_own_code and other.name.endswith(ending):
+            return RunJournal(other)
         with suppress(InputError):
-            journal = RunJournal(other) if plan.players else None
-            if journal and journal.plan.games == plan.budget and journal.header.format < 3:
-                _check_same(plan, journal)
-                return other
-    return folder
+            journal = RunJournal(other) if plan.has_own_code else None
+            if journal and not journal.is_empty:
+                is_old = journal.header.format < FORMAT and journal.plan.games == plan.budget
+                if is_old or other.name.startswith(name):
+                    _check_same(plan, journal)
+                    return journal
+    paths = (Path("runs", name + f"-{number}" * (number > 1)) for number in count(1))
+    return RunJournal(next(path for path in paths if not (path / RECORD_NAME).exists()))
 
 
 def _check_same(plan: Plan, journal: RunJournal) -> None:
     header = journal.header
-    old, new = migrate.run_identity(header, plan.players, plan.identity), plan.identity
+    old, new = (
+        migrate.run_identity(header, plan.players, plan.settings, plan.identity),
+        plan.identity,
+    )
     for key in {**old, **new}:
         if old.get(key) != new.get(key) and key not in _MAY_CHANGE:
             change = f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
@@ -124,19 +136,13 @@ def _check_same(plan: Plan, journal: RunJournal) -> None:
             raise journal.differs(change if is_shown else f"its {key} changed")
     if not (journal.may_have_changed_start or _has_same_start(plan, journal)):
         raise journal.differs("its start changed")
-    # Until it has a result, a user's optimizer may be mended, if it asks the same questions.
-    codes = {state.tuned.optimizer for state in journal.stages if state.tuned}
-    if codes - {None, plan.function_identity}:
-        raise journal.differs("its optimizer's code changed")
-    if header.format < 3 and not journal.trial:
-        for file in migrate.files_edited_since(journal.path, plan.players.values()):
-            raise journal.differs(f"{file} was edited after its last game")
     names, known = set(header.names), set(journal.storage.numbers(plan.tunable.origin))
     if not known.intersection(axis.name for axis in plan.tunable.axes) <= names <= known:
         raise InputError(
             f"{journal.folder} was made with another release's features; to tune it further, "
             "name it as the start of a new study"
         )
+    check_players(plan.players, plan.tunable.player, journal)
 
 
 def _has_same_start(plan: Plan, journal: RunJournal) -> bool:

@@ -11,9 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from ck_engine import InputError
 from tuning.arena.arena import Arena
+from tuning.journal import migrate
 from tuning.journal.events import FORMAT, Event, Restarted, Tuned
 from tuning.journal.run import RunJournal, StageState
 from tuning.optimizers import only_for, optimizer_module
+from tuning.players.sameness import newer
 from tuning.study import folder, own_optimizer
 from tuning.study.confirm import Examiner
 from tuning.study.minutes import Timer
@@ -21,7 +23,7 @@ from tuning.study.optuna_log import OptunaLog
 from tuning.study.plan import Plan
 from tuning.study.resuming import Diverged, RecordedBudget
 from tuning.study.schedule import schedule
-from tuning.study.trial import check_players, try_players
+from tuning.study.trial import try_players, without_idle
 from tuning.study.watching import Halted
 
 Watch = Callable[[RunJournal, Event], None]
@@ -42,16 +44,18 @@ def run_plan(
     # One BLAS thread: sums then never depend on the machine's cores, which the games need anyway.
     with threadpool_limits(1):
         with arena.progress("Preparing") as bar:
-            journal = bar.wait_for(lambda: folder.opened(plan, out))
-            bar.wait_for(lambda: check_players(plan, journal))
+            with bar.kept_alive():
+                journal = folder.opened(plan, out)
             timer = Timer(plan, arena, journal)
             planned = schedule(plan, journal, timer)
             examiner = bar.wait_for(lambda: Examiner(plan, planned, arena, journal))
+        _check_optimizer(plan, arena, journal, examiner, timer)
         with suppress(Halted), _writing(plan, journal):
             folder.write_plan(plan, journal, planned)
             record = _Recorder(plan, journal, watch)
             if journal.current:
                 try_players(plan, arena, journal)
+                plan = without_idle(plan, journal)
             with arena.progress("Tuning", planned.games):
                 arena.skip(journal.games)
                 while state := journal.current:
@@ -63,6 +67,25 @@ def run_plan(
             if confirm:
                 examiner.confirm()
     return journal
+
+
+def _check_optimizer(
+    plan: Plan, arena: Arena, journal: RunJournal, examiner: Examiner, timer: Timer
+) -> None:
+    """A user's optimizer may be edited, if the recorded games still lead it to the same result."""
+    results = [state.tuned for state in journal.stages if state.tuned and state.tuned.optimizer]
+    if not (plan.function and results) or results[-1].optimizer == plan.function_identity:
+        return
+    if journal.header.format < FORMAT:  # whose steps do not replay
+        is_same = not newer(plan.function.files, migrate.dated(journal.path)["dated"])
+    else:
+        plan, rewound, is_same = without_idle(plan, journal), journal.rewound(), False
+        budget = RecordedBudget(plan, arena, rewound, lambda _: None, examiner, timer)
+        with suppress(Diverged):
+            again = _tune(plan, rewound, rewound.stages[0], budget)
+            is_same = isinstance(again, Tuned) and again.weights == results[0].weights
+    if not is_same:
+        raise journal.differs("its optimizer's code changed")
 
 
 def _tune(plan: Plan, journal: RunJournal, state: StageState, budget: RecordedBudget) -> Event:

@@ -20,6 +20,7 @@ from ck_engine.evaluation import Floats
 from tuning.arena.arena import Arena
 from tuning.optimizers.budget import Budget, BudgetSpent, Question
 from tuning.optimizers.tunable import Choice, Parameter
+from tuning.players.timeout import Timeout
 from tuning.study.prepare import prepare
 from tuning.study.settings import Study
 
@@ -57,7 +58,7 @@ class Objective:
         self._recommended: Any = None
         self._highest = -math.inf  # of the scores so far
         self._turn = 0  # among the opponents
-        self._idle_since = time.monotonic()
+        self._idle = Timeout()  # which runs between the calls
         self._failure: BaseException | None = None  # which ends all calls, whoever catches it
 
     @property
@@ -170,14 +171,14 @@ class Objective:
             if not games:
                 yield self._budget
                 return
-            self._idle_since = math.inf
+            self._idle.since = math.inf
             try:
                 yield self._budget
             except BaseException as error:
                 self._failure = error
                 raise
             finally:
-                self._idle_since = time.monotonic()
+                self._idle.since = time.monotonic()
 
     def _points(self, x: Any) -> Floats:
         """[point, coordinate], within the bounds. One point may be a mapping from the names."""

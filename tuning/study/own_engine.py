@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ck_engine import Game, Limit, Move, Position
+from ck_engine import Game, InputError, Limit, Move, Position
 from ck_engine.errors import located, unknown
 from ck_engine.players import Player
 from tuning.journal.values import Numbers
 from tuning.optimizers.tunable import Parameters, declared
 from tuning.players import make_player, outside_player
 from tuning.players.function import function_player
-from tuning.players.outside import as_argument
+from tuning.players.outside import as_argument, variable_for
 from tuning.study.parameters import Tables
 
 
@@ -37,6 +37,10 @@ def engine_of(
     """A study's `engine`, as a function from values to a player."""
     if callable(engine):
         return lambda values: make_player(engine(dict(values)), game, limit)
+    owners: dict[str, str] = {}
+    for name in tables:
+        if (owner := owners.setdefault(variable_for(name), name)) != name:
+            raise InputError(f"parameters: {owner!r} and {name!r} are both {variable_for(name)}")
     with located("engine"):
         player = outside_player(engine, game, limit, folder)
         for name in player.placeholders:

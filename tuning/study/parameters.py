@@ -9,10 +9,9 @@ from typing import Any
 from ck_engine import InputError
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.text import lowercase_keys, read_text
-from tuning.players.outside import variable_for
 
 MAX_PARAMETERS = 1000
-NAME = r"[A-Za-z_][A-Za-z0-9_.\[\]-]{0,99}"
+NAME = r"[^\W\d][\w.\[\]-]{0,99}"
 _NUMBERS = ("start", "min", "max", "step", "rate")
 _SWITCHES = ("integer", "log")
 _LARGEST = 1e15
@@ -32,11 +31,8 @@ def checked_tables(given: Any) -> Tables | str | None:
     tables = {
         str(name).strip(): _checked(str(name).strip(), table) for name, table in given.items()
     }
-    owners: dict[str, str] = {}
-    for name in map(str, given):
-        variable = variable_for(name)
-        if owners.setdefault(variable, name) != name:
-            raise InputError(f"{quoted(owners[variable])} and {quoted(name)} are both {variable}")
+    if len(tables) < len(given):
+        raise InputError("a name is given twice")
     return tables
 
 

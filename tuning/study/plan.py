@@ -1,6 +1,5 @@
 """A study with everything that it names opened and checked. All that follows reads only this."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ from tuning.journal.events import Stage
 from tuning.journal.values import Values
 from tuning.optimizers.budget import Conditions
 from tuning.optimizers.tunable import Tunable
+from tuning.players.code import Code
 
 MIN_GAMES = 100  # of a budget
 
@@ -23,8 +23,7 @@ class Plan:
     seed: int
     method: str  # the optimizer's name, or those of the stages
     optimizer_settings: dict[str, Any]
-    function: Callable[..., Any] | None  # the optimizer, if it is a user's
-    function_identity: str | None
+    function: Code | None  # the optimizer, if it is a user's
     budget: int
     stages: tuple[Stage, ...]  # if any, they take the place of the optimizer and its budget
     minutes: float | None  # if given, the stages are chosen to fill them
@@ -39,6 +38,14 @@ class Plan:
     @property
     def games(self) -> tuple[Game, ...]:
         return self.conditions.games
+
+    @property
+    def function_identity(self) -> str | None:
+        return self.function.digest if self.function else None
+
+    @property
+    def has_own_code(self) -> bool:
+        return bool(self.players or self.function)
 
     @property
     def distinct_starts(self) -> list[Values]:

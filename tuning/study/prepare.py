@@ -25,9 +25,10 @@ from tuning.optimizers.budget import Conditions, Fixed
 from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
-from tuning.players import identity_of, make_player, weights_of
+from tuning.players import make_player, weights_of
+from tuning.players.code import Code
 from tuning.players.heuristic import heuristic_player
-from tuning.players.user_code import failure, load_function, run_file
+from tuning.players.project import Project
 from tuning.study.folder import FAMILIES_NAME, start_names
 from tuning.study.minutes import shapes_for
 from tuning.study.own_engine import engine_of, tunable_engine
@@ -83,8 +84,7 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
             identity["heuristic"] = players["engine"].identity
             settings.setdefault("heuristic", None)  # a function cannot be stored
         else:
-            engine_code = identity_of(study.engine) if callable(study.engine) else ""
-            identity["engine"] = players["engine"].identity + engine_code
+            identity["engine"] = players["engine"].identity
             identity["order of parameters"] = list(tunable.origin)
     else:
         with located("start"):
@@ -100,7 +100,6 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         for place, text in enumerate(study.opponents)
     )
     data = partial(_examples, study, tunable) if study.data else None
-    function = _own_optimizer(study)
     return Plan(
         tunable=tunable,
         starts=starts,
@@ -109,8 +108,7 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         seed=study.seed,
         method=study.method,
         optimizer_settings=study.settings,
-        function=function,
-        function_identity=function and identity_of(function),
+        function=_own_optimizer(study),
         budget=study.games,
         stages=tuple(map(Stage.of, json.loads(json.dumps(study.stages)))),
         minutes=study.minutes,
@@ -134,13 +132,13 @@ def _study_file(study: Study, distinct_starts: int) -> dict[str, Any]:
     return tomllib.loads(study.model_copy(update=files).to_toml())
 
 
-def _own_optimizer(study: Study) -> Callable[..., Any] | None:
+def _own_optimizer(study: Study) -> Code | None:
     if isinstance(study.optimizer, str) and study.optimizer in OPTIMIZERS:
         return None
     with located("optimizer"):
         if str(study.optimizer).startswith(FROM_PYTHON):
             raise InputError(f"{study.method} was a Python function; pass it from Python")
-        return study.optimizer if callable(study.optimizer) else load_function(study.optimizer)
+        return Code(study.optimizer)
 
 
 def _identity(study: Study, players: dict[str, Player]) -> dict[str, Any]:
@@ -271,13 +269,10 @@ def _with_tuples(study: Study, start: Weights) -> Weights:
 
 def load_families(path: Path, games: Iterable[Game]) -> list[FamilyTable]:
     """Run a user's feature file, and tabulate the families that it defines."""
-    families = dict.fromkeys(
-        value for value in run_file(path).values() if isinstance(value, Family)
-    )
-    try:
-        tables = tables_of(families, games)
-    except Exception as error:
-        raise failure(error, str(path)) from None
+    project = Project(path)
+    families = [value for value in vars(project.module).values() if isinstance(value, Family)]
+    with project.running():
+        tables = tables_of(dict.fromkeys(families), games)
     if not tables:
         raise InputError(f"{path}: defines no family; decorate a function with ck_engine.family")
     return tables

@@ -2,17 +2,18 @@
 
 import logging
 import math
-import random
 import statistics
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ck_engine import Game, InputError, Position
+from ck_engine import Game, InputError
 from ck_engine.errors import located
 from ck_engine.text import lowercase_keys
-from tuning.players.heuristic import HeuristicPlayer, keywords_of
+from tuning.arena.trial import names_side, screen
+from tuning.players.heuristic import HeuristicPlayer
+from tuning.players.probes import probes
 from tuning.study.own_engine import value_text
 from tuning.study.parameters import Tables, checked_tables
 
@@ -29,7 +30,7 @@ def with_guesses(player: HeuristicPlayer, game: Game, given: Tables) -> Tables:
     with located("parameters"):
         given = {name: lowercase_keys(list(table.items())) for name, table in given.items()}
         player.with_values(dict.fromkeys(given, 0))  # refuses a name that the function lacks
-        keywords = keywords_of(player.code.function)
+        keywords = player.keywords
         starts = {
             name: np.asarray(keyword.default).item()
             for name, keyword in keywords.items()
@@ -37,14 +38,19 @@ def with_guesses(player: HeuristicPlayer, game: Game, given: Tables) -> Tables:
         }
         for name, table in given.items():
             starts[name] = _start(name, table, starts.get(name))
+    screen(player := player.with_values(starts), game)
     if not starts:
         raise InputError(
             f"heuristic: {player.name} has nothing to tune; give it keyword arguments with numbers "
             "as their defaults, like evaluate(board, center=3)"
         )
-    guesser, tables, notes = _Guesser(player.with_values(starts), game), {}, []
+    guesser, tables, notes = _Guesser(player, game), {}, []
     for name, start in starts.items():
         table = {"start": start} | given.get(name, {})
+        if name not in given and guesser.is_side(name):
+            log.warning("%s names the side to score, so it is held at 1.", name)
+            tables[name] = table | {"min": 1, "max": 1, "integer": True}
+            continue
         if not (isinstance(start, bool | str) or "choices" in table):
             is_typed = name in keywords and keywords[name].annotation in (int, "int")
             is_whole = table.get("integer", is_typed or guesser.is_count(name))
@@ -77,11 +83,19 @@ class _Guesser:
     """Tries other values on some positions from random games."""
 
     def __init__(self, player: HeuristicPlayer, game: Game) -> None:
-        self._player, self._positions = player, _sample(game)
+        self._player, self._game = player, game
+        self._positions = probes(game, _POSITIONS)[::2]
         self._starts: dict[str, Any] = dict(player.values)
-        self._scores = np.array(player.scores(self._positions))
+        self._scores = np.array(list(player.scores(game, self._positions)))
         sizes = [abs(start) for start in self._starts.values() if type(start) in (int, float)]
         self._usual_size = statistics.median_low([size for size in sizes if size] or [1])
+
+    def is_side(self, name: str) -> bool:
+        """Such an argument is compared with the pieces, or else turns the whole score around."""
+        if type(self._starts[name]) is not int or self._starts[name] != 1:
+            return False
+        is_sign = len(self._starts) > 1 and self._are_near_start(-self._scores_with(name, -1))
+        return (is_sign or self.is_count(name)) and names_side(self._player, self._game, name)
 
     def is_count(self, name: str) -> bool:
         """Whether it is an int that breaks when nudged, as in `range(n)` or `pieces == n`."""
@@ -116,21 +130,13 @@ class _Guesser:
     def _scores_with(self, name: str, value: float) -> np.ndarray:
         """NaN if the function fails with that value."""
         try:
-            return np.array(self._player.with_values({name: value}).scores(self._positions))
+            player = self._player.with_values({name: value})
+            return np.array(list(player.scores(self._game, self._positions)))
         except InputError:
             return np.full(len(self._positions), math.nan)
 
     def _are_near_start(self, scores: np.ndarray) -> bool:
         return np.allclose(scores, self._scores, rtol=1e-4, atol=1e-3)
-
-
-def _sample(game: Game) -> list[Position]:
-    chance, positions = random.Random(0), list[Position]()
-    while len(positions) < 5 * _POSITIONS:
-        position = Position(game)
-        while not (position := position.play(chance.choice(position.legal_moves()))).is_over:
-            positions.append(position)
-    return chance.sample(positions, _POSITIONS)
 
 
 def _is_number(value: Any) -> bool:

@@ -26,6 +26,7 @@ from ck_engine.players import built_in_name, parse_spec
 from ck_engine.text import lowercase_keys, parse_seconds, read_text, split_options
 from tuning.arena.openings import parse_openings
 from tuning.journal import migrate
+from tuning.journal.moving import moved
 from tuning.optimizers import AUTO, FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, settings_of
 from tuning.optimizers.budget import EARLIER, SELF
 from tuning.optimizers.settings import Count, as_count, as_word
@@ -279,7 +280,7 @@ class Study(BaseModel):
         text = read_text(path, MAX_MEGABYTES)
         try:
             settings = lowercase_keys(list(tomllib.loads(text).items()))
-            migrate.study_file(settings, path)
+            migrate.study_file(settings := moved(settings, path.parent), path)
             if (version := settings.pop("format", FORMAT)) != FORMAT:
                 raise InputError(
                     f"format: {quoted(version)} is not known to this release, which reads format "

@@ -1,60 +1,67 @@
-"""A few games of the engines and functions that a study names, before any budget is spent.
+"""The trial of a study's own players, and the check that they are the same when it resumes."""
 
-A broken one then costs nothing. The games are kept, so that a resumed study can tell whether its
-players still make the same moves.
-"""
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
-from ck_engine import InputError
+from ck_engine import Game
+from ck_engine.players import Player
+from ck_engine.search import Stop
 from tuning.arena.arena import Arena
-from tuning.arena.batch import MOVES, Batch
-from tuning.arena.openings import TUNING, book
+from tuning.arena.batch import NODES, Batch
+from tuning.arena.openings import SELECTION, TUNING, book
+from tuning.arena.trial import TRIAL_GAMES, try_parameters, try_rival
 from tuning.journal.events import Trial
-from tuning.journal.log import DAMAGE
 from tuning.journal.run import RunJournal
-from tuning.players import FunctionPlayer, OutsidePlayer, RecordedGame, plays_differently
+from tuning.optimizers.tunable import Parameters
+from tuning.players.sameness import change_in
 from tuning.study.plan import Plan
-
-_GAMES = 3
 
 
 def try_players(plan: Plan, arena: Arena, journal: RunJournal) -> None:
-    rivals = {
-        key: player
-        for key, player in plan.players.items()
-        if isinstance(player, OutsidePlayer | FunctionPlayer)
-    }
-    if not rivals or journal.trial:
-        return
-    game, start, recorded = plan.games[0], plan.tunable.player(plan.tunable.origin), {}
-    openings = book(game, TUNING, _GAMES, plan.seed, plan.conditions.openings, progress=False)
-    with arena.progress("Trying the engines", len(openings) * len(rivals)):
-        for key, rival in rivals.items():
-            batch = Batch(game, start, rival, openings, plan.seed, paired=False)
-            (played,) = arena.play([batch])
-            for forfeit in played.forfeits:
-                if forfeit.side == 0 or key == "engine":
-                    raise InputError(
-                        f"engine: failed a trial game with {forfeit.player}: it {forfeit.reason}"
-                    )
-                if not played.work[1, MOVES]:
-                    raise InputError(
-                        f"opponents: {forfeit.player} never made a move: it {forfeit.reason}"
-                    )
-            games = batch.recorded(played, 1) + (
-                batch.recorded(played, 0) if key == "engine" else []
+    """A broken player costs no budget."""
+    tunable, game, records = plan.tunable, plan.games[0], {}
+    if plan.players and not journal.trial:
+        openings = book(game, TUNING, TRIAL_GAMES, plan.seed, plan.conditions.openings, False)
+        games = journal.plan.games - journal.games + plan.confirmation_games
+        for key, rival in plan.players.items():
+            batch = Batch(game, tunable.player(tunable.origin), rival, openings, plan.seed, False)
+            share = 1 if key == "engine" else len(plan.conditions.opponents)
+            records[key] = try_rival(arena, batch, key == "engine", games // share)
+        if isinstance(tunable, Parameters) and not journal.games:
+            records["engine"] |= try_parameters(tunable.player, tunable.origin, tunable.far, game)
+        journal.append(Trial(records))
+
+
+def without_idle(plan: Plan, journal: RunJournal) -> Plan:
+    """Parameters that changed nothing in the trial are not tuned."""
+    if isinstance(plan.tunable, Parameters) and (idle := journal.record_of("engine").get("idle")):
+        return replace(plan, tunable=plan.tunable.holding(idle))
+    return plan
+
+
+def check_players(
+    players: dict[str, Player], make: Callable[[Any], Player], journal: RunJournal
+) -> None:
+    """`make` turns the study's values into a player."""
+    for key, player in players.items() if journal.games or journal.trial else ():
+        game, record = Game.parse(journal.header.study["game"][0]), journal.record_of(key)
+        is_heuristic = key == "engine" and "heuristic" in journal.header.study
+        is_old = is_heuristic and journal.checkpoints and not journal.trial
+        change = _change_since_checkpoint(player, game, journal) if is_old else None
+        if change := change_in(player, game, record, make) if change is None else change:
+            who = f"opponent {player.name}" if key != "engine" else "engine"
+            raise journal.differs(
+                f"its {'heuristic' if is_heuristic else who} has changed: {change}"
             )
-            recorded[key] = {"identity": rival.identity, "games": games}
-    journal.append(Trial(recorded))
 
 
-def check_players(plan: Plan, journal: RunJournal) -> None:
-    """Refuse a player that has changed in a way that its identity does not show."""
-    for key, stored in journal.trial.players.items() if journal.trial else ():
-        try:
-            player, games = plan.players[key], [RecordedGame(*game) for game in stored["games"]]
-            identity = stored["identity"]
-        except DAMAGE:
-            raise InputError(f"{journal.path}: its trial games are damaged") from None
-        if identity != player.identity or plays_differently(player, plan.games[0], games):
-            who = "engine" if key == "engine" else f"opponent {player.name}"
-            raise journal.differs(f"its {who} has changed, and makes other moves")
+def _change_since_checkpoint(start: Player, game: Game, journal: RunJournal) -> str | None:
+    """Version 0.2.0 kept only a heuristic's match against itself. None if it plays by chance."""
+    study, stored = journal.header.study, journal.checkpoints[0].match
+    openings = book(game, SELECTION, 1000, study["seed"], study.get("openings"), False)
+    batch = Batch(game, start, start, openings.first(stored["pairs"]), study["seed"])
+    if (nodes := batch.play(Stop()).work[:, NODES].tolist()) == stored["nodes_by_side"]:
+        return ""
+    is_steady = not start.limit.time and batch.play(Stop()).work[:, NODES].tolist() == nodes
+    return "it now plays differently" if is_steady else None
