@@ -13,7 +13,7 @@ from scipy.optimize import differential_evolution
 from simulated import Rated, SimulatedArena, kite, kite_study, simulate, study_run
 
 from ck_engine import InputError, Limit
-from tuning import BudgetSpent, Objective, Run, Study, race
+from tuning import BudgetSpent, Objective, Run, Study, race, tune
 
 MINE = """import numpy as np
 
@@ -185,7 +185,9 @@ def with_scipys_threads(objective):
 
 @pytest.mark.parametrize("optimizer", [with_optunas_threads, with_scipys_threads])
 def test_threads_keep_to_the_budget_and_leave_a_sound_journal(optimizer):
-    run = study_run(QUICK.replace(optimizer=optimizer, games=200))
+    study = QUICK.replace(optimizer=optimizer, games=200)
+    assert 100 <= tune(study, "run", callback=lambda run: run.games >= 100).games < 200
+    run = study_run(study)
     played = [len(answer.points) for step in Run("run").journal.steps for answer in step.outcomes]
     assert (sum(played), run.games, run.is_finished) == (200, 200, True)
 

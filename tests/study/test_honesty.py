@@ -152,3 +152,10 @@ def test_a_race_shows_each_optimizers_own_result_even_if_it_is_worse_than_its_st
     assert study_run(study, "race/regression-0").weights == weights_for("tuned")
     result = race(study, ["regression"], seeds=1, opponent="tuned", pairs=100, out="race")
     assert result.table.elo[0] < -50
+
+
+def test_data_that_is_refused_leaves_no_run():
+    play_match("untuned", "winpaths", "6x5k4", pairs=5, depth=1).save_games("games.txt")
+    with pytest.raises(InputError, match="kept for checks"):
+        study_run(QUICK.replace(optimizer="regression", data="games.txt"))
+    assert not Path("run").exists()

@@ -279,3 +279,20 @@ def test_a_match_without_gravity_of_format_2_goes_on():
     before = Path("run/games.txt").read_text()
     play_match("untuned", "winpaths", "9x7k5-nogravity", pairs=6, depth=2, out="run")
     assert Path("run/games.txt").read_text().startswith(before)
+
+
+def test_a_runs_own_start_file_does_not_settle_the_doubt_about_its_start():
+    format_3("searcher")
+    record = Path("run/record.jsonl")
+    record.write_text(record.read_text().replace('"study":{', '"study":{"start":"tuned",', 1))
+    assert "changed start" in str(
+        study_run(Study.load("run/study.toml").replace(start="run/start.json"))
+    )
+
+
+def test_a_stopped_extension_of_auto_in_format_3_can_be_left_and_taken_up():
+    format_3("auto")
+    with Path("run/record.jsonl").open("a") as record:
+        print('{"event":"budget","budget":600}', file=record)
+    study = Study.load("run/study.toml")
+    assert [study_run(study.replace(games=games)).games for games in (300, 600)] == [300, 600]

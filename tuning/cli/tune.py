@@ -217,6 +217,8 @@ def _next_command(run: "tuning.Run") -> list[str]:
         return ["ck", "tune", "--start", folder, "--minutes", "10"]
     if not study.confirmation_games:
         return ["ck", "match", folder, "champion"]
+    if not (run.gain_confirmed or run.games):  # more games would only fit the same data again
+        return ["ck", "tune", "--start", folder]
     if not run.gain_confirmed:
         more = ["--games", str(4 * study.games)]
         return ["ck", "tune", str(run.path / "study.toml"), "--out", folder, *more]

@@ -112,7 +112,7 @@ class Step(Event):
     games: int = 0  # of the whole run so far
     seconds: float = 0
     playing_seconds: float = 0
-    question: str | None = None  # a hash of the games that the optimizer asked for
+    question: str | None = None  # a hash of the games asked for, if a replay would ask the same
     outcomes: list[Answer] = field(default_factory=list)
     weights: list[Value] | None = None  # rounded, in the order of the run's `names`
     defense: tuple[float, float] = (1.0, 1.0)

@@ -41,7 +41,7 @@ _ZEROED = (
 )
 _CHANGED_START = (
     "Version 0.2.0 could change a start to fit a study's games, tuples or search settings, and "
-    "then measured against the changed start. To be sure of the gain, repeat the run's command."
+    "then measured against the changed start. To be sure of the gain, repeat the first command."
 )
 _DROPPED = "The {stage} stage scored {score:.1%} in its check, and was dropped."
 _COPYING_SECONDS = 5
@@ -143,7 +143,7 @@ class RunUpgrade:
             if not check["kept"]:
                 entry["weights"] = None  # which were those from before the dropped part
                 notes.append(_DROPPED.format_map(check))
-        return event_of(entry | {"event": "Step"})
+        return event_of(entry | {"event": "Step", "question": None})
 
     def _tuned(self, entry: Entry) -> Iterator[Event]:
         self._is_tuned, checks = True, self._inner_checks
@@ -171,8 +171,9 @@ class RunUpgrade:
         yield self._last_match
 
 
-def doubts_start(header: Begun) -> bool:
-    return _CHANGED_START in header.notes
+def is_start_named_again(header: Begun, settings: dict[str, Any]) -> bool:
+    """Whether a study settles the doubt about a run's start. The run's own start.json cannot."""
+    return _CHANGED_START in header.notes and settings.get("start") == header.study.get("start")
 
 
 def without_doubt(notes: list[str]) -> list[str]:

@@ -1,9 +1,8 @@
 """The two kinds of values that a run may hold, weights and parameters, as it stores them."""
 
 import json
-from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -32,37 +31,40 @@ Values = Weights | Numbers
 _SETTING = "@"  # among exact weights, this begins the name of a search setting
 
 
-class Storage(ABC):
-    """How one kind of values is written in the journal, and in the result's file."""
+class Storage:
+    """How an engine's parameters are written in the journal, and in the result's file."""
 
-    noun: ClassVar[str]
-    file_name: ClassVar[str]
+    noun, file_name = "values", PARAMETERS_NAME
 
-    @abstractmethod
     def document(self, values: Any) -> dict[str, Any]:
         """The values with all that is needed to make them again."""
+        return values
 
-    @abstractmethod
-    def from_document(self, document: dict[str, Any]) -> Any: ...
+    def from_document(self, document: dict[str, Any]) -> Any:
+        return document
 
-    @abstractmethod
     def numbers(self, values: Any) -> Numbers:
         """The values that a step stores, by name."""
+        return values
 
-    @abstractmethod
-    def exact(self, values: Any) -> Numbers: ...
+    def exact(self, values: Any) -> Numbers:
+        return values
 
-    @abstractmethod
     def from_exact(self, numbers: Numbers, earlier: Any, tuples: Floats | None) -> Any:
         """Whatever the journal does not hold is as in the `earlier` values."""
+        return numbers
 
-    @abstractmethod
     def save(self, path: Path, values: Any, source: dict[str, Any], study: dict[str, Any]) -> None:
-        """Write the result's file."""
+        document = {"format": 1, "game": study["game"][0], "engine": study.get("engine")}
+        document |= {"dir": study.get("engine_dir"), "time": study.get("time")}
+        if heuristic := study.get("heuristic"):
+            document["heuristic"] = heuristic
+        document |= {**noted(path.parent), "parameters": values, "source": source}
+        write_text(path, json.dumps(document, indent=1) + "\n")
 
-    @abstractmethod
     def load(self, path: Path) -> tuple[Any, dict[str, Any]]:
-        """The values in a result's file, and their source."""
+        document = read_parameters(path)
+        return document["parameters"], document.get("source") or {}
 
     def put(self, values: Any, names: list[str], step: Step) -> None:
         step.weights = [values[name] for name in names]
@@ -79,7 +81,7 @@ class Storage(ABC):
 
 
 class WeightStorage(Storage):
-    """The journal holds only hand-written weights. An optimizer's snapshot holds the tuples'."""
+    """The same for weights. The tuples' weights are not in the journal, but in a snapshot."""
 
     noun, file_name = "weights", WEIGHTS_NAME
 
@@ -135,34 +137,8 @@ class WeightStorage(Storage):
         return ours == theirs and one.searcher == other.searcher
 
 
-class ParameterStorage(Storage):
-    noun, file_name = "values", PARAMETERS_NAME
-
-    def document(self, values: Numbers) -> Numbers:
-        return values
-
-    from_document = numbers = exact = document  # type: ignore[assignment]
-
-    def from_exact(self, numbers: Numbers, earlier: Numbers, tuples: Floats | None) -> Numbers:
-        return numbers
-
-    def save(
-        self, path: Path, values: Numbers, source: dict[str, Any], study: dict[str, Any]
-    ) -> None:
-        document = {"format": 1, "game": study["game"][0], "engine": study.get("engine")}
-        document |= {"dir": study.get("engine_dir"), "time": study.get("time")}
-        if heuristic := study.get("heuristic"):
-            document["heuristic"] = heuristic
-        document |= {**noted(path.parent), "parameters": values, "source": source}
-        write_text(path, json.dumps(document, indent=1) + "\n")
-
-    def load(self, path: Path) -> tuple[Numbers, dict[str, Any]]:
-        document = read_parameters(path)
-        return document["parameters"], document.get("source") or {}
-
-
 def storage_for(study: dict[str, Any]) -> Storage:
-    return ParameterStorage() if "parameters" in study else WeightStorage()
+    return Storage() if "parameters" in study else WeightStorage()
 
 
 def read_parameters(path: Path) -> dict[str, Any]:

@@ -50,7 +50,9 @@ def begin(plan: Plan, journal: RunJournal) -> None:
         names, moved = list(storage.numbers(origin)), None if first == documents[0] else first
         study = plan.settings | noted(journal.folder)
         journal.append(Begun(study, plan.identity, documents, names, moved, __version__))
-    elif migrate.doubts_start(journal.header) or not _has_same_start(plan, journal):
+    elif migrate.is_start_named_again(journal.header, plan.settings) or not _has_same_start(
+        plan, journal
+    ):
         journal.append(StartRestored(list(map(storage.document, starts))))
     if isinstance(origin, Weights):
         if origin.custom:

@@ -48,6 +48,8 @@ def run_plan(
                 journal = folder.opened(plan, out)
             timer = Timer(plan, arena, journal)
             planned = schedule(plan, journal, timer)
+            if plan.conditions.data and planned.stages != journal.plan.stages:
+                bar.wait_for(plan.conditions.data)  # so that bad data changes nothing
             examiner = bar.wait_for(lambda: Examiner(plan, planned, arena, journal))
         _check_optimizer(plan, arena, journal, examiner, timer)
         with suppress(Halted), _writing(plan, journal):
@@ -93,6 +95,8 @@ def _tune(plan: Plan, journal: RunJournal, state: StageState, budget: RecordedBu
     name = state.stage.optimizer
     if budget.size < _FEWEST_GAMES:
         return Tuned(None)
+    if not budget.can_replay:
+        return _restart()
     try:
         if plan.function:
             own_optimizer.optimize(budget, plan.optimizer_settings, plan.function)
@@ -105,12 +109,15 @@ def _tune(plan: Plan, journal: RunJournal, state: StageState, budget: RecordedBu
         # A built-in optimizer's step is recorded only with what it has made of the games.
         if plan.function:
             budget.end_step()
-        # A user's function that asks other questions has changed, unless the release has.
-        if not isinstance(error, Diverged) or (plan.function and journal.header.format == FORMAT):
+        if not isinstance(error, Diverged) or plan.function:
             raise
+    return _restart()
+
+
+def _restart() -> Restarted:
     log.warning(
-        "The recorded steps do not replay exactly on this release or machine, so tuning goes on "
-        "from the last recorded values."
+        "The recorded steps do not replay, as on another release or machine or after calls from "
+        "several threads, so tuning goes on from the last recorded values."
     )
     return Restarted()
 

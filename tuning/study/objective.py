@@ -55,6 +55,7 @@ class Objective:
         self._budget, self._parameters = budget, budget.tunable.parameters
         self._table = np.array([(one.min, one.max, one.usual_step) for one in self._parameters])
         self._lock, self._process = threading.RLock(), os.getpid()
+        self._thread = threading.current_thread()
         self._recommended: Any = None
         self._highest = -math.inf  # of the scores so far
         self._turn = 0  # among the opponents
@@ -172,6 +173,7 @@ class Objective:
                 yield self._budget
                 return
             self._idle.since = math.inf
+            self._budget.is_repeatable &= threading.current_thread() is self._thread
             try:
                 yield self._budget
             except BaseException as error:

@@ -5,7 +5,7 @@ import logging
 import time
 import tomllib
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +99,7 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         start if text == START else fixed.get(place, text)
         for place, text in enumerate(study.opponents)
     )
-    data = partial(_examples, study, tunable) if study.data else None
+    data = cache(partial(_examples, study, tunable)) if study.data else None
     return Plan(
         tunable=tunable,
         starts=starts,

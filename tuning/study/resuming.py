@@ -59,6 +59,7 @@ class RecordedBudget(Budget):
         self._examiner, self._timer = examiner, timer
         self._share = stage.share if any(other.is_kept for other in journal.stages) else 1
         self._recorded = deque(step for step in steps if step.outcomes)
+        self.can_replay = all(step.question for step in self._recorded)
         self._step: Step | None = None  # games that are played, but not yet on disk
         if steps and steps[-1].snapshot and journal.has_snapshot(steps[-1]):
             self.snapshot = journal.read_snapshot(steps[-1].games)
@@ -137,7 +138,8 @@ class RecordedBudget(Budget):
                 return [decode_outcome(*pair, self.games) for pair in stored]
         step, self._step = self._begin_step(), None  # so that games which do not end leave no step
         outcomes, played = self._play(questions)
-        step.question, step.outcomes = digest, list(map(encode_outcome, outcomes, questions))
+        step.question = digest if self.is_repeatable else None
+        step.outcomes = list(map(encode_outcome, outcomes, questions))
         step.playing_seconds = sum(part.seconds for part in played) / self.arena.workers
         forfeits = [(one.player, one.reason) for part in played for one in part.forfeits]
         step.forfeits, step.failures = len(forfeits), [*dict.fromkeys(forfeits)][:_FAILURES_KEPT]
@@ -176,6 +178,5 @@ class RecordedBudget(Budget):
     def _diverged(self) -> Diverged:
         return Diverged(
             f"the optimizer asks different questions than {self._journal.folder} holds answers to, "
-            f"from game {self._total + 1:,} on; seed its random numbers, call the objective from "
-            "one thread, and choose another folder"
+            f"from game {self._total + 1:,} on; seed its random numbers, and choose another folder"
         )

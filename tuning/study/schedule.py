@@ -16,15 +16,11 @@ def schedule(plan: Plan, journal: RunJournal, timer: Timer) -> Planned:
 
     So a stopped extension does not stand in the way of the command that came before it.
     """
-    last = journal.plan
-    stages = [  # an earlier release may have stopped within a stage of `auto`
-        part
-        for state in journal.stages
-        for part in ([state.stage] if state.tuned else _expanded([state.stage], plan))
-    ]
-    planned = _earlier(plan, journal) or last
-    if planned is last:
-        planned = replace(last, stages=stages)
+    planned = _earlier(plan, journal) or journal.plan
+    # An earlier release may have stopped within a stage of `auto`.
+    ended = sum(bool(state.tuned) for state in journal.stages)
+    stages = [*planned.stages[:ended], *_expanded(planned.stages[ended:], plan)]
+    planned = replace(planned, stages=stages)
     if not _asks_for(plan, planned):
         planned = _extended(plan, journal, planned, timer)
     if plan.minutes and planned.confirmation_games:  # which were chosen to fit the time

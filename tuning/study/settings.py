@@ -32,6 +32,7 @@ from tuning.optimizers.budget import EARLIER, SELF
 from tuning.optimizers.settings import Count, as_count, as_word
 from tuning.players import FORM, HEURISTIC_FORM, game_for, one_limit, weights_of
 from tuning.players.heuristic import USUAL_LIMIT
+from tuning.players.parsing import journal_of
 from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.study.messages import MAX_MEGABYTES, line_of_key, one_line
 from tuning.study.parameters import checked_tables
@@ -358,6 +359,8 @@ class Study(BaseModel):
             return self
         if isinstance(start := self.start, str):
             with located("start"):
+                if journal := journal_of(start):
+                    return self.replace(game=journal.header.study["game"])
                 start = weights_of(start, game_for(None, start))
         return self.replace(game=start.games)
 
