@@ -314,6 +314,15 @@ def test_what_a_heuristic_prints_stays_out_of_json(workers):
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_that_arrives_in_the_function_is_no_fault_of_the_function(name, status):
+    Path("mine.py").write_text(f"import signal as s\ndef evaluate(board): s.raise_signal(s.{name})")
+    with command("--workers", "1") as process:
+        assert (process.communicate()[1], process.returncode) == ("", status)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
 @pytest.mark.parametrize("ending", ["ctrl-c", "kill"])
 def test_no_worker_outlives_the_command(ending):
     Path("mine.py").write_text(

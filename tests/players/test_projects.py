@@ -1,6 +1,7 @@
 """Users' files run as scripts would, and are tried before any game."""
 
 import os
+import random
 import subprocess
 import sys
 import threading
@@ -62,6 +63,16 @@ def test_late_imports_and_data_files_are_those_of_the_project():
     assert {path.name for path in new.code.files if path.exists()} == {
         *("__init__.py", "rate.py", "late.py", "table.txt")
     }
+
+
+def test_a_library_on_the_path_is_loaded_once(monkeypatch):
+    Path("lib").mkdir()
+    Path("lib/shared_library.py").write_text("loads = []")
+    monkeypatch.syspath_prepend(Path("lib").absolute())
+    Path("a.py").write_text("from shared_library import loads\nloads.append(1)\nrate = len")
+    for _ in range(2):
+        player("heuristic:a.py:rate")
+    assert sys.modules.pop("shared_library").loads == [1, 1]
 
 
 def test_methods(ck):
@@ -161,6 +172,7 @@ def open_pairs(board, piece):
     [
         (rows_as_text, "never sees"),
         (open_pairs, "never sees"),
+        (lambda board: open_pairs(board, 1) + random.random(), "never sees"),
         (lambda board, depth: depth + board[:, 3].sum(), "has no value for depth"),
         (lambda board, me, you: 0, "missing 1 required .* top row first"),
         (lambda board: board[0].count(1), "AttributeError.*tolist"),
@@ -181,7 +193,8 @@ def test_other_misreadings(function, cause):
         lambda board: np.array([0, 1, -3])[board].sum(),
         lambda board: (board == 1).sum() + (board == 2).sum() - (board[-1] == -1).sum(),
         lambda board, center=0.0: center * board[:, 3].sum(),
-        lambda board, disc: (board[:, 3] == disc).sum(),
+        lambda board, disc: (board[:, 3] == disc).sum() + np.random.normal(),
+        lambda board: random.random(),
         lambda grid, mark: (grid == mark).sum() - (grid[-1] == 3 - mark).sum(),
         lambda grid, mark: (grid[:, 3] == mark).sum(),
     ],

@@ -101,7 +101,8 @@ def test_a_record_is_the_same_under_any_python_or_release():
 
 
 def test_a_random_heuristic_is_the_files_that_it_reads():
-    source = "import random\ndef weight(): return random.random() * int(open('w').read())"
+    source = "import random\nown = random.Random()\n"
+    source += "def weight(): return own.random() * int(open('w').read())"
     write({"mine.py": CENTER + source, "w": "1", "notes.py": ""}, "first")
     match("heuristic:first/mine.py:evaluate")
     shutil.move("first", "second")

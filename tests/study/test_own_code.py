@@ -120,6 +120,18 @@ def test_a_run_finds_its_files_in_a_project_that_was_copied_or_moved(ck, project
         assert f"{new}/ideas.py" in (run / "study.toml").read_text()
 
 
+@pytest.mark.slow
+def test_an_engines_run_plays_after_its_project_is_moved(ck):
+    Path("first").mkdir()
+    shutil.copy(OLD / "engine.py", "first")
+    shutil.copytree(OLD.with_name("format-2") / "engine", "first/runs/old")
+    study = tuning.Study.load("first/runs/old/study.toml")
+    assert study.engine_dir == str(Path("first").absolute())
+    tuning.tune(study, "first/runs/old")
+    shutil.move("first", "second")
+    assert ck.json("match", "second/runs/old", "random", "--pairs", 1)["forfeits"] == 0
+
+
 def test_a_run_that_is_moved_alone_keeps_its_files(ck, project):
     shutil.move(tune(ck, "ideas.py:evaluate").path, "../elsewhere")
     ck.json("export", "../elsewhere", "--out", "tuned.py")

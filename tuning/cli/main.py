@@ -102,8 +102,19 @@ def main() -> None:
     # Unwinding, rather than dying, ends any outside engines.
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(ending) == signal.SIG_DFL:  # nohup must still ignore a hang-up
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    sys.exit(run())
+            signal.signal(ending, _terminate)
+    try:
+        sys.exit(run())
+    except _Terminated as terminated:
+        sys.exit(128 + terminated.args[0])
+
+
+class _Terminated(BaseException):
+    """This is no SystemExit, which would be taken for a fault of the user's code that it hits."""
+
+
+def _terminate(number: int, _: object) -> None:
+    raise _Terminated(number)
 
 
 if __name__ == "__main__":

@@ -59,8 +59,8 @@ class Storage:
         document |= {"dir": study.get("engine_dir"), "time": study.get("time")}
         if heuristic := study.get("heuristic"):
             document["heuristic"] = heuristic
-        document |= {**noted(path.parent), "parameters": values, "source": source}
-        write_text(path, json.dumps(document, indent=1) + "\n")
+        document |= {"parameters": values, "source": source}
+        write_text(path, json.dumps(noted(document, path.parent), indent=1) + "\n")
 
     def load(self, path: Path) -> tuple[Any, dict[str, Any]]:
         document = read_parameters(path)

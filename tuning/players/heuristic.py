@@ -23,7 +23,7 @@ from ck_engine.text import TRUTH, split_options
 from tuning.players.alpha_beta import MOST, OWN, AlphaBeta, Board
 from tuning.players.code import Code
 from tuning.players.drivers.kaggle_host import Struct
-from tuning.players.probes import Probe, probes
+from tuning.players.probes import Probe, probes, seeded
 from tuning.players.rival import PythonPlayer
 from tuning.players.timeout import Overdue, Timeout
 from tuning.players.user_code import definition_of, failure, name_of, place_of
@@ -95,8 +95,8 @@ class HeuristicPlayer(PythonPlayer):
     def scores(self, game: Game, boards: Iterable[Probe]) -> Iterator[float]:
         """The function's own scores, without a search."""
         scorer = _Scorer(self, game)
-        for seat, board, position in boards:
-            with scorer.calling():
+        for number, (seat, board, position) in enumerate(boards):
+            with seeded(number), scorer.calling():
                 score = scorer.score(seat, board.copy(), position)
             yield min(max(score, -MOST), MOST)
 

@@ -1,7 +1,12 @@
 """Fixed boards on which to try a heuristic. Folders store its scores, so they must never change."""
 
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from ck_engine import Game, Position
 from tuning.data.random_positions import random_positions
@@ -12,6 +17,19 @@ class Probe(NamedTuple):
     seat: int  # of the searching player
     board: Board
     position: Position | None = None
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Noise from Python's and NumPy's own generators then hides no difference between scores."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
 
 
 @lru_cache(maxsize=8)

@@ -36,6 +36,7 @@ class Project:
         self.root = next(up for up in self.file.parents if not (up / "__init__.py").exists())
         folders = self.file.parent, self.root
         self._path = [*map(str, folders), *sys.path, str(self.origin)]
+        self._shared = {*map(os.path.abspath, sys.path)} - {*map(str, (*folders, self.origin))}
         self._names = {name.partition(".")[0] for one in folders for name in os.listdir(one)}
         self.modules: dict[str, ModuleType] = {}
         self.reads = Reads()
@@ -88,12 +89,17 @@ class Project:
                 yield
             finally:
                 new = list(sys.modules)[count:] if len(sys.modules) > count else []
-                own = [*self.modules, *(name for name in new if is_own(sys.modules[name]))]
+                own = [*self.modules, *(name for name in new if self._owns(name))]
                 self.modules = {name: sys.modules.pop(name) for name in own if name in sys.modules}
                 self._names.update(name.partition(".")[0] for name in own)
                 sys.modules.update(hidden)
                 self._path = sys.path
                 sys.path, sys.argv, sys.dont_write_bytecode = outer
+
+    def _owns(self, name: str) -> bool:
+        """What Python finds without the project, as through PYTHONPATH, is a library."""
+        place = _place_of(sys.modules.get(name.partition(".")[0]))
+        return is_own(sys.modules[name]) and os.path.dirname(place) not in self._shared
 
     def _namesakes(self) -> list[str]:
         """The modules from elsewhere, as from a notebook, that would be taken for its own."""
@@ -125,7 +131,11 @@ class Project:
 
 
 def is_own(module: object) -> bool:
-    """Whether a user wrote the module. A folder without `__init__.py` has only a path."""
+    """Whether a user may have written the module."""
+    place = _place_of(module)
+    return bool(place) and vars(module).get("__name__") != "__main__" and not is_library(place)
+
+
+def _place_of(module: object) -> str:
     facts = getattr(module, "__dict__", {})
-    place = facts.get("__file__") or next(iter(facts.get("__path__") or ()), "")
-    return bool(place) and facts.get("__name__") != "__main__" and not is_library(place)
+    return next(iter(facts.get("__path__") or ()), facts.get("__file__") or "")

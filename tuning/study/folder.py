@@ -48,7 +48,7 @@ def begin(plan: Plan, journal: RunJournal) -> None:
     if journal.is_empty:
         documents, first = list(map(storage.document, starts)), storage.document(origin)
         names, moved = list(storage.numbers(origin)), None if first == documents[0] else first
-        study = plan.settings | noted(journal.folder)
+        study = noted(plan.settings, journal.folder)
         journal.append(Begun(study, plan.identity, documents, names, moved, __version__))
     elif migrate.is_start_named_again(journal.header, plan.settings) or not _has_same_start(
         plan, journal
@@ -69,7 +69,7 @@ def write_plan(plan: Plan, journal: RunJournal, planned: Planned) -> None:
     """Minutes are written as the stages that they came to, so that the file repeats the run."""
     if planned != journal.plan:
         journal.append(planned)
-    study = as_planned(plan.study_file, planned) | noted(journal.folder)
+    study = noted(as_planned(plan.study_file, planned), journal.folder)
     write_text(journal.folder / STUDY_NAME, tomli_w.dumps(study))
     if not journal.result_path.exists():
         write_values(plan, journal)
