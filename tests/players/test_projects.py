@@ -14,7 +14,7 @@ from support import random_game
 
 import tuning
 from ck_engine import Game, InputError, Limit
-from tuning.arena.trial import screen
+from tuning.arena.screening import screen
 from tuning.players import make_player, timeout
 from tuning.players.probes import probes
 

@@ -46,6 +46,12 @@ def test_users_heuristics_are_tuned_as_they_are(ck, samples, caplog, heuristic, 
     ck.json("export", run.path, "--out", "tuned.py")
 
 
+def test_a_blind_opponent_stops_a_study(samples):
+    study = tuning.Study(opponents=["self", "heuristic:codes_one_two.py:rate"], **QUICK)
+    with pytest.raises(InputError, match="never sees its opponent"):
+        tuning.tune(study, "run", workers=1)
+
+
 def test_any_keyword_is_a_name():
     def evaluate(board, W=1.0, w=2.0, α=3.0):
         return W * board[:, 0].sum() + w * board[:, 1].sum() + α * board[:, 2].sum()

@@ -18,7 +18,8 @@ from tuning.arena.batch import Batch
 from tuning.arena.folder import GAMES_NAME, RESULT_NAME, MatchJournal, Pairing
 from tuning.arena.match import Match
 from tuning.arena.openings import MAX_OPENINGS, OpeningChoice, check_pairs_and_seed
-from tuning.arena.trial import note_ignored_limit, screen
+from tuning.arena.screening import screen
+from tuning.arena.trial import note_ignored_limit
 from tuning.players import (
     PlayerLike,
     game_for,

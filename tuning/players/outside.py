@@ -126,25 +126,19 @@ class OutsidePlayer(Rival):
         """Those that it names, and those that any Python in it opens during one move."""
         named = [path.absolute() for path in self.files if not is_system_program(path)]
         if any(Path(word).stem == "java" for word in self.words):  # its classes are not named
-            folders = (Path(self.folder or "", word) for word in (".", *self.words))
-            named += [
-                path for one in filter(os.path.isdir, folders) for path in one.rglob("*.class")
-            ]
+            for word in (".", *self.words):
+                named += Path(self.folder or "", word).absolute().rglob("*.class")
         dates = {path: path.stat().st_mtime_ns for path in named}
         with tempfile.TemporaryDirectory() as scratch:
             (listing := Path(scratch, "files")).touch()
-            path = filter(None, [os.path.dirname(spy.__file__), os.getenv("PYTHONPATH")])
-            variables = ("PYTHONPATH", os.pathsep.join(path)), (spy.LIST_VARIABLE, str(listing))
+            folders = filter(None, [os.path.dirname(spy.__file__), os.getenv("PYTHONPATH")])
+            variables = ("PYTHONPATH", os.pathsep.join(folders)), (spy.LIST_VARIABLE, str(listing))
             with suppress(ForfeitError), replace(self, variables=variables).start(game, 0) as mover:
                 mover(Position(game), None, threading.Event())
-            opened = [
-                (line[0], Path(line[1:])) for line in os.fsdecode(listing.read_bytes()).splitlines()
-            ]
-        written = {path for is_read, path in opened if is_read == "0"}
-        written |= {
-            path for path in named if not path.exists() or path.stat().st_mtime_ns != dates[path]
-        }
-        return sorted({*named, *(path for _, path in opened)} - written)
+            lines = os.fsdecode(listing.read_bytes()).splitlines()
+        read, written = ({Path(line[1:]) for line in lines if line[0] == flag} for flag in "10")
+        kept = {path for path in named if path.exists() and path.stat().st_mtime_ns == dates[path]}
+        return sorted((kept | read) - written)
 
     def _definition(self) -> object:
         """Of a path, only the last name counts, so that a project can be moved."""

@@ -8,7 +8,7 @@ from ck_engine import InputError, Move, Position, Solution
 from ck_engine.players import Player
 from ck_engine.text import show_as_text
 from tuning.arena.progress import Progress
-from tuning.arena.trial import screen
+from tuning.arena.screening import screen
 from tuning.data.record import Record, pons_score
 from tuning.players.games import Ask, asking
 from tuning.review.solving import Oracle

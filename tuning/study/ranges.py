@@ -11,7 +11,7 @@ import numpy as np
 from ck_engine import Game, InputError
 from ck_engine.errors import located
 from ck_engine.text import lowercase_keys
-from tuning.arena.trial import names_side, screen
+from tuning.arena.screening import names_side, screen
 from tuning.players.heuristic import HeuristicPlayer
 from tuning.players.probes import probes
 from tuning.study.own_engine import value_text

@@ -29,7 +29,9 @@ def try_players(plan: Plan, arena: Arena, journal: RunJournal) -> None:
             share = 1 if key == "engine" else len(plan.conditions.opponents)
             records[key] = try_rival(arena, batch, key == "engine", games // share)
         if isinstance(tunable, Parameters) and not journal.games:
-            records["engine"] |= try_parameters(tunable.player, tunable.origin, tunable.far, game)
+            records["engine"] |= try_parameters(
+                tunable.player, tunable.origin, tunable.far, plan.games
+            )
         journal.append(Trial(records))
 
 
