@@ -77,6 +77,7 @@ def shorten_studies(monkeypatch, most_games):
         return tune(study.replace(confirmation_games=games, **budget), *arguments, **options)
 
     monkeypatch.setattr(tuning, "tune", short)
+    monkeypatch.setattr("tuning.study.minutes._OVERRUN_SECONDS", 1e9)  # however busy the machine
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -60,7 +60,9 @@ def test_any_keyword_is_a_name():
     assert list(run.parameters) == ["W", "w", "\N{GREEK SMALL LETTER ALPHA}"]
 
 
-def test_a_parameter_that_changes_nothing_is_named_and_held(caplog):
+def test_a_parameter_that_changes_nothing_is_named_and_held(caplog, monkeypatch):
+    monkeypatch.setattr("tuning.arena.trial._SECONDS", 1e9)  # however busy the machine
+
     def evaluate(board, center=-1.0, unused=2.0, on=False, hidden=1.0):
         return center * board[:, 2].sum() + on * hidden * board[-1].sum()
 

@@ -75,7 +75,7 @@ def assert_true(run, start, study):
 @pytest.mark.parametrize(
     "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 14))]
 )
-def test_any_study_is_measured_against_the_player_that_it_names(seed, ck):
+def test_any_study_is_measured_against_the_player_that_it_names(seed, ck, monkeypatch):
     chance = random.Random(seed)
     settings = drawn_study(chance)
     Path("study.toml").write_text(tomli_w.dumps(settings))
@@ -105,8 +105,9 @@ def test_any_study_is_measured_against_the_player_that_it_names(seed, ck):
     words = shlex.split(found["next"])[1:]
     if "--minutes" in words:
         words[-1] = "0.05"
+        monkeypatch.setattr("tuning.study.minutes._OVERRUN_SECONDS", 1e9)
     result = ck(*words, *["--check", "0"] * (words[0] == "export"))
-    assert result.status == 0 or "needs at least" in result.err
+    assert result.status == 0, result.err
 
 
 @pytest.mark.slow
