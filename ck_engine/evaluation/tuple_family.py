@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ck_engine.evaluation.states.shapes import default_shapes, plain_shape, to_corner
-from ck_engine.evaluation.states.tuples import Table, tiling_of
+from ck_engine.evaluation.states.tuples import TupleTable, tiling_of
 from ck_engine.game.rules import Game
 
 TUPLES = "tuples"
@@ -98,14 +98,14 @@ def tuple_meaning(name: str) -> str:
     return f"{picture} {place}, or an image of it, with the {seat} player to move"
 
 
-def _corner(table: Table) -> str:
+def _corner(table: TupleTable) -> str:
     if not table.game.gravity:
         return "any"
     column, row = np.min(table.squares, axis=0)
     return f"{chr(ord('a') + column)}{row + 1}"
 
 
-def _pictures(table: Table) -> NDArray[np.str_]:
+def _pictures(table: TupleTable) -> NDArray[np.str_]:
     """Each arrangement as rows of letters, top row first, with a slash between them."""
     squares = to_corner(table.squares)
     width, height = np.max(squares, axis=0) + 1

@@ -133,7 +133,7 @@ def test_seeds_that_agree_by_luck_claim_no_more_than_their_games():
 def test_the_lists_of_pairs_go_by_size_and_say_so():
     elos = {"a & b": (-8, 5.5), "a & c": (-66, 70), "b & c": (-46, 50), "c & d": (30, 9)}
     rows = [{"family": name, **Estimate.around(*elo).row()} for name, elo in elos.items()]
-    text = str(tuning.Shares(Table(rows[-1:]), Table(rows), 30, 9))
+    text = str(tuning.Shares(Table(rows[-1:]), Table(rows), Table()))
     overlap, need = text.split("Overlap most")[1].split("Need each other most")
     assert re.findall(r"(. & .) .* (yes|no)", overlap) == [
         ("a & c", "no"),
@@ -143,7 +143,7 @@ def test_the_lists_of_pairs_go_by_size_and_say_so():
     assert "c & d" in need
     assert "up to 8" not in need
     many = Table([rows[0] | {"family": f"a & {number}"} for number in range(9)])
-    assert "by size alone, up to 8" in str(tuning.Shares(Table(rows[-1:]), many, 30, 9))
+    assert "by size alone, up to 8" in str(tuning.Shares(Table(rows[-1:]), many, Table()))
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def elo_table(key, labels, title, **conditions):
 def pair_table(names):
     pairs = [" & ".join(pair) for pair in itertools.combinations(names, 2)]
     title = "What two families gain together, beyond their gains apart"
-    return elo_table("family", pairs, title, families=names)
+    return elo_table("family", pairs, title)
 
 
 def cross_table(names):
@@ -47,13 +47,12 @@ def cross_table(names):
 
 
 RETUNED = "Removed, against the full weights; both retuned for 10,000 games, 5 seeds"
-SHARES = elo_table(
-    "family", FAMILIES, "Fair shares of the gain over win paths", games_to_fit_each_seed=9
-)
-SHARES.kind = "shares"
+SHARES = elo_table("family", FAMILIES, "", measure="fair share")
+GRID = [{"game": game, "limit": f"depth {n}"} for game in ("7x6k4", "9x7k5") for n in (2, 4)]
 CASES = {
     "ablation": lambda run: elo_table("family", FAMILIES, RETUNED),
     "ablation-of-features": lambda run: elo_table("family", LONGEST, RETUNED),
+    "ablation-of-four": lambda run: pd.concat(SHARES.head(5).assign(**at) for at in GRID),
     "shares": lambda run: SHARES,
     "interactions": lambda run: pair_table(FAMILIES),
     "interactions-of-24": lambda run: pair_table(LONGEST[:24]),
@@ -140,7 +139,7 @@ def test_the_interactions_have_no_empty_row_or_column():
 
 
 def test_a_table_has_its_plots_order_unless_it_was_sorted():
-    table = tuning.ablate("untuned", ["runs", "paths", "odd_even"], pairs=20, depth=1)
+    table = tuning.ablate("untuned", ["odd_even", "paths", "gap"], pairs=20, depth=1)
 
     def order(table):
         return sorted(

@@ -51,14 +51,13 @@ def test_an_engines_parameters_are_reported_and_swept():
         tuning.ablate(run)
 
 
-@pytest.mark.parametrize(("kind", "plot"), [("", "ablation"), ("shares", "shares")])
+@pytest.mark.parametrize("measure", ["removed", "fair share"])
 @pytest.mark.parametrize("sign", [1, -1])
-def test_a_stored_table_is_drawn_by_its_kind_whatever_its_sum(monkeypatch, kind, plot, sign):
-    monkeypatch.setattr(pictures, "_picture", lambda caption, draw, *rest: draw.__name__)
-    table = Table.of({"family": ["gap", "paths"], "elo": [sign * 9, sign * 4]}, "A")
-    table.kind = kind
-    drawn, rows = pictures.analysis(Table.restored(table.records(), table.about()))
-    assert (drawn, rows.elo.is_monotonic_decreasing) == (plot, kind == "shares")
+def test_a_stored_table_is_ordered_by_its_measure_whatever_its_sum(monkeypatch, measure, sign):
+    monkeypatch.setattr(pictures, "_picture", lambda *_: None)
+    table = Table.of({"family": ["gap", "paths"], "elo": [sign * 9, sign * 4]}, "", measure=measure)
+    ((_, rows),) = pictures.analyses([Table.restored(table.records(), table.about())])
+    assert rows.elo.is_monotonic_decreasing == (measure == "fair share")
 
 
 @pytest.mark.slow
@@ -69,7 +68,12 @@ def test_the_tables_of_the_last_release_reach_the_report_with_sound_errors():
     tables = run.ablations().values()
     for table in tables:
         assert table.elo_error.equals((table.elo_high - table.elo_low) / 2)
-    assert [table.kind for table in tables] == ["", "", "shares", "interactions"]
+    assert [table.measure[0] for table in tables] == [
+        "removed",
+        "removed and retuned",
+        "fair share",
+        "interaction",
+    ]
     assert text_of(run).count("could make these intervals too narrow") == 2
 
 

@@ -1,11 +1,12 @@
 """What is lost without each family or feature."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
-from ck_engine import Game, InputError, Weights, weights_for
-from ck_engine.errors import unknown
+from ck_engine import InputError, Weights, weights_for
+from ck_engine.errors import quoted, unknown
 from ck_engine.evaluation import TUPLES, is_defensive, select
 from tuning.analysis.groups import (
     Names,
@@ -17,12 +18,13 @@ from tuning.analysis.groups import (
     weighted_names,
 )
 from tuning.analysis.measuring import (
-    Analysis,
+    Experiment,
+    Job,
     analysis_of,
     seeds_note,
     seeds_row,
 )
-from tuning.analysis.source import Source, SourceLike, open_source
+from tuning.analysis.source import GameChoice, SourceLike, Subject, open_each
 from tuning.arena.match import Match
 from tuning.study.prepare import ALL
 from tuning.study.settings import Study
@@ -41,10 +43,10 @@ def ablate(
     retune: bool = False,
     repeats: int | None = None,
     games: int | None = None,
-    game: Game | str | None = None,
-    depth: int | None = None,
-    nodes: int | None = None,
-    time: float | None = None,
+    game: GameChoice = None,
+    depth: int | Iterable[int] | None = None,
+    nodes: int | Iterable[int] | None = None,
+    time: float | Iterable[float] | None = None,
     **options: Any,
 ) -> Table:
     """Measure how much Elo the weights gain or lose when each group of features is removed.
@@ -53,6 +55,8 @@ def ablate(
     family, a feature or a dotted prefix, or several joined by `+`. With `alone`, the `paths` family
     plus the group plays against `paths` alone. With `retune`, both sides are first tuned afresh for
     `games` games, with each of `repeats` seeds (5 by default). One seed gives no interval.
+
+    `game` and the limit may be lists, and the table then has rows for each board at each limit.
     `options` are `pairs` (1,000), `openings`, `seed`, `workers`, `scheduler` and `progress`, as in
     `play_match`.
 
@@ -60,50 +64,58 @@ def ablate(
     >>> list(table.family), list(table.columns[1:3])
     (['odd_even', 'gap+blocking'], ['elo', 'elo_error'])
     """
-    opened = open_source(source, game, depth, nodes, time)
+    subjects = open_each(source, game, depth, nodes, time)
     if not retune and (repeats not in (None, 1) or games is not None):
         raise InputError("repeats and games apply only when retuning; add --retune")
-    every = tunable_names(opened) if retune else weighted_names(opened)
-    chosen = _groups(opened, every, groups, by, alone)
-    reference = frozenset(select(opened.weights, [PATHS]) if alone else every)
-    variants = (reference | group if alone else reference - group for group in chosen.values())
-    title = "Removed, against the full weights"
-    caption = "Each row compares the weights without one group of features with the full weights."
-    if alone:
-        title = "Added alone to win paths, against win paths"
-        caption = "Each row compares win paths plus one group of features with win paths alone."
+    with analysis_of(subjects[0].name, subjects[0].run, **options) as analysis:
+        seeds, budget = analysis.seeds(repeats) if retune else [], analysis.budget(games)
+        jobs = []
+        for subject in subjects:
+            every = tunable_names(subject) if retune else weighted_names(subject)
+            chosen = _groups(subject, every, groups, by, alone)
+            tuning = len(seeds) * (len(chosen) + 1) * budget
+            playing = 2 * analysis.pairs * len(chosen) * max(len(seeds), 1)
+            table = partial(_ablated, analysis, subject, every, chosen, alone, seeds, budget)
+            jobs.append(Job(subject, tuning + playing, tuning, table))
+        return analysis.do(jobs)[0]
 
-    with analysis_of(opened.name, opened.run, **options) as analysis:
-        analysis.book(opened.game)  # refuses bad openings now, rather than after retuning
-        seeds = None
-        if retune:
-            seeds, study = analysis.seeds(repeats), _study(opened, analysis.budget(games))
-            fulls, *models = (
-                _retuned(analysis, study, kept, seeds) for kept in chain([reference], variants)
-            )
-            matches = _measure(analysis, opened, models, fulls, len(chosen))
-            figures = [_across_seeds(seeded) for seeded in matches]
-            title += f"; both retuned for {study.games:,} games, {len(seeds)} seed"
-            title += "s" if len(seeds) > 1 else ""
-            caption += f" Both sides were first tuned afresh for {study.games:,} games."
-            note = seeds_note(seeds)
-        else:
-            zeroed = ([keeping(opened.weights, kept)] for kept in variants)
-            fulls = [keeping(opened.weights, reference)]
-            matches = _measure(analysis, opened, zeroed, fulls, len(chosen))
-            figures = [match.row() for (match,) in matches]
-            note = "Nothing was retuned, so intervals (95%) are for these very weights."
-        rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
-        note = f"Logistic Elo of the changed weights: negative if they are weaker. {note}"
-        table = analysis.table(rows, title, caption, [note], seeds=seeds)
-        table.rising = True
-        analysis.save(table, merge=True)
-    return table
+
+def _ablated(
+    analysis: Experiment,
+    source: Subject,
+    every: list[str],
+    chosen: dict[str, Names],
+    alone: bool,
+    seeds: list[int],
+    budget: int,
+) -> list[Table]:
+    """The table of one board and limit. With no `seeds`, nothing is retuned."""
+    reference = frozenset(select(source.weights, [PATHS]) if alone else every)
+    variants = (reference | group if alone else reference - group for group in chosen.values())
+    measure, notes, more = "alone" if alone else "removed", [], {}
+    if seeds:
+        study = _study(source, budget)
+        fulls, *models = (
+            _retuned(analysis, study, kept, seeds) for kept in chain([reference], variants)
+        )
+        figures = list(map(_across_seeds, _measure(analysis, source, models, fulls, len(chosen))))
+        measure, notes = f"{measure} and retuned", [seeds_note(seeds)]
+        more = {"games_to_retune": study.games, "seeds": seeds}
+    else:
+        zeroed = ([keeping(source.weights, kept)] for kept in variants)
+        fulls = [keeping(source.weights, reference)]
+        figures = [
+            match.row() for (match,) in _measure(analysis, source, zeroed, fulls, len(chosen))
+        ]
+    rows = [{"family": name, **figure} for name, figure in zip(chosen, figures, strict=True)]
+    table = analysis.table(rows, measure, "", notes, **more)
+    analysis.save(table, merge=True)
+    return [table]
 
 
 def _measure(
-    analysis: Analysis,
-    source: Source,
+    analysis: Experiment,
+    source: Subject,
     models: Iterable[list[Weights]],
     fulls: list[Weights],
     count: int,
@@ -119,7 +131,7 @@ def _measure(
 
 
 def _groups(
-    source: Source, every: list[str], groups: Sequence[str] | None, by: str, alone: bool
+    source: Subject, every: list[str], groups: Sequence[str] | None, by: str, alone: bool
 ) -> dict[str, Names]:
     if by not in ("family", "feature"):
         raise unknown("way to ablate", by, ("family", "feature"))
@@ -128,6 +140,13 @@ def _groups(
         if by == "feature":
             groups = [family for family in groups if family != TUPLES]  # too many, unless named
     chosen = named_groups(source.weights, groups)
+    for group in chosen:
+        for part in [group] if group in source.weights else group.split("+"):
+            if frozenset(every).isdisjoint(select(source.weights, [part])):
+                raise InputError(
+                    f"{source.name} does not use {quoted(part)} on {source.game}; to see what a "
+                    "family would gain, give it to --add"
+                )
     if by == "feature":
         wanted = frozenset().union(*chosen.values())
         names = (name for name in source.weights.nonzero() if name in wanted)
@@ -141,9 +160,9 @@ def _groups(
     return chosen
 
 
-def _study(source: Source, games: int) -> Study:
+def _study(source: Subject, games: int) -> Study:
     weights, game = source.weights, source.game
-    if source.run and game in weights.games:
+    if source.run and game in source.games:
         study = source.run.study.replace(start=source.run.journal.origin, custom=())
     else:
         start = Weights(game, weights_for("winpaths", game), weights.custom, tuples=weights.tuples)
@@ -151,7 +170,7 @@ def _study(source: Source, games: int) -> Study:
     return study.replace(games=games, confirmation_games=0, **vars(source.limit))
 
 
-def _retuned(analysis: Analysis, study: Study, kept: Names, seeds: list[int]) -> list[Weights]:
+def _retuned(analysis: Experiment, study: Study, kept: Names, seeds: list[int]) -> list[Weights]:
     """The model that has only the weights in `kept`, tuned with each seed."""
     assert isinstance(study.start, Weights)
     start, frozen = keeping(study.start, kept), frozenset(select(study.start, study.frozen))

@@ -19,7 +19,7 @@ _ROUNDS, _GAMES_A_ROUND = 30, 160
 _PATIENCE = 2  # rounds that find nothing simpler, once every feature has a board
 
 
-class Board(NamedTuple):
+class Illustration(NamedTuple):
     position: Position
     seat: int
     total: float  # of the feature, for that seat alone
@@ -59,7 +59,7 @@ class Board(NamedTuple):
         return [*numbered, f"   {labels}"]
 
 
-def find_boards(of: FeatureSet, names: Iterable[str]) -> dict[str, Board]:
+def find_boards(of: FeatureSet, names: Iterable[str]) -> dict[str, Illustration]:
     """A board for each of these base features that the search could find one for."""
     wanted = set(names)
     columns = [place for place, feature in enumerate(of.base) if feature.name in wanted]
@@ -90,7 +90,9 @@ def find_boards(of: FeatureSet, names: Iterable[str]) -> dict[str, Board]:
         positions = [child for child in dict.fromkeys(children) if child not in seen]
         seen.update(positions)
     return {
-        of.base[column].name: Board(position, seat, count, _marked(of, column, position, seat))
+        of.base[column].name: Illustration(
+            position, seat, count, _marked(of, column, position, seat)
+        )
         for column, (position, seat, count) in sorted(best.items())
     }
 

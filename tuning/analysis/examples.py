@@ -23,11 +23,13 @@ from tuning.data.record import Record
 from tuning.data.sample import HELD_OUT_SHARE, Games, Sample, is_held_out, read_sample
 from tuning.study.outcomes import self_played
 from tuning.study.run import Run
+from tuning.table import joined_parts
 
 GamesLike: TypeAlias = str | Path | Match | Tournament | Run
 
 _RUN_POSITIONS, _FRESH_GAMES = 30_000, 2000
 _MOST_DENSE_VALUES = 250_000_000  # a gigabyte
+_DETAILS = ["group", "ply", "label", "evidence"]
 
 
 class Examples(pd.DataFrame):
@@ -51,15 +53,23 @@ class Examples(pd.DataFrame):
     def _constructor(self) -> type["Examples"]:
         return Examples
 
+    def __finalize__(self, other: Any, method: str | None = None, **options: Any) -> "Examples":
+        super().__finalize__(other, method, **options)
+        blanks = [part._blank for part in joined_parts(other) if isinstance(part, Examples)]
+        if blanks and all(blank and blank.games == blanks[0].games for blank in blanks):  # type: ignore[union-attr]
+            self._blank = blanks[0]
+        return self
+
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.columns)
+        return tuple(name for name in self.columns if name not in _DETAILS)
 
     @property
     def features(self) -> sparse.csr_array:
         """The table as a sparse matrix."""
-        is_sparse = all(isinstance(kind, pd.SparseDtype) for kind in self.dtypes)
-        return sparse.csr_array(self.sparse.to_coo() if is_sparse else self.to_numpy(), dtype=float)
+        rows = self[list(self.names)]
+        is_sparse = all(isinstance(kind, pd.SparseDtype) for kind in rows.dtypes)
+        return sparse.csr_array(rows.sparse.to_coo() if is_sparse else rows.to_numpy(), dtype=float)
 
     @property
     def labels(self) -> NDArray[np.int8]:
@@ -110,7 +120,9 @@ class Examples(pd.DataFrame):
         return self._blank.replace(weights)
 
     def _level(self, name: str) -> Any:
-        return self.index.get_level_values(name).to_numpy()
+        if name not in (*self.index.names, *self.columns):
+            raise InputError(f"each row's {name} was in the index, which has been dropped; keep it")
+        return (self[name] if name in self else self.index.get_level_values(name)).to_numpy()
 
 
 def examples(
@@ -197,7 +209,7 @@ def _played_now(run: Run, game: Game) -> list[Record]:
 def _as_table(sample: Sample) -> Examples:
     index = pd.MultiIndex.from_arrays(
         [sample.groups, sample.plies, sample.labels, sample.evidence],
-        names=["group", "ply", "label", "evidence"],
+        names=_DETAILS,
     )
     matrix = sample.features.astype(np.float32)
     if len(sample) * len(sample.names) <= _MOST_DENSE_VALUES:

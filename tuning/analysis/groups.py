@@ -7,7 +7,7 @@ import numpy as np
 
 from ck_engine import Weights
 from ck_engine.evaluation import base_name, family_of, select
-from tuning.analysis.source import Source
+from tuning.analysis.source import Subject
 from tuning.study.prepare import ALL
 from tuning.study.run import Run
 
@@ -22,16 +22,20 @@ def named_groups(weights: Weights, groups: Sequence[str] | str) -> dict[str, Nam
     }
 
 
-def weighted_names(source: Source) -> list[str]:
+def weighted_names(source: Subject) -> list[str]:
     """Every weight of the families that the source uses."""
     return select(source.weights, source.weights.families)
 
 
-def tunable_names(source: Source) -> list[str]:
+def tunable_names(source: Subject) -> list[str]:
     """Every weight that the source may use if tuned afresh: a run's may have ended at zero."""
     if not source.run:
         return weighted_names(source)
+    own = source.run.weights
     used = {*names_tuned_by(source.run), *source.weights.nonzero()}  # its start may bring more
+    if source.game not in own.games:  # where its families may have more features
+        whole = set(as_prefixes(own, frozenset(used)))
+        used |= {name for name in source.weights if not whole.isdisjoint(_prefixes(name))}
     return [name for name in source.weights if name in used]
 
 

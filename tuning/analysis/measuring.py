@@ -1,25 +1,32 @@
 """What every analysis does: play variants, tune afresh, and keep the results in a run."""
 
+import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.players import Player, short_hash
+from ck_engine.search import Stop
+from tuning.analysis.source import Subject
 from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.arena.match import Match
 from tuning.arena.openings import Book, book
+from tuning.fit.positions import sample, self_play
 from tuning.journal.events import Ablation
 from tuning.journal.run import RunJournal
+from tuning.optimizers.regression import POSITIONS_PER_GAME
 from tuning.stats.estimate import Estimate
 from tuning.study.confirm import measure
 from tuning.study.folder import opened
@@ -33,10 +40,23 @@ Row = dict[str, Any]
 
 _RETUNE_GAMES = 10_000
 _SEEDS, _MAX_SEEDS = 5, 100
+_TIMED_SECONDS, _FEWEST_FORETOLD = 0.1, 2000
+_FITTING_COST = 4  # a fit takes about this many times as long as counting its features
+
+log = logging.getLogger(__name__)
+
+
+class Job(NamedTuple):
+    """The work on one board at one limit. `games` counts all, and `fitted` those of the fits."""
+
+    subject: Subject
+    games: int
+    fitted: int
+    tables: Callable[[], list[Table]]
 
 
 @dataclass
-class Analysis:
+class Experiment:
     """Its matches share their openings, and a finished run keeps them, so none is played twice."""
 
     name: str
@@ -72,6 +92,38 @@ class Analysis:
         matches = self.measure(label, batches, len(cases))
         return [case | match.row() for case, match in zip(cases, matches, strict=True)]
 
+    def do(self, jobs: Sequence[Job]) -> list[Table]:
+        """Each kind of table that the jobs give, with the rows of all of them."""
+        for job in jobs:
+            self.book(job.subject.game)  # refuses bad openings now, rather than after hours
+        if (
+            self.arena.shows_progress
+            and (games := sum(job.games for job in jobs)) > _FEWEST_FORETOLD
+        ):
+            self._foretell(jobs, games)
+        kinds = zip(*(job.tables() for job in jobs), strict=True)
+        return [pd.concat(tables, ignore_index=True) for tables in kinds]
+
+    def _foretell(self, jobs: Sequence[Job], games: int) -> None:
+        seconds = sum(map(self._seconds, jobs))
+        amount = f"{seconds / 60:,.0f} minutes" if seconds > 100 else f"{seconds:.0f} s"
+        saved = " What an earlier call has saved is not played again." if self.journal else ""
+        log.warning("This plays about %s games, in about %s.%s", f"{games:,}", amount, saved)
+
+    def _seconds(self, job: Job) -> float:
+        """A few timed games stand for all."""
+        weights, count, took = job.subject.game_weights, 1, 0.0
+        while (took < _TIMED_SECONDS and count < job.games / 20) or count < 4:
+            count *= 2
+            batch = self_play(weights, job.subject.limit, count, 0)
+            started = time.perf_counter()
+            played = batch.play(Stop())
+            took = time.perf_counter() - started
+        started = time.perf_counter()
+        sample(weights, played.moves, played.points, POSITIONS_PER_GAME, 0)
+        fitting = _FITTING_COST * (time.perf_counter() - started)
+        return (job.games * took / self.arena.workers + job.fitted * fitting) / len(batch)
+
     def seeds(self, repeats: int | None) -> list[int]:
         first = self.seed + (self.run.study.seed if self.run else 0)
         return seeds_from(first, _SEEDS if repeats is None else repeats, "repeats")
@@ -93,13 +145,20 @@ class Analysis:
         return run_plan(plan, folder, self.arena, confirm=False).tuned
 
     def table(
-        self, rows: Any, title: str, caption: str, notes: Sequence[str], **conditions: Any
+        self, rows: Any, measure: str, caption: str, notes: Sequence[str], **conditions: Any
     ) -> Table:
-        """A table with the conditions of the matches measured so far, and those given."""
-        matches = [match for match, _ in self._measured]
+        """A table with the conditions of the matches since the last table, and those given.
+
+        `measure` is one of `MEASURES`, which need no caption, or else a title.
+        """
+        matches, limits = [match for match, _ in self._measured], [at for _, at in self._measured]
+        self._measured = []
         measured = {
+            "measure": measure,
+            "source": self.name,
             "game": _either(match.game for match in matches),
-            "limit": _either(limit for _, limit in self._measured if limit),
+            "limit": _either(filter(None, limits)),
+            "depth": limits[0].depth if len(set(limits)) == 1 else None,
             "openings": _either(match.openings for match in matches),
             "games_a_match": min((match.games for match in matches), default=None),
             "seed": None if conditions.get("seeds") else self.seed,
@@ -107,7 +166,9 @@ class Analysis:
         notes = [*notes, *forfeits_in(matches)]
         if self.run and not self.run.is_finished:
             notes.append("The run is unfinished, and unconfirmed.")
-        table = Table.of(rows, title, notes, source=self.name, **measured | conditions)
+        table = Table.of(rows, "", notes, **measured | conditions)
+        if "depth" not in table:
+            table["depth"] = None  # so that every row has one, also at a limit of nodes or time
         table.caption = caption
         return table
 
@@ -134,7 +195,7 @@ def analysis_of(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
-) -> Iterator[Analysis]:
+) -> Iterator[Experiment]:
     with ExitStack() as stack:
         journal = _keeping(run, stack) if run else None
         folder = (
@@ -142,7 +203,7 @@ def analysis_of(
         )
         arena = stack.enter_context(Arena(workers, scheduler, progress))
         stack.enter_context(threadpool_limits(1))  # on small matrices, BLAS threads only wait
-        yield Analysis(name, run, journal, folder / "retuned", arena, pairs, openings, seed)
+        yield Experiment(name, run, journal, folder / "retuned", arena, pairs, openings, seed)
 
 
 def _keeping(run: Run, stack: ExitStack) -> RunJournal | None:
@@ -158,7 +219,14 @@ def _keeping(run: Run, stack: ExitStack) -> RunJournal | None:
 
 def full_title(table: Table) -> str:
     """The title with the conditions that tell one table of a run from another."""
-    return table.title + " ({game}, {limit}; openings: {openings})".format_map(table.conditions)
+    title, facts = table.title, table.conditions
+    if games := facts.get("games_to_retune"):
+        title += (
+            f" for {games:,} games, {len(facts['seeds'])} seed{'s' * (len(facts['seeds']) > 1)}"
+        )
+    if not {"game", "limit", "openings"} <= facts.keys():
+        return title
+    return title + " ({game}, {limit}; openings: {openings})".format_map(facts)
 
 
 def seeds_from(first: int, count: int, option: str) -> list[int]:

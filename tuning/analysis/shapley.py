@@ -8,32 +8,36 @@ Over all subsets that gives Shapley's values exactly, and beyond seven families 
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ck_engine import Game, InputError, __version__
+from ck_engine import InputError, __version__
 from ck_engine.errors import quoted
 from ck_engine.evaluation import DEFENSE, TUPLES, Floats, is_defensive, is_tuple
 from ck_engine.players import short_hash
 from tuning.analysis.groups import Names, families_of, named_groups, tunable_names
 from tuning.analysis.measuring import (
-    Analysis,
+    Experiment,
+    Job,
     analysis_of,
     seeds_note,
     seeds_row,
 )
-from tuning.analysis.source import Source, SourceLike, open_source
+from tuning.analysis.source import GameChoice, SourceLike, Subject, open_each
 from tuning.analysis.submodels import Submodels
 from tuning.arena.batch import Batch
 from tuning.fit.positions import Flags
 from tuning.journal.events import SubsetsPlayed
 from tuning.stats.elo import Pentanomial
 from tuning.stats.estimate import Estimate
-from tuning.table import INTERACTIONS, SHARES, Table
+from tuning.table import Table
+from tuning.table.conditions import INTERACTIONS, SHARES, series_names
 from tuning.table.formats import as_html
 
 PAIR_JOINER = " & "
@@ -49,7 +53,8 @@ class Shares:
     """`shares` has a row for each family. They add up to `total`, the gain over `winpaths`.
 
     `interactions` has a row for each pair: what the two gain together, beyond their gains apart.
-    It is negative if they overlap, and positive if they need each other.
+    It is negative if they overlap, and positive if they need each other. `totals` has the gain on
+    each board at each limit.
 
     >>> result = shapley("untuned", ["gap", "odd_even"], games=300, repeats=2, pairs=50, depth=1)
     >>> list(result.interactions.family)
@@ -58,13 +63,27 @@ class Shares:
 
     shares: Table
     interactions: Table
-    total: float
-    total_error: float
+    totals: Table
+
+    @property
+    def total(self) -> float:
+        return self._only("elo")
+
+    @property
+    def total_error(self) -> float:
+        return self._only("elo_error")
+
+    def _only(self, column: str) -> float:
+        if len(self.totals) > 1:
+            raise InputError("each board and limit has a total of its own; see `totals`")
+        return float(self.totals[column].iloc[0])
 
     def to_dict(self) -> dict[str, Any]:
-        error = None if math.isnan(self.total_error) else self.total_error
-        tables = {"shares": self.shares.records(), "interactions": self.interactions.records()}
-        return tables | {"total": self.total, "total_error": error}
+        document: dict[str, Any] = {name: table.records() for name, table in vars(self).items()}
+        total, *others = document["totals"]
+        return document | (
+            {} if others else {"total": total["elo"], "total_error": total["elo_error"]}
+        )
 
     def __str__(self) -> str:
         tables, notes = self._summary()
@@ -77,11 +96,11 @@ class Shares:
         return "".join([*map(as_html, tables), *(f"<p>{note}</p>" for note in notes)])
 
     def _summary(self) -> tuple[list[Table], list[str]]:
-        tables, notes = [self.shares.sort_values("elo", ascending=False)], []
-        pairs = self.interactions.dropna().sort_values("elo")
-        is_clear = (pairs.elo_low > 0) | (pairs.elo_high < 0)
-        pairs = pairs[["family", "elo", "elo_error"]].assign(clear=np.where(is_clear, "yes", "no"))
-        pairs.conditions, pairs.notes = {}, []
+        tables, notes = [self.shares.in_order()], []
+        pairs = pd.DataFrame(self.interactions).dropna(subset="elo_error").sort_values("elo")
+        is_clear = np.where((pairs.elo_low > 0) | (pairs.elo_high < 0), "yes", "no")
+        where = series_names(pairs, "family")
+        pairs = Table(pairs[["family", "elo", "elo_error"]]).assign(clear=is_clear, where=where)
         for title, rows in (
             ("Overlap most (together they gain less than apart):", pairs[pairs.elo < 0]),
             ("Need each other most (together they gain more):", pairs[pairs.elo > 0][::-1]),
@@ -103,76 +122,77 @@ def shapley(
     *,
     repeats: int | None = None,
     games: int | None = None,
-    game: Game | str | None = None,
-    depth: int | None = None,
-    nodes: int | None = None,
-    time: float | None = None,
+    game: GameChoice = None,
+    depth: int | Iterable[int] | None = None,
+    nodes: int | Iterable[int] | None = None,
+    time: float | Iterable[float] | None = None,
     **options: Any,
 ) -> Shares:
     """Give each family its fair share (Shapley value) of the Elo gained over `winpaths`.
 
     `groups`, written as for `ablate`, replaces the families. Each of `repeats` seeds (5 by default)
-    plays `games` games of its own to fit on. `options` are those of `ablate`; `pairs` is the length
-    of the longest match.
+    plays `games` games of its own to fit on. The boards, limits and `options` are as in `ablate`;
+    `pairs` is the length of the longest match.
 
     >>> result = shapley("untuned", ["gap", "odd_even"], games=300, repeats=2, pairs=50, depth=1)
     >>> list(result.shares.family)
     ['gap', 'odd_even']
     """
-    opened = open_source(source, game, depth, nodes, time)
-    chosen = _groups(opened, groups)
-    with analysis_of(opened.name, opened.run, **options) as analysis:
-        budget, seeds = analysis.budget(games), analysis.seeds(repeats)
-        results = [_one_seed(analysis, opened, chosen, budget, seed) for seed in seeds]
-        total = Estimate.across_seeds([result.total for result in results])
+    subjects = open_each(source, game, depth, nodes, time)
+    with analysis_of(subjects[0].name, subjects[0].run, **options) as analysis:
+        budget, seeds, jobs = analysis.budget(games), analysis.seeds(repeats), []
+        for subject in subjects:
+            chosen = _groups(subject, groups)
+            to_shares = design(len(chosen), np.random.default_rng(0))[1]
+            each = budget + 2 * int(_lengths(to_shares, analysis.pairs).sum())
+            tables = partial(_shared_out, analysis, subject, chosen, budget, seeds)
+            jobs.append(Job(subject, len(seeds) * each, len(seeds) * budget, tables))
+        return Shares(*analysis.do(jobs))
 
-        def table(
-            names: list[str],
-            by_seed: list[list[Estimate]],
-            title: str,
-            caption: str,
-            note: str,
-            **more: Any,
-        ) -> Table:
-            rows = [
-                {"family": name, **seeds_row(elos)}
-                for name, *elos in zip(names, *by_seed, strict=True)
-            ]
-            return analysis.table(
-                pd.DataFrame(rows, columns=["family", *seeds_row([total])]),
-                title,
-                caption,
-                [note, seeds_note(seeds), *_caveats(opened, chosen)],
-                game=opened.game,
-                limit=opened.limit,
-                openings=analysis.book(opened.game, seeds[0]).description,
-                games_to_fit_each_seed=budget,
-                games=sum(result.games for result in results),
-                seeds=seeds,
-                **more,
-            )
 
-        error = f" +- {total.error:.0f}" if len(seeds) > 1 else ""
-        shares = table(
-            list(chosen),
-            [result.shares for result in results],
-            "Fair shares of the gain over win paths",
-            "Each row is a family's Shapley share of the Elo gained over win paths.",
-            f"These Shapley shares add up to {total.value:+.0f}{error} logistic Elo.",
+def _shared_out(
+    analysis: Experiment, source: Subject, chosen: dict[str, Names], budget: int, seeds: list[int]
+) -> list[Table]:
+    """The shares, the interactions and the total on one board at one limit."""
+    results = [_one_seed(analysis, source, chosen, budget, seed) for seed in seeds]
+    total = Estimate.across_seeds([result.total for result in results])
+
+    def table(
+        names: Iterable[str], by_seed: list[list[Estimate]], measure: str, *notes: str
+    ) -> Table:
+        rows = [
+            {"family": name, **seeds_row(elos)} for name, *elos in zip(names, *by_seed, strict=True)
+        ]
+        return analysis.table(
+            pd.DataFrame(rows, columns=["family", *seeds_row([total])]),
+            measure,
+            "",
+            [seeds_note(seeds), *_caveats(source, chosen), *notes],
+            game=source.game,
+            limit=source.limit,
+            depth=source.limit.depth,
+            openings=analysis.book(source.game, seeds[0]).description,
+            games_to_fit_each_seed=budget,
+            games_to_measure=sum(result.games for result in results),
+            seeds=seeds,
         )
-        interactions = table(
-            [PAIR_JOINER.join(pair) for pair in itertools.combinations(chosen, 2)],
-            [result.interactions for result in results],
-            "What two families gain together, beyond their gains apart",
-            "Each row is the Elo that two families gain together, beyond their gains apart.",
-            "They overlap if it is negative, and need each other if it is positive.",
-            families=list(chosen),
-        )
-        shares.kind, interactions.kind = SHARES, INTERACTIONS
-        shares.rising, interactions.rising = False, True
-        analysis.save(shares)
-        analysis.save(interactions)
-    return Shares(shares, interactions, total.value, total.error)
+
+    amount = f"{total.value:+.0f}" + (f" +- {total.error:.0f}" if len(seeds) > 1 else "")
+    note = f"The shares of {source.name} add up to {amount} on {source.game} at {source.limit}."
+    pairs = map(PAIR_JOINER.join, itertools.combinations(chosen, 2))
+    shares = table(chosen, [result.shares for result in results], SHARES, note)
+    interactions = table(pairs, [result.interactions for result in results], INTERACTIONS)
+    analysis.save(shares)
+    analysis.save(interactions)
+    totals = table(["all"], [[result.total] for result in results], "The gain over win paths")
+    return [shares, interactions, totals]
+
+
+def _lengths(to_shares: Floats, most: int) -> NDArray[np.int64]:
+    """A match is as long as its result matters to the shares, which makes their errors smallest."""
+    influence = np.linalg.norm(to_shares, axis=0)
+    lengths = np.rint(most * influence / influence.max())
+    return np.minimum(np.maximum(lengths, _FEWEST_PAIRS), most).astype(int)
 
 
 def design(count: int, random: np.random.Generator) -> tuple[Flags, Floats, Floats]:
@@ -213,7 +233,7 @@ def _subsets(count: int, size: int, most: int, random: np.random.Generator) -> F
     return np.array([np.isin(np.arange(count), members) for members in chosen])
 
 
-def _groups(source: Source, groups: Sequence[str] | None) -> dict[str, Names]:
+def _groups(source: Subject, groups: Sequence[str] | None) -> dict[str, Names]:
     weights = source.game_weights
     names = [name for name in tunable_names(source) if name in weights]
     chosen = named_groups(weights, groups or families_of(names))
@@ -234,7 +254,7 @@ def _groups(source: Source, groups: Sequence[str] | None) -> dict[str, Names]:
     return chosen
 
 
-def _caveats(source: Source, chosen: dict[str, Names]) -> list[str]:
+def _caveats(source: Subject, chosen: dict[str, Names]) -> list[str]:
     names, notes = frozenset().union(*chosen.values()), []
     if any(map(is_defensive, names)):
         notes.append("Each seed tunes the two defensive factors once, with all the families.")
@@ -259,15 +279,12 @@ class _Seed(NamedTuple):
 
 
 def _one_seed(
-    analysis: Analysis, source: Source, chosen: dict[str, Names], budget: int, seed: int
+    analysis: Experiment, source: Subject, chosen: dict[str, Names], budget: int, seed: int
 ) -> _Seed:
     """Fit and play every subset, unless an earlier call has left their results."""
     random, openings = np.random.default_rng(seed), analysis.book(source.game, seed)
     subsets, to_shares, to_interactions = design(len(chosen), random)
-    # A match is as long as its result matters to the shares, which makes their errors smallest.
-    influence = np.linalg.norm(to_shares, axis=0)
-    lengths = np.rint(len(openings) * influence / influence.max())
-    lengths = np.minimum(np.maximum(lengths, _FEWEST_PAIRS), len(openings)).astype(int)
+    lengths = _lengths(to_shares, len(openings))
     games, groups = 2 * int(lengths.sum()), [sorted(group) for group in chosen.values()]
     settings = __version__, str(source.game), budget, seed, openings.moves.tobytes()
     label = short_hash(settings, groups, source.player(source.game_weights).identity)

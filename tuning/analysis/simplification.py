@@ -11,10 +11,10 @@ from ck_engine import Game, InputError, Weights
 from ck_engine.evaluation import Floats, base_names, family_of, text_of, to_document
 from tuning.analysis.groups import named_groups
 from tuning.analysis.measuring import (
-    Analysis,
+    Experiment,
     analysis_of,
 )
-from tuning.analysis.source import Source, SourceLike, open_source
+from tuning.analysis.source import SourceLike, Subject, open_source
 from tuning.arena.batch import Batch, Played
 from tuning.arena.openings import SELECTION, book
 from tuning.fit.least_squares import LeastSquares
@@ -133,7 +133,7 @@ class _Search:
     """
 
     def __init__(
-        self, analysis: Analysis, source: Source, allowed: Flags, size: int, games: int
+        self, analysis: Experiment, source: Subject, allowed: Flags, size: int, games: int
     ) -> None:
         self._source, self._full = source, source.game_weights
         self._allowed, self._size, self._games = allowed, size, games

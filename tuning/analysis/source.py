@@ -1,9 +1,11 @@
 """The weights under study, from a run, a weights file or a built-in."""
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ck_engine import Game, InputError, Limit, Weights
 from ck_engine.players import (
@@ -12,23 +14,24 @@ from ck_engine.players import (
     parse_spec,
     stored_weights,
 )
-from tuning.players.parsing import default_limit, game_for, journal_of, one_limit
+from tuning.players.parsing import game_for, journal_of, one_limit
 from tuning.study.run import Run
 
 SourceLike: TypeAlias = str | Path | Run | Weights
+GameChoice: TypeAlias = Game | str | Iterable[Game | str] | None
+
+_MOST_CONDITIONS = 64
 
 
 @dataclass(frozen=True)
-class Source:
+class Subject:
+    """Weights, with the game and the limit at which they are measured."""
+
     name: str
     weights: Weights
     game: Game
-    given_limit: Limit  # by the caller, the name or the run; it may be empty
+    limit: Limit
     run: Run | None
-
-    @property
-    def limit(self) -> Limit:
-        return self.given_limit or default_limit(self.game)
 
     @property
     def games(self) -> tuple[Game, ...]:
@@ -49,7 +52,7 @@ def open_source(
     depth: int | None = None,
     nodes: int | None = None,
     time: float | None = None,
-) -> Source:
+) -> Subject:
     limit, run = Limit(), run_of(source)
     if isinstance(source, str | Path):
         spec = parse_spec(str(source))
@@ -60,15 +63,33 @@ def open_source(
             )
         limit = spec.limit
     game = game_for(game, run or source)
-    if (depth, nodes, time) != (None, None, None):
-        limit = one_limit(game, depth, nodes, time)
+    if not limit or (depth, nodes, time) != (None, None, None):
+        limit = one_limit(game, depth, nodes, time, run or source)
     if run:
         weights = carried_over(run.name, run.journal.weights(run.source, game), game)
-        own = run.study.limit if str(game) in run.study.game else Limit()
-        return Source(run.name, weights, game, limit or own, run)
+        return Subject(run.name, weights, game, limit, run)
     if isinstance(source, Weights):
-        return Source("weights", carried_over("weights", source, game), game, limit, None)
-    return Source(Path(spec.name).stem, stored_weights(spec.name, game), game, limit, None)
+        return Subject("weights", carried_over("weights", source, game), game, limit, None)
+    return Subject(Path(spec.name).stem, stored_weights(spec.name, game), game, limit, None)
+
+
+def open_each(source: SourceLike, game: GameChoice, *limits: Any) -> list[Subject]:
+    """The source on each board at each limit. The depth, the nodes and the time may be lists."""
+    choices = list(itertools.product(*map(_listed, (game, *limits))))
+    if len(choices) > _MOST_CONDITIONS:
+        raise InputError(f"the boards times the limits can be at most {_MOST_CONDITIONS}")
+    found = {}
+    for choice in choices:
+        one = open_source(source, *choice)
+        is_foreign = one.game not in one.weights.games  # then it may have other features
+        found[one.game, one.limit] = replace(one, weights=one.game_weights) if is_foreign else one
+    return list(found.values())
+
+
+def _listed(value: Any) -> list[Any]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [value]
+    return list(value) or [None]
 
 
 def run_of(source: SourceLike) -> Run | None:

@@ -16,9 +16,9 @@ from ck_engine.evaluation import (
 )
 from tuning.analysis.groups import Names, as_prefixes
 from tuning.analysis.measuring import (
-    Analysis,
+    Experiment,
 )
-from tuning.analysis.source import Source
+from tuning.analysis.source import Subject
 from tuning.arena.batch import Played
 from tuning.fit.least_squares import LeastSquares
 from tuning.fit.logistic import fit_columns
@@ -36,7 +36,7 @@ class Submodels:
     """The columns are the groups' base features, then the scores of the tuples and of win paths."""
 
     def __init__(
-        self, analysis: Analysis, source: Source, groups: Sequence[Names], budget: int, seed: int
+        self, analysis: Experiment, source: Subject, groups: Sequence[Names], budget: int, seed: int
     ) -> None:
         weights, game, limit = source.game_weights, source.game, source.limit
         self._weights, names = weights, base_names(weights)

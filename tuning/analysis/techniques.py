@@ -1,14 +1,15 @@
 """What is lost without each technique of the search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ck_engine import Game, InputError, Limit
 from ck_engine.errors import unknown
 from ck_engine.evaluation import SETTINGS, Settings, is_large, usual_settings
-from ck_engine.players import SearchPlayer
-from tuning.analysis.measuring import analysis_of
-from tuning.analysis.source import SourceLike, open_source
+from tuning.analysis.measuring import Experiment, Job, analysis_of
+from tuning.analysis.source import GameChoice, SourceLike, Subject, open_each
 from tuning.table import Table
 
 _NODES = 3000  # for a source that has only a depth, at which the techniques do nothing
@@ -18,10 +19,10 @@ def ablate_searcher(
     source: SourceLike,
     techniques: Sequence[str] | None = None,
     *,
-    game: Game | str | None = None,
+    game: GameChoice = None,
     depth: int | None = None,
-    nodes: int | None = None,
-    time: float | None = None,
+    nodes: int | Iterable[int] | None = None,
+    time: float | Iterable[float] | None = None,
     **options: Any,
 ) -> Table:
     """The Elo of the search without each technique, against the full search: negative if it helps.
@@ -32,32 +33,35 @@ def ablate_searcher(
     >>> list(ablate_searcher("tuned", ["reductions"], nodes=300, pairs=20).family)
     ['reductions']
     """
-    if depth is not None:
+    if depth:
         raise InputError("search settings do nothing at a fixed depth; give nodes or a time")
-    opened = open_source(source, game, None, nodes, time)
-    limit = Limit(nodes=_NODES) if opened.limit.depth else opened.limit
-    weights = opened.weights
-    removals = _removals(usual_settings(opened.game) | weights.searcher, opened.game)
-    chosen = list(dict.fromkeys(name.strip().lower() for name in techniques or removals))
-    for name in chosen:
-        if name not in removals:
-            raise unknown("technique in use", name, removals)
+    subjects = open_each(source, game, None, nodes, time)
+    with analysis_of(subjects[0].name, subjects[0].run, **options) as analysis:
+        jobs = []
+        for subject in subjects:
+            if subject.limit.depth:
+                subject = replace(subject, limit=Limit(nodes=_NODES))
+            every = _removals(usual_settings(subject.game) | subject.weights.searcher, subject.game)
+            names = [name.strip().lower() for name in techniques or every]
+            for name in set(names).difference(every):
+                raise unknown("technique in use", name, every)
+            chosen = {name: every[name] for name in names}
+            table = partial(_ablated, analysis, subject, chosen)
+            jobs.append(Job(subject, 2 * analysis.pairs * len(chosen), 0, table))
+        return analysis.do(jobs)[0]
 
-    with analysis_of(opened.name, opened.run, **options) as analysis:
-        full = SearchPlayer("reference", limit, weights)
-        players = (
-            SearchPlayer("variant", limit, weights.with_searcher(removals[name])) for name in chosen
-        )
-        batches = (analysis.batch(opened.game, player, full) for player in players)
-        rows = analysis.rows("Ablating", [{"family": name} for name in chosen], batches)
-        note = "Logistic Elo of the changed search: negative if it is weaker. Intervals are 95%."
-        if not limit.time:
-            note += " A count of nodes leaves out what a technique adds to the time of each."
-        caption = "Each row compares the search without one technique with the full search."
-        table = analysis.table(rows, "Technique removed, against the full search", caption, [note])
-        table.rising = True
-        analysis.save(table, merge=True)
-    return table
+
+def _ablated(analysis: Experiment, source: Subject, removals: dict[str, Settings]) -> list[Table]:
+    full = source.player(source.weights, "reference")
+    players = (source.player(source.weights.with_searcher(off)) for off in removals.values())
+    batches = (analysis.batch(source.game, player, full) for player in players)
+    rows = analysis.rows("Ablating", [{"family": name} for name in removals], batches)
+    notes = ["Intervals are 95%."]
+    if not source.limit.time:
+        notes.append("A count of nodes leaves out what a technique adds to the time of each.")
+    table = analysis.table(rows, "technique removed", "", notes)
+    analysis.save(table, merge=True)
+    return [table]
 
 
 def _removals(settings: Settings, game: Game) -> dict[str, Settings]:

@@ -1,6 +1,8 @@
 """Tables that describe weights, without playing any match."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,10 +10,13 @@ import pandas as pd
 from ck_engine import Game, InputError, Weights
 from ck_engine.evaluation import base_of, family_of, tuples_of
 from tuning.analysis.fit_errors import fit_errors
-from tuning.analysis.source import SourceLike, open_source
+from tuning.analysis.source import SourceLike, Subject, open_source
+from tuning.arena.playing import told_apart
 from tuning.fit.positions import column_weights, tuple_frequencies, typical_sample
 from tuning.stats.estimate import seed_error
 from tuning.table import Table
+
+Sources = SourceLike | Sequence[SourceLike]
 
 
 def count_of(weights: Weights) -> str:
@@ -21,22 +26,50 @@ def count_of(weights: Weights) -> str:
     return f"{count:,} weights" + (f", of which {used:,} are not zero" if used < count else "")
 
 
-def weight_table(
-    source: SourceLike | Sequence[SourceLike], game: Game | str | None = None
-) -> Table:
+def weight_table(source: Sources | Mapping[str, Sources], game: Game | str | None = None) -> Table:
     """The weights that are not zero, except tuples, with the most influential first.
 
-    `influence` is a weight's size times its feature's spread over typical positions. For several
-    runs of one study, the table has their mean and its 95% error. A single run of `regression` also
-    has errors.
+    `influence` is a weight's size times its feature's spread over typical positions. Runs that
+    differ only in their seeds give their mean and its 95% error. A single run of `regression` also
+    has errors. Other sources stand side by side, under their names or a mapping's labels.
 
     >>> weight_table("winpaths").feature.tolist()
     ['paths.missing3', 'paths.missing2', 'paths.missing1', 'paths.empty']
     """
-    sources = [source] if isinstance(source, str) or not isinstance(source, Sequence) else source
-    opened = [open_source(given, game) for given in sources]
-    if len({one.game_weights.names for one in opened}) != 1:
-        raise InputError("give one or more weights, all with the same game and features")
+    labelled = source.items() if _has_labels(source) else [(None, source)]  # type: ignore[union-attr]
+    studies: dict[object, list[Subject]] = {}
+    for label, own in labelled:
+        for given in [own] if isinstance(own, str) or not isinstance(own, Sequence) else own:
+            one = open_source(given, game)  # type: ignore[arg-type]
+            one = replace(one, name=str(label or one.name))
+            studies.setdefault((label, _study_of(one) or len(studies)), []).append(one)
+    if not studies:
+        raise InputError("give one or more weights")
+    names = told_apart([seeds[0].name for seeds in studies.values()])
+    tables = list(map(_of_one_study, names, studies.values()))
+    table = pd.concat(tables, ignore_index=True)
+    if len(tables) > 1:
+        table.notes = [f"{own.title}. {' '.join(own.notes)}" for own in tables]
+        table.notes += ["Scaling all weights changes no move, so compare their ratios."]
+        table.title = "Weights, side by side"
+    return table
+
+
+def _has_labels(source: object) -> bool:
+    return isinstance(source, Mapping) and not isinstance(source, Weights)
+
+
+def _study_of(source: Subject) -> str | None:
+    """What the seeds of one study have in common. Only a run can tell."""
+    if not (run := source.run):
+        return None
+    identity = run.journal.header.identity | {"seed": None}
+    return json.dumps(
+        [identity, run.study.minutes or run.study.games, run.study.optimizers], default=str
+    )
+
+
+def _of_one_study(name: str, opened: list[Subject]) -> Table:
     first, weights = opened[0], opened[0].game_weights
     values = np.array([base_of(one.game_weights) for one in opened])
     base = weights.feature_set().base
@@ -58,8 +91,8 @@ def weight_table(
     table["influence"] = table.weight.abs() * np.sqrt(np.maximum(variances, 0))
     table["meaning"] = [feature.meaning for feature in base]
     table = table[values.any(axis=0)].sort_values("influence", ascending=False, kind="stable")
-    title = f"{first.name}: {count_of(weights)}"
-    return Table.of(table.reset_index(drop=True), title, [note], game=first.game)
+    title = f"{name}: {count_of(weights)}"
+    return Table.of(table.reset_index(drop=True), title, [note], source=name, game=first.game)
 
 
 def tuple_table(weights: Weights, count: int) -> Table:
@@ -110,4 +143,7 @@ def correlations(
     table = pd.DataFrame(matrix, values.columns, values.columns)
     between = "families' scores" if by == "family" else "features' values"
     title = f"Correlations between {between}, over typical positions"
-    return Table.of(table, title, source=opened.name, game=opened.game, positions=len(values))
+    facts = {"source": opened.name, "game": opened.game, "positions": len(values)}
+    return Table.of(table, title, [], **facts)[
+        table.columns
+    ]  # a matrix has no room for more columns

@@ -76,7 +76,7 @@ def play_match(
     if not isinstance(sprt, Sprt | None):
         raise InputError(f"sprt must be a test like tuning.Sprt(0, 5), not {quoted(sprt)}")
     game = game_for(game, a, b)
-    limit = one_limit(game, depth, nodes, time)
+    limit = one_limit(game, depth, nodes, time, a, b)
     made = [make_player(player, game, limit) for player in (a, b)]
     players = list(map(renamed, made, told_apart([player.name for player in made])))
     note_ignored_limit(players, depth, nodes)

@@ -159,7 +159,7 @@ def play_tournament(
     if scoring not in SCORINGS:
         raise unknown("scoring", scoring, SCORINGS)
     game = game_for(game, *entrants)
-    limit = one_limit(game, depth, nodes, time)
+    limit = one_limit(game, depth, nodes, time, *entrants)
     made = [make_player(entrant, game, limit) for entrant in entrants]
     note_ignored_limit(made, depth, nodes)
     names = told_apart(

@@ -12,6 +12,7 @@ from ck_engine.errors import InputError
 from tuning.cli.files import Force, check_outputs, check_places
 from tuning.cli.options import (
     ARENA,
+    GAME_HELP,
     MEASURING,
     Board,
     GameName,
@@ -21,14 +22,29 @@ from tuning.cli.options import (
     count_option,
     show,
     takes,
+    time_option,
 )
 from tuning.cli.tables import EachSeed, PlotFile, TableFiles, is_plot, write_plot, write_tables
 from tuning.ownership import write_files
 
 Pairs = Annotated[int, count_option("pairs", "Pairs of games in each match.")]
+_EACH = "Repeatable, for a column of the table each."
+CONDITIONS = {
+    name: (Annotated[kind, option], None)
+    for name, kind, option in (
+        (
+            "game",
+            list[str] | None,
+            typer.Option("--game", metavar="GAME", help=f"{GAME_HELP} {_EACH}"),
+        ),
+        ("depth", list[int] | None, count_option("depth", f"Single moves to look ahead. {_EACH}")),
+        ("nodes", list[int] | None, count_option("nodes", f"Nodes to search per move. {_EACH}")),
+        ("time", list[float] | None, time_option("time", f"Time to search per move. {_EACH}")),
+    )
+}
 
 
-@takes(MEASURING, ARENA)
+@takes(MEASURING | CONDITIONS, ARENA)
 def ablate(
     source: Source,
     groups: Annotated[
@@ -131,7 +147,7 @@ def ablate(
             table = tuning.ablate(source, groups, **options)
         document, text = {"ablations": table.records()}, table.text()
         write_plot(lambda: tuning.plots.ablation(table), plot, force)
-    write_tables(table.sort_values("elo", ascending=not shapley), tables, force, each_seed)
+    write_tables(table.in_order(), tables, force, each_seed)
     show(as_json, document | table.about() | {"title": full_title(table)}, text)
 
 

@@ -12,7 +12,7 @@ from ck_engine import Game, InputError, Limit
 from ck_engine.errors import quoted, unknown
 from ck_engine.players import built_in_name, parse_spec
 from ck_engine.protocols import distance
-from tuning.analysis.source import Source, SourceLike, open_source
+from tuning.analysis.source import SourceLike, Subject, open_source
 from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES, VENUES, Venue, tuned_heuristic
 from tuning.export.entry import Board, Entry, Exported
 
@@ -177,7 +177,7 @@ def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple
     return tuple(boards)
 
 
-def _rank(own: Source | None, game: Game) -> tuple[float, ...]:
+def _rank(own: Subject | None, game: Game) -> tuple[float, ...]:
     """Weights made for the board come first, then a built-in (None), then the nearest."""
     if own is None:
         return (1,)

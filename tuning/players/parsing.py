@@ -48,6 +48,9 @@ class Playable(Protocol):
     @property
     def game(self) -> Game: ...
 
+    @property
+    def journal(self) -> RunJournal: ...
+
     def player(self, game: Game, limit: Limit) -> Player: ...
 
 
@@ -62,11 +65,32 @@ def default_limit(game: Game) -> Limit:
 
 
 def one_limit(
-    game: Game, depth: int | str | None, nodes: int | str | None, time: float | str | None
+    game: Game,
+    depth: int | str | None,
+    nodes: int | str | None,
+    time: float | str | None,
+    *players: PlayerLike,
 ) -> Limit:
+    """The limit given; or else the one that the runs among `players` share; or else the default."""
     if sum(value is not None for value in (depth, nodes, time)) > 1:
         raise InputError("give only one of depth, nodes and time")
-    return parse_limit(depth, nodes, time) or default_limit(game)
+    if given := parse_limit(depth, nodes, time):
+        return given
+    tuned_at = {limit for player in players if (limit := _tuned_at(player, game))}
+    return tuned_at.pop() if len(tuned_at) == 1 else default_limit(game)
+
+
+def _tuned_at(player: PlayerLike, game: Game) -> Limit | None:
+    """The limit of a run that was tuned on this board, unless its name gives it another."""
+    journal = player.journal if isinstance(player, Playable) else None
+    if isinstance(player, str | os.PathLike):
+        name, _, options = str(player).rpartition("@")
+        has_own = re.search(r"(?i)\b(depth|nodes|time)\s*=", options)
+        journal = journal_of(str(player)) or (journal_of(name) if name and not has_own else None)
+    if not journal or game not in (games := list(map(Game.parse, journal.header.study["game"]))):
+        return None
+    limit = parse_limit(*map(journal.header.study.get, ("depth", "nodes", "time")))
+    return limit or default_limit(games[0])
 
 
 def game_for(game: Game | str | None, *players: PlayerLike) -> Game:

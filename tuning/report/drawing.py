@@ -1,15 +1,14 @@
 """What the plots share: their look, and the few kinds of mark that they are made of.
 
 Colors are Okabe and Ito's, which color-blind readers can tell apart, and series also differ by
-marker or dash, which gray print keeps. Text is fitted to the room that the axes have, down to one
-column of a paper. Lengths are in points, except figures' sizes, which are in inches.
+marker or dash, which gray print keeps. Matplotlib's constrained layout makes room for the text,
+down to one column of a paper. Lengths are in points, except figures' sizes, which are in inches.
 """
 
 import itertools
 import math
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import matplotlib
@@ -17,12 +16,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import SubplotParams
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from tuning.table import Table
 from tuning.table.chart import COLORS
 
 GRAY = "#999999"
@@ -33,7 +29,16 @@ _MARKERS = "os^DvPX"
 _DASHES = ("-", "--", "-.", ":")
 _NARROW, _NARROW_FONT, _SMALLEST_FONT = 4.5 * 72, 8, 6
 _LINE = 1.25  # the height of a line of text, in font sizes
-_NAMES_SHARE = 0.55  # the most of the width that rows' names may take
+_LETTER = 0.56  # the mean width of a letter, in font sizes
+_NAMES_SHARE = 0.5  # the most of the width that rows' names may take
+
+
+class _RowNames(FuncFormatter):
+    """Axes that share their rows share this too, so a name has the same row in all of them."""
+
+    def __init__(self, letters: int) -> None:
+        self.rows: dict[str, int] = {}
+        super().__init__(lambda row, _: _shortened(list(self.rows)[int(row)], letters))
 
 
 def axes(ax: Axes | None, x: str, y: str, size: tuple[float, float] = (COLUMN, 2.5)) -> Axes:
@@ -45,7 +50,7 @@ def axes(ax: Axes | None, x: str, y: str, size: tuple[float, float] = (COLUMN, 2
         ax = pyplot.subplots(figsize=size, dpi=200, layout="constrained")[1]
     _keep_inside(ax)
     font, (width, height) = font_size(ax), _room(ax)
-    ax.set_xlabel(_wrapped(x, width - 6 * font, font), size=font)
+    ax.set_xlabel(_wrapped(x, width - 8 * font, font), size=font)
     ax.set_ylabel(_wrapped(y, height - 5 * font, font), size=font)
     ax.tick_params(labelsize=_small(ax))
     for axis in (ax.xaxis, ax.yaxis):
@@ -86,38 +91,53 @@ def forest_size(rows: int) -> tuple[float, float]:
     return 6.8, 1.5 + 0.27 * min(rows, MOST_ROWS)
 
 
-def forest_axes(ax: Axes | None, rows: int) -> tuple[Axes, int]:
+def forest_axes(ax: Axes | None, rows: int, series: int) -> tuple[Axes, int]:
     """The axes, and how many of the rows they have room for."""
-    ax = axes(ax, "", "", (COLUMN, 1.2 + 0.14 * min(rows, MOST_ROWS)))
-    return ax, min(rows, MOST_ROWS, max(int(_height_of_rows(ax) / _LINE / _SMALLEST_FONT), 1))
+    rows, lines = min(rows, MOST_ROWS), max(series / 1.7, 1)
+    ax = axes(ax, "", "", (COLUMN, min(1.3 + 0.14 * lines * (rows + (series > 1)), 9)))
+    return ax, min(rows, max(int(_height_of_rows(ax) / _LINE / _SMALLEST_FONT), 1))
 
 
-def forest(
-    ax: Axes, names: Sequence[str], values: ArrayLike, low: ArrayLike, high: ArrayLike, label: str
-) -> None:
-    """A point and its interval for each name, from the top. It is hollow if zero lies within."""
-    values, low, high = (np.asarray(line, float) for line in (values, low, high))
-    rows, may_be_zero = np.arange(len(values)), (low <= 0) & (high >= 0)
+def forest(ax: Axes, points: pd.DataFrame, label: str) -> list[int]:
+    """Draw each `value` between its `low` and `high`, by its `name` and `series`. Returns the rows.
+
+    A point is hollow if zero lies within its interval.
+    """
+    room = _NAMES_SHARE * _room(ax)[0] / _LETTER
+    if not isinstance(names := ax.yaxis.get_major_formatter(), _RowNames):
+        ax.yaxis.set_major_formatter(names := _RowNames(int(room / _SMALLEST_FONT)))
+    rows = [names.rows.setdefault(str(name), len(names.rows)) for name in points.name]
+    ax.yaxis.set_major_locator(FixedLocator(list(names.rows.values())))
+    ax.set_ylim(max(len(names.rows), 1) - 0.5, -0.5)
+    fitting = (
+        room / max(map(len, names.rows), default=1),
+        _height_of_rows(ax) / _LINE / (len(names.rows) or 1),
+    )
+    ax.tick_params(axis="y", length=0, labelsize=max(min(_small(ax), *fitting), _SMALLEST_FONT))
     ax.axvline(0, color=GRAY, linewidth=1)
-    ax.hlines(rows, low, high, color=COLORS[0], linewidth=1.2)
-    fills = np.where(may_be_zero, "white", COLORS[0])
-    ax.scatter(values, rows, s=font_size(ax) ** 2 / 4, c=fills, edgecolors=COLORS[0], zorder=3)
-    largest = min(_small(ax), _height_of_rows(ax) / _LINE / max(len(rows), 1))
-    labels, font = _names(names, _NAMES_SHARE * _room(ax)[0], largest)
-    ax.set_yticks(rows, labels)
-    ax.tick_params(axis="y", labelsize=font)
-    ax.set_ylim(len(rows) - 0.4, -0.6)
+    groups = pd.DataFrame(points).assign(row=rows).sort_index().groupby("series", sort=False)
+    for number, ((series, own), style) in enumerate(zip(groups, styles(), strict=False)):
+        heights, color = own.row + 0.8 * ((number + 0.5) / len(groups) - 0.5), style["color"]
+        ax.hlines(heights, own.low, own.high, color=color, linewidth=1.1)
+        fills = np.where((own.low <= 0) & (own.high >= 0), "white", color)
+        look = {"s": font_size(ax) ** 2 / 5, "marker": style["marker"], "edgecolors": color}
+        ax.scatter(own.value, heights, c=fills, linewidths=0.9, zorder=3, **look)
+        ax.scatter([], [], c=color, label=plain(series), **look)
+    if len(groups) > 1:
+        ax.grid(False, axis="y")
+        for row in {row for row in rows if row % 2}:
+            ax.axhspan(row - 0.5, row + 0.5, color=GRAY, alpha=0.12, linewidth=0)
     if _is_narrow(ax):
-        widest = max((_width(name, font) for name in labels), default=0)
-        ax.locator_params(axis="x", nbins=2 if widest > _room(ax)[0] / 3 else 4)
+        ax.locator_params(axis="x", nbins=2 if fitting[0] < 1.5 * _small(ax) else 4)
     ax.xaxis.label.update(_across(ax, label))
+    return rows
 
 
-def right_column(ax: Axes, heading: str, cells: Sequence[str]) -> None:
-    """A figure beside each row of a forest."""
+def right_column(ax: Axes, heading: str, rows: Sequence[int], cells: Sequence[str]) -> None:
+    """A figure beside each of some rows of a forest."""
     column = ax.secondary_yaxis("right")
-    column.set_yticks(range(len(cells)), cells)
-    column.tick_params(length=0, labelsize=ax.get_yticklabels()[0].get_fontsize())
+    column.set_yticks(rows, cells)
+    column.tick_params(length=0, labelsize=ax.yaxis.get_tick_params()["labelsize"])
     column.set_ylabel(heading, size=font_size(ax))
     column.spines["right"].set_visible(False)
 
@@ -133,19 +153,19 @@ def heat_map(
     """Cells show their numbers if those fit. A doubtful one has no color, and is in italics."""
     ax.grid(False)
     values = table.to_numpy(float)
+    ax.xaxis.label.update(_across(ax, meaning))
     cell_width, cell_height = _name_cells(ax, table)
     texts = {
         (row, column): text_of(values[row, column])
         for row, column in np.argwhere(~np.isnan(values)).tolist()
     }
-    widest = max((_width(text, 1) for text in set(texts.values())), default=1)
-    font = min(_small(ax), cell_width / (widest + 0.2), cell_height)
+    widest = _LETTER * max(map(len, texts.values()), default=1)
+    font = min(_small(ax), cell_width / (widest + 0.1), cell_height)
     has_numbers = font >= _SMALLEST_FONT - 1
     colored = np.where(np.asarray(is_doubtful), np.nan, values)
     # In gray the two ends of a diverging scale look alike, so it needs the numbers.
     colors = "PuOr" if has_numbers else "cividis"
     image = ax.imshow(colored, colors, aspect="auto", vmin=limits[0], vmax=limits[1])
-    ax.xaxis.label.update(_across(ax, meaning))
     if not has_numbers:
         ax.figure.colorbar(image, ax.inset_axes((1.03, 0, 0.04, 1))).ax.tick_params(
             labelsize=_small(ax)
@@ -165,36 +185,33 @@ def count_ticks(ax: Axes) -> None:
     )
 
 
-def legend(ax: Axes) -> None:
-    """Above the plot, where it hides nothing, in as many columns as fit."""
+def legend(ax: Axes, heading: str = "") -> None:
+    """The series under a heading. They are above the plot, where they hide nothing."""
     handles, labels = ax.get_legend_handles_labels()
+    top = _across(ax, plain(heading))
     if not handles:
+        ax.set_title(top.pop("text")).update(top)
         return
-    font, width = _small(ax), _room(ax)[0] - 6 * font_size(ax)
-    labels = [_shortened(label, width - 4 * font, font) for label in labels]
-    columns = max(int(width / (max(_width(label, font) for label in labels) + 3.2 * font)), 1)
-    spacing: dict[str, Any] = {
-        "columnspacing": 0.8,
-        "handletextpad": 0.4,
-        "labelspacing": 0.2,
-        "borderpad": 0.2,
-    }
-    place: dict[str, Any] = {
-        "loc": "lower center",
-        "bbox_to_anchor": (0.5, 1),
-        "borderaxespad": 0.3,
-    }
-    ax.legend(handles, labels, ncols=columns, frameon=False, fontsize=font, **place, **spacing)
-
-
-def title(ax: Axes, table: pd.DataFrame) -> None:
-    """The table's title, with the game and the limit that it was measured at."""
-    if not isinstance(table, Table):
-        return
-    facts = table.conditions
-    where = ", ".join(facts[name] for name in ("game", "limit") if name in facts)
-    text = plain(f"{table.title} ({where})" if where else table.title)
-    ax.set_title(text).update(_across(ax, text))
+    font = _small(ax)
+    letters = int((_room(ax)[0] - 6 * font) / (_LETTER * font))
+    labels = [_shortened(label, letters - 6, str) for label in labels]
+    ax.legend(
+        handles,
+        labels,
+        title=top["text"],
+        title_fontsize=top["size"],
+        fontsize=font,
+        ncols=max(letters // (max(map(len, labels)) + 6), 1),
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        alignment="right",
+        frameon=False,
+        borderaxespad=0.2,
+        borderpad=0,
+        columnspacing=0.8,
+        handletextpad=0.4,
+        labelspacing=0.2,
+    )
 
 
 def plain(text: object) -> str:
@@ -208,7 +225,7 @@ def _keep_inside(ax: Axes) -> None:
     figure = ax.figure.figure
     margins = vars(figure.subplotpars) == vars(SubplotParams())
     if ax.get_subplotspec() and margins and not figure.get_layout_engine():
-        figure.set_layout_engine("tight", pad=0.5)
+        figure.set_layout_engine("constrained")
 
 
 def _room(ax: Axes) -> tuple[float, float]:
@@ -241,59 +258,35 @@ def _height_of_rows(ax: Axes) -> float:
 def _across(ax: Axes, text: str) -> dict[str, Any]:
     """For a title or a label. Names can push narrow axes far right, so it then ends with them."""
     font = font_size(ax)
-    width = _room(ax)[0] - 5 * font if _is_narrow(ax) else 0.65 * _room(ax)[0]
+    width = _room(ax)[0] - 2 * font if _is_narrow(ax) else 0.65 * _room(ax)[0]
     place = {"x": 1, "ha": "right"} if _is_narrow(ax) else {}
     return {"text": _wrapped(text, width, font), "size": font, **place}
 
 
-def _names(names: Iterable[object], width: float, largest: float) -> tuple[list[str], float]:
-    """Labels that fit in `width`, and their font size: `largest`, or as near as is legible."""
-    labels = list(map(plain, names))
-    widest = max((_width(label, 1) for label in labels), default=1)
-    font = max(min(largest, width / widest), _SMALLEST_FONT)
-    return [_shortened(label, width + 1, font) for label in labels], font
-
-
 def _name_cells(ax: Axes, table: pd.DataFrame) -> tuple[float, float]:
-    """Name a heat map's rows and columns, or some of them. Returns about the size of a cell."""
-    width, height = _room(ax)
-    largest = min(_small(ax), height / 3 / max(len(table), 1))
-    names, font = _names([*table.index, *table.columns], 0.3 * min(width, height), largest)
-    rows, columns = names[: len(table)], names[len(table) :]
-    left, below = (
-        max((_width(name, font) for name in names), default=0) for names in (rows, columns)
-    )
-    cell_width = (width - left - 2.5 * font_size(ax)) / max(len(columns), 1)
-    is_turned = below + font > cell_width
-    cell_height = (height - below * is_turned - 8 * font_size(ax)) / max(len(rows), 1)
-    for axis, names, cell in ((ax.xaxis, columns, 0.8 * cell_width), (ax.yaxis, rows, cell_height)):
+    """Name a heat map's rows and columns, or some of them. Returns the size of a cell."""
+    font = max(min(_small(ax), _room(ax)[1] / 3 / max(len(table), 1)), _SMALLEST_FONT)
+    letters = int(0.3 * min(_room(ax)) / (_LETTER * font))
+    rows, columns = ([_shortened(str(name), letters) for name in own] for own in table.axes)
+    is_turned = _LETTER * font * sum(len(name) + 3 for name in columns) > _room(ax)[0] / 2
+    ax.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
+    ax.set_xticks(range(len(columns)), columns, rotation=90 * is_turned)
+    ax.set_yticks(range(len(rows)), rows)
+    ax.tick_params(labelsize=font, length=0)
+    ax.figure.figure.draw_without_rendering()  # the layout then tells what is left for the cells
+    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi / np.maximum(table.shape[::-1], 1)
+    for axis, names, cell in ((ax.xaxis, columns, 0.8 * width), (ax.yaxis, rows, height)):
         step = math.ceil(1.1 * font / max(cell, 0.1))
         axis.set_ticks(range(0, len(names), step), names[::step])
-    ax.tick_params(labelsize=font, length=0)
-    ax.tick_params(axis="x", labelrotation=90 * is_turned)
-    return cell_width, cell_height
+    return width, height
 
 
-@lru_cache(maxsize=1024)
-def _width(text: str, font: float) -> float:
-    return text_to_path.get_text_width_height_descent(text, FontProperties(size=font), False)[0]
-
-
-def _shortened(text: str, width: float, font: float) -> str:
+def _shortened(text: str, letters: int, escaped: Callable[[str], str] = plain) -> str:
     """Without its middle if it is too long, since names differ most at their ends."""
-    if (needed := _width(text, font)) <= width:
-        return text
-    half = max(int(len(text) * width / needed / 2) - 1, 1)
-    return f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
+    half = max(letters // 2, 1)
+    return escaped(f"{text[:half]}…{text[-half:]}" if len(text) > letters + 1 else text)
 
 
 def _wrapped(text: str, width: float, font: float) -> str:
-    """Lines of about equal length."""
-    lines = []
-    for part in text.split("\n"):
-        fitting = max(int(len(part) * width / (_width(part, font) or 1)), 8)
-        count = len(textwrap.wrap(part, fitting))
-        evenly = range(max(map(len, part.split()), default=1), fitting)
-        length = next((at for at in evenly if len(textwrap.wrap(part, at)) == count), fitting)
-        lines += textwrap.wrap(part, length)
-    return "\n".join(lines)
+    letters = max(int(width / (_LETTER * font)), 8)
+    return "\n".join(textwrap.fill(line, letters) for line in text.split("\n"))

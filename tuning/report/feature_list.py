@@ -18,7 +18,7 @@ from ck_engine.evaluation import (
 )
 
 if TYPE_CHECKING:
-    from tuning.analysis.boards import Board
+    from tuning.analysis.boards import Illustration
     from tuning.table import Table
 
 _WIDTH = 100
@@ -47,7 +47,7 @@ _TUPLES = (
 def feature_list(
     of: FeatureSet,
     features: Sequence[Feature],
-    boards: Mapping[str, "Board"] | None,
+    boards: Mapping[str, "Illustration"] | None,
     weights: Weights | None,
 ) -> str:
     """With no `boards`, a line for each feature. `weights` adds their values."""
@@ -93,7 +93,7 @@ def feature_list(
     return "\n\n".join(filter(None, blocks))
 
 
-def port_guide(weights: Weights, boards: Mapping[str, "Board"], checks: str) -> str:
+def port_guide(weights: Weights, boards: Mapping[str, "Illustration"], checks: str) -> str:
     """All that it takes to write these weights in another language. `checks` names a file."""
     of = weights.feature_set()
     used = [feature for feature in of.base if weights[feature.name]]
@@ -129,7 +129,7 @@ def _without_copies(features: Sequence[Feature]) -> list[Feature]:
     ]
 
 
-def _listing(title: str, feature: Feature, board: "Board | None") -> str:
+def _listing(title: str, feature: Feature, board: "Illustration | None") -> str:
     picture, text = [], [feature.meaning]
     if board:
         picture, position = board.picture(), board.position

@@ -43,14 +43,14 @@ def write_report(
     >>> write_report(tune(Study(games=1000, confirmation_games=200), "runs/example")).name
     'report.html'
     """
-    from tuning.report.pictures import analysis  # Matplotlib would delay a study's start
+    from tuning.report.pictures import analyses  # Matplotlib would delay a study's start
 
     run = Run(run.path if isinstance(run, Run) else run)  # afresh, with any later ablations
     again = ["ck", "tune", f"./{run.name}/{STUDY_NAME}", "--out", f"./{run.name}-again"]
     study_file = run.path / STUDY_NAME
     details = {
         "matches": _matches(run),
-        "analyses": [analysis(table) for table in run.ablations().values()],
+        "analyses": list(analyses(run.ablations().values())),
         "command": command_line(again),
         "study_file": study_file.read_text("utf-8", "replace") if study_file.exists() else "",
         **(_about_weights(run) if run.parameters is None else _about_parameters(run)),

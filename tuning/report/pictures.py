@@ -2,14 +2,16 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from ck_engine import Weights
 from tuning.report import drawing, plots
-from tuning.table import INTERACTIONS, SHARES, Table
+from tuning.table import Table
+from tuning.table.conditions import INTERACTIONS
 
 _ROWS_SHOWN = 200
 
@@ -34,16 +36,20 @@ def weight_pictures(weights: Weights, table: Table) -> Iterator[Picture]:
         yield _picture(caption, plots.weights, table, drawing.forest_size(len(table)))
 
 
-def analysis(table: Table) -> tuple[Picture, Table]:
-    """An ablation's picture, and its largest rows."""
-    is_shares = table.kind == SHARES
-    draw: Callable[..., Any]
-    draw, size = plots.shares if is_shares else plots.ablation, drawing.forest_size(len(table))
-    if table.kind == INTERACTIONS:
-        draw, size = plots.interactions, drawing.HEAT_MAP_SIZE
-    largest = table.loc[table.elo.abs().nlargest(_ROWS_SHOWN).index]
-    rows = largest.sort_values("elo", ascending=not is_shares)
-    return _picture(table.title, draw, table, size), rows
+def analyses(tables: Iterable[Table]) -> Iterator[tuple[Picture, Table]]:
+    """For each measure, a picture of all its boards and limits, and its largest rows."""
+    by_measure: dict[str, list[Table]] = {}
+    for table in tables:
+        by_measure.setdefault(table.conditions["measure"], []).append(table)
+    for measure, parts in by_measure.items():
+        table = pd.concat(parts, ignore_index=True)
+        table.title = ""  # the measure gives it
+        draw: Callable[..., Any]
+        draw, size = plots.ablation, drawing.forest_size(len(table))
+        if measure == INTERACTIONS:
+            draw, size = plots.interactions, drawing.HEAT_MAP_SIZE
+        largest = table.elo.abs().rank(ascending=False, method="first") <= _ROWS_SHOWN
+        yield _picture(table.title, draw, table, size), table[largest].in_order()
 
 
 def _picture(

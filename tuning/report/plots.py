@@ -1,14 +1,16 @@
 """Pictures. Each function draws on the axes given, or on new ones, and returns them.
 
-New figures are as wide as a paper's column. Drawing sets Matplotlib's PDF and PostScript fonts to
-TrueType, and changes no other setting.
+A table may be any part of one, several joined by `concat`, or a mapping from labels to tables.
+Each of its boards, limits or sources is then a series. New figures are as wide as a paper's
+column. Drawing sets Matplotlib's PDF and PostScript fonts to TrueType, and changes no other
+setting.
 
 >>> hot_squares(weights_for("tuned")).get_xlabel()
 'Row, from the bottom'
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ from ck_engine import InputError, Weights
 from ck_engine.evaluation import SEATS, gap_value_2003
 from tuning.analysis.curves import gap_values, hot_square_values
 from tuning.analysis.shapley import PAIR_JOINER, Shares
+from tuning.analysis.weight_tables import weight_table
 from tuning.arena.tournament import Tournament
 from tuning.report import drawing
 from tuning.report.drawing import COLORS, COLUMN, GRAY, axes, plain
@@ -26,8 +29,9 @@ from tuning.report.paths import weight_paths
 from tuning.stats.estimate import Estimate, seed_error
 from tuning.study.run import Run
 from tuning.study.watching import stages
-from tuning.table import SHARES, Table
+from tuning.table import Table, tidy
 from tuning.table.columns import columns_of
+from tuning.table.conditions import MEASURES, SHARES, series_names
 
 __all__ = [
     "ablation",
@@ -45,6 +49,7 @@ __all__ = [
 ]
 
 Runs = Run | Sequence[Run]
+Tables: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame]
 
 _SQUARE = COLUMN, COLUMN
 
@@ -146,98 +151,148 @@ def weight_history(run: Run, ax: Axes | None = None, top: int = 7) -> Axes:
     return ax
 
 
-def weights(table: pd.DataFrame, ax: Axes | None = None, top: int = 25) -> Axes:
-    """The first `top` rows of `weight_table`, or as many as fit, with any errors as bars."""
-    ax, count = drawing.forest_axes(ax, len(table.head(top)))
-    shown = table.head(count)
+def weights(table: Tables | Mapping[str, Runs], ax: Axes | None = None, top: int = 25) -> Axes:
+    """The `top` most influential features of `weight_table`, with any errors as bars."""
+    if isinstance(table, Mapping):
+        table = {
+            label: own if isinstance(own, pd.DataFrame) else weight_table(own)
+            for label, own in table.items()
+        }
+    rows = _rows(table, "feature", "weight")
+    # Each series lists its own features, the most influential first.
+    places = rows.groupby("series").cumcount().groupby(rows.feature, sort=False).min()
+    ax, count = drawing.forest_axes(ax, min(len(places), top), rows.series.nunique())
+    shown = _of_names(rows, "feature", places.nsmallest(count).index)
     errors = shown.get("weight_error", np.nan)
-    label = "Weight, with 95% interval" if "weight_error" in table else "Weight"
-    interval = shown.weight - errors, shown.weight + errors
-    drawing.forest(ax, shown.feature, shown.weight, *interval, label)
-    if "influence" in shown and count:
+    label = "Weight, with 95% interval" if "weight_error" in rows else "Weight"
+    ends = {"low": shown.weight - errors, "high": shown.weight + errors}
+    drawn = drawing.forest(ax, shown.assign(name=shown.feature, value=shown.weight, **ends), label)
+    if "influence" in shown and len(shown) == count > 0:
         (column,) = columns_of(shown[["influence"]])
-        drawing.right_column(ax, "Influence on the score", column.cells)
+        drawing.right_column(ax, "Influence on the score", drawn, column.cells)
+    drawing.legend(ax)
     return ax
 
 
-def ablation(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def ablation(table: Tables, ax: Axes | None = None) -> Axes:
     """Each Elo in `ablate`'s table, with its interval. A long table shows its largest effects."""
-    return _elo_forest(table, ax, ascending=True)
-
-
-def shares(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Each family's Shapley share, from `shapley`."""
-    return _elo_forest(result.shares if isinstance(result, Shares) else result, ax, ascending=False)
-
-
-def _elo_forest(table: pd.DataFrame, ax: Axes | None, ascending: bool) -> Axes:
-    ax, count = drawing.forest_axes(ax, len(table))
-    shown = table.loc[table.elo.abs().nlargest(count).index]
-    shown = shown.sort_values("elo", ascending=ascending)
-    is_shapley = isinstance(table, Table) and table.kind == SHARES
-    label = "Shapley share in Elo" if is_shapley else "Elo"
-    if shown.elo_low.isna().all():
-        label += ", from one seed and so with no interval"
-    else:
+    rows = _rows(table, "family", "elo").in_order()
+    sizes = rows.elo.abs().groupby(rows.family, sort=False).max()
+    ax, count = drawing.forest_axes(ax, len(sizes), rows.series.nunique())
+    shown = _of_names(rows, "family", sizes.index[sizes.index.isin(sizes.nlargest(count).index)])
+    label = "Shapley share in Elo" if rows.measures() == [MEASURES[SHARES]] else "Elo"
+    if shown.elo_low.notna().any():
         label += ", with 95% interval\nHollow if it includes zero"
-    if len(shown) < len(table):
-        label += f". The {len(shown)} largest of {len(table):,}"
-    drawing.forest(ax, shown.family, shown.elo, shown.elo_low, shown.elo_high, label)
-    drawing.title(ax, table)
+    elif "seeds" in shown:
+        label += ", from one seed and so with no interval"
+    if count < len(sizes):
+        label += f". The {count} largest of {len(sizes):,}"
+    points = shown.assign(
+        name=shown.family, value=shown.elo, low=shown.elo_low, high=shown.elo_high
+    )
+    drawing.forest(ax, points, label)
+    drawing.legend(ax, _heading(rows))
     return ax
 
 
-def interactions(result: Shares | pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Which pairs of families overlap and which need each other, from `shapley`."""
-    table = result.interactions if isinstance(result, Shares) else result
-    names = table.conditions["families"]
-    if len(names) < 2:
+def shares(result: Shares | Tables | Mapping[str, Shares], ax: Axes | None = None) -> Axes:
+    """Each family's Shapley share, from `shapley`."""
+    return ablation(_part(result, "shares"), ax)
+
+
+def interactions(result: Shares | Tables | Mapping[str, Shares], ax: Axes | None = None) -> Axes:
+    """Which pairs of families overlap and which need each other, from `shapley`.
+
+    One board at one limit gives a heat map. Several give a row for each pair.
+    """
+    table = _part(result, "interactions")
+    rows = _rows(table, "family", "elo")
+    if rows.empty:
         return axes(ax, "One family has no interactions", "")
-    pairs = table.set_index("family")
+    if rows.series.nunique() > 1:
+        return ablation(table, ax)
+    pairs = [pair.split(PAIR_JOINER) for pair in rows.family]
+    names = list(dict.fromkeys(name for pair in pairs for name in pair))
     matrix = pd.DataFrame(np.nan, names[1:], names[:-1])
     is_doubtful = np.zeros(matrix.shape, bool)
-    for row, column in zip(*np.tril_indices(len(matrix)), strict=True):
-        pair = pairs.loc[f"{names[column]}{PAIR_JOINER}{names[row + 1]}"]
-        matrix.iloc[row, column] = pair.elo
-        is_doubtful[row, column] = pair.elo_low <= 0 <= pair.elo_high
-    ax = axes(ax, "", "", _SQUARE)
-    largest = max(table.elo.abs(), default=1.0) or 1.0
+    for pair, row in zip(pairs, rows.itertuples(), strict=True):
+        across, down = sorted(map(names.index, pair))
+        matrix.iloc[down - 1, across] = row.elo
+        is_doubtful[down - 1, across] = row.elo_low <= 0 <= row.elo_high
+    ax, largest = axes(ax, "", "", _SQUARE), rows.elo.abs().max() or 1.0
     meaning = "Elo, negative where they overlap"
     if is_doubtful.any():
         meaning += "\nUncolored if the 95% interval includes zero"
+    drawing.legend(ax, _heading(rows))
     drawing.heat_map(ax, matrix, (-largest, largest), "{:z.0f}".format, meaning, is_doubtful)
-    drawing.title(ax, table)
     return ax
 
 
-def size_curve(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def size_curve(table: Tables, ax: Axes | None = None) -> Axes:
     """Elo against the number of weights, from `simplify`."""
     ax = axes(ax, "Weights", "Elo over the full weights, with 95% interval")
-    table = table.sort_values("size")
-    ax.axhline(0, color=GRAY, linewidth=1)
-    arms = table.elo - table.elo_low, table.elo_high - table.elo
-    ax.errorbar(table["size"], table.elo, np.abs(arms), fmt="none", color=COLORS[0], capsize=3)
-    drawing.line(ax, table["size"], table.elo, **next(drawing.styles()))
+    rows = _rows(table, "size", "elo")
+    _curves(ax, rows, "size")
     ax.set_xscale("log")
     # Of sizes so close that their labels would collide, the first is named.
-    ticks, least = [table["size"].min()], (table["size"].max() / table["size"].min()) ** 0.12
-    for size in table["size"]:
+    sizes = sorted(rows["size"])
+    ticks, least = sizes[:1], (sizes[-1] / sizes[0]) ** 0.12
+    for size in sizes:
         ticks += [size] if size > least * ticks[-1] else []
     ax.set_xticks(ticks, map(str, ticks))
     ax.minorticks_off()
-    drawing.title(ax, table)
+    drawing.legend(ax, _heading(rows))
     return ax
 
 
-def sweep(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def sweep(table: Tables, ax: Axes | None = None) -> Axes:
     """The table of `tuning.sweep`, with its 95% band."""
-    ax = axes(ax, plain(getattr(table, "title", "Value")), "Elo over the unchanged values")
-    table = table.sort_values("value")
-    ax.axhline(0, color=GRAY, linewidth=1)
-    drawing.band(
-        ax, table.value, table.elo, table.elo_low, table.elo_high, **next(drawing.styles())
-    )
+    rows = _rows(table, "value", "elo")
+    ax = axes(ax, plain(rows.title or "Value"), "Elo over the unchanged values")
+    _curves(ax, rows, "value")
+    drawing.legend(ax)
     return ax
+
+
+def _curves(ax: Axes, rows: Table, x: str) -> None:
+    ax.axhline(0, color=GRAY, linewidth=1)
+    for (name, own), style in zip(
+        rows.groupby("series", sort=False), drawing.styles(), strict=False
+    ):
+        own = own.sort_values(x)
+        drawing.band(ax, own[x], own.elo, own.elo_low, own.elo_high, label=plain(name), **style)
+        ax.vlines(own[x], own.elo_low, own.elo_high, color=style["color"], linewidth=0.8)
+
+
+def _rows(table: Any, key: str, figure: str) -> Table:
+    """The rows of any table or tables, each with its `series` and the ends of its Elo."""
+    rows = tidy(table)
+    if lacking := [name for name in (key, figure) if name not in rows]:
+        raise InputError(f"this plot needs a table with a column named {lacking[0]}")
+    rows["series"] = series_names(rows, key)
+    for end, sign in (("elo_low", -1), ("elo_high", 1)):
+        if figure == "elo" and end not in rows:
+            rows[end] = rows.elo + sign * rows.get("elo_error", np.nan)
+    return rows
+
+
+def _of_names(rows: Table, key: str, names: pd.Index) -> Table:
+    """The rows with these names, in that order."""
+    return rows.iloc[[at for name in names for at in np.flatnonzero(rows[key] == name)]]
+
+
+def _part(result: Any, name: str) -> Any:
+    if isinstance(result, Mapping):
+        return {label: _part(own, name) for label, own in result.items()}
+    return getattr(result, name) if isinstance(result, Shares) else result
+
+
+def _heading(table: Table) -> str:
+    """The title, with the game and the limit if all rows share them."""
+    facts = table.conditions
+    where = ", ".join(facts[name] for name in ("game", "limit") if name in facts)
+    title = table.title if len(table.measures()) < 2 else ""  # or else the series name them
+    return f"{title} ({where})" if title and where else title or where
 
 
 def cross_table(tournament: Tournament, ax: Axes | None = None) -> Axes:
@@ -251,8 +306,8 @@ def cross_table(tournament: Tournament, ax: Axes | None = None) -> Axes:
 def correlations(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The table of `tuning.correlations`."""
     ax = axes(ax, "", "", _SQUARE)
+    drawing.legend(ax, _heading(tidy(table)))
     drawing.heat_map(ax, table, (-1, 1), _short_correlation, "Pearson's correlation")
-    drawing.title(ax, table)
     return ax
 
 

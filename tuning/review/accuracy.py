@@ -91,7 +91,7 @@ def accuracy(
     default = game_for(game, player)
     records = read_positions(file, game, input_format, default_game=default, trust_scores=False)
     game = records[0].game
-    made = make_player(player, game, one_limit(game, depth, nodes, time))
+    made = make_player(player, game, one_limit(game, depth, nodes, time, player))
     scores = score_moves(made, records, file, solve_time, seed, progress)
     if not scores.positions:
         raise InputError(f"{file}: no position could be solved in time; give a longer --solve-time")

@@ -120,7 +120,7 @@ def find_mistakes(
     if file is not None:
         records = read_positions(file, game, input_format, default_game=rules, trust_scores=False)
         rules = records[0].game
-    made = make_player(player, rules, one_limit(rules, depth, nodes, time))
+    made = make_player(player, rules, one_limit(rules, depth, nodes, time, player))
     if file is None:
         records = _own_games(made, rules, OWN_GAMES if games is None else games, seed, progress)
     scores = score_moves(made, records, file or made.name, solve_time, seed, progress)

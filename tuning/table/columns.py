@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
+from tuning.table.conditions import is_condition, is_result, series_names, telling_columns
+
 if TYPE_CHECKING:
     from tuning.table import Table
 
 SEEDS = "seeds"
+_WIDE = {"family": "elo", "feature": "weight"}
 
 
 class Column(NamedTuple):
@@ -39,6 +42,44 @@ def columns_of(table: pd.DataFrame) -> list[Column]:
     return [column for column in columns if any(column.cells) or not column.cells]
 
 
+def shown_columns(table: "Table") -> list[Column]:
+    """The columns without the shared conditions. Several series of one figure go side by side."""
+    if key := wide_key(table):
+        return _side_by_side(table, key)
+    hidden = [*table.conditions, *["depth"] * ("limit" in table), *["seed"] * (SEEDS in table)]
+    return columns_of(table.drop(columns=filter(is_condition, hidden), errors="ignore"))
+
+
+def wide_key(table: "Table") -> str | None:
+    """The column that names the rows, if the table is shown with a column for each series."""
+    key = next((key for key, figure in _WIDE.items() if key in table and figure in table), None)
+    if not (key and table.conditions and (telling := telling_columns(table, key))):
+        return None
+    own = [name for name in table if not (is_condition(name) or is_result(name))]
+    return key if set(own) <= {key, *telling} else None
+
+
+def _side_by_side(table: "Table", key: str) -> list[Column]:
+    names, series = table[key].unique(), series_names(table, key)
+    cells = pd.Series(_number_columns(table, _WIDE[key])[0].cells, [series, table[key]])
+    return [Column(key.capitalize(), list(map(words, names)), False)] + [
+        Column(words(name), list(cells[name].reindex(names, fill_value="")), True)
+        for name in series.unique()
+    ]
+
+
+def stated_conditions(table: "Table") -> dict[str, Any]:
+    """The conditions that no column shows, and that the title does not give."""
+    stated = table.conditions
+    if key := wide_key(table):
+        shown = [*stated, *telling_columns(table, key), *["seed"] * (SEEDS in stated)]
+        for name in (name for name in table if is_condition(name) and name not in shown):
+            values = table[name].convert_dtypes().dropna().unique().tolist()
+            stated[name] = " or ".join(condition_text(name, value) for value in values)
+    said = ["measure", *["depth"] * ("limit" in stated or "limit" in table)]
+    return {name: value for name, value in stated.items() if name not in said and value != ""}
+
+
 def rows_of(
     columns: Sequence[Column], text: Callable[[str], str], number: Callable[[str], str]
 ) -> list[list[str]]:
@@ -51,24 +92,26 @@ def rows_of(
 
 
 def footnotes(table: "Table") -> list[str]:
-    """The conditions as one sentence, and then the notes."""
+    """What the measure is, the conditions as one sentence, and then the notes."""
     conditions = "; ".join(
         f"{name.replace('_', ' ')}: {condition_text(name, value)}"
-        for name, value in table.conditions.items()
+        for name, value in stated_conditions(table).items()
     )
     sentences = [f"{conditions[0].upper()}{conditions[1:]}."] if conditions else []
-    return sentences + [words(note) for note in table.notes]
+    meanings = [measure.caption for measure in table.measures() if measure.caption]
+    return [*meanings, *sentences, *map(words, table.notes)]
 
 
 def seed_rows(table: "Table") -> pd.DataFrame:
     """A row for each seed of each row, under that row's label. Empty if there are no seeds."""
     if SEEDS not in table:
         return pd.DataFrame()
-    label, numbers = table.columns[0], table.conditions.get(SEEDS)
+    labels = [name for name in table if not is_result(name) and name not in table.conditions]
     rows = [
-        {label: name, "seed": str(seed), "elo": float(elo)}
-        for name, elos in zip(table[label], table[SEEDS], strict=True)
-        for seed, elo in zip(numbers or range(len(elos)), elos, strict=False)
+        {name: row[name] for name in labels} | {"seed": str(seed % 2**31), "elo": float(elo)}
+        for row in table.to_dict("records")
+        if isinstance(row[SEEDS], list)
+        for seed, elo in enumerate(row[SEEDS], int(row.get("seed", 0)))
     ]
     return pd.DataFrame(rows)
 

@@ -20,8 +20,11 @@ from tuning.table.columns import (
     is_elo,
     rows_of,
     seed_rows,
+    shown_columns,
+    wide_key,
     words,
 )
+from tuning.table.conditions import is_condition
 
 if TYPE_CHECKING:
     from tuning.table import Table
@@ -72,7 +75,7 @@ def as_csv(table: "Table") -> str:
     if len(seeds := seed_rows(table)):
         rows = pd.concat([rows.assign(seed="all"), seeds.astype(object)])
     for name, value in table.conditions.items():
-        if name not in rows:
+        if name not in rows or (is_condition(name) and name != "seed"):
             rows[name] = " ".join(map(str, value)) if isinstance(value, list) else value
 
     def cell(name: Any, value: Any) -> Any:
@@ -98,25 +101,25 @@ def as_markdown(table: "Table", seeds: pd.DataFrame) -> str:
         """An underscore inside a word is no markup, and is left readable."""
         return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]", r"\\\g<0>", text)
 
-    def grid(part: pd.DataFrame) -> str:
-        columns = columns_of(part)
+    def grid(columns: list[Column]) -> str:
         heading, *lines = (f"| {' | '.join(row)} |" for row in rows_of(columns, plain, str))
         rule = "|".join("--:" if column.is_number else "---" for column in columns)
         return "\n".join([heading, f"|{rule}|", *lines])
 
     title = plain(words(table.title))
     blocks = [f"**{title}**"] if title else []
-    blocks += [grid(table), *map(plain, footnotes(table))]
+    blocks += [grid(shown_columns(table)), *map(plain, footnotes(table))]
     if len(seeds):
-        blocks.append(grid(seeds))
+        blocks.append(grid(columns_of(seeds)))
     return "\n\n".join(blocks) + "\n"
 
 
 def _columns_with_seeds(table: "Table") -> list[Column]:
-    if SEEDS not in table:
-        return columns_of(table)
-    elos = [" ".join(f"{elo:+z4.0f}" for elo in row) for row in table[SEEDS]]
-    return [*columns_of(table), Column("Elo by seed", elos, False)]
+    if SEEDS not in table or wide_key(table):
+        return shown_columns(table)
+    lists = (row if isinstance(row, list) else () for row in table[SEEDS])
+    elos = [" ".join(f"{elo:+z4.0f}" for elo in row) for row in lists]
+    return [*shown_columns(table), Column("Elo by seed", elos, False)]
 
 
 def _inert(cell: object) -> object:

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ck_engine import __version__
-from tuning.table.columns import Column, columns_of, condition_text, rows_of, words
+from tuning.table.columns import (
+    Column,
+    columns_of,
+    condition_text,
+    rows_of,
+    shown_columns,
+    stated_conditions,
+    words,
+)
 
 if TYPE_CHECKING:
     from tuning.table import Table
@@ -32,16 +40,19 @@ def as_latex(table: "Table", seeds: pd.DataFrame, name: str) -> str:
     opening = words(table.caption or table.title)
     sentences = [opening and f"{opening.removesuffix('.')}.", *map(words, table.notes)]
     caption = " ".join(filter(None, [*sentences, _conditions_in_words(table)]))
-    parts = [_latex_table(table, _latex_text(caption).replace(" +- ", r" $\pm$ "), label)]
+    parts = [
+        _latex_table(shown_columns(table), _latex_text(caption).replace(" +- ", r" $\pm$ "), label)
+    ]
     if len(seeds):
         caption = rf"These are the results of each seed behind Table~\ref{{{label}}}."
-        parts.append(_latex_table(seeds, caption, f"{label}-seeds"))
+        parts.append(_latex_table(columns_of(seeds), caption, f"{label}-seeds"))
     packages = "booktabs,longtable" if max(len(table), len(seeds)) > _ROWS_ON_A_PAGE else "booktabs"
     return f"% Needs \\usepackage{{{packages}}}\n" + "\n".join(parts)
 
 
 def _conditions_in_words(table: "Table") -> str:
-    facts = {name: condition_text(name, value) for name, value in table.conditions.items()}
+    stated = stated_conditions(table)
+    facts = {name: condition_text(name, value) for name, value in stated.items()}
     if not facts:
         return ""
     text = f"The table was made by ck-tuning {facts.pop('version', __version__)}"
@@ -50,7 +61,7 @@ def _conditions_in_words(table: "Table") -> str:
     amounts, others = [], []
     for name, value in facts.items():
         noun = name.replace("_", " ")
-        if isinstance(table.conditions[name], int) and name != "seed":
+        if isinstance(stated[name], int) and name != "seed":
             amounts.append(f"{value} {noun}")
         else:
             others.append(f"The {noun} {'were' if noun.endswith('s') else 'was'} {value}.")
@@ -62,7 +73,7 @@ def _latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX_ESCAPES))
 
 
-def _latex_table(table: pd.DataFrame, caption: str, label: str) -> str:
+def _latex_table(columns: list[Column], caption: str, label: str) -> str:
     def number(text: str) -> str:
         text = text.replace("±", r"\pm").replace(",", "{,}").replace(" to ", "$ to $")
         return f"${text}$" if text else ""
@@ -73,9 +84,14 @@ def _latex_table(table: pd.DataFrame, caption: str, label: str) -> str:
         is_prose = max(map(len, column.cells), default=0) > _WIDEST_LATEX_COLUMN
         return r"p{0.4\linewidth}" if is_prose else "l"
 
-    columns = columns_of(table)
     layout = "".join(map(alignment, columns))
-    heading, *lines = (" & ".join(row) + r" \\" for row in rows_of(columns, _latex_text, number))
+    headings, *rows = rows_of(columns, _latex_text, number)
+    # A series has a line for each of its conditions, so that several fit across a page.
+    headings = [
+        r"\shortstack[r]{" + text.replace(", ", r"\\") + "}" if ", " in text else text
+        for text in headings
+    ]
+    heading, *lines = (" & ".join(row) + r" \\" for row in (headings, *rows))
     top, titled = [r"\toprule", heading, r"\midrule"], rf"\caption{{{caption}}}\label{{{label}}}"
     if len(lines) > _ROWS_ON_A_PAGE:
         start = [rf"\begin{{longtable}}{{{layout}}}", titled + r" \\", *top, r"\endfirsthead"]

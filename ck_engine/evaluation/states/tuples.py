@@ -45,7 +45,7 @@ MAX_ENTRIES = 1 << 21
 MAX_TUPLES = 4096
 
 
-class Table:
+class TupleTable:
     """The arrangements on `squares`, which are sorted, and the tuples that are numbered alike."""
 
     def __init__(self, game: Game, squares: Squares, tuples: list[Squares]) -> None:
@@ -226,16 +226,16 @@ def _mirror(game: Game, squares: Squares) -> Squares:
     return tuple((game.width - 1 - column, row) for column, row in squares)
 
 
-def _tables(game: Game, figure: Squares) -> list[Table]:
+def _tables(game: Game, figure: Squares) -> list[TupleTable]:
     if not game.gravity:
         distinct = {frozenset(image): image for image in reversed(images(game, figure))}
         tuples = [squares for image in distinct.values() for squares in places(game, image)]
-        return [Table(game, figure, tuples)]
+        return [TupleTable(game, figure, tuples)]
     tables = []
     seen: set[frozenset[tuple[int, int]]] = set()
     for squares in places(game, figure):
         if frozenset(squares) not in seen:
             pair = {frozenset(image): image for image in (_mirror(game, squares), squares)}
-            tables.append(Table(game, squares, list(pair.values())))
+            tables.append(TupleTable(game, squares, list(pair.values())))
             seen.update(pair)
     return tables
