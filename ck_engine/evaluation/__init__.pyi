@@ -31,7 +31,7 @@ from .search_settings import (
 )
 from .states import States as States, states_of as states_of
 from .states.board import column_counters as column_counters
-from .states.gaps import gap_codes as gap_codes, tallies as tallies
+from .states.gaps import tallies as tallies
 from .states.kind import VIEWS as VIEWS
 from .states.shapes import default_shapes as default_shapes
 from .tables import MAX_EVALUATION as MAX_EVALUATION, Tables as Tables

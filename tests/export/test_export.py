@@ -20,6 +20,8 @@ from tuning.export import kaggle
 from tuning.export.entry import Entry
 from tuning.export.launchers import batch_file
 
+pytestmark = pytest.mark.usefixtures("no_stand_ins")
+
 
 def test_export_proves_itself(ck):
     result = ck.json("export", "tuned", "--format", "kaggle", "--out", "agent.py")

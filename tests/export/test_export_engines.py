@@ -96,22 +96,26 @@ def test_under_a_node_limit_the_search_is_the_engines(built, format):
 
 
 @EVERY
-def test_other_boards_are_played_on_open_lines(built, format):
-    program, _ = built(format)
-    for game in ["6x7k4"] if format == "kaggle" else ["6x7k4", "7x7k4-nogravity"]:
-        positions = [position for position in random_positions(game, 40) if position.count < 14]
-        answers = program.analyze([(position, 2) for position in positions])
-        squares = {f"paths.missing{4 - pieces}": pieces**2 for pieces in (1, 2, 3)}
-        searcher = Searcher(game, Weights(game, squares))
-        for position, (score, _) in zip(positions, answers, strict=True):
-            expected = searcher.search(position, Limit(depth=2)).score
-            if expected.plies is None:
-                assert score == round(expected.value)
-            else:
-                assert (abs(score), score > 0) == (
-                    2**30 - position.count - expected.plies,
-                    expected.value > 0,
-                )
+def test_other_boards_are_scored_like_tuned(built, format):
+    """The entry's own weights have tuples, so they do not carry over."""
+    games = ["6x7k4", "9x9k4", "7x12k5", "11x7k6", "5x4k3", "9x4k8"]
+    games += [] if format == "kaggle" else ["5x5k4-nogravity", "13x11k6-nogravity"]
+    for game in [*games, *["7x5-2c2"] * (format == "cpp")]:
+        searcher = Searcher(game, weights_for("tuned", game))
+        scores = {
+            at: searcher.search(at, Limit(depth=1)).score for at in random_positions(game, 60)
+        }
+        quiet = [at for at, score in scores.items() if not score.plies]
+        answers = [score for score, _ in built(format)[0].analyze([(at, 1) for at in quiet])]
+        assert np.corrcoef(answers, [scores[at].value for at in quiet])[0, 1] > 0.9999
+
+
+@EVERY
+def test_a_k_without_weights_is_played_on_open_lines(built, format):
+    squares = {f"paths.missing{9 - pieces}": pieces**2 for pieces in range(1, 9)}
+    searcher, position = Searcher("9x9k9", Weights("9x9k9", squares)), Position("9x9k9", "55463")
+    [(score, _)] = built(format)[0].analyze([(position, 2)])
+    assert score == round(searcher.search(position, Limit(depth=2)).score.value)
 
 
 @EVERY
@@ -217,7 +221,6 @@ def test_cpp_speaks_gomocup(built):
         ("TURN 7,7", "[0-9]+,[0-9]+"),
         ("BOARD\n1,1,1\n1,1,2\n2,2,1\nDONE", "ERROR .*"),
         ("RECTSTART 20,12", "OK"),
-        (f"BOARD\n{four}\nDONE", "MESSAGE OurAI has no weights for 20x12k5-nogravity.*\r\n4,3"),
         (f"BOARD\n{four}\nDONE", "4,3"),
         ("RESTART", "OK"),
         ("SWAP2BOARD", "UNKNOWN.*"),
@@ -248,7 +251,7 @@ def test_the_tournaments_boards_are_scored_like_champion(built, format):
 
 @pytest.mark.parametrize("format", COMPILED)
 def test_the_shell_hears_once_of_a_board_without_weights(built, format):
-    for game, notices in [("6x7k4", 1), ("7x6k4", 0)]:
+    for game, notices in [("9x9k9", 1), ("6x7k4", 0)]:
         request = connectk.format_request(Position(game), 1.0) + "\n"
         output = talk(built(format)[0], request * 2).stdout.decode()
         assert output.count(f"OurAI has no weights for {game}") == notices
@@ -257,9 +260,9 @@ def test_the_shell_hears_once_of_a_board_without_weights(built, format):
 
 def test_kaggle_hears_once_of_a_board_without_weights(built, capsys):
     program, _ = built("kaggle")
-    program.analyze([(Position(game), 1) for game in ("5x7k4", "5x7k4", "7x6k4")])
+    program.analyze([(Position(game), 1) for game in ("9x7k9", "9x7k9", "5x7k4")])
     (notice,) = capsys.readouterr().err.splitlines()
-    assert "OurAI has no weights for 5x7k4" in notice
+    assert "OurAI has no weights for 9x7k9" in notice
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ from tuning.export import VENUES, codingame, cpp
 from tuning.export.rounding import best_that_fit
 from tuning.fit.positions import tuple_frequencies
 
+pytestmark = pytest.mark.usefixtures("no_stand_ins")
 GAME = Game.parse("9x7k4")
 SHELL = ["9x7k5-nogravity", "5x9k5", "5x9k5-nogravity", "8x8k4"]
 needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="there is no g++")

@@ -1,88 +1,96 @@
 """One board's `Tables`, laid out as the exported engines read them, and written as letters.
 
-The engines know lines, crossings, columns and their summaries, and prospects. To them every other
-kind of state is a tuple: an entry to which each piece adds a constant. The numbers are, in order:
+The engines find every kind of state themselves, and look up its entry by traits that mean the same
+on any board. So one board's letters also serve others; see stand_ins.py. The numbers are, in order:
 
+    the area of the board that the weights were made for
     the tables' scale, as a whole number and a power of two
     the first entry that is in coarser units, and that unit
     four lists of scores for the first player: [seat][turn], seat 1 as differences from seat 0
     a list of each column entry's traits
     whether prospects have weights
-    each line's first entry
+    a list of the first entry of a line, by direction, row and ring
+    the same for a window; this list and the next two are empty if the kind has no weights
+    a list of the first entry of each square, or for a stand-in of a square in each ring
+    a list of the first entry of the gaps, and the height that they are laid out for
     a list of each tuple's entry on the empty board
     a count of moves; then for each: the move, a count of steps, and each step's tuple and change
     a list of the search settings, as `SETTINGS` in ck_engine/search/structs.py has them
-    a list of the low 20 bits of each square's and piece's key
+    a list of the low 20 bits of each square's and piece's key; empty for a stand-in
 
-A list is its length and its numbers, with each run of zeros as 0 and the run's length.
+A list is two series: its numbers, with each block of 32 that repeats an earlier one as zeros, and
+for each block how many blocks back its original is, or 0. A series is its length and its numbers,
+with each run of zeros as 0 and the run's length.
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ck_engine import Game, InputError
-from ck_engine.evaluation import States, Tables, column_counters, gap_codes, tallies
+from ck_engine.evaluation import Tables, column_counters, tallies
 from ck_engine.game import EMPTY, NEUTRAL
 from ck_engine.search import search_numbers
 
 Ints = NDArray[np.int64]
 
-_MAX_SIDE = 30  # of the engines, which also play boards that have no tables
+_MAX_SIDE = 30  # of the engines
 _PIECES = np.arange(1, NEUTRAL + 1)
 _TRAITS, _ZUGZWANG_TRAITS = 7, 5
+_DIRECTIONS, _RINGS = 3, 4
+_BLOCK = 32
+_KINDS = {"crossings", "board", "prospects", "columns", "lines", "windows", "squares", "gaps"}
 
 
-class _Tuples(NamedTuple):
-    """States of one kind. `starts` and the sums of `steps` are entries of `scores`."""
-
-    scores: Ints  # [seat, turn, entry]
-    starts: Ints  # [tuple]
-    steps: Ints  # [square, piece - 1, tuple]
-
-
-def pack(tables: Tables) -> str:
+def pack(tables: Tables, is_stand_in: bool = False) -> str:
     game, states = tables.game, tables.states
     if not tables.weights.searcher.get("quiescence", True):
         raise InputError("exported engines cannot turn quiescence off; use --format engine")
-    for kind in states.kinds.keys() - _OWN_KINDS - _AS_TUPLES.keys():
+    for kind in states.kinds.keys() - _KINDS:
         if tables.scores(kind).any():
             raise InputError(f"exported engines cannot score features over view.{kind}")
     parts = [_crossings(tables), _summaries(tables), _prospects(tables), _columns(tables)]
-    patterns = _lines(tables)
-    line_entries = _length(parts) + states.line_class * patterns.shape[3]
-    parts.append(patterns.reshape(2, 2, -1))
 
-    groups = [make(tables) for kind, make in _AS_TUPLES.items() if tables.scores(kind).any()]
-    first_coarse, unit = _length(parts + [group.scores for group in groups]), 1
+    def add(scores: Ints) -> Ints:
+        """Put [seat, turn, class, ...] next in the table, and give each class's first entry."""
+        firsts = _length(parts) + np.arange(scores.shape[2]) * scores[0, 0, 0].size
+        parts.append(scores.reshape(2, 2, -1))
+        return firsts
+
+    lines = add(_lines(tables))[_nearest_classes(game, states.line_classes)]
+    windows = squares = gaps = starts = traits = np.zeros(0, np.int64)
+    if tables.scores("windows").any():
+        windows = add(_windows(tables))[_nearest_classes(game, states.window_classes)]
+    if (by_square := _grid(tables, "squares")).any():
+        rings = states.ring(*np.divmod(np.arange(game.area), game.height))
+        one_of_each_ring = np.unique(rings, return_index=True)[1]
+        squares = add(by_square[:, :, one_of_each_ring] if is_stand_in else by_square)
+    if tables.scores("gaps").any():
+        gaps = np.array([add(_gaps(tables))[0], game.height])
+
+    first_coarse, unit, steps = _length(parts), 1, list[ArrayLike]([[0]])
     if learned := tables.tuples:
         shared = int(np.gcd.reduce(learned.scores, axis=None)) or 1  # of weights that were rounded
-        groups.append(_Tuples(learned.scores // shared, learned.firsts, learned.steps))  # type: ignore[arg-type]
-        unit = learned.unit * shared
-    starts, steps = [np.zeros(0, np.int64)], [np.zeros((game.area, NEUTRAL, 0), np.int64)]
-    for group in groups:
-        starts.append(_length(parts) + group.starts)
-        steps.append(group.steps)
-        parts.append(group.scores)
+        starts, unit = first_coarse + learned.firsts, learned.unit * shared
+        steps = _by_move(game, learned.steps.astype(np.int64))
+        parts.append(learned.scores.astype(np.int64) // shared)
 
-    first, second = np.concatenate(parts, axis=2, dtype=np.int64)
-    traits = np.zeros(0, np.int64)
+    first, second = np.concatenate(parts, axis=2)
     if game.gravity:
         traits = column_counters(states) @ (1 << np.arange(_TRAITS)[::-1])
+        traits = np.pad(traits, (0, _MAX_SIDE * 3 * 256 - len(traits)))
+    settings, keys = search_numbers(tables.weights, game)
     fraction, exponent = math.frexp(tables.scale)
     numbers: list[ArrayLike] = [
-        [int(fraction * 2**30), exponent - 30],
-        [first_coarse, unit],
-        *map(_as_list, [*first, *(-second - first)]),
-        _as_list(traits),
+        [tables.weights.game.area, int(fraction * 2**30), exponent - 30, first_coarse, unit],
+        *map(_as_list, [*first, *(-second - first), traits]),
         [int(tables.scores("prospects").any())],
-        line_entries,
-        _as_list(np.concatenate(starts)),
-        *_by_move(game, np.concatenate(steps, axis=2)),
-        *(_as_list(np.array(part)) for part in search_numbers(tables.weights, game)),
+        *map(_as_list, [lines, windows, squares, gaps, starts]),
+        *steps,
+        _as_list(np.array(settings)),
+        _as_list(np.array([] if is_stand_in else keys, np.int64)),
     ]
     return _letters(np.concatenate(numbers))
 
@@ -96,9 +104,7 @@ def _grid(tables: Tables, kind: str) -> Ints:
     return tables.scores(kind).astype(np.int64).reshape(2, 2, *tables.states.shapes[kind])
 
 
-# The parts of the table that the engines index themselves. Their sizes are the same on any board.
-
-_OWN_KINDS = {"crossings", "board", "prospects", "columns", "lines"}
+# The parts of the table whose sizes are the same on any board.
 
 
 def _crossings(tables: Tables) -> Ints:
@@ -110,12 +116,19 @@ def _crossings(tables: Tables) -> Ints:
     return part.reshape(2, 2, -1)
 
 
-def _by_traits(scores: Ints, traits: int) -> Ints:
-    """From a last axis of counts from 0 to 2 to the traits seen twice, and those seen once."""
+@cache
+def _trait_counts(traits: int) -> tuple[Ints, Ints]:
+    """By the traits seen twice and those seen once: their counts in base 3, and 1 if possible."""
     twice, once = np.indices((1 << traits, 1 << traits))
     bits = np.arange(traits)
     counts = ((twice[..., None] >> bits & 1) + (once[..., None] >> bits & 1)) @ 3**bits
-    return np.where(twice & ~once, 0, scores[..., counts]).reshape(2, 2, -1)
+    return counts, twice & ~once == 0
+
+
+def _by_traits(scores: Ints, traits: int) -> Ints:
+    """From a last axis of counts from 0 to 2 to the traits seen twice, and those seen once."""
+    counts, is_possible = _trait_counts(traits)
+    return (scores[..., counts] * is_possible).reshape(2, 2, -1)
 
 
 def _summaries(tables: Tables) -> Ints:
@@ -142,6 +155,19 @@ def _columns(tables: Tables) -> Ints:
     return part
 
 
+# The parts that the engines find through lists of first entries.
+
+
+def _nearest_classes(game: Game, classes: Ints) -> Ints:
+    """For each direction, row and ring, the class of lines that has them or else is most alike.
+
+    Without gravity there is only row 0.
+    """
+    wanted = np.indices((_DIRECTIONS, _MAX_SIDE if game.gravity else 1, _RINGS)).reshape(3, -1, 1)
+    direction, row, ring = abs(wanted - classes.T[:, None])
+    return np.lexsort([ring, row, row % 2, direction])[:, 0]
+
+
 def _lines(tables: Tables) -> Ints:
     """[seat, turn, class of line, pattern]
 
@@ -159,67 +185,27 @@ def _lines(tables: Tables) -> Ints:
     return part
 
 
-# The kinds of state that become tuples.
-
-
-def _no_steps(states: States, count: int) -> Ints:
-    return np.zeros((states.game.area, NEUTRAL, count), np.int64)
-
-
-def _squares(tables: Tables) -> _Tuples:
-    """A square's state already is a sum: of its piece, and of its occupied neighbors."""
-    game = tables.game
-    area, contents, levels = tables.states.shapes["squares"]
-    squares, steps = np.arange(area), _no_steps(tables.states, area)
-    if not game.gravity:
-        column, row = np.divmod(squares, game.height)
-        distance = np.maximum(abs(column[:, None] - column), abs(row[:, None] - row))
-        steps += (distance == 1)[:, None, :]
-    steps[squares, :, squares] = _PIECES * levels
-    return _Tuples(_grid(tables, "squares").reshape(2, 2, -1), squares * contents * levels, steps)
-
-
-def _windows(tables: Tables) -> _Tuples:
-    """A digit in base 3 for each inner square, and one that counts the filled ends."""
-    states, patterns = tables.states, tables.states.window_patterns
-    places, size = 3 ** np.arange(tables.game.k - 1), 3**tables.game.k
+def _windows(tables: Tables) -> Ints:
+    """By class, and a digit in base 3 for each inner square and one that counts the filled ends."""
+    k, patterns = tables.game.k, tables.states.window_patterns
     live = np.flatnonzero(patterns.live.any(axis=0))
     by_pattern = _grid(tables, "windows")
-    scores = np.zeros((*by_pattern.shape[:3], size), np.int64)
-    scores[..., patterns.cells[live, 1:-1] @ places] = by_pattern[..., live]
-    steps = _no_steps(states, len(states.windows))
-    for number, (first, *inner, last) in enumerate(states.windows):
-        steps[inner, :, number] = places[:, None] * _PIECES
-        steps[[first, last], :, number] = size // 3
-    return _Tuples(scores.reshape(2, 2, -1), states.window_class * size, steps)
+    scores = np.zeros((*by_pattern.shape[:3], 3**k), np.int64)
+    scores[..., patterns.cells[live, 1:-1] @ 3 ** np.arange(k - 1)] = by_pattern[..., live]
+    return scores
 
 
-def _gaps(tables: Tables) -> _Tuples:
-    """A line's count of each piece, the drops that would fill it, and its playable squares."""
+def _gaps(tables: Tables) -> Ints:
+    """By a line's count of each piece, the drops that would fill it, and its playable squares."""
     game, states = tables.game, tables.states
-    _, gaps, per_drop = states.shapes["gaps"]
     counts = np.indices((game.k + 1,) * (3 if game.neutral else 2))
-    pieces = _PIECES[: len(counts)]
     by_tally = _grid(tables, "gaps")
-    scores = np.zeros((2, 2, *counts.shape[1:], gaps, per_drop), np.int64)
+    scores = np.zeros((2, 2, *counts.shape[1:], *by_tally.shape[3:]), np.int64)
     for held in np.argwhere(counts.sum(axis=0) <= game.k):
-        example = np.pad(np.repeat(pieces, held), (0, game.k - held.sum()))
+        example = np.pad(np.repeat(_PIECES[: len(held)], held), (0, game.k - held.sum()))
         tally = tallies(states)[1][states.line_patterns.numbers(example)]
         scores[:, :, *held] = by_tally[:, :, tally]
-    per_piece = gaps * per_drop * (game.k + 1) ** np.arange(len(pieces))[::-1]
-
-    starts, gap_steps = gap_codes(game, states.lines)
-    steps = _no_steps(states, len(states.lines)) + gap_steps[:, None]
-    for number, line in enumerate(states.lines):
-        steps[line, : len(pieces), number] += per_piece
-    return _Tuples(scores.reshape(2, 2, -1), starts, steps)
-
-
-_AS_TUPLES: dict[str, Callable[[Tables], _Tuples]] = {
-    "squares": _squares,
-    "windows": _windows,
-    "gaps": _gaps,
-}
+    return scores
 
 
 # From arrays to letters.
@@ -240,6 +226,17 @@ def _by_move(game: Game, steps: Ints) -> list[ArrayLike]:
 
 
 def _as_list(values: Ints) -> Ints:
+    values = values.copy()
+    blocks = values[: len(values) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
+    distances, originals = np.zeros(len(blocks), np.int64), dict[bytes, int]()
+    for place in np.flatnonzero(blocks.any(axis=1)).tolist():
+        key = blocks[place].tobytes()
+        distances[place], originals[key] = place - originals.get(key, place), place
+    blocks[distances > 0] = 0
+    return np.append(_as_series(values), _as_series(distances))
+
+
+def _as_series(values: Ints) -> Ints:
     follows_zero = np.append(False, values[:-1] == 0)[: len(values)]
     (starts,) = np.nonzero((values != 0) | ~follows_zero)
     pairs = np.column_stack([values[starts], np.diff(starts, append=len(values))])

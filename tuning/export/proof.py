@@ -15,6 +15,7 @@ from ck_engine.game import NEUTRAL
 from tuning.arena.playing import play_match
 from tuning.data.random_positions import random_positions
 from tuning.export.entry import Entry
+from tuning.export.stand_ins import weights_on
 
 # A move's time in the proof's games, and the deadline, which a busy machine must not miss.
 MOVE_MILLISECONDS = 10
@@ -125,8 +126,11 @@ def departures(
     return found
 
 
-def prove(entry: Entry, program: Program) -> str:
-    """Raises an OSError if the program is wrong. Otherwise says what was checked."""
+def prove(entry: Entry, program: Program, unnamed: Sequence[Game]) -> str:
+    """Raises an OSError if the program is wrong. Otherwise says what was checked.
+
+    On the `unnamed` boards the entry must score with the tables of their stand-ins.
+    """
     for board in entry.boards:
         positions = random_positions(board.game, entry.check)
         questions = [(position, depth) for position in positions for depth in _DEPTHS]
@@ -137,10 +141,16 @@ def prove(entry: Entry, program: Program) -> str:
             raise OSError(f"the export failed its check, and was not written: {wrong[0]}")
         if fault := _fault_in_play(program, board.game):
             raise OSError(f"the export failed its game, and was not written: {fault}")
+    for game in unnamed:
+        questions = [(position, 2) for position in random_positions(game, entry.check)]
+        if wrong := disagreements(program, weights_on(entry, game), questions):
+            raise OSError(f"the export failed its check, and was not written: {wrong[0]}")
     same = f", made the same search of {_NODES:,} nodes" if isinstance(program, Executable) else ""
     return (
         f"Checked with {program.tool}: on each board it gave the engine's score for {entry.check} "
         f"positions at depths 1 to {_DEPTHS[-1]}{same}, and played a game from each seat."
+        + f" Its scores were right on {len(unnamed)} other boards too."
+        * bool(unnamed)
     )
 
 

@@ -4,13 +4,14 @@ import re
 import string
 import tempfile
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from ck_engine import InputError, __version__
+from ck_engine import Game, InputError, __version__
 from ck_engine.evaluation import Tables
 from ck_engine.text import write_text
+from tuning.export import stand_ins
 from tuning.export.entry import Entry, Exported
 from tuning.export.packing import pack
 from tuning.export.proof import MissingToolError, Program, prove
@@ -36,7 +37,8 @@ def write_source(
 ) -> Exported:
     joint = " +" if suffix == ".java" else ""  # C++ and Python join neighboring strings unasked
     source = source_of(entry, code, usage, _table_strings(entry, joint))
-    return write_proved(entry, out, source, suffix, build)._replace(usage=usage)
+    exported = write_proved(entry, out, source, suffix, build, stand_ins.samples(entry))
+    return exported._replace(usage=usage)
 
 
 def source_of(
@@ -50,7 +52,12 @@ def source_of(
 
 
 def write_proved(
-    entry: Entry, out: Path, source: str, suffix: str, build: Callable[[Path], Program]
+    entry: Entry,
+    out: Path,
+    source: str,
+    suffix: str,
+    build: Callable[[Path], Program],
+    unnamed: Sequence[Game] = (),
 ) -> Exported:
     """Write `source` unless it fails its proof.
 
@@ -68,7 +75,7 @@ def write_proved(
             draft = Path(folder, entry.name + suffix).resolve()
             write_text(draft, source)
             try:
-                checked, note = True, prove(entry, build(draft))
+                checked, note = True, prove(entry, build(draft), unnamed)
             except MissingToolError as error:
                 note = f"Not checked: {error}, so the file was neither built nor played."
     write_files({out: source}, entry.force)
@@ -102,9 +109,10 @@ def _with_settings(code: str, entry: Entry) -> str:
 
 def _table_strings(entry: Entry, joint: str) -> Iterator[str]:
     """The lines of an array of strings: each board's name, and then its tables in chunks."""
-    for game, weights, _ in entry.boards:
-        yield f'"{game}",'
-        letters = pack(Tables(weights, game))
+    packed = [(str(game), pack(Tables(weights, game))) for game, weights, _ in entry.boards]
+    packed += [(f"like {game}", letters) for game, letters in stand_ins.carried(entry)]
+    for name, letters in packed:
+        yield f'"{name}",'
         for number, start in enumerate(range(0, len(letters), _WIDTH), 1):
             ends_chunk = number % _LINES_PER_CHUNK == 0 or start + _WIDTH >= len(letters)
             yield f'"{letters[start : start + _WIDTH]}"' + ("," if ends_chunk else joint)

@@ -1,11 +1,12 @@
-"""A Kaggle ConnectX agent. On a board that it has no tables for, it counts open lines, and says so.
+"""A Kaggle ConnectX agent. A board that it has no tables for borrows those of a large one.
 
 A position's score is a sum of entries of one table, which holds the tuned weights. There is an
 entry for
 
 - each line of K squares, by what it holds;
 - each empty square, by the lines that cross there and miss two pieces;
-- each tuple, which is any few squares, by what they hold;
+- each tuple, which is any few squares, by what they hold. Single squares are kept as tuples too,
+  and so are gaps: the drops that would fill a line;
 - each column, by its hot squares: those where a piece would complete a line;
 - a summary of the columns, and the prospects: lines that zugzwang could complete.
 
@@ -22,6 +23,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from operator import add
 from typing import Any
 
@@ -51,17 +53,26 @@ def read_numbers(chunks: list[str]) -> Iterator[int]:
     """Base 26, lowest digit first, the last a capital. 0, 1, 2, 3... stand for 0, -1, 1, -2..."""
     letters = "abcdefghijklmnopqrstuvwxyz"
     digits = str.maketrans(letters + letters.upper(), 2 * "0123456789abcdefghijklmnop")
-    for word in re.finditer("[a-z]*[A-Z]", "".join(chunks)):
+    for word in re.finditer("[a-z]*[A-Z]", "".join(takewhile(str.isalpha, chunks))):
         number = int(word[0].translate(digits)[::-1], 26)
         yield -(number + 1) // 2 if number % 2 else number // 2
 
 
-def read_list(numbers: Iterator[int]) -> list[int]:
-    """A list begins with its length. Each 0 in it is followed by how many zeros it stands for."""
+def read_series(numbers: Iterator[int]) -> list[int]:
+    """A series begins with its length. Each 0 in it is followed by how many zeros it stands for."""
     length, values = next(numbers), list[int]()
     while len(values) < length:
         value = next(numbers)
         values += [value] if value else [0] * next(numbers)
+    return values
+
+
+def read_list(numbers: Iterator[int]) -> list[int]:
+    """A second series says, for each block of 32 numbers, how many blocks back its original is."""
+    values = read_series(numbers)
+    for block, distance in enumerate(read_series(numbers)):
+        start = 32 * (block - distance)
+        values[32 * block : 32 * block + 32] = values[start : start + 32]
     return values
 
 
@@ -95,15 +106,25 @@ class Tables:
                     self.line_steps[4 * square + piece].append((line, 4 << place | piece))
         self.scale = 1.0  # how many units of the table make one unit of the weights
         name = f"{width}x{height}k{k}"
+        like = f"like {20 - self.area % 2}x{20 - height % 2}k{k}"
+        places = [at for at, chunk in enumerate(TABLES) if chunk == like]
         if name in TABLES:
-            self._read(read_numbers(TABLES[TABLES.index(name) + 1 :]))
+            self._read(TABLES.index(name), is_stand_in=False)
+        elif places:
+            self._read(min(places, key=self._distance), is_stand_in=True)
         else:
             notice = f"TeamAI has no weights for {name}, so it only counts open lines."
             print(notice, "Export it with that --game.", file=sys.stderr)
             self._count_open_lines()
         self._find_zugzwang_lines()
 
-    def _read(self, numbers: Iterator[int]) -> None:
+    def _distance(self, place: int) -> float:
+        """From this board's area to the one that the weights at `place` were made for."""
+        return abs(math.log(next(read_numbers(TABLES[place + 1 :])) / self.area))
+
+    def _read(self, place: int, is_stand_in: bool) -> None:
+        numbers = read_numbers(TABLES[place + 1 :])
+        next(numbers)  # that area
         self.scale = math.ldexp(next(numbers), next(numbers))
         first_coarse, unit = next(numbers), next(numbers)
 
@@ -117,11 +138,50 @@ class Tables:
         self.scores = [first, list(map(add, first, differences))]
         self.column_traits = read_list(numbers)  # for each column entry, bits for the summary
         self.weighs_prospects = bool(next(numbers))
-        self.line_entries = [next(numbers) for _ in self.lines]
-        self.empty_tuples = read_list(numbers)
+        entries, _, squares, gaps, self.empty_tuples = (read_list(numbers) for _ in range(5))
+        self.line_entries = [entries[self._class_of(line)] for line in self.lines]
         for _ in range(next(numbers)):
             steps = self.tuple_steps[next(numbers)]
             steps += [(next(numbers), next(numbers)) for _ in range(next(numbers))]
+        for cell in range(self.area if squares else 0):
+            column, row = divmod(cell, self.height)
+            entry = squares[self._ring(column, column) if is_stand_in else cell]
+            self._add_tuple(entry, {4 * (32 * column + row) + piece: piece for piece in (1, 2)})
+        if gaps and self.height <= gaps[1]:
+            for line in self.lines:
+                self._add_gap(line, *gaps)
+
+    def _ring(self, one: int, other: int) -> int:
+        """How far the middle of two columns is from the center, from 0 to 3."""
+        return 4 * abs(one + other + 1 - self.width) // self.width
+
+    def _class_of(self, line: list[int]) -> int:
+        """Its place in a list by direction, row and ring."""
+        direction = {32: 0, 1: 1}.get(line[1] - line[0], 2)
+        return 4 * (30 * direction + line[0] % 32) + self._ring(line[0] // 32, line[-1] // 32)
+
+    def _add_tuple(self, entry: int, change_by_move: dict[int, int]) -> None:
+        for move, change in change_by_move.items():
+            self.tuple_steps[move].append((len(self.empty_tuples), change))
+        self.empty_tuples.append(entry)
+
+    def _add_gap(self, line: list[int], entry: int, height: int) -> None:
+        """By a line's count of each piece, the drops that would fill it, and its playable squares.
+
+        The drops of vertical lines are numbered after all that other lines can need on `height`.
+        """
+        drop, is_vertical = self.k + 1, line[1] - line[0] == 1
+        vertical = (self.k * height + 1) * drop
+        per_piece = vertical + (height + 1) * drop
+        tops = line[-1:] if is_vertical else line
+        needed = [square for top in tops for square in range(top - top % 32, top + 1)]
+        changes = {}
+        for square in needed:
+            change = (square + 1 in line) - (square in line) - drop
+            changes[4 * square + 1] = change + (square in line) * per_piece * drop
+            changes[4 * square + 2] = change + (square in line) * per_piece
+        playable = sum(square % 32 == 0 for square in line)
+        self._add_tuple(entry + is_vertical * vertical + drop * len(needed) + playable, changes)
 
     def _count_open_lines(self) -> None:
         """A line that holds only one player's pieces is worth their number squared."""

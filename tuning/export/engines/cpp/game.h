@@ -56,6 +56,19 @@ struct Game {
     // The seat that gets a row's squares if the last column is filled in turns.
     int seatGiven(int row) const { return (area() - height + row) % 2; }
 
+    // How far the middle of two squares is from the center, from 0 to 3. With gravity, only across.
+    int ringBetween(int one, int other) const {
+        int across = 4 * std::abs(columnOf(one) + columnOf(other) + 1 - width) / width;
+        int up = 4 * std::abs(rowOf(one) + rowOf(other) + 1 - height) / height;
+        return gravity ? across : std::max(across, up);
+    }
+
+    // The large board whose tables also serve this one. With gravity it has the same parities.
+    Game standIn() const {
+        Game large = {20 - gravity * area() % 2, 20 - gravity * height % 2, k, gravity, neutral};
+        return large;
+    }
+
     std::string name() const {
         std::ostringstream text;
         text << width << "x" << height;

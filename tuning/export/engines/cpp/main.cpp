@@ -1,5 +1,5 @@
 // It plays in the Connect-K shell, Gomocup and the 2-Connect-2 controller, and tells them apart by
-// the first request. On a board that it has no tables for, it counts open lines, and says so.
+// the first request. A board that it has no tables for borrows those of a large one with the same K.
 //
 // In order: the game, the tables, the board, the moves, the threats, the search, the protocols, and
 // the data.

@@ -7,7 +7,8 @@
 //
 //   - each line of K squares, by what it holds;
 //   - each empty square, by the lines that cross there and miss two or three pieces;
-//   - each tuple, which is any few squares, by what they hold;
+//   - each tuple, which is any few squares, by what they hold. Single squares are kept as tuples
+//     too, and so are windows (K + 1 squares with empty ends) and gaps (the drops that fill a line);
 //   - each column, by its hot squares: those where a piece would complete a line;
 //   - a summary of the columns, and the prospects: lines that zugzwang could complete.
 
@@ -94,17 +95,18 @@ public:
         }
     }
 
+    // The numbers begin with an area, which this passes over, and then the scale.
     double nextScale() {
+        next();
         double whole = next();
         return std::ldexp(whole, next());
     }
 
-    // A list begins with its length. Each 0 in it is followed by how many zeros it stands for.
+    // A second series says, for each block of 32 numbers, how many blocks back its original is.
     std::vector<int> nextList() {
-        std::vector<int> list(next());
-        for (size_t place = 0; place < list.size();) {
-            list[place] = next();
-            place += list[place] ? 1 : next();
+        std::vector<int> list = nextSeries(), distances = nextSeries();
+        for (size_t at = 0; at < 32 * distances.size(); at++) {
+            list[at] = list[at - 32 * distances[at / 32]];
         }
         return list;
     }
@@ -112,14 +114,33 @@ public:
 private:
     const char* const* chunk;
     const char* at;
+
+    // A series begins with its length. Each 0 in it is followed by how many zeros it stands for.
+    std::vector<int> nextSeries() {
+        std::vector<int> series(next());
+        for (size_t place = 0; place < series.size();) {
+            series[place] = next();
+            place += series[place] ? 1 : next();
+        }
+        return series;
+    }
 };
 
-// The first chunk of a board's numbers, or 0 if there are none.
+// The first chunk of a board's numbers, or 0 if there are none. A board that has none of its own
+// takes its stand-in's, with the weights that were made for the nearest area.
 inline const char* const* dataFor(const Game& game) {
-    const std::string name = game.name();
-    const char* const* chunk = TABLES;
-    while (*chunk && name != *chunk) chunk++;
-    return *chunk ? chunk + 1 : 0;
+    const std::string name = game.name(), like = "like " + game.standIn().name();
+    const char* const* nearest = 0;
+    double least = 1e9;
+    for (const char* const* chunk = TABLES; *chunk; chunk++) {
+        if (name == *chunk) return chunk + 1;
+        if (like != *chunk) continue;
+        double area = Reader(chunk + 1).next();
+        double ratio = std::max(area / game.area(), game.area() / area);
+        if (ratio < least) nearest = chunk + 1;
+        least = std::min(least, ratio);
+    }
+    return nearest;
 }
 
 // How many units of a board's table make one unit of its weights.
@@ -145,7 +166,8 @@ struct Tables {
     explicit Tables(const Game& rules) : game(rules), words(0), settings(PLAIN) {
         drawKeys();
         findPatterns();
-        findLines();
+        std::vector<Line> found = runsOf(game.k);
+        for (size_t line = 0; line < found.size(); line++) addLine(found[line]);
         hasWeights = dataFor(game) != 0;
         if (hasWeights) {
             read(Reader(dataFor(game)));
@@ -177,14 +199,89 @@ private:
         }
     }
 
-    void findLines() {
-        const int across[] = {1, 0, 1, -1}, up[] = {0, 1, 1, 1}, reach = game.k - 1;
+    std::vector<Line> runsOf(int length) const {
+        const int across[] = {1, 0, 1, -1}, up[] = {0, 1, 1, 1}, reach = length - 1;
+        std::vector<Line> runs;
         for (int way = 0; way < 4; way++) {
             for (int x = 0; x < game.width; x++) {
                 for (int y = 0; y < game.height; y++) {
                     if (!game.contains(x + reach * across[way], y + reach * up[way])) continue;
                     Line line = {squareAt(x, y), squareAt(across[way], up[way]), LINES};
-                    addLine(line);
+                    runs.push_back(line);
+                }
+            }
+        }
+        return runs;
+    }
+
+    // A run's place in a list by direction, row and ring. Without gravity there is only row 0.
+    int classOf(const Line& run, int length) const {
+        int direction = run.stride == squareAt(1, 0) ? 0 : run.stride == squareAt(0, 1) ? 1 : 2;
+        int row = game.gravity ? MAX_SIDE * direction + rowOf(run.first) : direction;
+        return 4 * row + game.ringBetween(run.first, run.square(length - 1));
+    }
+
+    // From now on, the piece on this square adds `change` to the last tuple's entry.
+    void addStep(int square, int piece, int change) {
+        std::vector<Step>& steps = tupleSteps[moveOf(square, piece)];
+        Step step = {int(emptyTuples.size()) - 1, 0};
+        if (steps.empty() || steps.back().target != step.target) steps.push_back(step);
+        steps.back().change += change;
+    }
+
+    // The same for any piece, which adds `perPiece` times its number besides.
+    void addSteps(int square, int change, int perPiece = 0) {
+        for (int piece = FIRST; piece <= (game.neutral ? NEUTRAL : SECOND); piece++) {
+            addStep(square, piece, change + piece * perPiece);
+        }
+    }
+
+    // A digit in base 3 for each inner square, and one that counts the filled ends.
+    void addWindows(const std::vector<int>& entries) {
+        std::vector<Line> windows = runsOf(game.k + 1);
+        for (size_t at = 0; at < windows.size(); at++) {
+            emptyTuples.push_back(entries[classOf(windows[at], game.k + 1)]);
+            int digit = 1;
+            for (int place = 1; place < game.k; place++, digit *= 3) {
+                addSteps(windows[at].square(place), 0, digit);
+            }
+            addSteps(windows[at].first, digit);
+            addSteps(windows[at].square(game.k), digit);
+        }
+    }
+
+    // By its piece and, without gravity, its filled neighbors. A stand-in has entries by ring.
+    void addSquares(const std::vector<int>& entries, bool byRing) {
+        for (int cell = 0; cell < game.area(); cell++) {
+            int x = cell / game.height, y = cell % game.height, square = squareAt(x, y);
+            emptyTuples.push_back(entries[byRing ? game.ringBetween(square, square) : cell]);
+            addSteps(square, 0, game.gravity ? 1 : 9);
+            for (int near = 0; near < 9 && !game.gravity; near++) {
+                int column = x + near / 3 - 1, row = y + near % 3 - 1;
+                if (near != 4 && game.contains(column, row)) addSteps(squareAt(column, row), 1);
+            }
+        }
+    }
+
+    // By a line's count of each piece, the drops that would fill it, and its playable squares. The
+    // drops of vertical lines are numbered after all that other lines can need on this `height`.
+    void addGaps(int firstEntry, int height) {
+        const int drop = game.k + 1, vertical = (game.k * height + 1) * drop;
+        for (size_t at = 0; at < lines.size(); at++) {
+            bool isVertical = lines[at].stride == squareAt(0, 1);
+            emptyTuples.push_back(firstEntry + isVertical * vertical);
+            for (int place = 0; place < game.k; place++) {
+                int square = lines[at].square(place), row = rowOf(square);
+                for (int down = 0; down <= row && (!isVertical || place == game.k - 1); down++) {
+                    emptyTuples.back() += drop;
+                    addSteps(square - down, -drop);
+                }
+                if (row == 0) emptyTuples.back()++;
+                if (row > 0) addSteps(square - 1, 1);
+                addSteps(square, -1);
+                int count = vertical + (height + 1) * drop;
+                for (int piece = game.neutral ? NEUTRAL : SECOND; piece; piece--, count *= drop) {
+                    addStep(square, piece, count);
                 }
             }
         }
@@ -219,7 +316,11 @@ private:
         columnTraits = reader.nextList();
         bool weighsProspects = reader.next() != 0;
         if (weighsProspects) words = (int(lines.size()) + 63) / 64;
-        for (size_t line = 0; line < lines.size(); line++) lines[line].entries = reader.next();
+        std::vector<int> entries = reader.nextList(), windows = reader.nextList();
+        std::vector<int> squares = reader.nextList(), gaps = reader.nextList();
+        for (size_t line = 0; line < lines.size(); line++) {
+            lines[line].entries = entries[classOf(lines[line], game.k)];
+        }
         emptyTuples = reader.nextList();
         for (int left = reader.next(); left > 0; left--) {
             std::vector<Step>& steps = tupleSteps[reader.next()];
@@ -238,6 +339,11 @@ private:
             int move = moveOf(squareAt(cell / game.height, cell % game.height), 1 + at % kinds);
             keys[move] = keys[move] << 20 | lowBits[at];
         }
+        bool isStandIn = lowBits.empty();
+        if (!windows.empty()) addWindows(windows);
+        if (!squares.empty()) addSquares(squares, isStandIn);
+        if (!gaps.empty() && game.height <= gaps[1]) addGaps(gaps[0], gaps[1]);
+        if (isStandIn && !game.gravity && !game.isSelective()) settings = PLAIN;
     }
 
     // For a board without weights: each line that a player can still complete is worth the square

@@ -49,6 +49,19 @@ final class Game {
         return (area - height + row) % 2;
     }
 
+    /** How far the middle of two squares is from the center: 0 to 3. With gravity, only across. */
+    int ringBetween(int one, int other) {
+        int across = 4 * Math.abs(columnOf(one) + columnOf(other) + 1 - width) / width;
+        int up = 4 * Math.abs(rowOf(one) + rowOf(other) + 1 - height) / height;
+        return gravity ? across : Math.max(across, up);
+    }
+
+    /** The large board whose tables also serve this one. With gravity it has the same parities. */
+    Game standIn() {
+        if (!gravity) return new Game(20, 20, k, false);
+        return new Game(20 - area % 2, 20 - height % 2, k, true);
+    }
+
     String name() {
         return width + "x" + height + "k" + k + (gravity ? "" : "-nogravity");
     }

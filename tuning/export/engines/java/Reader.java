@@ -22,13 +22,22 @@ final class Reader {
         }
     }
 
-    /** A list begins with its length. Each 0 in it is followed by how many zeros it stands for. */
+    /** A second series says, for each block of 32 numbers, how many blocks back its original is. */
     int[] nextList() {
-        int[] list = new int[next()];
-        for (int place = 0; place < list.length; ) {
-            list[place] = next();
-            place += list[place] != 0 ? 1 : next();
+        int[] list = nextSeries(), distances = nextSeries();
+        for (int block = 0; block < distances.length; block++) {
+            System.arraycopy(list, 32 * (block - distances[block]), list, 32 * block, 32);
         }
         return list;
+    }
+
+    /** A series begins with its length. Each 0 in it is followed by how many zeros it stands for. */
+    private int[] nextSeries() {
+        int[] series = new int[next()];
+        for (int place = 0; place < series.length; ) {
+            series[place] = next();
+            place += series[place] != 0 ? 1 : next();
+        }
+        return series;
     }
 }

@@ -1,4 +1,6 @@
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 
 /**
@@ -9,7 +11,8 @@ import java.util.Random;
  *
  *   - each line of K squares, by what it holds;
  *   - each empty square, by the lines that cross there and miss two or three pieces;
- *   - each tuple, which is any few squares, by what they hold;
+ *   - each tuple, which is any few squares, by what they hold. Single squares are kept as tuples
+ *     too, and so are windows (K + 1 squares with empty ends) and gaps (the drops that fill a line);
  *   - each column, by its hot squares: those where a piece would complete a line;
  *   - a summary of the columns, and the prospects: lines that zugzwang could complete.
  *
@@ -68,8 +71,8 @@ final class Tables {
         Random random = new Random(0);
         for (int move = 0; move < Game.MOVES; move++) keys[move] = random.nextLong();
         findPatterns();
-        findLines();
-        int chunk = Arrays.asList(Data.TABLES).indexOf(game.name());
+        for (int[] line : runsOf(game.k)) addLine(line[0], line[1]);
+        int chunk = findData();
         hasWeights = chunk >= 0;
         if (hasWeights) {
             read(new Reader(chunk + 1));
@@ -107,14 +110,112 @@ final class Tables {
         }
     }
 
-    private void findLines() {
-        int reach = game.k - 1;
+    /**
+     * The place of the board's name in the data, or -1. A board that has no numbers of its own takes
+     * its stand-in's, with the weights that were made for the nearest area.
+     */
+    private int findData() {
+        String name = game.name(), like = "like " + game.standIn().name();
+        int nearest = -1;
+        double least = 1e9;
+        for (int chunk = 0; chunk < Data.TABLES.length; chunk++) {
+            if (name.equals(Data.TABLES[chunk])) return chunk;
+            if (!like.equals(Data.TABLES[chunk])) continue;
+            double area = new Reader(chunk + 1).next();
+            double ratio = Math.max(area / game.area, game.area / area);
+            if (ratio < least) nearest = chunk;
+            least = Math.min(least, ratio);
+        }
+        return nearest;
+    }
+
+    /** Each straight run of squares, as its first square and its stride. */
+    private List<int[]> runsOf(int length) {
+        List<int[]> runs = new ArrayList<>();
+        int reach = length - 1;
         for (int[] way : new int[][] {{1, 0}, {0, 1}, {1, 1}, {-1, 1}}) {
             for (int x = 0; x < game.width; x++) {
                 for (int y = 0; y < game.height; y++) {
                     if (!game.contains(x + reach * way[0], y + reach * way[1])) continue;
-                    addLine(Game.squareAt(x, y), Game.squareAt(way[0], way[1]));
+                    runs.add(new int[] {Game.squareAt(x, y), Game.squareAt(way[0], way[1])});
                 }
+            }
+        }
+        return runs;
+    }
+
+    /** A run's place in a list by direction, row and ring. Without gravity there is only row 0. */
+    private int classOf(int first, int stride, int length) {
+        int direction = stride == Game.squareAt(1, 0) ? 0 : stride == Game.squareAt(0, 1) ? 1 : 2;
+        int row = game.gravity ? Game.MAX_SIDE * direction + Game.rowOf(first) : direction;
+        return 4 * row + game.ringBetween(first, first + (length - 1) * stride);
+    }
+
+    private void addTuple(int entry) {
+        emptyTuples = Arrays.copyOf(emptyTuples, emptyTuples.length + 1);
+        emptyTuples[emptyTuples.length - 1] = entry;
+    }
+
+    /** From now on, piece 1 or 2 on this square adds `first` or `second` to the last tuple. */
+    private void addSteps(int square, int first, int second) {
+        for (int piece = 1; piece <= 2; piece++) {
+            int move = Game.moveOf(square, piece), tuple = emptyTuples.length - 1;
+            int[] steps = tupleSteps[move];
+            if (steps.length == 0 || steps[steps.length - 2] != tuple) {
+                steps = tupleSteps[move] = Arrays.copyOf(steps, steps.length + 2);
+                steps[steps.length - 2] = tuple;
+            }
+            steps[steps.length - 1] += piece == 1 ? first : second;
+        }
+    }
+
+    /** A digit in base 3 for each inner square, and one that counts the filled ends. */
+    private void addWindows(int[] entries) {
+        for (int[] window : runsOf(game.k + 1)) {
+            int first = window[0], stride = window[1], digit = 1;
+            addTuple(entries[classOf(first, stride, game.k + 1)]);
+            for (int place = 1; place < game.k; place++, digit *= 3) {
+                addSteps(first + place * stride, digit, 2 * digit);
+            }
+            addSteps(first, digit, digit);
+            addSteps(first + game.k * stride, digit, digit);
+        }
+    }
+
+    /** By its piece and, without gravity, its filled neighbors. A stand-in has entries by ring. */
+    private void addSquares(int[] entries, boolean byRing) {
+        int levels = game.gravity ? 1 : 9;
+        for (int cell = 0; cell < game.area; cell++) {
+            int x = cell / game.height, y = cell % game.height, square = Game.squareAt(x, y);
+            addTuple(entries[byRing ? game.ringBetween(square, square) : cell]);
+            addSteps(square, levels, 2 * levels);
+            for (int near = 0; near < 9 && !game.gravity; near++) {
+                int column = x + near / 3 - 1, row = y + near % 3 - 1;
+                if (near == 4 || !game.contains(column, row)) continue;
+                addSteps(Game.squareAt(column, row), 1, 1);
+            }
+        }
+    }
+
+    /**
+     * By a line's count of each piece, the drops that would fill it, and its playable squares. The
+     * drops of vertical lines are numbered after all that other lines can need on this `height`.
+     */
+    private void addGaps(int firstEntry, int height) {
+        int drop = game.k + 1, vertical = (game.k * height + 1) * drop;
+        int perPiece = vertical + (height + 1) * drop;
+        for (int line = 0; line < lineCount; line++) {
+            boolean isVertical = lineStride[line] == Game.squareAt(0, 1);
+            addTuple(isVertical ? firstEntry + vertical : firstEntry);
+            for (int place = 0; place < game.k; place++) {
+                int square = squareOf(line, place), row = Game.rowOf(square);
+                for (int down = 0; down <= row && (!isVertical || place == game.k - 1); down++) {
+                    emptyTuples[emptyTuples.length - 1] += drop;
+                    addSteps(square - down, -drop, -drop);
+                }
+                if (row == 0) emptyTuples[emptyTuples.length - 1]++;
+                if (row > 0) addSteps(square - 1, 1, 1);
+                addSteps(square, perPiece * drop - 1, perPiece - 1);
             }
         }
     }
@@ -136,6 +237,7 @@ final class Tables {
     }
 
     private void read(Reader reader) {
+        reader.next(); // the area that the weights were made for
         scale = Math.scalb((double) reader.next(), reader.next());
         // Learned tuples come last, in coarser units. The second seat's scores are given as their
         // differences from the first seat's.
@@ -151,7 +253,11 @@ final class Tables {
         columnTraits = reader.nextList();
         boolean weighsProspects = reader.next() != 0;
         if (weighsProspects) words = (lineCount + 63) / 64;
-        for (int line = 0; line < lineCount; line++) lineEntry[line] = reader.next();
+        int[] entries = reader.nextList(), windows = reader.nextList();
+        int[] squares = reader.nextList(), gaps = reader.nextList();
+        for (int line = 0; line < lineCount; line++) {
+            lineEntry[line] = entries[classOf(lineFirst[line], lineStride[line], game.k)];
+        }
         emptyTuples = reader.nextList();
         for (int left = reader.next(); left > 0; left--) {
             int move = reader.next();
@@ -168,6 +274,11 @@ final class Tables {
             int move = Game.moveOf(square, 1 + at % 2);
             keys[move] = keys[move] << 20 | lowBits[at];
         }
+        boolean isStandIn = lowBits.length == 0;
+        if (windows.length > 0) addWindows(windows);
+        if (squares.length > 0) addSquares(squares, isStandIn);
+        if (gaps.length > 0 && game.height <= gaps[1]) addGaps(gaps[0], gaps[1]);
+        if (isStandIn && !game.gravity && !game.isSelective()) settings = Settings.PLAIN;
     }
 
     /** For a board without weights: a line of one player's pieces is worth their number squared. */

@@ -1,5 +1,5 @@
-// It plays in the Connect-K shell. On a board that it has no tables for, it counts open lines, and
-// says so.
+// It plays in the Connect-K shell. A board that it has no tables for borrows those of a large one
+// with the same K.
 //
 // In order: the player, the game, the tables, the board, the moves, the threats, the search, and
 // the data.
