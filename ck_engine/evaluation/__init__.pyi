@@ -32,8 +32,9 @@ from .search_settings import (
 from .states import States as States, states_of as states_of
 from .states.board import column_counters as column_counters
 from .states.gaps import tallies as tallies
-from .states.kind import VIEWS as VIEWS
+from .states.kind import VIEWS as VIEWS, Term as Term
 from .states.shapes import default_shapes as default_shapes
+from .states.tuples import SECTION_PREFIX as SECTION_PREFIX
 from .tables import MAX_EVALUATION as MAX_EVALUATION, Tables as Tables
 from .tuple_family import (
     SEATS as SEATS,

@@ -79,7 +79,7 @@ class Engine:
         struct["quiescence"] = switches.quiescence and own.get("quiescence", True)
         struct["sorting"], struct["use_table"] = switches.sorting, switches.table
         struct["vary"], struct["every_move"] = switches.vary, False
-        struct["near_only"] = is_large(game)
+        struct["near_only"] = is_large(game) and not switches.tries_every_square
         struct["selective"] = switches.selective and struct["near_only"]
         struct["open_ended"] = limit is not None and is_open_ended(limit, switches)
         struct["settings"] = _PLAIN_NUMBERS

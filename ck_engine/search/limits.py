@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import ClassVar
 
 from ck_engine.errors import InputError
 
@@ -69,6 +70,7 @@ class Switches:
     table: bool = True
     vary: bool = False
     selective: bool = True
+    tries_every_square: ClassVar[bool] = False  # even on a large board; only a subclass does
 
 
 def is_open_ended(limit: Limit, switches: Switches) -> bool:

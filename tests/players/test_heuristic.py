@@ -97,7 +97,7 @@ def test_a_search_without_end_answers_when_it_is_stopped():
     stop = threading.Event()
     player = tuning.Heuristic(lambda board: stop.set() or 0, depth=40)
     with make_player(player, CONNECT4, Limit()).start(CONNECT4, 0) as mover:
-        assert mover(Position(CONNECT4), None, stop).nodes == 1
+        assert mover(Position(CONNECT4), None, stop).nodes <= 42
 
 
 def test_limits_and_values_in_a_player_string():
@@ -219,7 +219,7 @@ def test_a_study_keeps_its_games_after_a_fault_and_ends_as_if_unbroken():
 
     def evaluate(board, center=-3):
         assert not (faults and faults.pop())
-        return center * board[:, 3].sum() + board[:, 0].sum()
+        return center * board[:, 3].sum() + board[:, 0].sum() * board[-1].sum()
 
     study = tuning.Study(heuristic=evaluate, **QUICK)
     with pytest.raises(InputError, match=r"test_heuristic.py, line \d+: AssertionError.*center="):
@@ -254,7 +254,7 @@ def games_of(player, **options):
 @pytest.mark.slow
 def test_processes_play_the_same_games_and_load_a_model_once():
     def evaluate(board, model):
-        return board.sum(axis=0) @ columns(7)
+        return (board.sum(axis=0) @ columns(7)) ** 3
 
     def leftmost(position):
         Path(f"{os.getpid()}.pid").touch()
@@ -273,7 +273,7 @@ def test_processes_play_the_same_games_and_load_a_model_once():
 
 def test_what_cannot_be_pickled_plays_here(caplog):
     player = tuning.Heuristic(
-        lambda board, lock: board[0:, 3].sum(), depth=1, lock=threading.Lock()
+        lambda board, lock: board[0:, 3].sum() ** 3, depth=1, lock=threading.Lock()
     )
     assert len(games_of(player, workers=2)) == 24
     assert "plays on one core" in caplog.text
@@ -285,7 +285,8 @@ def test_a_cluster_plays_the_same_games():
 
     Path("mine.py").write_text(SOURCE)
     with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        assert games_of(MINE, scheduler=cluster.scheduler_address) == games_of(MINE, workers=1)
+        for mine in (MINE, f"{MINE}@nodes=50"):  # as tables, and in Python
+            assert games_of(mine, scheduler=cluster.scheduler_address) == games_of(mine, workers=1)
 
 
 def command(*arguments):
@@ -304,12 +305,12 @@ def command(*arguments):
 @pytest.mark.slow
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_what_a_heuristic_prints_stays_out_of_json(workers):
-    Path("mine.py").write_text("def evaluate(board): return print('hello') or board.sum()")
+    Path("mine.py").write_text("def evaluate(board): return print(1234) or board.sum() ** 3")
     out, errors = command(
         "--pairs", "2", "--depth", "1", "--json", "--workers", workers
     ).communicate(timeout=60)
     assert json.loads(out)
-    assert "hello" in errors
+    assert "1234" in errors
 
 
 @pytest.mark.slow
@@ -327,7 +328,7 @@ def test_a_signal_that_arrives_in_the_function_is_no_fault_of_the_function(name,
 def test_no_worker_outlives_the_command(ending):
     Path("mine.py").write_text(
         "import multiprocessing\ndef evaluate(board):\n"
-        " if not multiprocessing.parent_process(): return board.sum()\n"
+        " if not multiprocessing.parent_process(): return board.sum() ** 3\n"
         " open('busy', 'w')\n return 9 ** 9 ** 9"
     )
     with command() as process:

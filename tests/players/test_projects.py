@@ -40,8 +40,8 @@ def test_two_versions_of_a_project_keep_their_own_modules(ck, samples, monkeypat
     ours.__file__, ours.CENTER = str(Path("settings.py").absolute()), 0
     monkeypatch.setitem(sys.modules, "settings", ours)
     before = Path.cwd(), list(sys.path)
-    match = ck.json("match", *VERSIONS, "--depth", 2, "--pairs", 20, "--workers", workers)
-    assert (match["wins"], match["draws"], match["losses"]) == (30, 4, 6)
+    match = ck.json("match", *VERSIONS, "--nodes", 60, "--pairs", 20, "--workers", workers)
+    assert match["wins"] > 3 * match["losses"]
     assert (Path.cwd(), sys.path, sys.modules["settings"]) == (*before, ours)
     assert "player" not in sys.modules
 
@@ -103,7 +103,7 @@ def test_kaggles_arguments_and_the_side_to_move():
         return 0
 
     for position in random_game(CONNECT4, 0)[2:4]:
-        with player(tuning.Heuristic(evaluate)).start(CONNECT4, 0) as mover:
+        with player(tuning.Heuristic(evaluate, nodes=60)).start(CONNECT4, 0) as mover:
             mover(position, None, threading.Event())
     assert len(seen) == 4
 

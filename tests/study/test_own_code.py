@@ -33,6 +33,7 @@ def edit(name, old, new):
         ("side_keyword.py:score", ["middle", "outer"]),
         ("needs_piece.py:rate_board", ["middle"]),
         ("method.py:Bot.rate", ["middle", "edge"]),
+        ("module_constants.py:evaluate", ["MIDDLE_BONUS", "EDGE_COST"]),
         ("fourgame/scoring.py:evaluate", ["middle", "low"]),
     ],
 )
@@ -86,7 +87,7 @@ def test_a_long_study_says_how_long_before_it_starts(caplog, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("tuning.study.loop.without_idle", stop)
-    study = tuning.Study(heuristic=lambda board, a=1.0: a * board[:, 2].sum(), **QUICK)
+    study = tuning.Study(heuristic=lambda board, a=1.0: a * board[:, 2].sum() ** 3, **QUICK)
     with pytest.raises(KeyboardInterrupt):
         tuning.tune(study.replace(games=10**7), "run", workers=1)
     assert "so expect this study to take about" in caplog.text

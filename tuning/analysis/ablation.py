@@ -24,7 +24,8 @@ from tuning.analysis.measuring import (
     seeds_note,
     seeds_row,
 )
-from tuning.analysis.source import GameChoice, SourceLike, Subject, open_each
+from tuning.analysis.own_numbers import ablate_numbers
+from tuning.analysis.source import GameChoice, SourceLike, Subject, open_each, run_of
 from tuning.arena.match import Match
 from tuning.study.prepare import ALL
 from tuning.study.settings import Study
@@ -64,6 +65,10 @@ def ablate(
     >>> list(table.family), list(table.columns[1:3])
     (['odd_even', 'gap+blocking'], ['elo', 'elo_error'])
     """
+    if (run := run_of(source)) and run.study.heuristic:
+        if alone or retune or repeats or games:
+            raise InputError("a heuristic's numbers can only be removed, and not added or retuned")
+        return ablate_numbers(run, groups, game, depth, nodes, time, **options)
     subjects = open_each(source, game, depth, nodes, time)
     if not retune and (repeats not in (None, 1) or games is not None):
         raise InputError("repeats and games apply only when retuning; add --retune")

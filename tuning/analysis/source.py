@@ -75,15 +75,19 @@ def open_source(
 
 def open_each(source: SourceLike, game: GameChoice, *limits: Any) -> list[Subject]:
     """The source on each board at each limit. The depth, the nodes and the time may be lists."""
-    choices = list(itertools.product(*map(_listed, (game, *limits))))
-    if len(choices) > _MOST_CONDITIONS:
-        raise InputError(f"the boards times the limits can be at most {_MOST_CONDITIONS}")
     found = {}
-    for choice in choices:
+    for choice in each_condition(game, *limits):
         one = open_source(source, *choice)
         is_foreign = one.game not in one.weights.games  # then it may have other features
         found[one.game, one.limit] = replace(one, weights=one.game_weights) if is_foreign else one
     return list(found.values())
+
+
+def each_condition(game: GameChoice, *limits: Any) -> list[tuple[Any, ...]]:
+    choices = list(itertools.product(*map(_listed, (game, *limits))))
+    if len(choices) > _MOST_CONDITIONS:
+        raise InputError(f"the boards times the limits can be at most {_MOST_CONDITIONS}")
+    return choices
 
 
 def _listed(value: Any) -> list[Any]:

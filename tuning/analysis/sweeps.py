@@ -2,20 +2,17 @@
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ck_engine import Game, InputError, Limit, Weights
-from ck_engine.errors import unknown
+from ck_engine import Game, Limit, Weights
 from ck_engine.evaluation import DEFENSE, SEATS, base_name, preset, select
-from ck_engine.players import Player, SearchPlayer
+from ck_engine.players import SearchPlayer
 from tuning.analysis.measuring import analysis_of
+from tuning.analysis.own_numbers import variants_of
 from tuning.analysis.source import SourceLike, open_source, run_of
-from tuning.optimizers.tunable import Choice
 from tuning.players.parsing import game_for
-from tuning.study.run import Run
 from tuning.table import Table
 
 
@@ -39,7 +36,8 @@ def sweep(
     values, run = list(values), run_of(source)
     if run and run.parameters is not None:
         game, title, source_name = game_for(game, run), name, run.name
-        variants, reference = _engine_variants(run, name, values, game, depth), run.player(game)
+        changes = [{name: value} for value in values]
+        reference, *variants = variants_of(run, game, Limit(depth=depth), changes)
     else:
         opened, name = open_source(source, game, depth), name.strip().lower()
         game, weights, source_name = opened.game, opened.weights, opened.name
@@ -52,27 +50,6 @@ def sweep(
         note = "Elo is logistic, against the unchanged values, with 95% intervals."
         caption = f"Each row gives one value to {'the ' * (title != name)}{title}."
         return analysis.table(rows, title, caption, [note])
-
-
-def _engine_variants(
-    run: Run, name: str, values: list[float], game: Game, depth: int | None
-) -> list[Player]:
-    declared = {parameter.name: parameter for parameter in run.declared}
-    if name not in declared:
-        raise unknown("parameter", name, declared)
-    if depth is not None:
-        raise InputError("an engine of your own sets its own depth; leave depth out")
-    players, parameter = [], declared[name]
-    for value in values:
-        if isinstance(parameter, Choice):
-            if value not in parameter.choices:
-                raise unknown(f"choice of {name}", str(value), map(str, parameter.choices))
-        elif parameter.integer and value != int(value):
-            raise InputError(f"{name} is a whole number, and cannot be {value}")
-        else:
-            value = int(value) if parameter.integer else float(value)
-        players.append(replace(run.player(game, changed={name: value}), name=f"{name}={value}"))
-    return players
 
 
 def _varied(weights: Weights, name: str, value: float) -> Weights:

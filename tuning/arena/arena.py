@@ -126,7 +126,7 @@ class Arena:
         A batch ends early when `sprt` decides. With `as_match` the progress line shows the score,
         a player that never moves is an error, and Ctrl-C raises `Stopped` with the games so far.
         """
-        tallies = [Tally(batch, sprt) for batch in batches]
+        tallies = [Tally(batch.as_played(), sprt) for batch in batches]
         for number, played in journal.parts() if journal else ():
             tallies[number].add(played)
             self.skip(len(played.points))

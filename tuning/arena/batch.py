@@ -16,6 +16,7 @@ from ck_engine.players import Player, SearchPlayer, short_hash
 from ck_engine.search import Games, Side, Stop, finish_games
 from tuning.arena.openings import MAX_OPENINGS, Book, Moves
 from tuning.players import Engines, RecordedGame, play_game
+from tuning.players.compiled import as_played
 
 NODES, DEPTHS, MOVES = range(3)  # the columns of `Played.work`
 TOTAL, LONGEST = range(2)  # and of `Played.clock`
@@ -97,6 +98,12 @@ class Batch:
     @property
     def is_compiled(self) -> bool:
         return self.a.is_compiled and self.b.is_compiled
+
+    def as_played(self) -> "Batch":
+        """The same games, with the engine in place of each heuristic that is exact."""
+        if not (self.a.is_rival or self.b.is_rival):
+            return self
+        return replace(self, a=as_played(self.a, self.game), b=as_played(self.b, self.game))
 
     def part(self, start: int, end: int) -> "Batch":
         """The games of the openings from place `start` up to `end`."""

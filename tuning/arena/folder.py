@@ -17,7 +17,7 @@ from tuning.journal import migrate
 from tuning.journal.log import DAMAGE, Entry, Journal
 from tuning.journal.run import RECORD_NAME
 from tuning.players import FORFEIT_KINDS, RecordedGame
-from tuning.players.sameness import Record, change_in, record_of
+from tuning.players.sameness import Record, as_recorded, change_in, record_of
 
 FORMAT = 2
 SETTINGS_NAME, PAIRS_NAME = "match.json", "pairs.jsonl"
@@ -69,6 +69,12 @@ class MatchJournal(Journal):
         """The time that workers spent on the stored pairs."""
         return sum(played.seconds for played in self._parts.values())
 
+    @property
+    def players(self) -> list[Player]:
+        """The players as they played the stored pairs."""
+        places = enumerate(self._players)
+        return [as_recorded(player, self._records.get(place, {})) for place, player in places]
+
     def begin(self, book: Book, batches: Sequence[Batch]) -> None:
         """Check that the batches go on from the stored pairs, and write what describes them."""
         most = max((int(played.places[-1]) + 1 for played in self._parts.values()), default=0)
@@ -85,7 +91,7 @@ class MatchJournal(Journal):
             if change := change_in(player, self._game, record | {"games": games}):
                 raise self.differs(f"player {place + 1}, {player.name}, has changed: {change}")
         self._document["identities"] = [
-            record_of(one, self._game) if one.is_rival else one.identity for one in self._players
+            record_of(one, self._game) if one.is_rival else one.identity for one in self.players
         ]
         openings = {"description": book.description, "is_automatic": book.is_automatic}
         document = self._document | {"openings": openings | {"moves": unpadded(book.moves)}}

@@ -120,6 +120,7 @@ def play_pairings(
         settings["sequential test"] = sprt and vars(sprt)
         journal = MatchJournal(Path(out).expanduser(), game, settings, players, pairings)
         book = journal.book.extended(game, book) if journal.book else book
+        players = journal.players
     asked = book.repeated(count) if reuses else book.first(pairs or len(book))
     batches = [Batch(game, players[a], players[b], asked, seed) for a, b in pairings]
     with journal.locked() if journal else nullcontext():

@@ -17,6 +17,7 @@ from tuning.arena.batch import MOVES, TOTAL, Batch
 from tuning.arena.openings import TUNING, book
 from tuning.arena.screening import agree, many_scores, screen
 from tuning.players import HeuristicPlayer
+from tuning.players.compiled import as_played
 from tuning.players.games import moves_in
 from tuning.players.outside import variable_for
 from tuning.players.sameness import Record, record_of
@@ -64,7 +65,8 @@ def try_rival(arena: Arena, batch: Batch, is_tuned: bool, planned_games: int) ->
                 "A game of %s took %.2g s, so expect this study to take about %s.",
                 *(rival.name, seconds, _duration(expected)),
             )
-    return record_of(rival, batch.game) | {"games": games}
+    is_compiled = as_played(rival, batch.game).is_compiled
+    return record_of(rival, batch.game) | {"games": games, "compiled": is_compiled}
 
 
 def try_parameters(

@@ -32,8 +32,8 @@ Heuristic = Annotated[
     str | None,
     typer.Option(
         metavar="FILE.py:FUNCTION",
-        help="Tune the keyword arguments of your Python function that scores boards. The default "
-        "depth is then 2.",
+        help="Tune the numbers in your Python function that scores boards. The default depth is "
+        "then 2.",
     ),
 ]
 Start = Annotated[
@@ -131,6 +131,8 @@ def tune(
         result = f"Weights: {run.journal.result_path}"
     else:
         document["parameters"] = run.parameters
+        if run.study.heuristic:
+            document["compiled"] = run.journal.record_of("engine").get("compiled", False)
         result = f"Values:  {run.journal.result_path}"
     show(as_json, document, f"{run}\n{result}\nReport:  {report}\nNext:    {next_command}")
 

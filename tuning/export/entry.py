@@ -38,6 +38,8 @@ class Entry:
         boards = {board.game: board for board in self.boards}
         for game in map(Game.parse, self.venue.games if self.venue else games):
             sources = [board for board in self.boards if board.game.rules == game.rules]
+            # A heuristic's tables, for one, are zero on any other board.
+            sources = [board for board in sources if board.weights.vector(game).any()]
             sources.append(Board(game, preset(self.built_in, game), self.built_in))
             nearest = min(sources, key=lambda source: distance(source.weights, game))
             boards.setdefault(game, nearest._replace(game=game))

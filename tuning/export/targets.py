@@ -84,22 +84,20 @@ def export(
         )
     if not 0 <= check <= MAX_POSITIONS:
         raise InputError(f"check must be from 0 to {MAX_POSITIONS:,} positions, not {check}")
-    if tuned := tuned_heuristic.run_among(sources):
-        if format or venue_name or games or limit:
-            raise InputError(
-                "an entry needs weights, and this run tuned a Python function; for a copy of its "
-                "file with the tuned values, give only --out"
-            )
+    is_entry = format or venue_name or games or limit or _format_of(out) not in ("engine", "kaggle")
+    if not is_entry and (tuned := tuned_heuristic.run_among(sources)):
         return tuned_heuristic.export(tuned, out, force)
     venue = None
     if venue_name is not None:
         venue, format, out = _at_venue(venue_name.strip().lower(), format, out, name)
+    limits = {_limit_in(text) for text in sources if isinstance(text, str)} - {Limit()}
+    sources = [one for given in sources for one in tuned_heuristic.as_weights(given, games, venue)]
+    if venue:
         games = [*_venue_games(venue, sources, games), *games]
     format = format or _format_of(out)
     boards = _boards(sources, games)
     for doubt in dict.fromkeys(filter(None, map(_doubt, boards))):
         log.warning("Warning: %s", doubt)
-    limits = {parse_spec(text).limit for text in sources if isinstance(text, str)} - {Limit()}
     if len(limits) > 1 and not limit:
         raise InputError(
             "an export has one search limit, but its sources name several; give them all the same "
@@ -110,6 +108,11 @@ def export(
     if venue is VENUES["connectk"]:
         entry.check_tournament_name()
     return importlib.import_module(f"tuning.export.{FORMATS[format]}").export(entry, out)
+
+
+def _limit_in(source: str) -> Limit:
+    limit = tuned_heuristic.limit_in(source)
+    return parse_spec(source).limit if limit is None else limit
 
 
 def _at_venue(venue_name: str, format: str | None, out: Path, name: str) -> tuple[Venue, str, Path]:
@@ -168,7 +171,8 @@ def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple
         ranks = [_rank(own, game) for own in owns]
         best = ranks.index(min(ranks))
         opened = open_source(sources[best], game)
-        boards.append(Board(game, opened.weights, opened.name))
+        name = opened.weights.source.get("heuristic", opened.name)
+        boards.append(Board(game, opened.weights, name))
         unused.discard(best)
     if unused:
         raise InputError(

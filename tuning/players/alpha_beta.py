@@ -11,7 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numpy.typing import NDArray
 
-from ck_engine import Game, Limit, Move, Position
+from ck_engine import Game, Limit, Move, Position, Searcher, Switches, Weights
 from ck_engine.game import EMPTY, NEUTRAL, PIECE_OF_SEAT, completed_by, lines_through
 from ck_engine.players import Reply
 
@@ -23,6 +23,14 @@ Masks = tuple[int, int, int]  # a bit for each square of the searcher, the oppon
 OWN, OTHER, NOBODYS = 1, -1, 2  # the pieces of a `Board`
 # Scores are clipped to this, so that even an infinite one counts for less than a finished game.
 MOST = 1e300
+
+
+class _EverySquare(Switches):
+    tries_every_square = True
+
+
+# Without sorting, the order of the root's moves depends on the position alone.
+PLAIN = _EverySquare(quiescence=False, sorting=False, selective=False)
 
 
 class _LimitReached(Exception):
@@ -39,13 +47,13 @@ def board_of(position: Position, seat: int) -> Board:
 class AlphaBeta:
     """One search. `evaluate` gets a board of its own, and the position if `with_positions`.
 
-    It goes one move deeper at a time. `reply` is always the best move so far, and of equal ones
-    that which was better at the depth before, or else is nearer to the center.
+    `reply` is always the best move so far. To a fixed depth, it is the very move that the engine
+    makes with the `PLAIN` switches and the same scores.
     """
 
     def __init__(self, position: Position, evaluate: Evaluate, with_positions: bool) -> None:
         self._game, self._evaluate = position.game, evaluate
-        self._root = position if with_positions else None
+        self._position, self._root = position, position if with_positions else None
         self._cells = board_of(position, position.turn)[::-1].T.flatten()
         self._board = _upright(self._game, self._cells)  # a view, which follows the cells
         self._lines, self._order = _geometry(self._game)
@@ -63,12 +71,20 @@ class AlphaBeta:
     def reply(self) -> Reply:
         return Reply(self._move(self._best), self._nodes, self._depth)
 
-    def run(self, limit: Limit, stop: threading.Event) -> None:
-        """The first depth is finished whatever the limit, so that no win in one is missed."""
+    def run(self, limit: Limit, stop: threading.Event, like_engine: bool) -> None:
+        """The first depth is finished whatever the limit, so that no win in one is missed.
+
+        Of equal moves it takes the first in the engine's order, if it is to be `like_engine`. If
+        not, it takes that which was better at the depth before, or else is nearer to the center.
+        """
         self._is_stopped = stop.is_set
         started, placings = time.monotonic(), list(self._placings(self._masks, OWN))
+        last = min(limit.depth or self._empty, self._empty)
+        if like_engine:
+            placings = _in_engines_order(self._position)
+            self._best = placings[0]
         with suppress(_LimitReached):
-            for depth in range(1, min(limit.depth or self._empty, self._empty) + 1):
+            for depth in range(last if like_engine else 1, last + 1):
                 scores, best = {}, -math.inf
                 for placing in placings:
                     score = self._score(placing, self._masks, self._root, 1, depth, best, math.inf)
@@ -155,6 +171,16 @@ class AlphaBeta:
     def _move(self, placing: Placing) -> Move:
         column, row = divmod(placing[0], self._game.height)
         return Move(column, None if self._game.gravity else row, placing[1] == NOBODYS)
+
+
+def _in_engines_order(position: Position) -> list[Placing]:
+    result = _blind_searcher(position.game).search(position, Limit(depth=1), every_move=True)
+    return [(position.square_of(move), NOBODYS if move.neutral else OWN) for move in result.values]
+
+
+@lru_cache(maxsize=4)
+def _blind_searcher(game: Game) -> Searcher:
+    return Searcher(game, Weights(game), PLAIN)
 
 
 def _upright(game: Game, cells: Board) -> Board:

@@ -6,7 +6,7 @@ import io
 import pickle
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -16,6 +16,7 @@ import cloudpickle
 
 from ck_engine import InputError
 from ck_engine.errors import quoted
+from tuning.heuristics.literals import Sources
 from tuning.players.project import Project, is_own
 from tuning.players.spy.sitecustomize import Reads, is_library
 from tuning.players.user_code import FUNCTION_FORM, definition_of, source_of
@@ -38,6 +39,17 @@ class Code:
             self._recipe = f"{project.file}:{found[2]}", project.origin, project.digest
         else:
             raise InputError(f"name a file and a function, like mine.py:rate, not {quoted(given)}")
+
+    @functools.cached_property
+    def sources(self) -> Sources:
+        """The files of a function that was named with its file. Any other has none."""
+        if not self.project:
+            return Sources([], "")
+        return Sources([self.project.file, *self.project.files], self._recipe[0].rpartition(":")[2])
+
+    def with_numbers(self, numbers: Mapping[str, Any]) -> "Code":
+        """The project, loaded afresh with other literals. What it derives from them follows."""
+        return _with_numbers(self, tuple(numbers.items())) if numbers else self
 
     def entered(self) -> AbstractContextManager[None]:
         """The function must be called inside."""
@@ -81,6 +93,16 @@ class Code:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Arrived, (self._packed[0], self.project and self._recipe)
+
+
+@functools.lru_cache(maxsize=8)
+def _with_numbers(code: Code, numbers: tuple[tuple[str, Any], ...]) -> Code:
+    assert code.project
+    sources, other = code.sources, Code(code.function)
+    changed = sources.rewritten((sources.literals[name], value) for name, value in numbers)
+    other.project = Project(code.project.file, code.project.origin, sources.contents | changed)
+    other.function = other.project.function(code._recipe[0].rpartition(":")[2])
+    return other
 
 
 class _Arrived:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ck_engine import Game, InputError, Move, Position
 from ck_engine.game import decode_move, encode_move, replay
 from ck_engine.players import Mover, Player
+from tuning.players.compiled import as_played
 from tuning.players.engines import Engines
 from tuning.players.outside import EngineSeat, OutsidePlayer
 from tuning.players.referee import TIME, ForfeitError, Refereed, referee
@@ -40,7 +41,7 @@ def play_game(
 @contextmanager
 def asking(player: Player, game: Game, seed: int) -> Iterator[Ask]:
     """A function that gives the player's move. Outside a game, a forfeit is the user's error."""
-    with player.start(game, seed) as mover:
+    with as_played(player, game).start(game, seed) as mover:
         try:
             yield lambda position: mover(position, None, threading.Event()).move
         except ForfeitError as error:

@@ -6,10 +6,11 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,11 @@ from ck_engine import Game, InputError, Limit, Position
 from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import Mover, Reply, parse_limit
 from ck_engine.text import TRUTH, split_options
+from tuning.heuristics.literals import Literal
 from tuning.players.alpha_beta import MOST, OWN, AlphaBeta, Board
 from tuning.players.code import Code
 from tuning.players.drivers.kaggle_host import Struct
-from tuning.players.probes import Probe, probes, seeded
+from tuning.players.probes import Probe, keeping_generators, probes, seed_generators
 from tuning.players.rival import PythonPlayer
 from tuning.players.timeout import Overdue, Timeout
 from tuning.players.user_code import definition_of, failure, name_of, place_of
@@ -33,6 +35,7 @@ USUAL_LIMIT = Limit(depth=2)
 _SUPPLIED = ("board", "position", "seat", "to_move")
 _KAGGLE = ("mark", "config")  # these are supplied if they have no default
 _OWN_KEYS = ("depth", "nodes", "time", "name")
+_BURST_SECONDS = 0.002
 
 Value = bool | int | float | str
 
@@ -78,6 +81,14 @@ class Heuristic:
 @dataclass(frozen=True)
 class HeuristicPlayer(PythonPlayer):
     values: Mapping[str, Value] = field(default_factory=dict, hash=False)
+    # The values that a study may try, with which its tables are verified.
+    trials: Sequence[Mapping[str, Value]] = field(default=(), hash=False)
+    has_old_ties: bool = False  # it breaks them as version 0.2.0 did, to go on with its games
+
+    @property
+    def is_like_engine(self) -> bool:
+        """Nodes and seconds buy the engine another search than they buy Python."""
+        return not (self.limit.nodes or self.limit.time or self.has_old_ties)
 
     @contextmanager
     def start(self, game: Game, seed: int) -> Iterator[Mover]:
@@ -87,18 +98,23 @@ class HeuristicPlayer(PythonPlayer):
             evaluate = partial(scorer.score, position.turn)
             search = AlphaBeta(position, evaluate, "position" in self.supplied)
             with scorer.calling():
-                search.run(self._limit_within(seconds), stop)
+                search.run(self._limit_within(seconds), stop, self.is_like_engine and not seconds)
             return search.reply
 
         yield move
 
     def scores(self, game: Game, boards: Iterable[Probe]) -> Iterator[float]:
         """The function's own scores, without a search."""
-        scorer = _Scorer(self, game)
-        for number, (seat, board, position) in enumerate(boards):
-            with seeded(number), scorer.calling():
-                score = scorer.score(seat, board.copy(), position)
-            yield min(max(score, -MOST), MOST)
+        scorer, left = _Scorer(self, game), enumerate(boards)
+        for first in left:  # a few at a time, since entering a project costs more than most scores
+            scores, end = [], time.monotonic() + _BURST_SECONDS
+            with keeping_generators(), scorer.calling():
+                for number, (seat, board, position) in chain([first], left):
+                    seed_generators(number)
+                    scores.append(scorer.score(seat, board.copy(), position))
+                    if time.monotonic() > end:
+                        break
+            yield from (min(max(score, -MOST), MOST) for score in scores)
 
     def scores_in(self, game: Game) -> Iterator[float]:
         return self.scores(game, probes(game))
@@ -131,12 +147,20 @@ class HeuristicPlayer(PythonPlayer):
         return next((name for name in required if name not in self.values), None)
 
     def with_values(self, values: Mapping[str, Value]) -> "HeuristicPlayer":
-        if not any(one.kind is one.VAR_KEYWORD for one in self.code.parameters):
-            for name in values.keys() - self.keywords.keys():
-                raise (
-                    unknown("parameter", name, self.keywords) if self.keywords else _takes_no(name)
-                )
+        """A value is for a keyword argument, or else for one of the `literals`."""
+        new = values.keys() - self.values.keys()
+        if new and not any(one.kind is one.VAR_KEYWORD for one in self.code.parameters):
+            for name in new - self.keywords.keys():
+                if name not in self.literals:
+                    known = [*self.keywords, *self.literals]
+                    raise unknown("parameter", name, known) if known else _takes_no(name)
         return replace(self, values={**self.values, **values})
+
+    @property
+    def literals(self) -> dict[str, Literal]:
+        """The numbers that the function reaches in the user's files, apart from its defaults."""
+        taken = {one.name for one in self.code.parameters}
+        return {name: one for name, one in self.code.sources.literals.items() if name not in taken}
 
     def _definition(self) -> object:
         return sorted(
@@ -171,11 +195,9 @@ def with_options(player: HeuristicPlayer, options: str) -> HeuristicPlayer:
             raise InputError(f"{quoted(key)} {'is given twice' if value else 'needs a value'}")
         given[key] = value
     depth, nodes, seconds, name = (given.pop(key, None) for key in _OWN_KEYS)
-    keywords = player.keywords
-    values = {
-        key: _parse_value(key, text, keywords[key].default if key in keywords else None)
-        for key, text in given.items()
-    }
+    defaults = {key: one.value for key, one in player.literals.items()} if given else {}
+    defaults |= {key: one.default for key, one in player.keywords.items()}
+    values = {key: _parse_value(key, text, defaults.get(key)) for key, text in given.items()}
     limit = parse_limit(depth, nodes, seconds) or player.limit
     return replace(player.with_values(values), name=name or player.name, limit=limit)
 
@@ -184,7 +206,15 @@ class _Scorer:
     """Calls the function. Any fault is an InputError with the file and line, and ends the work."""
 
     def __init__(self, player: HeuristicPlayer, game: Game) -> None:
-        self._code, self._function, self._values = player.code, player.code.function, player.values
+        self._values = player.values
+        literals = player.literals if self._values.keys() - player.keywords.keys() else {}
+        numbers = {name: value for name, value in self._values.items() if name in literals}
+        self._keywords = {name: self._values[name] for name in self._values if name not in numbers}
+        try:
+            self._code = player.code.with_numbers(numbers)
+        except InputError as error:
+            raise self._fault(error) from None
+        self._function = self._code.function
         self._file, self._line = definition_of(self._function)
         self._named, self._side, self._timeout = player.supplied, player.side, Timeout()
         self._takes_board = not any(one.name in self._named for one in player.code.parameters[:1])
@@ -204,7 +234,7 @@ class _Scorer:
             raise self._fault(failure(error, self._file, self._line)) from None
 
     def score(self, seat: int, board: Board, position: Position | None) -> float:
-        arguments: Mapping[str, Any] = self._values
+        arguments: Mapping[str, Any] = self._keywords
         if self._named or self._side:
             piece = OWN
             if "mark" in self._named:  # the first player's pieces are 1, and the other's are 2

@@ -19,12 +19,15 @@ class Probe(NamedTuple):
     position: Position | None = None
 
 
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
+def seed_generators(seed: int) -> None:
     """Noise from Python's and NumPy's own generators then hides no difference between scores."""
-    states = random.getstate(), np.random.get_state()
     random.seed(seed)
     np.random.seed(seed)
+
+
+@contextmanager
+def keeping_generators() -> Iterator[None]:
+    states = random.getstate(), np.random.get_state()
     try:
         yield
     finally:

@@ -8,9 +8,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
+from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from ck_engine import InputError
@@ -28,10 +29,14 @@ class Project:
 
     The root is the folder of the file, or else the one that holds the file's outermost package.
     As under `python -m`, modules are also found in `origin`, where the command was given.
+    `contents` holds source code that is loaded in place of what some files hold.
     """
 
-    def __init__(self, file: Path, origin: Path | None = None) -> None:
+    def __init__(
+        self, file: Path, origin: Path | None = None, contents: dict[Path, bytes] | None = None
+    ) -> None:
         read_text(file, megabytes=1)
+        self._contents = contents or {}
         self.file, self.origin = Path(os.path.abspath(file)), origin or Path.cwd()
         self.root = next(up for up in self.file.parents if not (up / "__init__.py").exists())
         folders = self.file.parent, self.root
@@ -43,6 +48,9 @@ class Project:
         importlib.invalidate_caches()
         with self._loading():
             self.module = self._run_file()
+        self.files = [Path(name) for name in self.reads.files if name.endswith(".py")]
+        if contents:
+            return
         names = (str(vars(one).get("__file__")) for one in (self.module, *self.modules.values()))
         trees = (ast.parse(Path(name).read_bytes()) for name in names if name.endswith(".py"))
         self.digest = checksum(repr(sorted(map(ast.unparse, trees))).encode())  # without comments
@@ -78,7 +86,7 @@ class Project:
     @contextmanager
     def imported(self) -> Iterator[None]:
         """What the code prints inside goes to standard error, so that a command's JSON is sound."""
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), self._substituting():
             hidden = {name: sys.modules.pop(name) for name in self._namesakes()}
             outer = sys.path, sys.argv, sys.dont_write_bytecode
             # Python trusts bytecode whose source has the same size, and the same date to a second.
@@ -95,6 +103,21 @@ class Project:
                 sys.modules.update(hidden)
                 self._path = sys.path
                 sys.path, sys.argv, sys.dont_write_bytecode = outer
+
+    @contextmanager
+    def _substituting(self) -> Iterator[None]:
+        """This reaches a file that is loaded by its path, as a finder of modules would not."""
+        usual = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            content = self._contents.get(Path(os.path.abspath(loader.path)))
+            return usual(loader, name) if content is None else _compiled(content, loader.path)
+
+        SourceFileLoader.get_code = get_code if self._contents else usual  # type: ignore[method-assign, assignment]
+        try:
+            yield
+        finally:
+            SourceFileLoader.get_code = usual  # type: ignore[method-assign]
 
     def _owns(self, name: str) -> bool:
         """What Python finds without the project, as through PYTHONPATH, is a library."""
@@ -128,6 +151,11 @@ class Project:
         sys.modules.setdefault(name, module)
         spec.loader.exec_module(module)
         return module
+
+
+@lru_cache(maxsize=64)
+def _compiled(content: bytes, file: str) -> CodeType:
+    return compile(content, file, "exec", dont_inherit=True)
 
 
 def is_own(module: object) -> bool:

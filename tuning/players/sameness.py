@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from ck_engine import Game, InputError
 from ck_engine.players import Player
 from ck_engine.text import checksum
 from tuning.journal.log import DAMAGE
+from tuning.players.compiled import as_played
 from tuning.players.games import RecordedGame, moves_in
+from tuning.players.heuristic import HeuristicPlayer
 from tuning.players.rival import Rival
 
 Record = dict[str, Any]
@@ -36,7 +39,16 @@ def record_of(player: Player, game: Game) -> Record:
     # An engine may open its log at once, and write to it only on a rare occasion.
     files = [path for path in player.files_read(game) if path.is_file() and path.stat().st_size]
     digests = {os.path.relpath(path, player.home): _digest(path) for path in files}
-    return {"identity": player.identity, "scores": scores, "files": digests, "code": player.source}
+    record = {"identity": player.identity, "scores": scores, "files": digests}
+    is_old = isinstance(player, HeuristicPlayer) and player.has_old_ties
+    return record | {"code": player.source} | ({"old ties": True} if is_old else {})
+
+
+def as_recorded(player: Player, record: Record) -> Player:
+    """Version 0.2.0's heuristics broke ties in another way, which their stored games show."""
+    if isinstance(player, HeuristicPlayer) and record.get("old ties", "dated" in record):
+        return replace(player, has_old_ties=True)
+    return player
 
 
 def change_in(
@@ -68,7 +80,9 @@ def _change(player: Player, game: Game, record: Record) -> str:
 
     def answers() -> Generator[tuple[float, float], None, None]:
         yield from zip(scores, player.scores_in(game), strict=False)
-        yield from moves_in(player, game, games)
+        yield from (
+            moves_in(as_played(as_recorded(player, record), game), game, games) if games else ()
+        )
 
     with closing(answers()) as asked:
         pairs = list(_in_time(asked))

@@ -23,7 +23,7 @@ from tuning.journal.values import Values
 from tuning.optimizers import LEARN_TUPLES
 from tuning.optimizers.budget import SELF, Fixed
 from tuning.study.plan import Plan
-from tuning.study.verdict import BASELINE, FROM_START
+from tuning.study.verdict import BASELINE, FROM_START, YARDSTICK
 
 _STRANGERS = ("untuned", "in-a-row", "minimax", "tuned")
 # The check plays rounds of this many games, until one side leads by this many standard deviations.
@@ -116,6 +116,10 @@ class Examiner:
             return
         games = () if journal.is_unchanged else self._held_out
         pairings = [(game, pairing) for game in games for pairing in self._pairings(game)]
+        if self._pairs and "heuristic" in journal.header.study:
+            game = self._plan.games[0]
+            players = self._named("result", journal.result(game)), self._built_in(YARDSTICK, game)
+            pairings.append((game, _Pairing(YARDSTICK, *players, self._pairs // 4)))
         with arena.progress("Confirming", 2 * sum(pairing.pairs for _, pairing in pairings)):
             for game, (label, a, b, pairs, compared) in pairings:
                 where = "" if game == self._plan.games[0] else f" in {game}"

@@ -34,7 +34,7 @@ from tuning.study.minutes import shapes_for
 from tuning.study.own_engine import engine_of, tunable_engine
 from tuning.study.parameters import read_spsa_list
 from tuning.study.plan import Plan
-from tuning.study.ranges import with_guesses
+from tuning.study.ranges import with_guesses, within
 from tuning.study.searcher import starting_settings, tuned_settings
 from tuning.study.settings import FROM_PYTHON, OWN_OPPONENTS, START, Study
 from tuning.study.verdict import BASELINE
@@ -72,7 +72,7 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
     if isinstance(study.parameters, dict):
         make: Callable[[Numbers], Player]
         if heuristic:
-            make = heuristic.with_values
+            make = within(heuristic, study.parameters).with_values
         else:
             make = engine_of(study.engine, study.parameters, games[0], limit, folder)
         tunable = tunable_engine(study.parameters, make)

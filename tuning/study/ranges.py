@@ -1,9 +1,13 @@
-"""Guessing a range for each of a heuristic's keyword defaults, from what it does to the scores."""
+"""Choosing a heuristic's numbers, and a range for each, from what they do to its scores."""
 
 import logging
 import math
+import operator
 import statistics
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,13 +16,21 @@ from ck_engine import Game, InputError
 from ck_engine.errors import located
 from ck_engine.text import lowercase_keys
 from tuning.arena.screening import names_side, screen
+from tuning.heuristics.compiling import trials_within
+from tuning.heuristics.literals import Literal
+from tuning.optimizers.tunable import declared
 from tuning.players.heuristic import HeuristicPlayer
 from tuning.players.probes import probes
+from tuning.players.user_code import place
 from tuning.study.own_engine import value_text
 from tuning.study.parameters import Tables, checked_tables
 
 _POSITIONS = 40
 _REACH = 4  # a range's half-width in units of its weight's size, or else its largest factor
+_RARE_POSITIONS, _FEWEST_POSITIONS = 200, 10  # on which a literal is tried
+_FRACTION = 0.09  # of a literal, by which it is nudged
+_FACTOR = 8  # between a literal and each end of its range
+_WHOLE_FROM = 20  # a whole literal of this size stays whole
 _NUDGE = 1e-6
 _LARGEST = 1e14  # a larger default stands for infinity
 
@@ -26,39 +38,54 @@ log = logging.getLogger(__name__)
 
 
 def with_guesses(player: HeuristicPlayer, game: Game, given: Tables) -> Tables:
-    """A table for each numeric or boolean default, in which those that are `given` win."""
+    """A table for each numeric or boolean default, or else for each weight among its literals.
+
+    The tables that are `given` win.
+    """
     with located("parameters"):
         given = {name: lowercase_keys(list(table.items())) for name, table in given.items()}
         player.with_values(dict.fromkeys(given, 0))  # refuses a name that the function lacks
-        keywords = player.keywords
+        keywords, literals = player.keywords, player.literals
         starts = {
             name: np.asarray(keyword.default).item()
             for name, keyword in keywords.items()
             if _is_number(keyword.default) or (name in given and isinstance(keyword.default, str))
         }
         for name, table in given.items():
-            starts[name] = _start(name, table, starts.get(name))
+            default = literals[name].value if name in literals else starts.get(name)
+            starts[name] = _start(name, table, default)
     screen(player := player.with_values(starts), game)
-    if not starts:
+    guesser, tables, notes = _Guesser(player, game), {}, []
+    sides = [name for name in starts if name in keywords and guesser.is_side(name)]
+    found = {} if starts.keys() - literals.keys() - {*sides} else _weights_among(player, game)
+    starts = {name: one.value for name, one in found.items()} | starts
+    if not starts.keys() - {*sides}:
+        how = "list its numbers in [parameters]"
+        how = (
+            how if player.code.project else "name it as FILE.py:FUNCTION to tune those in its code"
+        )
         raise InputError(
             f"heuristic: {player.name} has nothing to tune; give it keyword arguments with numbers "
-            "as their defaults, like evaluate(board, center=3)"
+            f"as their defaults, like evaluate(board, center=3), or {how}"
         )
-    guesser, tables, notes = _Guesser(player, game), {}, []
     for name, start in starts.items():
         table = {"start": start} | given.get(name, {})
-        if name not in given and guesser.is_side(name):
+        if name not in given and name in sides:
             log.warning("%s names the side to score, so it is held at 1.", name)
             tables[name] = table | {"min": 1, "max": 1, "integer": True}
             continue
         if not (isinstance(start, bool | str) or "choices" in table):
             is_typed = name in keywords and keywords[name].annotation in (int, "int")
-            is_whole = table.get("integer", is_typed or guesser.is_count(name))
-            guess = guesser.count_range(name) if is_whole else guesser.real_range(name)
+            if name in found and start:
+                guess = _around(start, table)
+            elif table.get("integer", is_typed or guesser.is_count(name)):
+                guess = guesser.count_range(name)
+            else:
+                guess = guesser.real_range(name)
             if table.keys() & {"min", "max"}:
                 guess.pop("log", None)
             table = guess | table
-        if not given.get(name, {}).keys() & {"min", "max", "choices"}:
+        if name not in literals and not given.get(name, {}).keys() & {"min", "max", "choices"}:
             notes.append(_describe(name, table))
         tables[name] = table
     with located("parameters"):
@@ -68,7 +95,59 @@ def with_guesses(player: HeuristicPlayer, game: Game, given: Tables) -> Tables:
             "Guessed ranges, which a study file's [parameters] can override: %s.", "; ".join(notes)
         )
     assert isinstance(checked, dict)
+    if rows := [_row(name, literals[name], checked[name]) for name in checked if name in literals]:
+        title = "Tuning these numbers. A study file's [parameters] can add, drop or bound any:"
+        log.warning("%s", "\n".join([title, *rows]))
     return checked
+
+
+def within(player: HeuristicPlayer, tables: Tables) -> HeuristicPlayer:
+    """The player, whose one compilation then serves all values in these ranges."""
+    start = {one.name: one.start for one in declared(tables)}
+    return replace(player, trials=[start, *trials_within(tables)])
+
+
+def _weights_among(player: HeuristicPlayer, game: Game) -> dict[str, Literal]:
+    """The literals that move some scores more than others, and further the more they are nudged.
+
+    A size breaks the function instead, and a piece's code changes the scores all at once.
+    """
+    boards, player = probes(game, _RARE_POSITIONS)[::2], replace(player, values={})
+    scores = list(player.scores(game, boards))
+
+    def changes(name: str, value: float) -> Iterator[float]:
+        return map(operator.sub, player.with_values({name: value}).scores(game, boards), scores)
+
+    def is_weight(name: str, value: float) -> bool:
+        with suppress(InputError):
+            small: list[float] = []
+            for change in changes(name, value * (1 + _FRACTION)):
+                small.append(change)
+                if len(small) >= _FEWEST_POSITIONS and not math.isclose(max(small), min(small)):
+                    large = islice(changes(name, value * (1 + 2 * _FRACTION)), len(small))
+                    return sum(map(abs, large)) > 1.3 * sum(map(abs, small))
+        return False
+
+    likely = {name: one for name, one in player.literals.items() if one.is_likely}
+    return {name: one for name, one in likely.items() if is_weight(name, one.value)}
+
+
+def _around(start: float, table: Mapping[str, Any]) -> dict[str, Any]:
+    """An author's weights may span powers of ten, so each keeps its sign and its own size."""
+    are_whole = not any(isinstance(value, float) and value % 1 for value in table.values())
+    is_whole = table.get("integer", are_whole and abs(start) >= _WHOLE_FROM)
+    factors = (1 / _FACTOR, _FACTOR) if start > 0 else (_FACTOR / 2, 1 / _FACTOR)
+    low, high = (_rounded(start * factor) for factor in factors)
+    if is_whole:
+        return {"min": math.ceil(low), "max": math.floor(high), "integer": True, "log": start > 0}
+    return {"min": low, "max": high, "log": start > 0}
+
+
+def _row(name: str, literal: Literal, table: Mapping[str, Any]) -> str:
+    is_held = table.get("step") == 0 or table.get("min", 0) == table.get("max", 1)
+    span = "held" if is_held else _describe("", table).strip()
+    where = place(str(literal.file), literal.node.lineno)
+    return f"  {where}: {name} = {value_text(table['start'])}, {span}"
 
 
 def _start(name: str, table: Mapping[str, Any], default: Any) -> Any:
@@ -150,6 +229,6 @@ def _rounded(value: float) -> float:
 
 def _describe(name: str, table: Mapping[str, Any]) -> str:
     if "min" not in table:
-        return f"{name} true or false"
+        return f"{name} {' or '.join(map(value_text, table.get('choices', (True, False))))}"
     kind = " in whole numbers" if table.get("integer") else ""
     return f"{name} from {value_text(table['min'])} to {value_text(table['max'])}{kind}"

@@ -14,7 +14,7 @@ from tuning.arena.trial import TRIAL_GAMES, try_parameters, try_rival
 from tuning.journal.events import Trial
 from tuning.journal.run import RunJournal
 from tuning.optimizers.tunable import Parameters
-from tuning.players.sameness import change_in
+from tuning.players.sameness import as_recorded, change_in
 from tuning.study.plan import Plan
 
 
@@ -62,6 +62,7 @@ def _change_since_checkpoint(start: Player, game: Game, journal: RunJournal) -> 
     """Version 0.2.0 kept only a heuristic's match against itself. None if it plays by chance."""
     study, stored = journal.header.study, journal.checkpoints[0].match
     openings = book(game, SELECTION, 1000, study["seed"], study.get("openings"), False)
+    start = as_recorded(start, {"old ties": True})
     batch = Batch(game, start, start, openings.first(stored["pairs"]), study["seed"])
     if (nodes := batch.play(Stop()).work[:, NODES].tolist()) == stored["nodes_by_side"]:
         return ""

@@ -8,14 +8,15 @@ from tuning.journal.run import RunJournal
 from tuning.optimizers import LEARN_TUPLES
 from tuning.stats.estimate import Estimate
 
-# Two labels of a confirmation's matches. In a further game, a label ends in " in GAME".
-BASELINE, FROM_START = "winpaths", "start"
+# Some labels of a confirmation's matches. In a further game, a label ends in " in GAME".
+BASELINE, FROM_START, YARDSTICK = "winpaths", "start", "tuned"
 
 
 class Verdict:
     def __init__(self, journal: RunJournal) -> None:
         self._journal, self.noun = journal, journal.storage.noun
         self.events = {event.label: event for event in journal.confirmation or ()}
+        self._yardstick = self.events.pop(YARDSTICK, None)  # it measures no gain
         self.matches = {label: Match.from_dict(event.match) for label, event in self.events.items()}
         self._from_start = [
             self.matches[label] for label, event in self.events.items() if event.is_against_start
@@ -46,8 +47,15 @@ class Verdict:
         if self._journal.confirmation is None:
             return f"The run is unfinished, so its {self.noun} so far are unconfirmed."
         if self._journal.is_finished:
-            return self._finding()
+            return self._finding() + self._distance()
         return f"The run is unfinished, and still has its earlier result. {self._finding()}"
+
+    def _distance(self) -> str:
+        """How far a heuristic is from what the toolkit's own features can do."""
+        if not self._yardstick:
+            return ""
+        match = Match.from_dict(self._yardstick.match)
+        return f" Against the built-in player {YARDSTICK}, the result scores {match.estimate}."
 
     def _finding(self) -> str:
         journal, match, noun = self._journal, self.quoted, self.noun
