@@ -48,6 +48,16 @@ def runs(board, two=2, three=5):
     return two * (rows.count("xxo") + rows.count("oxx")) - three * rows.count("ooo")
 
 
+def open_ends(board, two=2, three=5):
+    rows = windows(board, 5).tolist()
+    return (
+        two * rows.count([0, 1, 1, 0, 0])
+        + two * rows.count([0, 0, 1, 1, 0])
+        - 1e3 * rows.count([0, -1, -1, -1, 0])
+        + three
+    )
+
+
 def moves_of(player, positions):
     with player.start(positions[0].game, 0) as mover:
         return [mover(position, None, threading.Event()).move for position in positions]
@@ -63,6 +73,7 @@ def moves_of(player, positions):
         (by_turn, "5x4k4", 3),
         (playable, "5x4k4", 2),
         (runs, "5x4k4", 2),
+        (open_ends, "5x5k4-nogravity", 2),
     ],
 )
 def test_tables_give_pythons_scores_and_moves_in_their_own_games(function, game, depth):

@@ -66,6 +66,8 @@ def try_rival(arena: Arena, batch: Batch, is_tuned: bool, planned_games: int) ->
                 *(rival.name, seconds, _duration(expected)),
             )
     is_compiled = as_played(rival, batch.game).is_compiled
+    if is_compiled and is_tuned and rival.is_rival:
+        log.warning("The heuristic is exactly a sum over lines and squares, so it plays as tables.")
     return record_of(rival, batch.game) | {"games": games, "compiled": is_compiled}
 
 

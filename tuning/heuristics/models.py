@@ -6,7 +6,7 @@ unknown score, so a few boards settle even the states that they do not show.
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -127,6 +127,8 @@ def _model(game: Game, level: int, by_view: bool) -> Model | None:
     parts = [_constant(game), _lines(game, by_place=level == 1), _squares(game)]
     if level == 1 and game.gravity:
         parts.append(_gaps(game))
+    if level and not game.gravity and len(states_of(game).windows):
+        parts.append(_windows(game))
     try:
         return Model(game, parts + (_runs(game) if level == 2 else []), by_view)
     except InputError:  # the board has more runs than the search has room for
@@ -155,9 +157,8 @@ def _squares(game: Game) -> Part:
     return _part(game, "squares", keys, lambda cells: (4 * np.arange(game.area) + cells) * shape[2])
 
 
-def _own_patterns(game: Game) -> Ints:
+def _own_patterns(patterns: Any) -> Ints:
     """[seat, pattern of a line]: the pattern if that seat had the first player's pieces."""
-    patterns = states_of(game).line_patterns
     return np.array([patterns.numbers(own) for own in (patterns.cells, SWAPPED[patterns.cells])])
 
 
@@ -166,7 +167,7 @@ def _lines(game: Game, by_place: bool) -> Part:
     states = states_of(game)
     patterns, classes = states.line_patterns, states.line_classes
     kinds = np.arange(len(classes)) if by_place else classes[:, 0]
-    keys = kinds[:, None] * patterns.size + _own_patterns(game)[:, None]
+    keys = kinds[:, None] * patterns.size + _own_patterns(patterns)[:, None]
     keys = np.where(patterns.live.any(axis=0) & (patterns.missing > 0), keys, _NO_KEY)
 
     def find(cells: Ints) -> Ints:
@@ -175,12 +176,24 @@ def _lines(game: Game, by_place: bool) -> Part:
     return _part(game, "lines", keys, find)
 
 
+def _windows(game: Game) -> Part:
+    """K+1 squares with empty ends. Tuples can hold these too, but not such large scores."""
+    states = states_of(game)
+    patterns, shape = states.window_patterns, (2, *states.shapes["windows"])
+    keys = np.where(patterns.live.any(axis=0), _own_patterns(patterns), _NO_KEY)[:, None]
+
+    def find(cells: Ints) -> Ints:
+        return patterns.numbers(cells[:, states.windows])
+
+    return _part(game, "windows", np.broadcast_to(keys, shape), find)
+
+
 def _gaps(game: Game) -> Part:
     """A live line's tally, and how many of its squares can be played now."""
     states = states_of(game)
     (rows, tally_of), shape = tallies(states), states.shapes["gaps"]
     own = np.zeros((2, len(rows)), np.int64)
-    own[:, tally_of] = tally_of[_own_patterns(game)]
+    own[:, tally_of] = tally_of[_own_patterns(states.line_patterns)]
     tally, _, playable = np.indices(shape)
     keys = np.where(rows[tally, :2].any(axis=-1), own[:, tally] * shape[2] + playable, _NO_KEY)
 

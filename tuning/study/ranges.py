@@ -31,6 +31,7 @@ _RARE_POSITIONS, _FEWEST_POSITIONS = 200, 10  # on which a literal is tried
 _FRACTION = 0.09  # of a literal, by which it is nudged
 _FACTOR = 8  # between a literal and each end of its range
 _WHOLE_FROM = 20  # a whole literal of this size stays whole
+_HUGE = 1000  # and so do all beside one of this size, which leaves tables no room for fractions
 _NUDGE = 1e-6
 _LARGEST = 1e14  # a larger default stands for infinity
 
@@ -77,7 +78,7 @@ def with_guesses(player: HeuristicPlayer, game: Game, given: Tables) -> Tables:
         if not (isinstance(start, bool | str) or "choices" in table):
             is_typed = name in keywords and keywords[name].annotation in (int, "int")
             if name in found and start:
-                guess = _around(start, table)
+                guess = _around(start, table, max(abs(one.value) for one in found.values()))
             elif table.get("integer", is_typed or guesser.is_count(name)):
                 guess = guesser.count_range(name)
             else:
@@ -132,10 +133,10 @@ def _weights_among(player: HeuristicPlayer, game: Game) -> dict[str, Literal]:
     return {name: one for name, one in likely.items() if is_weight(name, one.value)}
 
 
-def _around(start: float, table: Mapping[str, Any]) -> dict[str, Any]:
+def _around(start: float, table: Mapping[str, Any], largest: float) -> dict[str, Any]:
     """An author's weights may span powers of ten, so each keeps its sign and its own size."""
     are_whole = not any(isinstance(value, float) and value % 1 for value in table.values())
-    is_whole = table.get("integer", are_whole and abs(start) >= _WHOLE_FROM)
+    is_whole = table.get("integer", are_whole and (abs(start) >= _WHOLE_FROM or largest >= _HUGE))
     factors = (1 / _FACTOR, _FACTOR) if start > 0 else (_FACTOR / 2, 1 / _FACTOR)
     low, high = (_rounded(start * factor) for factor in factors)
     if is_whole:
