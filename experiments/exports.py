@@ -2,14 +2,17 @@
 
     exports.py speed WEIGHTS GAME...          nodes a second of CPU time
     exports.py start WEIGHTS GAME...          first moves of new processes, at a 300 ms deadline
+    exports.py level WEIGHTS GAME...          Elo against `tuned`, both at depth 4
 
-Every entry holds the games that are named and its tournaments', and is built with no options.
+Every entry holds its tournaments' games, and is built with no options. It holds the games that are
+given too, except under --unnamed.
 """
 
 import argparse
 import os
 import random
 import resource
+import shlex
 import statistics
 import subprocess
 import sys
@@ -18,12 +21,14 @@ from pathlib import Path
 
 import psutil
 from entries import built, request
+from tables import elo
 
 import tuning
 from ck_engine import Game, Limit, Position, Searcher, weights_for
 
 FOLDER = Path("runs/exports").resolve()
 DEADLINE = 300
+DEPTH = 4
 
 
 def children_seconds() -> float:
@@ -34,7 +39,9 @@ def children_seconds() -> float:
 def build(weights: str, games: list[Game], language: str) -> list[str]:
     """The command that runs the entry."""
     out = FOLDER / f"TeamAI.{language}"
-    tuning.export_weights(weights, language, out, game=games, check=0)
+    named = None if options.unnamed else games
+    limit = Limit(depth=DEPTH) if options.measure == "level" else Limit()
+    tuning.export_weights(weights, language, out, game=named, limit=limit, check=0)
     started = children_seconds()
     command = built(out)
     megabytes, seconds = out.stat().st_size / 1e6, children_seconds() - started
@@ -106,17 +113,30 @@ def start(command: list[str], games: list[Game], loops: int) -> None:
     )
 
 
+def level(command: list[str], game: Game) -> None:
+    entry = f"connectk:{shlex.join(command)}@time=60"
+    match = tuning.play_match(
+        entry, f"tuned@depth={DEPTH}", game, pairs=options.pairs, workers=1, progress=False
+    )
+    print(f"  {game}: {elo(match)} Elo in {match.games} games", flush=True)
+
+
 parser = argparse.ArgumentParser(usage=__doc__)
-parser.add_argument("measure", choices=["speed", "start"])
+parser.add_argument("measure", choices=["speed", "start", "level"])
 parser.add_argument("weights")
 parser.add_argument("games", nargs="+", type=Game.parse)
 parser.add_argument("--language", choices=["cpp", "java"], action="append")
 parser.add_argument("--loops", type=int, default=os.cpu_count(), help="that keep the cores busy")
+parser.add_argument("--unnamed", action="store_true")
+parser.add_argument("--pairs", type=int, default=100)
 options = parser.parse_args()
 for language in options.language or ["cpp", "java"]:
     command = build(options.weights, options.games, language)
     if options.measure == "start":
         start(command, options.games, options.loops)
+    elif options.measure == "level":
+        for game in options.games:
+            level(command, game)
     else:
         for game in options.games:
             speed(command, options.weights, game)

@@ -1,6 +1,10 @@
 # What `tuning` may use. These names are not public API.
 from .drawing import SVG_CELL as SVG_CELL
 from .notation import PIECE_LETTERS as PIECE_LETTERS, parse_moves as parse_moves, to_rows as to_rows
+from .opening_table import (
+    look_up as look_up,
+    opening_scores_and_columns as opening_scores_and_columns,
+)
 from .packed import (
     NO_MOVE as NO_MOVE,
     cells_after as cells_after,

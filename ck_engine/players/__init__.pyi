@@ -10,6 +10,7 @@ from .parsing import (
     parse_spec as parse_spec,
     stored_weights as stored_weights,
 )
+from .perfect import SolverPlayer as SolverPlayer
 from .player import (
     GradSpPlayer as GradSpPlayer,
     Mover as Mover,

@@ -13,11 +13,12 @@ from ck_engine.evaluation.presets import PRESETS, preset
 from ck_engine.evaluation.search_settings import SETTINGS, checked_settings
 from ck_engine.evaluation.weights import Weights
 from ck_engine.game.rules import Game
+from ck_engine.players.perfect import USUAL_SECONDS, SolverPlayer
 from ck_engine.players.player import GradSpPlayer, Player, RandomPlayer, SearchPlayer
 from ck_engine.search.limits import Limit, Switches
 from ck_engine.text import TRUTH, lowercase_keys, parse_count, parse_seconds, split_options
 
-BUILT_INS = ("random", *PRESETS, "grad-sp")
+BUILT_INS = ("random", *PRESETS, "grad-sp", "solver")
 GRAD_SP_DEPTHS = (3, 5, 7)
 _SWITCHES = tuple(field.name for field in fields(Switches))
 _KEYS = tuple(dict.fromkeys(("depth", "nodes", "time", *_SWITCHES, *SETTINGS)))
@@ -139,6 +140,11 @@ def built_in_player(
         return RandomPlayer(built_in, Limit())
     if built_in == "grad-sp":
         return GradSpPlayer(built_in, _grad_sp_limit(spec, game, limit))
+    if built_in == "solver":
+        if spec.limit.depth or spec.limit.nodes or spec.switches.keys() - {"vary"}:
+            raise InputError("solver takes only the options time and vary")
+        seconds = spec.limit.time or limit.time or USUAL_SECONDS
+        return SolverPlayer(built_in, Limit(time=seconds), spec.switches.get("vary", False))
     weights = read(spec.name, game)
     name = marked(built_in or spec.name, weights.source)
     switches = {key: on for key, on in spec.switches.items() if key in _SWITCHES}

@@ -114,15 +114,7 @@ class Engine:
 
     def checked(self, position: Position | str) -> Position:
         """A position of this game, which may be given as its moves."""
-        if isinstance(position, str):
-            return Position(self.game, position)
-        if not isinstance(position, Position):
-            raise InputError(f"expected a Position or its moves as text, not {quoted(position)}")
-        if position.game != self.game:
-            raise InputError(f"a {position.game} position was given where {self.game} is played")
-        if position.players != 2:
-            raise InputError("the engine plays only games of two players")
-        return position
+        return checked_position(self.game, position)
 
     def load(self, position: Position, seat: int) -> None:
         """Make `position` the root, scored with `seat`'s tables."""
@@ -136,6 +128,18 @@ class Engine:
 def compile_for(game: Game) -> None:
     """Fill the cache, so that `game` is played at full speed and any other without compiling."""
     build_for(Engine(game).struct)
+
+
+def checked_position(game: Game, position: Position | str) -> Position:
+    if isinstance(position, str):
+        return Position(game, position)
+    if not isinstance(position, Position):
+        raise InputError(f"expected a Position or its moves as text, not {quoted(position)}")
+    if position.game != game:
+        raise InputError(f"a {position.game} position was given where {game} is played")
+    if position.players != 2:
+        raise InputError("the engine plays only games of two players")
+    return position
 
 
 def search_numbers(weights: Weights, game: Game) -> tuple[list[int], list[int]]:

@@ -1,14 +1,18 @@
 """Exact results: the same search, run to the end of the game with null windows."""
 
+import threading
+from functools import cached_property
+
 import numpy as np
 
 from ck_engine.errors import InputError
 from ck_engine.game.notation import Move
+from ck_engine.game.opening_table import look_up
 from ck_engine.game.packed import NO_MOVE, decode_move
 from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.compiler.jit import build_if_earned
-from ck_engine.search.engine_state import Engine
+from ck_engine.search.engine_state import Engine, checked_position
 from ck_engine.search.limits import MAX_NODES, MAX_TABLE_MEGABYTES, Limit
 from ck_engine.search.negamax import negamax
 from ck_engine.search.results import Solution
@@ -20,7 +24,8 @@ class Solver:
     """Solves positions of one game, trying every move on any board.
 
     Its memory is the table, which it keeps from one position to the next. Threads that share a
-    solver take turns. A position may be given as its moves.
+    solver take turns. A position may be given as its moves. Connect Four's positions with up to
+    eight pieces are looked up, and take no nodes.
 
     >>> solution = Solver("connect4").solve(Position("connect4", "226744515337"))
     >>> solution.outcome, solution.plies
@@ -34,37 +39,51 @@ class Solver:
                 f"the table takes 1 to {MAX_TABLE_MEGABYTES} MB, not {table_megabytes}"
             )
         self.game = Game.parse(game)
-        memos = (int(table_megabytes) << 20) // MEMO.itemsize
-        self._engine = Engine(self.game)
-        self._engine.set_table(memos.bit_length() - 1)
-        # No evaluation is needed, since every line is followed to its end.
-        for switch in ("pruning", "quiescence", "sorting", "use_table", "solving"):
-            self._engine.struct[switch] = True
-        self._engine.struct["salt"] = 1
+        self._megabytes, self._lock = int(table_megabytes), threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[Game, int]]:
         """A copy gets memory of its own, since the struct holds addresses."""
-        return Solver, (self.game, self._engine.table.nbytes >> 20)
+        return Solver, (self.game, self._megabytes)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        """It is made for the first search, so a position that is looked up needs no compiling."""
+        engine = Engine(self.game)
+        engine.set_table(((self._megabytes << 20) // MEMO.itemsize).bit_length() - 1)
+        # No evaluation is needed, since every line is followed to its end.
+        for switch in ("pruning", "quiescence", "sorting", "use_table", "solving"):
+            engine.struct[switch] = True
+        engine.struct["salt"] = 1
+        return engine
 
     def solve(
-        self, position: Position | str, time: float | None = None, *, nodes: int | None = None
+        self,
+        position: Position | str,
+        time: float | None = None,
+        *,
+        nodes: int | None = None,
+        stop: threading.Event | None = None,
     ) -> Solution:
-        """The exact result, or "unknown" after `time` seconds or that many `nodes`.
+        """The exact result, or "unknown" after `time` seconds, that many `nodes` or a `stop`.
 
         The nodes that a position takes depend on what the table holds from earlier ones.
         """
         limit = Limit(nodes=nodes, time=time)
-        deadline = deadline_for(limit.time)
-        position = self._engine.checked(position)
+        position = checked_position(self.game, position)
         if position.is_over:
             outcomes = {None: "draw", position.turn: "win"}
             return Solution(outcomes.get(position.winner, "loss"), 0, None, 0)
-        if deadline is None:
-            build_if_earned(self._engine.struct)
-        with self._engine.lock:
-            return self._solve(position, deadline, limit.nodes or MAX_NODES)
+        if known := look_up(position):
+            return self._solution(position, *known, nodes=0)
+        with self._lock:
+            struct, deadline = self._engine.struct, deadline_for(limit.time)
+            if deadline is None:
+                build_if_earned(struct)
+            return self._solve(position, deadline, limit.nodes or MAX_NODES, stop)
 
-    def _solve(self, position: Position, deadline: float | None, nodes: int) -> Solution:
+    def _solve(
+        self, position: Position, deadline: float | None, nodes: int, stop: threading.Event | None
+    ) -> Solution:
         struct = self._engine.struct
         self._engine.load(position, position.turn)
         struct["nodes"], struct["node_limit"], struct["aborted"] = 0, nodes, False
@@ -74,14 +93,15 @@ class Solver:
             margin = self._bisect(position)
             return margin, self._move(position, margin)
 
-        margin, move = run_until(struct, work, deadline)
+        margin, move = run_until(struct, work, deadline, stop)
         if struct["aborted"]:
             return Solution("unknown", None, None, int(struct["nodes"]))
+        return self._solution(position, margin, move, int(struct["nodes"]))
+
+    def _solution(self, position: Position, margin: int, move: Move, nodes: int) -> Solution:
         empty = self.game.area - position.count
         outcome = "win" if margin > 0 else "loss" if margin < 0 else "draw"
-        return Solution(
-            outcome, empty + 1 - abs(margin) if margin else empty, move, int(struct["nodes"])
-        )
+        return Solution(outcome, empty + 1 - abs(margin) if margin else empty, move, nodes)
 
     def _bisect(self, position: Position) -> int:
         """The margin: one more than the squares left empty at the end; negative for a loss."""

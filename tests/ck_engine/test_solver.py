@@ -1,10 +1,13 @@
+import re
+import threading
 from pathlib import Path
 
 import naive
 import pytest
 from support import KINDS, random_game
 
-from ck_engine import Position, Solver
+from ck_engine import Game, Limit, Position, Solver
+from tuning.players import make_player
 
 # Solved Connect Four positions from Pascal Pons's test sets, from endgames to openings. A win
 # scores 22 minus the winner's final number of pieces, a draw 0, and a loss the negative.
@@ -112,6 +115,56 @@ def test_endgames_agree_with_brute_force(game):
     assert tried
 
 
+def test_early_positions_are_looked_up():
+    solver = Solver("connect4", 1)
+    found = [solver.solve(moves, nodes=1) for moves in ("", "43", "45", "433", "1", "121212")]
+    assert [(one.outcome, one.plies, str(one.move)) for one in found] == [
+        *[("win", 41, "4"), ("win", 37, "6"), ("win", 37, "2")],
+        *[("draw", 39, "3"), ("win", 39, "4"), ("win", 1, "1")],
+    ]
+
+
+def test_the_opening_table_agrees_with_the_search():
+    """Quick endings are cheap to search. One more piece takes a position past the table."""
+    solver, tried = Solver("connect4", 1), 0
+    for seed in range(300):
+        for position in (at for at in random_game("connect4", seed) if at.count == 8):
+            known = solver.solve(position)
+            if 1 < known.plies < 10:
+                after = solver.solve(position.play(known.move))
+                assert (known.nodes, after.plies) == (0, known.plies - 1)
+                tried += 1
+    assert tried > 10
+
+
+def test_a_board_that_no_game_reaches_is_searched():
+    board = "/".join(["......."] * 4 + ["xxx....", "ooo...."])
+    assert Solver("connect4", 1).solve(Position("connect4", board=board)).nodes
+
+
+@pytest.mark.parametrize("vary", ["off", "on"])
+def test_the_solver_player_keeps_the_outcome(vary):
+    """The first player wins 4x3k3 without gravity, and 4x4k4 is a draw."""
+    for game, winner in [("4x3k3-nogravity", 0), ("4x4k4", None)]:
+        player, ends = make_player(f"solver@vary={vary}", Game.parse(game), Limit(depth=1)), set()
+        for seed in range(4):
+            position = Position(game)
+            with player.start(position.game, seed) as mover:
+                while not position.is_over:
+                    position = position.play(mover(position, None, threading.Event()).move)
+            assert position.winner == winner
+            ends.add(position.moves)
+        assert (len(ends) > 1) == (vary == "on")
+
+
+def test_the_solver_player_says_when_it_cannot_solve(ck, caplog):
+    assert "only the options time and vary" in ck.refuses("match", "solver@depth=3", "tuned")
+    position = Position("gomoku", "h8")
+    with make_player("solver", position.game, Limit(time=0.05)).start(position.game, 0) as mover:
+        assert mover(position, None, threading.Event()).move in position.legal_moves()
+    assert "could not solve" in caplog.text
+
+
 def test_nodes_run_out():
     needed = Solver("connect4", 1).solve("226744515337").nodes
     assert Solver("connect4", 1).solve("226744515337", nodes=needed).plies == 17
@@ -140,3 +193,9 @@ def test_accuracy_on_kaggle_lines(ck):
     )
     found = ck.json("accuracy", "lines", "--player", "winpaths")
     assert (found["good"], found["perfect"]) == (2 / 3, 1 / 3)
+
+
+def test_a_review_judges_the_opening_even_if_the_middle_is_too_hard(ck):
+    for moves in ("4 3 3", "4 3 3 3 4 4 4 3 3 4"):
+        lines = ck("review", "--moves", moves, "--depth", 2, "--solve-time", "1ms").out.splitlines()
+        assert any(re.match(r" ?3 +x +3 \?+ +draw +6 \(win in 37\)", line) for line in lines)

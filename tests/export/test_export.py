@@ -96,7 +96,7 @@ def test_java_is_refused_where_the_tournament_would_not_load_it(ck):
 
 def test_the_kaggle_agent_draws_on_its_bank_only_when_in_doubt():
     """On a clock that ticks a millisecond for each node."""
-    names = runpy.run_path(str(export_weights("tuned", "kaggle", "agent.py", check=0)))
+    names = runpy.run_path(str(export_weights("tuned@depth=99", "kaggle", "agent.py", check=0)))
     agent, configuration = names["agent"], {"columns": 7, "rows": 6, "inarow": 4, "actTimeout": 1}
 
     def seconds(moves, bank):

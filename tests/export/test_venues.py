@@ -1,6 +1,7 @@
 """`ck export --venue`, and CodinGame's entry, which is the only one with a protocol of its own."""
 
 import re
+import runpy
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,8 +13,9 @@ from support import sources_of
 from ck_engine import Game, InputError, Limit, Position, Searcher, Weights, weights_for
 from ck_engine.evaluation import tuples_of
 from tuning import export_weights
-from tuning.export import VENUES, codingame, cpp
+from tuning.export import VENUES, codingame, cpp, kaggle
 from tuning.export.rounding import best_that_fit
+from tuning.export.sources import read_source
 from tuning.fit.positions import tuple_frequencies
 
 pytestmark = pytest.mark.usefixtures("no_stand_ins")
@@ -70,6 +72,31 @@ def test_what_a_venue_would_not_take_is_refused(ck, arguments, message):
     Weights("tictactoe").save("free.json")
     assert message in ck.refuses("export", *arguments.split())
     assert not list(Path().glob("a*"))
+
+
+def test_kaggles_entry_knows_the_openings_unless_its_search_is_limited():
+    def player(source):
+        path = export_weights(source, venue="kaggle", out="a.py", check=0)
+        move = kaggle.Agent(path).quick_player(Game.parse("connect4"))
+        return lambda moves: str(move(Position("connect4", moves)))
+
+    knowing, limited = player("minimax@time=0.001"), player("minimax@depth=1")
+    assert knowing("43") in "67"
+    assert knowing("45") in "12"
+    assert knowing("3") in "3456"  # the second player's draws
+    assert limited("43") == "4"
+
+
+def test_kaggles_corrections_hold_for_a_board_and_its_mirror_image():
+    path = export_weights("minimax@time=0.001", venue="kaggle", out="a.py", check=0)
+    agent = runpy.run_path(str(path))["agent"]
+    for line in read_source("corrections.txt").splitlines()[::40]:
+        name, winning = line.split()
+        for way in (1, -1):
+            columns = [pieces.ljust(6, "0") for pieces in name.split("/")[::way]]
+            board = [int(column[row]) for row in reversed(range(6)) for column in columns]
+            column = agent({"board": board}, {"columns": 7, "rows": 6, "inarow": 4})
+            assert "1234567"[::way][column] in winning
 
 
 def test_an_entry_beyond_the_venues_size_is_refused(monkeypatch):

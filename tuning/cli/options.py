@@ -31,8 +31,8 @@ def _openings(text: str) -> int | str | None:
 DEFAULT_PLAYER = "champion"  # of `ck play`, its hints, and `ck export`
 GAME_HELP = "Like 7x6k4, 9x7k5-nogravity or 8x7-2c2; or connect4, tictactoe, gomoku or 2c2."
 PLAYER_HELP = (
-    "champion, tuned, untuned, winpaths, in-a-row, minimax, random, grad-sp, a weights file, a run "
-    "folder, connectk:COMMAND, 2c2:COMMAND, gomocup:COMMAND, codingame:COMMAND, "
+    "champion, tuned, untuned, winpaths, in-a-row, minimax, random, solver, grad-sp, a weights "
+    "file, a run folder, connectk:COMMAND, 2c2:COMMAND, gomocup:COMMAND, codingame:COMMAND, "
     "kaggle:FILE.py or heuristic:FILE.py:FUNCTION; with options like @depth=6,quiescence=off or "
     "@name=mine,time=2."
 )

@@ -1,17 +1,21 @@
 """A Kaggle ConnectX submission: engines/agent.py with the tables filled in."""
 
+import base64
 import io
 import runpy
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
 
 from ck_engine import Game, InputError, Move, Position
-from ck_engine.game import to_rows
+from ck_engine.game import opening_scores_and_columns, to_rows
 from tuning.export import VENUES
 from tuning.export.entry import Entry, Exported
 from tuning.export.proof import MOVE_MILLISECONDS, Question
-from tuning.export.sources import read_source, write_source
+from tuning.export.sources import ENGINES, read_source, write_source
+
+_CORRECTIONS = ENGINES / "corrections.txt"  # from experiments/kaggle_corrections.py
 
 
 def export(entry: Entry, out: Path) -> Exported:
@@ -19,9 +23,14 @@ def export(entry: Entry, out: Path) -> Exported:
         if not board.game.gravity or board.game.neutral:
             raise InputError(f"Kaggle plays Connect-K with gravity, not {board.game}")
     usage = "Submit this file as it is. It needs only the standard library of Python 3.9 or later."
-    return write_source(
-        entry.covering(VENUES["kaggle"].games), out, read_source("agent.py"), ".py", usage, Agent
-    )
+    code = read_source("agent.py")
+    if not (entry.limit.depth or entry.limit.nodes):
+        scores, _ = opening_scores_and_columns()
+        table = base64.encodebytes(zlib.compress(scores)).decode()
+        texts = {"OPENING_TABLE": table, "CORRECTIONS": _CORRECTIONS.read_text()}
+        for name, text in texts.items():
+            code = code.replace(f'{name} = ""', f'{name} = """\\\n{text}"""')
+    return write_source(entry.covering(VENUES["kaggle"].games), out, code, ".py", usage, Agent)
 
 
 class Agent:

@@ -124,16 +124,16 @@ class Judge:
             assert position is not None
             assert move is not None
             known = later.one_move_earlier() if later else None
-            if is_solving:
-                is_decided = any(later_move.worsens for later_move in judged)
-                solution = self._solve(position, is_patient=not is_decided)
-            if is_solving and known and solution.move:
+            is_decided = any(later_move.worsens for later_move in judged)
+            solution = self._solve(position, is_patient=not is_decided, is_hopeless=not is_solving)
+            if known and solution.move:
                 later = Value.of(solution)
                 worsens = known.rank < later.rank
                 judgment = JudgedMove(position, move, known, solution.move, later, True, worsens)
             else:
-                is_solving = False  # earlier positions are harder still
+                is_solving = False  # earlier positions are harder still, unless they are looked up
                 judgment, later = self._search(position, move, known)
+                later = Value.of(solution) if solution.move else later
             judged.append(self._explained(judgment))
         return judged[::-1]
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ck_engine import Game, Position, Solution, Solver
+from ck_engine.game import look_up
 from tuning.arena.progress import Progress
 from tuning.data.record import Record, pons_score, result_of_score
 
@@ -35,9 +36,16 @@ class Oracle:
     def solve(self, position: Position) -> Solution:
         return self._solver.solve(position, self._seconds)
 
-    def solve_in_game(self, position: Position, is_patient: bool = False) -> Solution:
-        """Within the seconds if they are given, and else within the limits above."""
+    def solve_in_game(
+        self, position: Position, is_patient: bool = False, is_hopeless: bool = False
+    ) -> Solution:
+        """Within the seconds if they are given, and else within the limits above.
+
+        Where a search is hopeless, only the table of Connect Four's openings is asked.
+        """
         game = self._game
+        if is_hopeless and look_up(position) is None:
+            return Solution("unknown", None, None, 0)
         if self._seconds:
             return self.solve(position)
         if not game.gravity:

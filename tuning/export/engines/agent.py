@@ -16,14 +16,16 @@ apply when the first player is to move, and the rest when the second is.
 
 from __future__ import annotations
 
+import base64
 import math
 import re
 import sys
 import time
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import takewhile
+from itertools import combinations, combinations_with_replacement, takewhile
 from operator import add
 from typing import Any
 
@@ -362,10 +364,14 @@ class Position:
 
 
 class Search:
-    """Negamax with alpha-beta pruning, deepened one move at a time."""
+    """Negamax with alpha-beta pruning, deepened one move at a time.
 
-    def __init__(self, root: Position, depth: int, nodes: float) -> None:
+    If some columns are `known` to keep the outcome, the choice is among those.
+    """
+
+    def __init__(self, root: Position, depth: int, nodes: float, known: list[int]) -> None:
         self.root, self.max_nodes = root, nodes
+        self.columns = [column for column in root.safe_columns() if column in known or not known]
         self.last_depth = min(depth, root.tables.area - root.count)
         self.deadline = float("inf")
         self.nodes = self.score = self.depth = 0
@@ -378,7 +384,7 @@ class Search:
         if wins := root.winning_squares(root.count % 2):
             self.depth, self.score = 1, WIN - root.count - 1
             return lowest_bit(wins) // 32
-        columns = root.safe_columns()
+        columns = self.columns
         self.choice = (columns or [x for x, top in enumerate(root.tops) if top % 32 < height])[0]
         if len(columns) <= 1 and latest < float("inf"):
             return self.choice
@@ -428,7 +434,8 @@ class Search:
 
         # 3. Search the moves. Those that are left out lose to the next move.
         best = -(soonest_win - 1)
-        for column in sorted(position.safe_columns(), key=lambda other: other != best_column):
+        columns = self.columns if position is self.root else position.safe_columns()
+        for column in sorted(columns, key=lambda other: other != best_column):
             score = -self.negamax(position.drop(column, me), depth - 1, -beta, -max(alpha, best))
             if score > max(alpha, best):
                 best_column = column
@@ -443,6 +450,66 @@ class Search:
         lower, upper = best if best > alpha else -WIN, best if best < beta else WIN
         self.memory[position.key] = (depth, lower, upper, best_column)
         return best
+
+
+class Openings:
+    """What is known of Connect Four. A board is its columns, as texts of 1 and 2 from the bottom.
+
+    The table has a score for each position with up to eight pieces: 22 for a draw, and more if the
+    player to move wins. The scores come by pile, which lists the pieces' columns, and then by the
+    places of the second player's pieces in the pile. Of two mirror images it has one.
+    """
+
+    def __init__(self) -> None:
+        self.table = zlib.decompress(base64.b64decode(OPENING_TABLE))
+        self.colorings = [list(combinations(range(count), count // 2)) for count in range(9)]
+        self.starts, size = {}, 0
+        for count in range(9):
+            for pile in combinations_with_replacement(range(7), count):
+                if pile <= tuple(6 - column for column in reversed(pile)):
+                    self.starts[pile] = size
+                    size += len(self.colorings[count])
+        # Later positions in which a search may lose the win, and the columns that keep it.
+        self.corrections = dict(line.split() for line in CORRECTIONS.splitlines())
+
+    def score(self, board: list[str]) -> int:
+        """It is 0 if the game is over, or if no game reaches the board."""
+        pile = tuple(column for column, pieces in enumerate(board) for _ in pieces)
+        if pile not in self.starts:
+            return self.score(board[::-1])
+        coloring = tuple(place for place, piece in enumerate("".join(board)) if piece == "2")
+        if coloring not in self.colorings[len(pile)]:
+            return 0
+        return self.table[self.starts[pile] + self.colorings[len(pile)].index(coloring)]
+
+    def good_columns(self, board: list[str]) -> list[int]:
+        """The columns that are known to keep a win or a draw."""
+        count = len("".join(board))
+        if count >= 8:
+            as_given = self.corrections.get("/".join(board), "")
+            mirrored = self.corrections.get("/".join(board[::-1]), "")
+            return [int(digit) - 1 for digit in as_given] + [7 - int(digit) for digit in mirrored]
+        if (score := self.score(board)) < 22:
+            return []
+        most_for_opponent, good = 22 if score == 22 else 21, []
+        for column in range(7):
+            after = board[:]
+            after[column] += "12"[count % 2]
+            if self.score(after) <= most_for_opponent:
+                good.append(column)
+        return good
+
+
+@cache
+def openings() -> Openings:
+    return Openings()
+
+
+def good_columns(observation: Any, tables: Tables) -> list[int]:
+    if not OPENING_TABLE or (tables.width, tables.height, tables.k) != (7, 6, 4):
+        return []
+    cells = "".join(map(str, observation["board"]))
+    return openings().good_columns([cells[x::7][::-1].rstrip("0") for x in range(7)])
 
 
 @cache
@@ -464,7 +531,7 @@ def read_board(observation: Any, configuration: Any) -> Position:
 
 def analyze(observation: Any, configuration: Any, depth: int) -> tuple[int, int]:
     """The score at a fixed depth, in the units of the table, and the number of nodes."""
-    search = Search(read_board(observation, configuration), depth, float("inf"))
+    search = Search(read_board(observation, configuration), depth, float("inf"), [])
     search.run(float("inf"), float("inf"))
     return search.score, search.nodes
 
@@ -478,15 +545,20 @@ def seconds_in(settings: Any, key: str, default: float) -> float:
 def agent(observation: Any, configuration: Any) -> int:
     # The first call reads the tables, which the bank pays for.
     root = read_board(observation, configuration)
+    known = good_columns(observation, root.tables)
     started = time.monotonic()
     usual = SHARE_OF_CLOCK * seconds_in(configuration, "actTimeout", 2)
     bank = max(seconds_in(observation, "remainingOverageTime", 0) - RESERVE_SECONDS, 0)
     latest = usual + SHARE_OF_BANK * bank
-    search = Search(root, MAX_DEPTH, MAX_NODES)
+    search = Search(root, MAX_DEPTH, MAX_NODES, known)
     column = search.run(started + min(usual, MAX_SECONDS), started + min(latest, MAX_SECONDS))
     print(search.report(), file=sys.stderr)  # Kaggle keeps it in the agent's log
     return column
 
+
+# Both are empty if the depth or the nodes are limited, so that such an agent measures its weights.
+OPENING_TABLE = ""
+CORRECTIONS = ""
 
 # Each board's name, then the numbers that Tables takes.
 TABLES: list[str] = [
