@@ -39,9 +39,9 @@ class TupleTables(NamedTuple):
 class Tables:
     def __init__(self, weights: Weights, game: Game) -> None:
         self.weights, self.game, self.states = weights, game, states_of(game)
-        self._features = weights.feature_set(game)
-        self.matrix = matrix_of(self._features)
-        vector, size = weights.vector(game), len(self._features.base)
+        self.features = weights.feature_set(game)
+        self.matrix = matrix_of(self.features)
+        vector, size = weights.vector(game), len(self.features.base)
         # [side, feature]: weights on the player's own terms, then on the opponent's when the
         # player is first, and second.
         self.sides = vector[: 3 * size].reshape(3, size)
@@ -87,12 +87,12 @@ class Tables:
 
     def _values_by_tiling(self, learned: Floats) -> dict[Tiling, Floats]:
         """[seat, turn, entry], from the `tuples` family and from custom features over tuples."""
-        family, found = self._features.tuple_family, {}
+        family, found = self.features.tuple_family, {}
         for tiling in family.tilings:
             by_turn = learned[family.spans[tiling.shape]].reshape(-1, 2).T
             first, second = by_turn[:, tiling.arrangement_of]
             found[tiling] = np.array([[first, -second], [-first, second]])
-        for feature, tiling, values in self._features.over_tuples:
+        for feature, tiling, values in self.features.over_tuples:
             terms = self.sides[:, feature, None, None] * values
             found[tiling] = found.get(tiling, 0.0) + _own_minus_other(terms)
         return {

@@ -123,6 +123,8 @@ class Weights(Mapping[str, float]):
         """The weights in the order of `feature_set(game)`, carried over by name."""
         game = Game.parse(game or self.game)
         self.check_rules(game)
+        if self.games == (game,):
+            return self.array.copy()
         named = np.append(self.array[: len(self._index)], 0.0)[
             _places(self.games, self.custom, game)
         ]

@@ -4,12 +4,13 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from queue import Empty, LifoQueue
 
 import numpy as np
 
 from ck_engine.errors import InputError, quoted
+from ck_engine.evaluation.feature_set import FeatureSet, matrix_of
 from ck_engine.evaluation.search_settings import PLAIN, is_large, usual_settings
 from ck_engine.evaluation.states import States, states_of
 from ck_engine.evaluation.tables import Tables
@@ -18,12 +19,12 @@ from ck_engine.game.position import Position
 from ck_engine.game.rules import Game
 from ck_engine.search.board import load
 from ck_engine.search.compiler.jit import SEARCH, build_for
-from ck_engine.search.folding import fold
+from ck_engine.search.folding import fold, folding_of
 from ck_engine.search.geometry import set_game
 from ck_engine.search.limits import MAX_DEPTH, MAX_NODES, Limit, Switches, is_open_ended
 from ck_engine.search.settings import as_numbers, measure_swing
 from ck_engine.search.stopping import Stop
-from ck_engine.search.structs import CHUNK_BYTES, ENGINE, MEMO, Struct
+from ck_engine.search.structs import CHUNK_BYTES, ENGINE, MEMO, Array, Struct
 from ck_engine.search.tuples import set_tuples
 
 _TABLE_BITS = 20
@@ -42,6 +43,7 @@ class Engine:
         self.weights: Weights | None = None
         self.scale = 1.0
         self._swing: int | None = None
+        self._folding = lru_cache(4)(partial(_folding, self.struct))
         self._states: States = states_of(game)
         set_game(self.struct, self._states)
         self.struct["settings"] = _PLAIN_NUMBERS
@@ -59,9 +61,8 @@ class Engine:
         if weights is self.weights:
             return
         tables = Tables(weights, self.game)
-        terms = np.empty((3, len(tables.matrix.starts)))
         self.scale = fold(
-            self.struct, tuple(tables.matrix), tables.sides, tables.tuple_bound, terms
+            self.struct, self._folding(tables.features), tables.sides, tables.tuple_bound
         )
         set_tuples(self.struct, tables.tuples)
         self.weights, self._swing = weights, None
@@ -152,6 +153,10 @@ def search_numbers(weights: Weights, game: Game) -> tuple[list[int], list[int]]:
         engine.set_search(Limit(nodes=1), Switches())
         keys = engine.struct["zobrist"][: game.area, 1 : 4 if game.neutral else 3]
         return list(engine.struct["settings"].item()), (keys % (1 << _TABLE_BITS)).ravel().tolist()
+
+
+def _folding(struct: Struct, features: FeatureSet) -> tuple[Array, ...]:
+    return folding_of(struct, matrix_of(features))
 
 
 def _aligned_struct() -> Struct:

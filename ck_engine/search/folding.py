@@ -1,5 +1,8 @@
 """Between features and states: weights fold into score tables, and states add up to features."""
 
+import numpy as np
+
+from ck_engine.evaluation.feature_set import Matrix
 from ck_engine.game.rules import NEUTRAL
 from ck_engine.search.board import advance, clear, list_entries, prepare
 from ck_engine.search.compiler.jit import (
@@ -21,6 +24,8 @@ from ck_engine.search.structs import MAX_EVALUATION, Array, Struct
 
 # The fields of evaluation.feature_set.Matrix.
 _MATRIX = tuple_of((int32[:, ::1], int32[::1], int32[::1], float64[::1]))
+_INTS = int32[::1]
+_FOLDING = tuple_of((_INTS, _INTS, float64[::1], int32[:, ::1], _INTS, float64[:, ::1], int64[::1]))
 # Compressed sparse rows: where each row starts, and the columns and values of all rows.
 ROWS = tuple_of((int64[::1], int32[::1], float32[::1]))
 # The tuples' first entries, their steps by [square, piece - 1], and each entry's first column.
@@ -29,49 +34,73 @@ _TUPLES = tuple_of((int32[::1], uint16[:, :, ::1], int32[::1]))
 _SCRATCH = tuple_of((uint32[::1], float64[::1], int32[::1], uint32[::1]))
 
 
+def folding_of(engine: Struct, matrix: Matrix) -> tuple[Array, ...]:
+    """The matrix as `fold` reads it fastest, and then scratch space.
+
+    Rows are sorted by length, so that the processor predicts where each ends. Entries of the score
+    table that have the same row in every view form a class, whose score is computed once.
+    """
+    lengths = np.diff(matrix.starts)
+    order = np.argsort(lengths, kind="stable")
+    place_of = np.argsort(order).astype(np.int32)
+    moved = np.argsort(np.repeat(place_of, lengths), kind="stable")
+    rows = place_of[matrix.row_of.T[engine["state_of"][: engine["entry_count"]]]].copy()
+    _, examples, class_of = np.unique(rows.view("V16"), return_index=True, return_inverse=True)
+    return (
+        np.cumsum(lengths[order], dtype=np.int32),
+        matrix.features[moved],
+        matrix.values[moved],
+        rows[examples],
+        class_of.ravel().astype(np.int32),
+        np.empty((len(order), 3)),
+        np.empty(len(examples), np.int64),
+    )
+
+
 @inlined
 def _view_of(seat: int, turn: int) -> int:
     return 2 * seat + (seat == turn)
 
 
 @inlined
-def _entry(state: int, row_of: Array, terms: Array, seat: int) -> int:
-    """A state's score for a searcher in `seat`, with each side to move, packed."""
+def _entry(rows: Array, terms: Array, seat: int) -> int:
+    """The score of a state with these rows, for a searcher in `seat`, by side to move, packed."""
     packed = 0
     for turn in range(2):
-        own = terms[0, uint32(row_of[_view_of(seat, turn), state])]
-        other = terms[1 + seat, uint32(row_of[_view_of(1 - seat, turn), state])]
+        own = terms[uint32(rows[_view_of(seat, turn)]), 0]
+        other = terms[uint32(rows[_view_of(1 - seat, turn)]), 1 + seat]
         packed += int64(own - other) << 32 * turn
     return packed
 
 
-@kernel(float64(ENGINE_TYPE, _MATRIX, float64[:, ::1], float64, float64[:, ::1]))
-def fold(engine: Struct, matrix: Array, weights: Array, tuple_bound: float, terms: Array) -> float:
+@kernel(float64(ENGINE_TYPE, _FOLDING, float64[:, ::1], float64))
+def fold(engine: Struct, folding: Array, weights: Array, tuple_bound: float) -> float:
     """Fill `engine.scores` as `Tables.scores` would, but faster, and return the scale.
 
-    The arguments are those of a `Tables`. `terms` is scratch space with a column for each row of
-    the matrix.
+    `folding` comes from `folding_of`, and the other arguments from a `Tables`.
     """
-    row_of, starts, features, values = matrix
-    largest = 0.0
-    for row in range(len(starts) - 1):
+    ends, features, values, rows_of_class, class_of, terms, scores = folding
+    largest, start = 0.0, uint32(0)
+    for row in range(len(ends)):
         own = first = second = 0.0
-        for at in range(starts[row], starts[row + 1]):
+        for at in range(start, uint32(ends[row])):
             feature, value = uint16(features[at]), values[at]
             own += weights[0, feature] * value
             first += weights[1, feature] * value
             second += weights[2, feature] * value
-        terms[0, row], terms[1, row], terms[2, row] = own, first, second
-        largest = max(largest, abs(own), abs(first), abs(second))
+        terms[row, 0], terms[row, 1], terms[row, 2] = own, first, second
+        largest, start = max(largest, max(abs(own), abs(first), abs(second))), uint32(ends[row])
     scale = 1.0
     if max(largest, tuple_bound) > 1e-290:
         scale = MAX_EVALUATION / (2 * engine.state_count * largest + tuple_bound)
-    for side in range(3):
-        for row in range(len(starts) - 1):
-            terms[side, row] = int64(terms[side, row] * scale)
+    for row in range(len(ends)):
+        for side in range(3):
+            terms[row, side] = int64(terms[row, side] * scale)
     for seat in range(2):
-        for entry in range(engine.entry_count):
-            engine.scores[seat, entry] = _entry(uint32(engine.state_of[entry]), row_of, terms, seat)
+        for number in range(len(scores)):
+            scores[number] = _entry(rows_of_class[number], terms, seat)
+        for entry in range(len(class_of)):
+            engine.scores[seat, entry] = scores[uint32(class_of[entry])]
     prepare(engine)
     return scale
 

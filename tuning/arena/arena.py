@@ -26,6 +26,7 @@ from tuning.stats.sprt import Sprt
 MAX_WORKERS = 1024
 # About a tenth of a second: short enough to share out evenly, long enough to hide the overhead.
 _NODES_PER_TASK = 600_000
+_QUICK_SHARE = 0.01  # of a task
 # A player that forfeits this many pairs without a single move is broken, not weak.
 _TRIAL_PAIRS = 3
 
@@ -82,6 +83,7 @@ class Arena:
         self._obstacles: set[str] = set()  # to pickling, which the user has been told of
         self.bar = Progress("", show=False)
         self._has_played = self._has_skipped = False
+        self._never = Stop()
 
     def __enter__(self) -> "Arena":
         return self
@@ -126,7 +128,13 @@ class Arena:
         A batch ends early when `sprt` decides. With `as_match` the progress line shows the score,
         a player that never moves is an error, and Ctrl-C raises `Stopped` with the games so far.
         """
-        tallies = [Tally(batch.as_played(), sprt) for batch in batches]
+        batches = [batch.as_played() for batch in batches]
+        if not (journal or sprt or as_match) and self._are_quick(batches):
+            self._has_played, self.workers = True, 1
+            results = [batch.play(self._never) for batch in batches]
+            self.bar.advance(sum(map(len, batches)))
+            return results
+        tallies = [Tally(batch, sprt) for batch in batches]
         for number, played in journal.parts() if journal else ():
             tallies[number].add(played)
             self.skip(len(played.points))
@@ -152,6 +160,13 @@ class Arena:
         self.workers = self._pool.threads
         results = dict(self._finish(jobs, self._pool))
         return [results[number] for number in range(len(jobs))]
+
+    def _are_quick(self, batches: Sequence[Batch]) -> bool:
+        """Whether to play them in this thread, since handing them over would gain nothing."""
+        if not isinstance(self._pool, Threads):
+            return False
+        tasks = sum(len(batch) / _games_per_task(batch) for batch in batches)
+        return tasks < (_QUICK_SHARE if self._pool.threads > 1 else 1)
 
     def _fill(self, tallies: list[Tally], journal: MatchJournal | None, must_move: bool) -> None:
         pool = self._choose_workers([tally.batch for tally in tallies])

@@ -65,6 +65,7 @@ class Space(Tunable):
         self.clipped = [names[index] for index in np.flatnonzero(values != given)]
         self.least[fixed] = self.most[fixed] = values[fixed]
         self.origin = start.with_array(np.append(values, tuples_of(start)))
+        self._defense = np.array(self.origin.defense)
         self.free = np.flatnonzero((self.least < self.most)[:size])
         self.tunes_defense = bool((self.least < self.most)[size:].any())
         coordinates = [names[index] for index in self.free]
@@ -104,7 +105,7 @@ class Space(Tunable):
 
     def vector(self, values: Weights) -> Floats:
         settings = [values.searcher[setting.name] for setting in self.settings]
-        return np.append(values.array[: len(self.least)], settings)
+        return np.concatenate([values.array[: len(self.least)], settings])
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -129,14 +130,16 @@ class Space(Tunable):
     def with_numbers(self, numbers: Floats) -> Weights:
         size, end, base = len(self.free), len(self._weight_axes), base_of(self.origin).copy()
         base[self.free] = numbers[:size]
-        extra = numbers[size:end] - self.origin.defense if self.tunes_defense else 0.0
+        extra = numbers[size:end] - self._defense if self.tunes_defense else 0.0
         pairs = zip(self.settings, numbers[end:].tolist(), strict=True)
         settings = {setting.name: setting.nearest(number) for setting, number in pairs}
-        return self.with_base(base, extra).with_searcher(settings)
+        weights = self.with_base(base, extra)
+        return weights.with_searcher(settings) if settings else weights
 
     def around(self, origin: Weights, limit: Limit | None = None) -> "Space":
         moved = copy.copy(self)
         moved.origin, moved.limit = origin, limit or self.limit
+        moved._defense = np.array(origin.defense)
         moved.settings = tuple(
             replace(one, start=origin.searcher[one.name]) for one in self.settings
         )
@@ -161,12 +164,12 @@ class Space(Tunable):
     def _with_bases(self, bases: Floats, extras: Floats) -> list[Weights]:
         """For many at once, since the workers wait meanwhile. Axes are [point, seat, weight]."""
         count, size = bases.shape
-        bases = np.clip(bases, self.least[:size], self.most[:size])[:, None]
+        bases = bases.clip(self.least[:size], self.most[:size])[:, None]
         old, tuples = self.origin.array[: 3 * size].reshape(3, size), tuples_of(self.origin)
-        factors = np.array(self.origin.defense)[:, None] - 1
+        factors = self._defense[:, None] - 1
         defense = old[1:] + factors * (bases - old[0]) + extras[..., None] * bases
         written = np.concatenate([bases, defense], axis=1).reshape(count, -1)
-        written = np.clip(written, self.least, self.most)
+        written = written.clip(self.least, self.most)
         return [self.origin.with_array(np.concatenate([row, tuples])) for row in written]
 
     def _with_settings(self, weights: Weights, point: Floats) -> Weights:

@@ -131,7 +131,7 @@ class _Recorder:
 
     def __call__(self, event: Event) -> None:
         self._journal.append(event)
-        self._optuna_log.update()
+        self._optuna_log.update(event)
         if time.monotonic() - self._written >= _RESULT_SECONDS:
             folder.write_values(self._plan, self._journal)
             self._written = time.monotonic()

@@ -53,7 +53,8 @@ class Objective:
             self._close = weakref.finalize(self, arena.close)
         self.tunable, self.seed, self.random = budget.tunable, budget.seed, budget.random
         self._budget, self._parameters = budget, budget.tunable.parameters
-        self._table = np.array([(one.min, one.max, one.usual_step) for one in self._parameters])
+        rows = [(p.min, p.max, p.usual_step, p.number(p.start)) for p in self._parameters]
+        self._table = np.array(rows, float, order="F")
         self._lock, self._process = threading.RLock(), os.getpid()
         self._thread = threading.current_thread()
         self._recommended: Any = None
@@ -68,17 +69,17 @@ class Objective:
 
     @property
     def start(self) -> Floats:
-        return np.array([one.number(one.start) for one in self._parameters], float)
+        return self._table[:, 3].copy()
 
     @property
     def scales(self) -> Floats:
         """For each coordinate, a step that is worth trying."""
-        return self._table[:, 2].astype(float)
+        return self._table[:, 2].copy()
 
     @property
     def bounds(self) -> Floats:
         """A row for each coordinate, with its two limits. Points outside are clipped."""
-        return self._table[:, :2].astype(float)
+        return self._table[:, :2].copy()
 
     @property
     def remaining(self) -> int:
@@ -196,7 +197,7 @@ class Objective:
         if np.isnan(points).any():
             name = self.names[np.isnan(points).any(axis=0).argmax()]
             raise InputError(f"expected a point of numbers, but its {name} is NaN")
-        return np.clip(points, self._table[:, 0], self._table[:, 1])
+        return points.clip(self._table[:, 0], self._table[:, 1])
 
     def _scores(self, questions: list[Question], pairs: int) -> Floats:
         points = np.concatenate([outcome.points for outcome in self._budget.play(questions)])

@@ -6,6 +6,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, create_trial
 
 from ck_engine.errors import writing
+from tuning.journal.events import Event, Step
 from tuning.journal.run import RunJournal
 from tuning.optimizers.optuna_trials import searched_trials
 from tuning.study.folder import OPTUNA_LOG_NAME
@@ -27,7 +28,9 @@ class OptunaLog:
         self._has_trials = False
         self._steps = self._checkpoints = 0  # how many of each have been read
 
-    def update(self) -> None:
+    def update(self, event: Event) -> None:
+        if self._study and isinstance(event, Step) and not event.trials:
+            return
         steps, checkpoints = self._journal.steps, len(self._journal.checkpoints)
         if not steps:  # what the log will hold is not known yet
             return

@@ -26,7 +26,7 @@ from tuning.study.plan import Plan
 
 _CHECKPOINTS, _SNAPSHOTS = 8, 40
 # An optimizer can ask thousands of small questions, so not every step holds the values.
-_STORED_VALUES = 400
+_STORED_VALUES = 100
 _FAILURES_KEPT = 3  # of each step
 
 

@@ -3,8 +3,8 @@
 import ctypes
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache, update_wrapper
+from collections.abc import Callable
+from functools import cache, cached_property, update_wrapper
 from threading import Event
 from typing import Any, TypeVar, cast
 
@@ -17,6 +17,9 @@ from ck_engine.search.compiler.builds import GENERAL, Program
 from ck_engine.search.structs import ENGINE, FIXED, Struct
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# The types of the machine words that an argument takes, and a function that reads them from it.
+_Passing = tuple[tuple[Any, ...], Callable[[Any], list[Any]]]
+_WORD = ctypes.c_int64
 
 # Casts and signature types for kernels. To a type checker, every machine integer is just an int.
 _types: Any = types
@@ -95,19 +98,25 @@ class Kernel:
         self._dispatcher.disable_compile()
         return str(self._dispatcher.overloads[self._signature.args].fndesc.mangled_name)
 
-    def __call__(self, *arguments: Any) -> Any:
+    @cached_property
+    def _calling(self) -> tuple[_Passing, Any, bool]:
+        """How the arguments are passed, the type of the result, and whether an engine is first."""
         kinds, returned = self._signature.args, self._signature.return_type
-        board = _board_of(arguments[0]) if kinds[0] == ENGINE_TYPE else GENERAL
-        function = _function(self.program.find(board) or self.program.build(), self.symbol)
-        # Numba's convention: the result and any exception go through the first two arguments.
-        result = ctypes.c_double() if returned == float64 else ctypes.c_int64()
-        words = [ctypes.byref(result), ctypes.byref(ctypes.c_void_p())]
+        result = ctypes.c_double if returned == float64 else ctypes.c_int64
+        return _passing(tuple_of(kinds)), result, kinds[0] == ENGINE_TYPE
+
+    def __call__(self, *arguments: Any) -> Any:
+        (word_types, words_of), result_type, has_engine = self._calling
+        board = _board_of(arguments[0]) if has_engine else GENERAL
+        build = self.program.find(board) or self.program.build()
+        function, result = _function(build, self.symbol, word_types), result_type()
         started = time.perf_counter()
-        status = function(*words, *_words(kinds, arguments))
+        # Numba's convention: the result and any exception go through the first two arguments.
+        status = function(ctypes.byref(result), ctypes.byref(_WORD()), *words_of(arguments))
         _seconds_worked[board] += time.perf_counter() - started
         if status > 0:
             raise IndexError(f"{self.symbol} went out of bounds")
-        return None if returned == void else result.value
+        return None if self._signature.return_type is void else result.value
 
 
 def build_for(engine: Struct, program: Program = SEARCH, stop: Event | None = None) -> None:
@@ -135,24 +144,28 @@ def program_of(module: str) -> Program:
 
 
 @cache
-def _function(build: Any, symbol: str) -> Any:
-    return ctypes.CFUNCTYPE(ctypes.c_int32)(build.get_function_address(symbol))
+def _function(build: Any, symbol: str, word_types: tuple[Any, ...]) -> Any:
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *word_types)
+    return prototype(build.get_function_address(symbol))
 
 
-def _words(kinds: Any, values: Any) -> Iterator[Any]:
-    """Arguments as Numba's functions take them: an array is its header, field by field."""
-    for kind, value in zip(kinds, values, strict=True):
-        if isinstance(kind, types.BaseTuple):
-            yield from _words(kind, value)
-        elif isinstance(kind, types.Record):
-            yield ctypes.c_void_p(np.frombuffer(value, np.uint8).ctypes.data)
-        elif isinstance(kind, types.Array):
-            fits = (value.dtype, value.ndim) == (as_dtype(kind.dtype), kind.ndim)
-            if not (fits and value.flags.c_contiguous):
-                raise TypeError(f"a kernel that takes {kind} was given {numba.typeof(value)}")
-            header = 0, 0, value.size, value.itemsize, value.ctypes.data
-            yield from map(ctypes.c_int64, (*header, *value.shape, *value.strides))
-        elif kind == float64:
-            yield ctypes.c_double(value)
-        else:
-            yield ctypes.c_int64(int(value))
+def _passing(kind: Any) -> _Passing:
+    """Numba's functions take a tuple member by member, and an array's header field by field."""
+    if isinstance(kind, types.BaseTuple):
+        word_types, readers = zip(*map(_passing, kind), strict=True)
+        return sum(word_types, ()), lambda values: [
+            word for read, value in zip(readers, values, strict=True) for word in read(value)
+        ]
+    if isinstance(kind, types.Record):
+        return (_WORD,), lambda value: [np.frombuffer(value, np.uint8).ctypes.data]
+    if not isinstance(kind, types.Array):
+        word_type, number = (ctypes.c_double, float) if kind == float64 else (_WORD, int)
+        return (word_type,), lambda value: [number(value)]
+    wanted = as_dtype(kind.dtype), kind.ndim, True
+
+    def header(array: Any) -> list[int]:
+        if (array.dtype, array.ndim, array.flags.c_contiguous) != wanted:
+            raise TypeError(f"a kernel that takes {kind} was given {numba.typeof(array)}")
+        return [0, 0, array.size, array.itemsize, array.ctypes.data, *array.shape, *array.strides]
+
+    return (_WORD,) * (5 + 2 * kind.ndim), header
