@@ -5,9 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ck_engine import Game, InputError
+from ck_engine.evaluation import Floats
 from tuning.analysis.measuring import (
     forfeits_in,
     seeds_from,
@@ -19,10 +22,13 @@ from tuning.arena.batch import Batch
 from tuning.arena.match import Match
 from tuning.arena.openings import book
 from tuning.arena.playing import told_apart
+from tuning.journal.events import ANALYSIS, Measured
+from tuning.journal.run import RunJournal
 from tuning.optimizers import OPTIMIZERS, only_for
 from tuning.players import PlayerLike, make_player
 from tuning.players.user_code import FUNCTION_FORM, name_of
-from tuning.study.confirm import measure
+from tuning.stats.elo import Z
+from tuning.stats.estimate import Estimate, seed_error
 from tuning.study.loop import run_plan
 from tuning.study.prepare import prepare
 from tuning.study.run import Run
@@ -31,10 +37,14 @@ from tuning.study.verdict import BASELINE
 from tuning.study.watching import Callback, Watcher
 from tuning.table import Table
 
+_ELO_PER_LOG_ODDS = 400 / np.log(10)
+
 
 @dataclass(frozen=True)
 class Race:
-    """A race's `table`, with a row for each optimizer, and its `runs` for `plots.learning_curve`.
+    """A race's `table`, with a row for each optimizer and budget, and each row's `runs`.
+
+    `plots.race` draws the table, and `plots.learning_curve` draws the runs.
 
     >>> result = race(Study(games=100, depth=1), ["spsa", "cma"], seeds=2, pairs=20)
     >>> result.table.optimizer.tolist(), len(result.runs["cma"])
@@ -51,10 +61,16 @@ class Race:
         return self.table._repr_html_()
 
 
+class _Result(NamedTuple):
+    match: Match
+    scores: Floats  # on each opening
+
+
 def race(
     study: Study | str | Path | None = None,
     optimizers: Iterable[Any] | Mapping[str, Any] | None = None,
     *,
+    games: int | Iterable[int] | None = None,
     seeds: int = 5,
     opponent: PlayerLike | None = None,
     pairs: int = 500,
@@ -69,7 +85,8 @@ def race(
 
     An optimizer is a name, perhaps with settings like `optuna@sampler=tpe`, or a function of an
     `Objective`, or an Optuna sampler. A mapping gives them labels. A study's setting goes to every
-    optimizer that has it.
+    optimizer that has it. `games` is one budget or several, in place of the study's. Each budget
+    has runs of its own. A row's `difference` is its Elo minus the first optimizer's at that budget.
 
     The opponent is `winpaths`, or an engine's starting values, unless given. `pairs` and `openings`
     are those of these matches. The same call resumes. If `callback` stops a run, as in `tune`, the
@@ -80,7 +97,14 @@ def race(
     """
     study = Study.of(study).resolved(Path()).with_game()
     game, numbers = Game.parse(study.game[0]), seeds_from(study.seed, seeds, "seeds")
-    entrants = _entrants(study, optimizers)
+    budgets = sorted(set(games)) if isinstance(games, Iterable) else [] if games is None else [games]
+    studies = [study.replace(games=budget) for budget in budgets] or [study]
+    entrants = {
+        (name, one.games): entrant
+        for one in studies
+        for name, entrant in _entrants(one, optimizers).items()
+    }
+    study, has_budgets = studies[-1], len(studies) > 1
     held_out = book(game, None, pairs, study.seed, openings, progress)
     if opponent is None and study.own_player:
         start = prepare(next(iter(entrants.values()))).players["engine"]
@@ -88,38 +112,46 @@ def race(
     else:
         rival = make_player(BASELINE if opponent is None else opponent, game, study.limit)
 
-    runs: dict[str, list[Run]] = {name: [] for name in entrants}
-    matches: dict[str, list[Match]] = {name: [] for name in entrants}
+    runs: dict[tuple[str, int], list[Run]] = {key: [] for key in entrants}
+    results: dict[tuple[str, int], list[_Result]] = {key: [] for key in entrants}
     watcher = Watcher(callback, study.own_player, progress)
     with Arena(workers, scheduler, progress) as arena:
-        for seed, (name, entrant) in itertools.product(numbers, entrants.items()):
-            plain_name = re.sub(r"[^\w.=]+", "-", name)
-            folder = None if out is None else Path(out, f"{plain_name}-{seed}")
+        for seed, (key, entrant) in itertools.product(numbers, entrants.items()):
+            name = re.sub(r"[^\w.=]+", "-", key[0]) + (f"-{key[1]}" if has_budgets else "")
+            folder = None if out is None else Path(out, f"{name}-{seed}")
             plan = prepare(entrant.replace(seed=seed), folder)
             journal = run_plan(plan, folder, arena, confirm=False, watch=watcher)
-            runs[name].append(Run.of(journal, study.own_player))
+            runs[key].append(Run.of(journal, study.own_player))
             if watcher.has_halted:
                 numbers = numbers[: numbers.index(seed)]
-                matches = {name: own[: len(numbers)] for name, own in matches.items() if numbers}
+                results = {key: own[: len(numbers)] for key, own in results.items() if numbers}
                 break
             player = replace(plan.tunable.player(journal.tuned), name=journal.folder.name)
-            batch = Batch(game, player, rival, held_out, 0)
-            with journal.locked(), arena.progress(f"Measuring {player.name}", len(batch)):
-                matches[name].append(measure(batch, arena, journal))
+            results[key].append(_measure(Batch(game, player, rival, held_out, 0), arena, journal))
 
-    rows = [
-        {"optimizer": name, **seeds_row([match.estimate for match in own], same_openings=True)}
-        for name, own in matches.items()
-    ]
-    notes = [seeds_note(numbers), *forfeits_in(itertools.chain(*matches.values()))]
-    for name, own in runs.items():
-        if checks := [state.check for run in own for state in run.journal.stages[:-1]]:
-            games = sum(check.games for check in checks if check) // len(own)
-            notes.append(f"To check its stages, {name} played about {games:,} more games a run.")
-    budget = f"{study.minutes:g} minutes" if study.minutes else f"{study.games:,} tuning games"
+    rows, first = [], next(iter(entrants))[0]
+    for (name, budget), own in results.items():
+        row: dict[str, Any] = {"optimizer": name} | ({"budget": budget} if has_budgets else {})
+        row |= seeds_row([result.match.estimate for result in own], same_openings=True)
+        if len(entrants) > len(studies):
+            row |= _difference(own, results[first, budget]).row("difference")
+        rows.append(row)
+    matches = (result.match for own in results.values() for result in own)
+    notes = [seeds_note(numbers), *forfeits_in(matches)]
+    if len(entrants) > len(studies):
+        notes.append(f"A difference is from {first}, paired by seed and by opening.")
+    named = {
+        f"{name} at {budget:,}" if has_budgets else name: own for (name, budget), own in runs.items()
+    }
+    for name, seeded in named.items():
+        if checks := [state.check for run in seeded for state in run.journal.stages[:-1]]:
+            more = sum(check.games for check in checks if check) // len(seeded)
+            notes.append(f"To check its stages, {name} played about {more:,} more games a run.")
+    sizes = " or ".join(f"{one.games:,}" for one in studies)
+    spent = f"{study.minutes:g} minutes" if study.minutes else f"{sizes} tuning games"
     table = Table.of(
         rows,
-        f"Elo against {rival.name}, with a budget of {budget}",
+        f"Elo against {rival.name}, with a budget of {spent}",
         notes,
         game=game,
         limit=rival.limit,
@@ -127,7 +159,35 @@ def race(
         games=2 * len(held_out),
         seeds=numbers,
     )
-    return Race(table, runs)
+    return Race(table, named)
+
+
+def _measure(batch: Batch, arena: Arena, journal: RunJournal) -> _Result:
+    """The run's journal keeps the match, with the result of each pair."""
+    with journal.locked(), arena.progress(f"Measuring {batch.a.name}", len(batch)):
+        if (stored := journal.played.get(batch.identity)) and stored.pairs:
+            arena.skip(len(batch))
+        else:
+            match = arena.match(batch)
+            pairs = "".join(map(str, match.played.points.reshape(-1, 2).sum(axis=1)))
+            stored = Measured(ANALYSIS, journal.games, match.to_dict(), batch.identity, pairs)
+            journal.append(stored)
+    return _Result(Match.from_dict(stored.match), np.array(list(stored.pairs), float) / 4)
+
+
+def _difference(ones: list[_Result], others: list[_Result]) -> Estimate:
+    """The seeds show the luck of the tuning, and the openings show the luck that all seeds share."""
+    gains = [one.match.elo - other.match.elo for one, other in zip(ones, others, strict=True)]
+    by_opening = _in_elo(ones) - _in_elo(others)
+    shared = Z * by_opening.std() / np.sqrt(max(len(by_opening) - 1, 1))
+    return Estimate.around(float(np.mean(gains)), float(np.hypot(seed_error(gains), shared)))
+
+
+def _in_elo(results: list[_Result]) -> Floats:
+    """Each opening's mean score over the seeds, times the Elo that a unit of score is worth."""
+    scores = np.array([result.scores for result in results])
+    expected = 1 / (1 + 10 ** (-np.array([[result.match.elo] for result in results]) / 400))
+    return (scores * _ELO_PER_LOG_ODDS / (expected * (1 - expected))).mean(axis=0)
 
 
 def _entrants(study: Study, optimizers: Any) -> dict[str, Study]:

@@ -149,7 +149,10 @@ def race(
         ),
     ] = None,
     seeds: Annotated[int, count_option("seeds", "Runs of each optimizer.")] = 5,
-    games: Annotated[int | None, count_option("games", "The tuning games of each run.")] = None,
+    games: Annotated[
+        list[int] | None,
+        count_option("games", "The tuning games of each run. Repeat it for several budgets."),
+    ] = None,
     opponent: Annotated[
         str | None,
         typer.Option(
@@ -181,11 +184,12 @@ def race(
     folder = Path(out or "runs")
     curves = plot or folder / "race.png"
     check_outputs([curves, *(tables or ())], [study_file, opponent, openings], force, folder)
-    study = _study(study_file, options, games=games, seed=seed)
+    study = _study(study_file, options, seed=seed)
     with from_file(study_file):
         result = tuning.race(
             study,
             optimizer,
+            games=games,
             seeds=seeds,
             opponent=opponent,
             pairs=pairs,
@@ -195,7 +199,11 @@ def race(
         )
     write_tables(result.table, tables, force, each_seed)
     text = str(result)
-    if study.confirmation_games:
+    if "budget" in result.table:
+        plot = curves
+        write_plot(lambda: tuning.plots.race(result.table), plot, force)
+        text += f"\nElo against games: {plot}"
+    elif study.confirmation_games:
         plot = curves
         write_plot(lambda: tuning.plots.learning_curve(result.runs), plot, force)
         text += f"\nLearning curves, from short matches on other openings than the table's: {plot}"

@@ -153,6 +153,7 @@ class Measured(Event):
     games: int  # of the tuning before the match
     match: dict[str, Any]
     batch: str | None = None  # the identity of its games
+    pairs: str = ""  # in a race: a digit for each pair, which is its half points
     # The rest is for a confirmation.
     label: str = ""
     text: str = ""
