@@ -97,7 +97,9 @@ def race(
     """
     study = Study.of(study).resolved(Path()).with_game()
     game, numbers = Game.parse(study.game[0]), seeds_from(study.seed, seeds, "seeds")
-    budgets = sorted(set(games)) if isinstance(games, Iterable) else [] if games is None else [games]
+    budgets = (
+        sorted(set(games)) if isinstance(games, Iterable) else [] if games is None else [games]
+    )
     studies = [study.replace(games=budget) for budget in budgets] or [study]
     entrants = {
         (name, one.games): entrant
@@ -141,7 +143,8 @@ def race(
     if len(entrants) > len(studies):
         notes.append(f"A difference is from {first}, paired by seed and by opening.")
     named = {
-        f"{name} at {budget:,}" if has_budgets else name: own for (name, budget), own in runs.items()
+        f"{name} at {budget:,}" if has_budgets else name: own
+        for (name, budget), own in runs.items()
     }
     for name, seeded in named.items():
         if checks := [state.check for run in seeded for state in run.journal.stages[:-1]]:

@@ -3,7 +3,8 @@
 These are the mean and rank-mu updates of CMA-ES, in their exponential form. The candidates' overall
 spread stays fixed, since a narrower one would drown in the games' noise. What adapts in its place,
 by the same kind of evolution path, is the mean's learning rate. With many parameters that path is
-mostly noise, so there the rate also falls on a fixed schedule.
+mostly noise, so there the rate also falls on a fixed schedule. Weights are searched along their
+`Directions`, so their covariance starts from that of the features.
 """
 
 import numpy as np
@@ -11,11 +12,11 @@ from scipy.linalg import expm
 
 from ck_engine.evaluation import Floats
 from tuning.optimizers.budget import Budget
-from tuning.optimizers.schedules import equal_parts, late_average, slowing
+from tuning.optimizers.directions import Directions, coordinates_of
+from tuning.optimizers.schedules import DIRECTED_RATE, Path, Turn, even_turns, lengthening_turns
 from tuning.optimizers.settings import Perturbing as Settings
+from tuning.optimizers.tunable import Coordinates
 
-STEP = 0.5  # the spread of the candidates, in coordinates
-PAIRS = 2  # in each match
 # With more parameters than this, no budget can tell the covariance from noise.
 FEW = 32
 SHAPE_RATE = 0.02  # of the covariance, shared among the parameters
@@ -24,79 +25,82 @@ FINAL_SHARE = 0.2  # of the matches, which are between winners
 TOTAL_RATE, LEAST_RATE, MOST_RATE = 0.25, 0.007, 0.06
 PATH_MEMORY = 0.8
 RATE_ADAPTATION = 0.3
+_DIRECTED_GROWTH = 1.5
 _RATE_OF_GENERATION = 0.35  # the sum of its matches' rates
-_MOST_GENERATIONS = 150
 
 
 def optimize(budget: Budget, settings: Settings) -> None:
-    tunable, size = budget.tunable, budget.tunable.size
-    cloud, rate, means = _Cloud(budget, settings.step or STEP), _Rate(size), []
-    matches = budget.remaining // (2 * PAIRS)
-    each = max(round(_RATE_OF_GENERATION / rate.value), matches // _MOST_GENERATIONS)
-    if settings.population:
-        each = settings.population // 2
-    for turn, count in enumerate(equal_parts(matches, max(matches // each, 1))):
-        first, second, margins = cloud.generation(turn, count)
+    games, matches = budget.remaining, (settings.population or 0) // 2
+    search = coordinates_of(budget.tunable, budget.earlier + games)
+    if is_directed := isinstance(search, Directions):
+        rate, turns = (
+            _Rate(DIRECTED_RATE, _DIRECTED_GROWTH),
+            lengthening_turns(games, matches, budget.earlier),
+        )
+    else:
+        rate = _Rate(min(max(TOTAL_RATE / search.size, LEAST_RATE), MOST_RATE), 3)
+        usual = round(_RATE_OF_GENERATION / rate.value)
+        turns = even_turns(games, matches or usual, may_grow=not matches)
+    cloud, path = _Cloud(budget, search, settings.step or search.step), Path()
+    for number, turn in enumerate(turns):
+        first, second, margins = cloud.generation(number, turn)
         pull = margins @ (first - second) / 2
-        speed = rate.value / (slowing(2 * PAIRS * count * turn) if size > FEW else 1)
-        cloud.mean = tunable.clip(cloud.mean + speed * cloud.offset(pull))
+        speed = rate.value / (turn.slowing if is_directed or search.size > FEW else 1)
+        cloud.mean = search.clip(cloud.mean + speed * cloud.offset(pull))
         rate.follow(pull)
         if cloud.root is not None:
             cloud.root = cloud.root @ _reshaping(first, second, margins)
-        means.append(cloud.mean)
-        budget.recommend(tunable.at(late_average(means)))
+        budget.recommend(search.at(path.late_average(cloud.mean, turn)))
 
 
 class _Cloud:
     """The normal distribution that candidates are drawn from."""
 
-    def __init__(self, budget: Budget, step: float) -> None:
-        size = budget.tunable.size
-        self._budget, self._step, self._scale = budget, step, 1.0
-        self.mean = np.zeros(size)
-        self.root = np.eye(size) if 1 < size <= FEW else None  # of the covariance
+    def __init__(self, budget: Budget, search: Coordinates, step: float) -> None:
+        self._budget, self._search, self._step = budget, search, step
+        self.mean, self._widths = np.zeros((2, search.size))
+        self.root = np.eye(search.size) if 1 < search.size <= FEW else None  # of the covariance
 
-    def generation(self, turn: int, matches: int) -> tuple[Floats, Floats, Floats]:
+    def generation(self, number: int, turn: Turn) -> tuple[Floats, Floats, Floats]:
         """The two sides of each match, as standard normal points, and the first one's margin.
 
         Mirror images meet, which tells the most about the slope and nothing about the curvature.
         So where the covariance is learned, some winners then meet each other.
         """
-        budget, tunable = self._budget, self._budget.tunable
-        self._scale = tunable.scale_at(self.mean)
-        finals = 0 if self.root is None else round(FINAL_SHARE * matches)
-        judge = budget.judge(turn, tunable.at(self.mean))
-        first = budget.random.standard_normal((matches - finals, tunable.size))
-        second = -first
-        margins = budget.net_wins(self._values(first), self._values(second), PAIRS, judge)
+        budget, search = self._budget, self._search
+        scale = search.scale_at(self.mean)
+        self._widths = self._step * scale * search.widths(budget.earlier + turn.played)
+        judge = budget.judge(number, search.each(self.mean[None], scale)[0])
+
+        def play(*sides: Floats) -> Floats:
+            ones, others = (search.each(self.mean + self.offset(side), scale) for side in sides)
+            return budget.net_wins(ones, others, turn.pairs, judge).astype(float)
+
+        finals = 0 if self.root is None else round(FINAL_SHARE * turn.matches)
+        first = budget.random.standard_normal((turn.matches - finals, search.size))
+        second, margins = -first, play(first, -first)
         if finals:
             winners = np.where(margins[:, None] >= 0, first, second)
             ones, others = winners[:finals], winners[finals : 2 * finals]
-            more = budget.net_wins(self._values(ones), self._values(others), PAIRS, judge)
             first, second = np.vstack([first, ones]), np.vstack([second, others])
-            margins = np.append(margins, more)
-        return first, second, margins.astype(float)
+            margins = np.append(margins, play(ones, others))
+        return first, second, margins
 
     def offset(self, normals: Floats) -> Floats:
-        shaped = normals if self.root is None else normals @ self.root.T
-        return self._step * self._scale * shaped
-
-    def _values(self, normals: Floats) -> list[object]:
-        return self._budget.tunable.each(self.mean + self.offset(normals), self._scale)
+        return self._widths * (normals if self.root is None else normals @ self.root.T)
 
 
 class _Rate:
     """It grows while generations pull the same way, and falls once they undo each other."""
 
-    def __init__(self, size: int) -> None:
-        self.value = min(max(TOTAL_RATE / size, LEAST_RATE), MOST_RATE)
-        self._most = 3 * self.value
-        self._path = np.zeros(size)
+    def __init__(self, first: float, most_growth: float) -> None:
+        self.value, self._most = first, most_growth * first
+        self._path: Floats | float = 0.0
 
     def follow(self, pull: Floats) -> None:
         if length := np.linalg.norm(pull):
             direction = pull / length
-            growth = float(np.exp(RATE_ADAPTATION * self._path @ direction))
+            growth = float(np.exp(RATE_ADAPTATION * np.sum(self._path * direction)))
             self.value = min(self.value * growth, self._most)
             self._path = PATH_MEMORY * self._path + (1 - PATH_MEMORY**2) ** 0.5 * direction
 

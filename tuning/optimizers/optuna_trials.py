@@ -19,6 +19,7 @@ from ck_engine.errors import unknown
 from ck_engine.evaluation import Floats
 from tuning.journal.events import Step
 from tuning.optimizers.budget import Budget
+from tuning.optimizers.directions import Directions, coordinates_of
 from tuning.optimizers.multipliers import Multipliers
 from tuning.optimizers.settings import OwnSettings, as_word
 from tuning.optimizers.space import Space
@@ -32,10 +33,12 @@ COUPLES = 5  # in a batch
 _MOST_COUPLES = 300  # a fit takes their number cubed
 _GAME_ERROR = 0.45  # the standard deviation of one game's points
 _REACH = 3.0  # of a parameter without bounds, in coordinates
+# All the directions together matter as much as this many parameters, and are tried more boldly.
+_DIRECTIONS_WORTH, _BOLDER, _DIRECTIONS_REACH = 12, 1.6, 1.2
 
 
 class Settings(OwnSettings):
-    search: Annotated[Literal["families", "weights"], BeforeValidator(as_word)] = "families"
+    search: Annotated[Literal["families", "weights"], BeforeValidator(as_word)] = "weights"
     sampler: Annotated[Any, BeforeValidator(as_word)] = None
 
     @field_validator("sampler")
@@ -53,9 +56,15 @@ def optimize(budget: Budget, settings: Settings) -> None:
 class _Search:
     def __init__(self, budget: Budget, settings: Settings) -> None:
         self._budget, self.settings = budget, settings
-        self._search: Coordinates = budget.tunable
-        if isinstance(budget.tunable, Space) and settings.search == "families":
-            self._search = Multipliers(budget.tunable)
+        tunable, games = budget.tunable, budget.earlier + budget.remaining
+        if isinstance(tunable, Space) and settings.search == "families":
+            self._search: Coordinates = Multipliers(tunable)
+        else:
+            self._search = coordinates_of(tunable, games, _DIRECTIONS_REACH)
+        self._sizes, self._boldness = np.ones(self._search.size), 1.0
+        if isinstance(self._search, Directions):
+            variances, self._boldness = self._search.variances, _BOLDER
+            self._sizes[: len(variances)] = np.sqrt(_DIRECTIONS_WORTH * variances)
         self._study = self._new_study()
         self._ranges = {number.name: _range_of(number) for number in self._search.axes}
 
@@ -71,14 +80,15 @@ class _Search:
         while left >= 2:
             pairs = min(pairs, left // 2 * 2)
             progress = 1 - 2 * left / games
-            step = FIRST_STEP * (LAST_STEP / FIRST_STEP) ** progress
+            step = self._boldness * search.widths(self._budget.earlier + self._budget.played)
+            step *= FIRST_STEP * (LAST_STEP / FIRST_STEP) ** progress
             trials = self._ask(min(COUPLES, max(left // (2 * pairs), 1)), peak, step)
             points = np.array([search.point(trial.params) for trial in trials])
             rungs = min(left // pairs, 2)
             leads, errors, played = self._play(points, pairs, rungs, len(batches), peak)
             left -= int(played.sum())
             batches.append((points[0::2], points[1::2], leads, errors))
-            surface = Surface(*map(np.concatenate, zip(*batches, strict=True)))
+            surface = Surface(self._sizes, *map(np.concatenate, zip(*batches, strict=True)))
             peak = surface.peak(peak, low, high)
             scores = 0.5 + surface.score(points) - surface.score(np.zeros((1, search.size)))
             told = self._tell(trials, scores, leads, played, rungs * pairs)
@@ -94,7 +104,7 @@ class _Search:
         study.stop = lambda: None  # type: ignore[method-assign]
         return study
 
-    def _ask(self, couples: int, peak: Floats, step: float) -> list[optuna.Trial]:
+    def _ask(self, couples: int, peak: Floats, step: Floats) -> list[optuna.Trial]:
         """Without a sampler, a couple is two mirror images around the peak."""
         for _ in range(0 if self.settings.sampler else couples):
             offset = step * self._budget.random.standard_normal(len(peak))

@@ -1,10 +1,26 @@
 """How optimizers divide a budget, slow down and average."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from ck_engine.evaluation import Floats
 
 RATE_EXPONENT = 0.602  # Spall's
+PAIRS = 2  # in a match between two candidates
+_MOST_STEPS = 150
+# Along directions: the first rate, the matches of a step, and how fast the matches get longer.
+DIRECTED_RATE, _DIRECTED_MATCHES, _LENGTHENING = 0.02, 12, 0.06
+
+
+class Turn(NamedTuple):
+    """One step of an optimizer. Its learning rate is divided by `slowing`."""
+
+    played: int  # the games before it
+    matches: int
+    pairs: int
+    slowing: float
 
 
 def equal_parts(total: int, parts: int) -> list[int]:
@@ -12,11 +28,40 @@ def equal_parts(total: int, parts: int) -> list[int]:
     return [(total + part) // parts for part in range(parts)]
 
 
-def slowing(games: int) -> float:
-    """What a learning rate is divided by after so many games, so that any budget can settle."""
-    return float((1 + games / 20_000) ** RATE_EXPONENT)
+def even_turns(games: int, matches: int, may_grow: bool) -> Iterator[Turn]:
+    """Steps of about that many short matches, or if `may_grow` of more in a large budget."""
+    total, played = games // (2 * PAIRS), 0
+    steps = max(total // max(matches, total // _MOST_STEPS * may_grow, 1), 1)
+    for count in equal_parts(total, steps):
+        yield Turn(played, count, PAIRS, (1 + played / 20_000) ** RATE_EXPONENT)
+        played += 2 * PAIRS * count
 
 
-def late_average(path: list[Floats]) -> Floats:
-    """The mean of the last third of a noisy path, which is closer to the optimum than its end."""
-    return np.mean(path[2 * len(path) // 3 :], axis=0)
+def lengthening_turns(games: int, matches: int | None, earlier: int) -> Iterator[Turn]:
+    """Steps along directions, after `earlier` games of other stages.
+
+    As the slope flattens, a longer match wastes no games, and it spares making new candidates.
+    """
+    played, matches = 0, matches or _DIRECTED_MATCHES
+    while (left := (games - played) // 2) >= PAIRS:
+        known = earlier + played
+        pairs = PAIRS * min(1 + int(_LENGTHENING * known**0.5), max(left // PAIRS // matches, 1))
+        count = min(matches, left // pairs)
+        yield Turn(played, count, pairs, (1 + known / 1000) ** 0.5)
+        played += 2 * pairs * count
+
+
+class Path:
+    """The mean of the last third of a noisy path is closer to the optimum than its end."""
+
+    def __init__(self) -> None:
+        self._points: list[Floats] = []
+        self._games: list[int] = []
+
+    def late_average(self, point: Floats, turn: Turn) -> Floats:
+        """Add the point that this turn ended at."""
+        self._points.append(point)
+        self._games.append(2 * turn.pairs * turn.matches)
+        ends = np.cumsum(self._games)
+        first = int(np.searchsorted(ends, 2 * ends[-1] / 3, side="right"))
+        return np.average(self._points[first:], axis=0, weights=self._games[first:])

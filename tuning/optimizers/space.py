@@ -25,7 +25,6 @@ from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
 DEFENSE_STEP = 0.1
-_USUAL_RATE = 0.007
 _REACH = 2.0
 # A rare feature is stepped as if it varied at least this much, relative to its size.
 _LEAST_SPREAD = 0.1
@@ -74,7 +73,6 @@ class Space(Tunable):
         self._weight_axes = [Parameter(name, 0.0, step=0.5) for name in coordinates]
         super().__init__([*self._weight_axes, *settings])
         self.has_features = bool(coordinates)
-        self.usual_rate = _USUAL_RATE if coordinates else None
         # Scaling all weights changes no move, so the scale is held fixed unless others set it.
         self.is_anchored = bool(np.delete(values[:size], self.free).any() or tuples_of(start).any())
         typical = typical_features(start)
@@ -85,7 +83,7 @@ class Space(Tunable):
             self.spread(values) or self.spread(np.isin(names, list(paths)).astype(float)) or 1.0
         )
         self.magnitudes = magnitudes(start)
-        self._steps = self._step_sizes()
+        self.steps = self._step_sizes()
 
     def at(self, point: Floats) -> Weights:
         return self.each(point[None], self.scale_at(point))[0]
@@ -110,7 +108,7 @@ class Space(Tunable):
     @property
     def parameters(self) -> list[Parameter]:
         """Without bounds, a weight ends where its feature alone moves the score twice as much."""
-        reach = _REACH * np.sqrt(len(self.free)) * self._steps
+        reach = _REACH * np.sqrt(len(self.free)) * self.steps
         start, least, most = (
             base_of(self.origin)[self.free],
             self.least[self.free],
@@ -118,7 +116,7 @@ class Space(Tunable):
         )
         low = np.where(np.isfinite(least), least, start - reach)
         high = np.where(np.isfinite(most), most, start + reach)
-        rows = np.column_stack([start, low, high, self._steps / 2]).tolist()
+        rows = np.column_stack([start, low, high, self.steps / 2]).tolist()
         if self.tunes_defense:
             rows += [[x, x - 1, x + 1, DEFENSE_STEP / 2] for x in self.origin.defense]
         weights = [
@@ -181,7 +179,7 @@ class Space(Tunable):
     def _base(self, points: Floats) -> Floats:
         """The base weights of a point, or of each of several."""
         base = np.tile(base_of(self.origin), (*points.shape[:-1], 1))
-        base[..., self.free] += self._steps * points[..., : len(self.free)]
+        base[..., self.free] += self.steps * points[..., : len(self.free)]
         return base
 
     def _step_sizes(self) -> Floats:

@@ -3,45 +3,51 @@
 import numpy as np
 
 from tuning.optimizers.budget import Budget
-from tuning.optimizers.schedules import RATE_EXPONENT, equal_parts, late_average, slowing
+from tuning.optimizers.directions import Directions, coordinates_of
+from tuning.optimizers.schedules import (
+    DIRECTED_RATE,
+    RATE_EXPONENT,
+    Path,
+    even_turns,
+    lengthening_turns,
+)
 from tuning.optimizers.settings import Perturbing as Settings
 
-STEP = 0.5  # the width of a perturbation, in coordinates
-PAIRS = 2  # for each perturbation
 # Noise costs each parameter Elo in proportion to its rate, so the parameters share one total.
 TOTAL_RATE = 0.3
 MOST_RATE = 0.06
 # A step has so many perturbations that their rates add up to this. More would overshoot.
 _RATE_OF_STEP = 0.224
-_MOST_STEPS = 150
 # Fishtest's schedule: how widths fall, and the share of a run over which the rate holds at first.
 _WIDTH_EXPONENT, _STEADY_SHARE = 0.101, 0.1
 
 
 def optimize(budget: Budget, settings: Settings) -> None:
-    tunable = budget.tunable
-    usual_rate = tunable.usual_rate or min(TOTAL_RATE / tunable.size, MOST_RATE)
-    has_rate = np.array([parameter.rate is not None for parameter in tunable.axes])
-    rates = np.array([parameter.rate or usual_rate for parameter in tunable.axes])
-    count = budget.remaining // (2 * PAIRS)
-    highest_rate = (rates * np.where(has_rate, fishtest_schedule(0.1)[1], 1)).max()
-    usual = max(min(round(_RATE_OF_STEP / highest_rate), 32), count // _MOST_STEPS, 1)
-    point, path, done = np.zeros(tunable.size), [], 0
-    steps = equal_parts(count, max(count // (settings.population or usual), 1))
-    for turn, perturbations in enumerate(steps):
-        scale = tunable.scale_at(point)
-        width = (settings.step or STEP) * scale
-        wider, faster = fishtest_schedule((done + perturbations / 2) / count)
-        signs = budget.random.choice((-1.0, 1.0), (perturbations, tunable.size))
+    games, earlier, population = budget.remaining, budget.earlier, settings.population
+    search = coordinates_of(budget.tunable, earlier + games)
+    is_directed = isinstance(search, Directions)
+    usual_rate = DIRECTED_RATE if is_directed else min(TOTAL_RATE / search.size, MOST_RATE)
+    has_rate = np.array([axis.rate is not None for axis in search.axes])
+    rates = np.array([axis.rate or usual_rate for axis in search.axes])
+    if is_directed:
+        turns = lengthening_turns(games, population, earlier)
+    else:
+        highest = (rates * np.where(has_rate, fishtest_schedule(0.1)[1], 1)).max()
+        usual = min(round(_RATE_OF_STEP / highest), 32)
+        turns = even_turns(games, population or usual, may_grow=not population)
+    point, path = np.zeros(search.size), Path()
+    for number, turn in enumerate(turns):
+        scale = search.scale_at(point)
+        width = (settings.step or search.step) * scale * search.widths(earlier + turn.played)
+        wider, faster = fishtest_schedule((turn.played + turn.pairs * turn.matches) / games)
+        signs = budget.random.choice((-1.0, 1.0), (turn.matches, search.size))
         offsets = np.where(has_rate, wider * width, width) * signs
-        (mean,) = tunable.each(point[None], scale)
-        ups, downs = tunable.each(point + offsets, scale), tunable.each(point - offsets, scale)
-        margins = budget.net_wins(ups, downs, PAIRS, budget.judge(turn, mean))
-        speeds = np.where(has_rate, faster * rates, rates / slowing(2 * PAIRS * done))
-        point = tunable.clip(point + speeds * width * (margins @ signs))
-        path.append(point)
-        budget.recommend(tunable.at(late_average(path)))
-        done += perturbations
+        ups, downs = search.each(point + offsets, scale), search.each(point - offsets, scale)
+        judge = budget.judge(number, search.each(point[None], scale)[0])
+        margins = budget.net_wins(ups, downs, turn.pairs, judge)
+        speeds = np.where(has_rate, faster * rates, rates / turn.slowing)
+        point = search.clip(point + speeds * width * (margins @ signs))
+        budget.recommend(search.at(path.late_average(point, turn)))
 
 
 def fishtest_schedule(progress: float) -> tuple[float, float]:

@@ -18,12 +18,19 @@ _SHARES = np.append(0, np.geomspace(0.01, 4, 20))
 
 
 class Surface:
-    """A Gaussian process, given that `first` scored `leads` more than `second`, within `errors`."""
+    """A Gaussian process, given that `first` scored `leads` more than `second`, within `errors`.
 
-    def __init__(self, first: Floats, second: Floats, leads: Floats, errors: Floats) -> None:
-        count, size = first.shape
+    `sizes` says how much a unit along each axis matters. The peak is expected as many units away
+    along any axis.
+    """
+
+    def __init__(
+        self, sizes: Floats, first: Floats, second: Floats, leads: Floats, errors: Floats
+    ) -> None:
+        self._sizes, count, size = sizes, len(first), sizes @ sizes
+        first, second = first * sizes, second * sizes
         self._points = np.vstack([first, second])
-        self._slope, self._width = SLOPE**2 / size, BUMP_WIDTH**2 * size  # both squared
+        self._slope, self._width = (SLOPE * sizes) ** 2 / size, BUMP_WIDTH**2 * size  # both squared
         kernel = self._kernel(self._points)
         kernel = kernel[:count] - kernel[count:]
         kernel = kernel[:, :count] - kernel[:, count:]
@@ -38,17 +45,19 @@ class Surface:
 
     def score(self, points: Floats) -> Floats:
         """Up to a constant."""
+        points = points * self._sizes
         return _dome(points) + self._kernel(points) @ self._weights
 
     def peak(self, near: Floats, low: Floats, high: Floats) -> Floats:
-        tilt = self._slope * self._weights @ self._points
+        tilt = self._slope * (self._weights @ self._points)
 
         def loss(point: Floats) -> tuple[float, Floats]:
             bumps = self._bumps(point[None])[0] * self._weights
             gradient = tilt - 2 * FALL * point + bumps @ (self._points - point) / self._width
             return -(_dome(point) + tilt @ point + bumps.sum()), -gradient
 
-        return minimize(loss, near, jac=True, method="L-BFGS-B", bounds=Bounds(low, high)).x
+        start, box = near * self._sizes, Bounds(low * self._sizes, high * self._sizes)
+        return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=box).x / self._sizes
 
     def _kernel(self, points: Floats) -> Floats:
         return self._slope * points @ self._points.T + self._bumps(points)

@@ -135,6 +135,8 @@ class Coordinates(ABC):
     along every axis.
     """
 
+    step = 0.5  # the usual size of a perturbation
+
     def __init__(self, axes: Iterable[Parameter]) -> None:
         self.axes = tuple(axes)
         self.size = len(self.axes)
@@ -153,6 +155,10 @@ class Coordinates(ABC):
         """The values at many points that are near one whose `scale_at` is known."""
         return [self.at(point) for point in points]
 
+    def widths(self, games: int) -> Floats:
+        """For each axis, a factor on the perturbations that follow that many games."""
+        return np.ones(self.size)
+
     def clip(self, point: Floats) -> Floats:
         return np.clip(point, self.low, self.high)
 
@@ -169,7 +175,6 @@ class Tunable(Coordinates):
 
     origin: Any
     has_features = False  # whether a regression can fit it
-    usual_rate: float | None = None  # for SPSA, which otherwise chooses by the size
 
     @property
     @abstractmethod

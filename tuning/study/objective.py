@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,7 +20,8 @@ from ck_engine.errors import quoted
 from ck_engine.evaluation import Floats
 from tuning.arena.arena import Arena
 from tuning.optimizers.budget import Budget, BudgetSpent, Question
-from tuning.optimizers.tunable import Choice, Parameter
+from tuning.optimizers.directions import Directions, coordinates_of
+from tuning.optimizers.tunable import Choice, Coordinates, Parameter
 from tuning.players.timeout import Timeout
 from tuning.study.prepare import prepare
 from tuning.study.settings import Study
@@ -80,6 +82,21 @@ class Objective:
     def bounds(self) -> Floats:
         """A row for each coordinate, with its two limits. Points outside are clipped."""
         return self._table[:, :2].copy()
+
+    def directions(self, games: int | None = None) -> Floats:
+        """Rows that, times standard normal numbers, add up to a step that is worth trying.
+
+        For weights, the first rows move the score most, and more rows count as `games` grows. By
+        default that is the games played so far. An engine's parameters get their `scales`.
+        """
+        if not isinstance(search := self._search, Directions):
+            return np.diag(self.scales)
+        widths = search.widths(self._budget.played if games is None else games)
+        return 2 * search.step * widths[:, None] * search.basis * self.scales
+
+    @cached_property
+    def _search(self) -> Coordinates:
+        return coordinates_of(self.tunable, self._budget.size)
 
     @property
     def remaining(self) -> int:
