@@ -2,8 +2,8 @@
 
     python experiments/peers.py GAME [OPTIMIZER...]
 
-Each tunes all the weights from `winpaths` at depth 2, and is measured against `winpaths` on six-move
-openings. The runs are kept in runs/peers, so the script resumes.
+Each tunes all the weights from `winpaths` at depth 2, and is measured against `winpaths` on
+six-move openings. The runs are kept in runs/peers, so the script resumes.
 
 The outside optimizers start at the start, step by the objective's `scales`, and return their mean
 where they have one. Their candidates play in large populations of short matches, which suits noise.

@@ -179,7 +179,7 @@ def _measure(batch: Batch, arena: Arena, journal: RunJournal) -> _Result:
 
 
 def _difference(ones: list[_Result], others: list[_Result]) -> Estimate:
-    """The seeds show the luck of the tuning, and the openings show the luck that all seeds share."""
+    """The seeds show the luck of the tuning, and the openings the luck that all seeds share."""
     gains = [one.match.elo - other.match.elo for one, other in zip(ones, others, strict=True)]
     by_opening = _in_elo(ones) - _in_elo(others)
     shared = Z * by_opening.std() / np.sqrt(max(len(by_opening) - 1, 1))

@@ -41,6 +41,7 @@ __all__ = [
     "hot_squares",
     "interactions",
     "learning_curve",
+    "race",
     "shares",
     "size_curve",
     "sweep",
@@ -79,6 +80,23 @@ def learning_curve(run: Runs | Mapping[str, Runs], ax: Axes | None = None) -> Ax
         arms = np.abs(np.subtract(match.stats.interval, match.elo))[:, None]
         ax.errorbar(run.games, match.elo, arms, fmt="s", color=COLORS[1], capsize=4, label=label)
     drawing.count_ticks(ax)
+    drawing.legend(ax)
+    return ax
+
+
+def race(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Elo against tuning games, with 95% bands, from the table of a race at several budgets."""
+    if "budget" not in table:
+        raise InputError("this plot needs the table of a race at several budgets")
+    ax = axes(ax, "Tuning games", "Elo, with 95% band")
+    groups = table.groupby("optimizer", sort=False)
+    for (name, rows), style in zip(groups, drawing.styles(), strict=False):
+        interval = rows.elo_low, rows.elo_high
+        drawing.band(ax, rows.budget, rows.elo, *interval, label=plain(name), **style)
+    budgets = table.budget.unique()
+    ax.set_xscale("log")
+    ax.set_xticks(budgets, [f"{budget:,}" for budget in budgets])
+    ax.set_xticks([], minor=True)
     drawing.legend(ax)
     return ax
 

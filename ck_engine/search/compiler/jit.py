@@ -152,7 +152,7 @@ def _function(build: Any, symbol: str, word_types: tuple[Any, ...]) -> Any:
 def _passing(kind: Any) -> _Passing:
     """Numba's functions take a tuple member by member, and an array's header field by field."""
     if isinstance(kind, types.BaseTuple):
-        word_types, readers = zip(*map(_passing, kind), strict=True)
+        word_types, readers = zip(*map(_passing, cast(Any, kind)), strict=True)
         return sum(word_types, ()), lambda values: [
             word for read, value in zip(readers, values, strict=True) for word in read(value)
         ]
