@@ -81,13 +81,13 @@ def optuna_tpe(objective):
     return scaled(objective, points[scores >= np.quantile(scores, 0.75)].mean(axis=0))
 
 
-def nevergrad(objective, name):
+def nevergrad(objective, method):
     import nevergrad as ng
 
     steps = ng.p.Array(shape=objective.start.shape)
     steps.random_state.seed(objective.seed)
     steps.function.deterministic = False  # so that NGOpt chooses a method for noise
-    search = ng.optimizers.registry[name](steps, budget=objective.remaining // GAMES)
+    search = method(ng)(steps, budget=objective.remaining // GAMES)
     while objective.remaining >= GAMES:
         candidate = search.ask()
         search.tell(candidate, -objective(scaled(objective, candidate.value), GAMES))
@@ -95,11 +95,13 @@ def nevergrad(objective, name):
 
 
 def ngopt(objective):
-    return nevergrad(objective, "NGOpt")
+    return nevergrad(objective, lambda ng: ng.optimizers.NGOpt)
 
 
 def tbpsa(objective):
-    return nevergrad(objective, "TBPSA")
+    """Its usual population, four times the weights, would be larger than the whole budget."""
+    settings = {"naive": False, "initial_popsize": POPULATION // 4}
+    return nevergrad(objective, lambda ng: ng.families.ParametrizedTBPSA(**settings))
 
 
 OUTSIDE = (fishtest, pycma, optuna_cmaes, optuna_tpe, ngopt, tbpsa)
