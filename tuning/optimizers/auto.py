@@ -5,11 +5,14 @@ from dataclasses import replace
 from ck_engine import InputError
 from tuning.journal.events import Stage
 from tuning.optimizers import only_for, regression, spsa
+from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
 
 REGRESSION_SHARE = 0.6
 # Regression ends near the optimum, where the wide steps that suit a cold start only add noise.
-REFINING_STEP = 0.2
+REFINING_STEP = 0.4
+# Deeper games cost several times as much, and fit no better weights.
+FITTING_DEPTH = 2
 
 
 class Settings(spsa.Settings, regression.Settings):
@@ -19,7 +22,7 @@ class Settings(spsa.Settings, regression.Settings):
 def stages_for(whole: Stage, tunable: Tunable) -> list[Stage]:
     """The stages that one of `auto` stands for. What has no features skips the regression."""
     fitting, refining = (only_for(name, whole.settings) for name in ("regression", "spsa"))
-    if not tunable.has_features:
+    if not (isinstance(tunable, Space) and tunable.has_features):
         if fitting:
             raise InputError("regularization: applies to weights only")
         return [replace(whole, optimizer="spsa")]
@@ -27,7 +30,9 @@ def stages_for(whole: Stage, tunable: Tunable) -> list[Stage]:
         2 * round(REGRESSION_SHARE * whole.games / 2),
         {"step": REFINING_STEP} | refining,
     )
+    is_deep = (whole.depth or tunable.limit.depth or 0) > FITTING_DEPTH
+    depth = FITTING_DEPTH if is_deep else whole.depth
     return [
-        replace(whole, optimizer="regression", games=games, settings=fitting),
+        replace(whole, optimizer="regression", games=games, depth=depth, settings=fitting),
         replace(whole, optimizer="spsa", games=whole.games - games, settings=refining),
     ]
