@@ -81,7 +81,9 @@ def scrambled():
                 for name, value in tuned.nonzero().items()
             }
         )
-        study = tuning.Study(optimizer="optuna", start=start, games=10_000, confirmation_games=0)
+        study = tuning.Study(
+            optimizer="optuna", search="families", start=start, games=10_000, confirmation_games=0
+        )
         run = tuning.tune(study.replace(seed=seed), progress=False)
         yield {"seed": seed, "start": round(elo(start, tuned)), "tuned": round(elo(run, tuned))}
 

@@ -20,7 +20,7 @@ QUICK = Study(game="6x5k4", depth=1, games=100, confirmation_games=0)
 
 
 def test_optuna_starts_from_the_start_and_not_from_the_guesses():
-    weights = study_run(QUICK.replace(optimizer="optuna")).journal.tuned
+    weights = study_run(QUICK.replace(optimizer="optuna", search="families")).journal.tuned
     guesses = {
         name: value for name, value in weights_for("untuned", "6x5k4").items() if "odd_e" in name
     }

@@ -22,7 +22,7 @@ class Settings(spsa.Settings, regression.Settings):
 def stages_for(whole: Stage, tunable: Tunable) -> list[Stage]:
     """The stages that one of `auto` stands for. What has no features skips the regression."""
     fitting, refining = (only_for(name, whole.settings) for name in ("regression", "spsa"))
-    if not (isinstance(tunable, Space) and tunable.has_features):
+    if not (isinstance(tunable, Space) and tunable.size > len(tunable.settings)):
         if fitting:
             raise InputError("regularization: applies to weights only")
         return [replace(whole, optimizer="spsa")]

@@ -72,7 +72,6 @@ class Space(Tunable):
             coordinates += [f"{DEFENSE}.{seat}" for seat in SEATS]
         self._weight_axes = [Parameter(name, 0.0, step=0.5) for name in coordinates]
         super().__init__([*self._weight_axes, *settings])
-        self.has_features = bool(coordinates)
         # Scaling all weights changes no move, so the scale is held fixed unless others set it.
         self.is_anchored = bool(np.delete(values[:size], self.free).any() or tuples_of(start).any())
         typical = typical_features(start)

@@ -174,7 +174,6 @@ class Tunable(Coordinates):
     """What a study tunes. Its `origin` is the values at the zero point."""
 
     origin: Any
-    has_features = False  # whether a regression can fit it
 
     @property
     @abstractmethod

@@ -136,7 +136,7 @@ def figure_of(table: pd.DataFrame, name: Any) -> Any:
 
 
 def is_elo(name: Any) -> bool:
-    return name in ("elo", "nelo")
+    return name in ("elo", "nelo", "difference")
 
 
 def _number_columns(table: pd.DataFrame, name: Any) -> list[Column]:

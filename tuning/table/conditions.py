@@ -7,7 +7,7 @@ import pandas as pd
 SHARES, INTERACTIONS = "fair share", "interaction"
 # These name a series whenever they vary. Any other column does so only if rows need it.
 LEADING = ("measure", "source", "game", "limit")
-_FIGURES = ("elo", "weight", "log_loss_saved")
+_FIGURES = ("elo", "weight", "log_loss_saved", "difference")
 _DETAILS = ("games", "seeds", "influence", "meaning", "weights", "clear")
 
 
