@@ -71,7 +71,12 @@ def commands():
 
 def api(package):
     """mkdocstrings replaces each ::: line with that name's signature, docstring and members."""
-    entries = [f"::: {package.__name__}.{name}" for name in sorted(package.__all__, key=str.lower)]
+    entries = []
+    for name in sorted(package.__all__, key=str.lower):
+        path = f"{package.__name__}.{name}"
+        if inner := getattr(getattr(package, name), "__wrapped__", None):  # which has the docstring
+            path = f"{inner.__module__}.{name}\n    options:\n      heading: {path}"
+        entries.append(f"::: {path}")
     return "\n\n".join([f"# The {package.__name__} package", *entries])
 
 

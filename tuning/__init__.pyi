@@ -1,10 +1,8 @@
-from .analysis.ablation import ablate as ablate
 from .analysis.examples import Examples as Examples, examples as examples
 from .analysis.races import Race as Race, race as race
-from .analysis.shapley import Shares as Shares, shapley as shapley
+from .analysis.shapley import Shares as Shares
 from .analysis.simplification import simplify as simplify
 from .analysis.sweeps import sweep as sweep, transfer as transfer
-from .analysis.techniques import ablate_searcher as ablate_searcher
 from .analysis.weight_tables import correlations as correlations, weight_table as weight_table
 from .arena.arena import Stopped as Stopped
 from .arena.match import Match as Match
@@ -28,4 +26,9 @@ from .study.objective import Objective as Objective
 from .study.run import Run as Run
 from .study.settings import Study as Study
 from .table import format_table as format_table, write_table as write_table
-from .workflow import tune as tune
+from .workflow import (
+    ablate as ablate,
+    ablate_searcher as ablate_searcher,
+    shapley as shapley,
+    tune as tune,
+)

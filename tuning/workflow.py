@@ -1,7 +1,12 @@
-"""The main job: run a study, and leave its report beside its weights."""
+"""The main jobs: run a study or an ablation, and leave the report beside the weights."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
+from tuning.analysis import ablation, shapley as shares, techniques
+from tuning.analysis.source import run_of
 from tuning.arena.arena import Arena
 from tuning.report.page import LivePage, write_report
 from tuning.study.loop import run_plan
@@ -9,6 +14,8 @@ from tuning.study.prepare import prepare
 from tuning.study.run import Run
 from tuning.study.settings import Study
 from tuning.study.watching import Callback, Watcher
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def tune(
@@ -41,3 +48,23 @@ def tune(
             with arena.progress("Writing the report") as bar:
                 bar.wait_for(lambda: write_report(run))
     return run
+
+
+def _reported(analysis: Function) -> Function:
+    """The analysis, after which a run that has kept a new table gets its report again."""
+
+    @wraps(analysis)
+    def reported(source: Any, *arguments: Any, **options: Any) -> Any:
+        run = run_of(source)
+        before = run and Run(run.path).journal.ablations
+        result = analysis(source, *arguments, **options)
+        if run and Run(run.path).journal.ablations != before:
+            write_report(run)
+        return result
+
+    return cast(Function, reported)
+
+
+ablate = _reported(ablation.ablate)
+ablate_searcher = _reported(techniques.ablate_searcher)
+shapley = _reported(shares.shapley)

@@ -39,9 +39,11 @@ def test_a_match_is_shown_once_and_says_who_searched_how_deep(small_run):
 
 def test_an_engines_parameters_are_reported_and_swept():
     parameters = {"center": {"start": 0, "min": -2, "max": 2, "integer": True}}
-    study = Study(engine=engine, parameters=parameters, games=100, confirmation_games=0)
+    study = Study(engine=engine, parameters=parameters, games=100, confirmation_games=20)
     run = tuning.tune(study, "mine")
-    assert ">center</td>" in Path("mine/report.html").read_text(encoding="utf-8")
+    page = Path("mine/report.html").read_text(encoding="utf-8")
+    assert page.index(">center</td>") < page.index("s a move")
+    assert "0.000 s" not in page
     assert run.importances().to_dict() == {"center": 1}
     table = tuning.sweep(run, "center", [run.parameters["center"], -2], pairs=15)
     assert table.elo[0] == 0 > table.elo[1]

@@ -46,14 +46,37 @@ def test_a_game_is_played_by_clicks_and_taken_back():
     assert "<title>4x4k3 1 4</title>" in shown(board)
     assert all(word in shown(board) for word in ("Best moves for x", "Family", "logistic fit"))
     control(board, "2").click()
-    for _ in range(2):
-        control(board, "← Back").click()
+    control(board, "← Back").click()
     for _ in range(2):
         control(board, "1").click()
     assert "<title>4x4k3 1 4 1 4 1</title>" in shown(board)
     assert "The first player (x) wins." in shown(board)
     control(board, "2").click()
-    assert "the game is over" in shown(board)
+    assert "The first player (x) wins." in shown(board)
+
+
+@pytest.mark.parametrize(("first", "side", "start"), [(True, "x", ""), (False, "o", "7 ")])
+def test_the_user_keeps_one_side_and_a_double_click_is_one_move(first, side, start):
+    board = tuning.play("connect4", lambda position: position.legal_moves()[-1], first=first)
+    control(board, "Show values").value = False
+    button = control(board, "1")
+    button.click()
+    button.click()
+    assert f"<title>7x6k4 {start}1 7</title>" in shown(board)
+    board.children[0].value -= 1  # the opponent is to move there
+    control(board, "2").click()
+    assert f"<title>7x6k4 {start}1</title>" in shown(board)
+    control(board, "Next →").click()
+    for _ in range(2):
+        control(board, "← Back").click()
+    control(board, "3").click()
+    assert f"<title>7x6k4 {start}3 7</title>" in shown(board)
+    assert f"You play {side}." in shown(board)
+
+
+def test_the_board_allows_the_widgets_of_colab():
+    project = (Path(__file__).parents[2] / "pyproject.toml").read_text()
+    assert 'notebooks = ["ipywidgets>=7.7"' in project
 
 
 @pytest.mark.parametrize(

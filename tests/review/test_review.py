@@ -1,14 +1,16 @@
 """Reviews, mistakes, and the comparison of a file's scores with the solver's."""
 
 import random
+import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import random_tuples
 
 import tuning
-from ck_engine import Limit, Position, Searcher, Solver, features, weights_for
+from ck_engine import FeatureSet, Limit, Position, Searcher, Solver, features, weights_for
 from tuning.review import explain
 from tuning.review.shares import difference
 
@@ -164,3 +166,39 @@ def test_analyze_shares_its_time_between_its_searches(ck, monkeypatch):
     monkeypatch.setattr(explain, "Searcher", Instant)
     assert len(ck.json("analyze", "--time", 2)["moves"]) == 7
     assert sum(asked) == pytest.approx(2)
+
+
+def chances_on_page(review):
+    """For each move: its player's chance, and that of the better move if there is one."""
+    rows = re.findall(r"<td>(\d+)%[^<]*</td><td>(?:\w+ \((\d+)%)?", review._repr_html_())
+    assert len(rows) == len(review.games[0].moves)
+    return [(int(played), int(better or played)) for played, better in rows]
+
+
+@pytest.mark.slow
+def test_hindsight_is_not_set_against_a_search():
+    moves = "4 4 4 4 4 3 4 7 3 3 3 7 7 1 1 7 3 1 5 5 5 5 5 7 1 5 1 1 3 7 2 2"
+    review = tuning.review_games(Position("connect4", moves))
+    twelfth = review.games[0].moves[11]
+    assert (twelfth.value.outcome, twelfth.best) == ("loss", twelfth.move)
+    assert all(played <= better for played, better in chances_on_page(review))
+
+
+@pytest.mark.slow
+def test_the_chances_of_a_well_played_game_are_steady():
+    moves = "h8 g7 h6 h9 g9 i7 h7 g8 g6 i8 i6 f6 h5 h4 j7 k8 j6 k6 j5 j4"
+    chances = chances_on_page(tuning.review_games(Position("gomoku", moves), solve_time=0.001))
+    for_x = [abs(100 * (number % 2) - own) for number, (own, _) in enumerate(chances)]
+    assert abs(np.mean(for_x[0::2]) - np.mean(for_x[1::2])) < 4
+    assert np.abs(np.diff(for_x)).mean() < 7
+
+
+def test_a_missed_win_decides_nothing_and_differences_are_in_words():
+    (game,) = tuning.review_games(Position("connect4", "44551"), depth=4, solve_time=0.001).games
+    assert game.decisive is None
+    assert game.verdict.startswith("Move 5 missed a win")
+    move = next(move for move in game.moves if move.features)
+    name = next(iter(move.features))
+    meanings = {feature.name: feature.meaning for feature in FeatureSet("connect4").base}
+    assert move.reason.startswith(meanings[name])
+    assert name not in move.reason

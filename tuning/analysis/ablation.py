@@ -8,6 +8,7 @@ from typing import Any
 from ck_engine import InputError, Weights, weights_for
 from ck_engine.errors import quoted, unknown
 from ck_engine.evaluation import TUPLES, is_defensive, select
+from tuning.analysis.additions import Addition, adding
 from tuning.analysis.groups import (
     Names,
     as_prefixes,
@@ -39,6 +40,7 @@ def ablate(
     source: SourceLike,
     groups: Sequence[str] | None = None,
     *,
+    add: Addition | Sequence[Addition] | None = None,
     by: str = "family",
     alone: bool = False,
     retune: bool = False,
@@ -57,6 +59,9 @@ def ablate(
     plus the group plays against `paths` alone. With `retune`, both sides are first tuned afresh for
     `games` games, with each of `repeats` seeds (5 by default). One seed gives no interval.
 
+    `add` measures families that the weights lack instead, so a positive Elo means that one helps.
+    It takes names, "all", feature files and `Family`s. Both sides are refitted, with each seed.
+
     `game` and the limit may be lists, and the table then has rows for each board at each limit.
     `options` are `pairs` (1,000), `openings`, `seed`, `workers`, `scheduler` and `progress`, as in
     `play_match`.
@@ -70,12 +75,19 @@ def ablate(
             raise InputError("a heuristic's numbers can only be removed, and not added or retuned")
         return ablate_numbers(run, groups, game, depth, nodes, time, **options)
     subjects = open_each(source, game, depth, nodes, time)
+    if add and (groups or alone or by != "family"):
+        raise InputError("--add cannot be combined with --family, --alone or --by feature")
+    retune = retune or bool(add)
     if not retune and (repeats not in (None, 1) or games is not None):
         raise InputError("repeats and games apply only when retuning; add --retune")
     with analysis_of(subjects[0].name, subjects[0].run, **options) as analysis:
         seeds, budget = analysis.seeds(repeats) if retune else [], analysis.budget(games)
         jobs = []
         for subject in subjects:
+            if add:
+                added = list(add) if isinstance(add, list | tuple) else [add]
+                jobs.append(adding(analysis, subject, added, budget, seeds))  # type: ignore[arg-type]
+                continue
             every = tunable_names(subject) if retune else weighted_names(subject)
             chosen = _groups(subject, every, groups, by, alone)
             tuning = len(seeds) * (len(chosen) + 1) * budget

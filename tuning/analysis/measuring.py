@@ -144,6 +144,12 @@ class Experiment:
             shutil.rmtree(folder, ignore_errors=True)
         return run_plan(plan, folder, self.arena, confirm=False).tuned
 
+    def conditions(self, source: Subject, seeds: list[int]) -> Row:
+        """Those of a table whose matches each seed played on openings of its own."""
+        openings = self.book(source.game, seeds[0]).description
+        where = {"game": source.game, "limit": source.limit, "depth": source.limit.depth}
+        return where | {"openings": openings, "seeds": seeds}
+
     def table(
         self, rows: Any, measure: str, caption: str, notes: Sequence[str], **conditions: Any
     ) -> Table:

@@ -168,13 +168,9 @@ def _shared_out(
             measure,
             "",
             [seeds_note(seeds), *_caveats(source, chosen), *notes],
-            game=source.game,
-            limit=source.limit,
-            depth=source.limit.depth,
-            openings=analysis.book(source.game, seeds[0]).description,
+            **analysis.conditions(source, seeds),
             games_to_fit_each_seed=budget,
             games_to_measure=sum(result.games for result in results),
-            seeds=seeds,
         )
 
     amount = f"{total.value:+.0f}" + (f" +- {total.error:.0f}" if len(seeds) > 1 else "")

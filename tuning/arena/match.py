@@ -206,8 +206,8 @@ class Match:
 
     def _timing(self, side: int) -> str:
         text = (
-            f"{(self.a, self.b)[side]}: {self.seconds_per_move[side]:.3f} s a move, at most "
-            f"{self.longest_move[side]:.3f} s"
+            f"{(self.a, self.b)[side]}: {_seconds(self.seconds_per_move[side])} a move, at most "
+            f"{_seconds(self.longest_move[side])}"
         )
         depth, nodes = self.depth_reached[side], self.nodes_by_side[side]
         text += f", average depth {depth:.1f}" if depth else ""
@@ -250,3 +250,7 @@ def forfeit_notes(matches: Iterable[Match]) -> list[str]:
             examples[key] = f"{key[1]}, for example: {player} {reason}"
     lines = [f"  {count} x {examples[key]}" for key, count in counts.most_common(5)]
     return [f"{counts.total()} of the games were forfeited:", *lines] if counts else []
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.3f} s" if seconds >= 0.01 else f"{1000 * seconds:.2g} ms"

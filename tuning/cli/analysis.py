@@ -59,6 +59,13 @@ def ablate(
             ),
         ),
     ] = None,
+    add: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FAMILY",
+            help="Measure what an absent family would gain: a name, all, or FILE.py. Repeatable.",
+        ),
+    ] = None,
     by: Annotated[
         str,
         typer.Option(
@@ -123,6 +130,8 @@ def ablate(
             "--searcher only removes techniques; leave out --alone, --by, --shapley, --retune, "
             "--repeats and --games"
         )
+    if add and (shapley or searcher):
+        raise InputError("--add cannot be combined with --shapley or --searcher")
     if interactions and not shapley:
         raise InputError("--interactions needs --shapley")
     if interactions and not is_plot(interactions):
@@ -143,7 +152,7 @@ def ablate(
         if searcher:
             table = tuning.ablate_searcher(source, groups, **options)
         else:
-            options |= {"by": by.lower(), "alone": alone, "retune": retune}
+            options |= {"add": add, "by": by.lower(), "alone": alone, "retune": retune}
             table = tuning.ablate(source, groups, **options)
         document, text = {"ablations": table.records()}, table.text()
         write_plot(lambda: tuning.plots.ablation(table), plot, force)

@@ -65,7 +65,7 @@ def write_report(
 
 
 class LivePage:
-    """The page of a run that is being tuned. An error in this context stops its reloading."""
+    """The page of a run that is being tuned. An error in this context is shown on it."""
 
     def __init__(self) -> None:
         self._folder: Path | None = None
@@ -73,12 +73,14 @@ class LivePage:
     def __enter__(self) -> "LivePage":
         return self
 
-    def __exit__(self, error_type: object, *details: object) -> None:
+    def __exit__(self, error_type: object, error: object, traceback: object) -> None:
         # A refused study takes its folder back, and a full disk has an error of its own.
         with suppress(OSError, ValueError):
             if self._folder and error_type:
                 run = Run(self._folder)
-                stopped = f"Stopped after {run.games:,} games. The same command resumes the run."
+                cause = "." if isinstance(error, KeyboardInterrupt) else f", by an error: {error}"
+                stopped = f"Stopped after {run.games:,} games{cause.removesuffix('.')}."
+                stopped += " The same command resumes the run."
                 headline = run.verdict if run.is_finished else stopped
                 write_text(run.path / REPORT_NAME, _render(run, headline))
 
@@ -117,7 +119,9 @@ def _render(
         curve=len(run.learning_curve()) and curve_chart([run]),
         paths=_paths_chart(run),
         details=details,
-        reload=is_live and {"written": time.time(), "seconds": DRAWN_SECONDS},
+        is_live=is_live,
+        reload=(is_live or not run.is_finished)
+        and {"written": time.time(), "seconds": DRAWN_SECONDS},
         new_terms=partial(_take_terms, terms),
         examples=EXAMPLES,
         as_html=as_html,

@@ -1,5 +1,6 @@
 """Scores as chances of winning, by a fit to a player's games against itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from tuning.data.sample import Sample
 from tuning.fit.logistic import fit_columns
 from tuning.fit.positions import self_play
 from tuning.players.parsing import default_limit
-from tuning.review.judging import Value
+from tuning.review.judging import JudgedMove, Value
 
 _GAMES, _POSITIONS_A_GAME = 500, 4
 
@@ -30,17 +31,33 @@ class Chances:
     offsets: tuple[float, ...]
     description: str
 
-    def of(self, value: Value, seat: int) -> float:
+    def of(self, value: Value, seat: int, shift: float = 0) -> float:
         """The expected points of the player in `seat`, whose value it is."""
         if value.outcome:
             return (value.rank + 1) / 2
         # 0 and 1 are kept for proofs.
-        return float(
-            np.clip(expit(self.slopes[seat] * value.score + self.offsets[seat]), 0.01, 0.99)
-        )
+        return float(np.clip(expit(self._log_odds(value, seat) + shift), 0.01, 0.99))
 
-    def describe(self, value: Value, seat: int) -> str:
-        return f"{self.of(value, seat):.0%}" + (f", {value}" if value.outcome else "")
+    def describe(self, value: Value, seat: int, shift: float = 0) -> str:
+        return f"{self.of(value, seat, shift):.0%}" + (f", {value}" if value.outcome else "")
+
+    def shifts(self, moves: Sequence[JudgedMove]) -> list[float]:
+        """For each move of a game, the log-odds that take its player's view halfway to the other's.
+
+        A search favors one side, by where it stops and by its defensive weights. The two sides'
+        views of a position err opposite ways, so their mean is steady from move to move.
+        """
+        shifts, latest = [], [0.0, 0.0]
+        for move, reply in zip(moves, [*moves[1:], None], strict=False):
+            seat = move.position.turn
+            if reply and not (move.value.outcome or reply.best_value.outcome):
+                views = self._log_odds(move.value, seat), self._log_odds(reply.best_value, 1 - seat)
+                latest[seat] = -sum(views) / 2
+            shifts.append(latest[seat])
+        return shifts
+
+    def _log_odds(self, value: Value, seat: int) -> float:
+        return self.slopes[seat] * value.score + self.offsets[seat]
 
 
 def fit_chances(player: SearchPlayer, game: Game) -> Chances:

@@ -1,16 +1,13 @@
 """Reviews of whole games: a table, a page, and the move that decided each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-import pandas as pd
-
 from ck_engine import Game, InputError, Position
-from ck_engine.game import describe_result
 from ck_engine.players import SearchPlayer
 from tuning.arena.progress import Progress
 from tuning.data.reading import read_positions
@@ -19,87 +16,14 @@ from tuning.ownership import write_files
 from tuning.players.parsing import PlayerLike, game_for, make_player
 from tuning.review.chances import Chances, fit_chances
 from tuning.review.explain import analysis_limit
-from tuning.review.judging import Judge, JudgedMove, Value
+from tuning.review.judging import Judge
 from tuning.review.page import review_html
+from tuning.review.reviewed import ReviewedGame
 from tuning.review.solving import Oracle
-from tuning.table import Table, format_table
+from tuning.table import format_table
 
 MAX_GAMES = 10_000
 _GAMES_IN_A_NOTEBOOK = 5
-
-
-@dataclass(frozen=True)
-class ReviewedGame:
-    """`position` is the last one. `players` holds their names, if the file gave them."""
-
-    position: Position
-    moves: tuple[JudgedMove, ...]
-    result: str | None
-    players: tuple[str, ...] = ()
-
-    @property
-    def decisive(self) -> JudgedMove | None:
-        """The last move that worsened its player's outcome."""
-        return next((move for move in reversed(self.moves) if move.worsens), None)
-
-    @property
-    def title(self) -> str:
-        names = " against ".join(map("{} ({})".format, self.players, "xo"))
-        return ", ".join(filter(None, [names, f"{len(self.moves)} moves", self.result]))
-
-    @property
-    def verdict(self) -> str:
-        return self.verdict_in(lambda value, seat: str(value))
-
-    def verdict_in(self, words: Callable[[Value, int], str]) -> str:
-        """`words` writes the value of a seat's move."""
-        sentences = [describe_result(self.position)] if self.position.is_over else []
-        searched = sum(not move.is_exact for move in self.moves)
-        if move := self.decisive:
-            proof = "by perfect play" if move.is_exact else "as far as the search sees"
-            seat = move.position.turn
-            sentences.append(
-                f"Move {move.number} decided the game, {proof}: {'xo'[seat]} played {move.move} "
-                f"({words(move.value, seat)}) instead of {move.best} "
-                f"({words(move.best_value, seat)})."
-            )
-        elif searched:
-            sentences.append("No move was shown to change the outcome.")
-        else:
-            sentences.append("No move changed the outcome.")
-        if searched == len(self.moves) > 0:
-            sentences.append("The solver was too slow, so all moves were judged by search.")
-        elif searched:
-            sentences.append(f"The scores are exact from move {searched + 1} on.")
-        return " ".join(sentences)
-
-    def table(self) -> Table:
-        """A row for each move, with scores for the player who made it."""
-        columns = ["no", "side", "move", "score", "better", "difference"]
-        table = pd.DataFrame(map(self._row, self.moves), columns=columns)
-        return Table.of(table, self.title, [self.verdict], game=self.position.game)
-
-    def marked(self, move: JudgedMove) -> str:
-        """The move, with ? if it worsens the outcome, and ?? if it is the last to do so."""
-        if not move.worsens:
-            return str(move.move)
-        return f"{move.move} ??" if move is self.decisive else f"{move.move} ?"
-
-    def _row(self, move: JudgedMove) -> tuple[int, str, str, str, str, str]:
-        better = "" if move.best == move.move else f"{move.best} ({move.best_value})"
-        side = "xo"[move.position.turn]
-        return move.number, side, self.marked(move), str(move.value), better, move.reason
-
-    def _repr_html_(self) -> str | None:
-        return self.table()._repr_html_()
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "moves": [move.to_dict() for move in self.moves],
-            "decisive": self.decisive.number if self.decisive else None,
-            "result": self.result,
-            "players": list(self.players),
-        }
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,13 +51,13 @@ class Review:
     def legend(self) -> str:
         return (
             f"Scores are for the side that moves. Numbers are from {self.player}, and wins count "
-            "single moves. ? worsens the outcome, and ?? is the last move to do so. The difference "
+            "single moves. ? worsens the outcome, and ?? decides the game. The difference "
             "is what each feature gains by the better move."
         )
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write one self-contained HTML page. `force` is as in `write_table`."""
-        write_files({Path(path): review_html(self, self.games, is_page=True)}, force)
+        write_files({Path(path): self._html(len(self.games), is_page=True)}, force)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -154,7 +78,10 @@ class Review:
         return f"<Review by {self.player}; games: {len(self.games):,}>"
 
     def _repr_html_(self) -> str:
-        return review_html(self, self.games[:_GAMES_IN_A_NOTEBOOK], is_page=False)
+        return self._html(_GAMES_IN_A_NOTEBOOK, is_page=False)
+
+    def _html(self, most: int, is_page: bool) -> str:
+        return review_html(self.games, most, self.chances, self.legend, is_page)
 
 
 def review_games(

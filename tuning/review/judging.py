@@ -5,9 +5,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ck_engine import Game, Limit, Move, Position, Score, Searcher, Solution
+from ck_engine.evaluation import TUPLES
 from ck_engine.players import SearchPlayer
 from ck_engine.text import show_as_text
-from tuning.review.shares import as_words, difference
+from tuning.review.shares import difference
 from tuning.review.solving import Oracle
 
 # The number that stands for a proven win, before its distance is taken off.
@@ -56,6 +57,7 @@ class JudgedMove:
     """A move from `position`. `best` is the move itself, if none is better.
 
     `features` has those that differ most right after the two moves. Positive ones favor `best`.
+    `meanings` says what each of them counts.
     """
 
     position: Position
@@ -66,6 +68,7 @@ class JudgedMove:
     is_exact: bool
     worsens: bool  # the outcome, and not only the score
     features: dict[str, float] = field(default_factory=dict)
+    meanings: dict[str, str] = field(default_factory=dict)
 
     @property
     def number(self) -> int:
@@ -84,7 +87,10 @@ class JudgedMove:
     @property
     def reason(self) -> str:
         """In a few words, what the better move gains."""
-        return self.tactic or as_words(self.features, _FEATURES_SHOWN)
+        largest = islice(self.features.items(), _FEATURES_SHOWN)
+        return self.tactic or "; ".join(
+            f"{self.meanings[name]} ({gain:+.3g})" for name, gain in largest
+        )
 
     def __str__(self) -> str:
         better = "" if self.best == self.move else f"; better is {self.best} ({self.best_value})"
@@ -109,6 +115,7 @@ class Judge:
     def __init__(self, player: SearchPlayer, game: Game, oracle: Oracle) -> None:
         self._player, self._solve = player, oracle.solve_in_game
         self._searcher = Searcher(game, player.weights, player.switches)
+        self._meanings = {one.name: one.meaning for one in player.weights.feature_set(game).base}
 
     def moves(self, end: Position) -> list[JudgedMove]:
         """Backward, so that each position profits from what is known of the next.
@@ -157,6 +164,10 @@ class Judge:
         # A loss that only hindsight shows is no fault of this move: the others may lose as well.
         worsens = value.rank < best_value.rank
         best = result.move if value.score < best_value.score else move
+        # Hindsight says nothing of the other move, so only a proof can be set against it.
+        if known and known.outcome != value.outcome:
+            is_proven_better = best_value.outcome and best_value.rank > known.rank
+            best, worsens = (result.move, True) if is_proven_better else (move, False)
         value = known or value
         if best == move:
             best_value = value
@@ -169,4 +180,8 @@ class Judge:
         if judgment.best == judgment.move or judgment.tactic or any(end.is_over for end in ends):
             return judgment
         shares = difference(self._player.weights, ends[0], ends[1], judgment.position.turn)
-        return replace(judgment, features=dict(islice(shares.items(), _FEATURES_KEPT)))
+        kept = dict(islice(shares.items(), _FEATURES_KEPT))
+        words = {TUPLES: "Patterns of pieces"} | self._meanings
+        return replace(
+            judgment, features=kept, meanings={name: words[name] or name for name in kept}
+        )

@@ -56,7 +56,11 @@ def wide_key(table: "Table") -> str | None:
     if not (key and table.conditions and (telling := telling_columns(table, key))):
         return None
     own = [name for name in table if not (is_condition(name) or is_result(name))]
-    return key if set(own) <= {key, *telling} else None
+    # A column that only repeats a condition, like the keys of a `concat`, is no loss.
+    texts = table.map(str)
+    series = len(texts.drop_duplicates(telling))
+    lost = (name for name in own if len(texts.drop_duplicates([*telling, name])) > series)
+    return key if set(lost) <= {key} else None
 
 
 def _side_by_side(table: "Table", key: str) -> list[Column]:

@@ -34,7 +34,6 @@ MEASURES = {
     "added": Measure(
         "Added, against the weights without it; both refitted",
         f"{_ADDED} Both sides were refitted to the same games.",
-        False,
     ),
     "technique removed": Measure(
         "Technique removed, against the full search",

@@ -44,7 +44,7 @@ def as_text(table: "Table") -> str:
             text.rjust(width) if column.is_number else text.ljust(width)
             for text, width, column in cells
         ]
-        if columns[-1].heading == "Meaning":
+        if columns[-1].heading in ("Meaning", "Difference"):
             wrapped = textwrap.wrap(row[-1], max(_TEXT_WIDTH - len(indent), 40))
             padded[-1] = f"\n{indent}".join(wrapped)
         lines.append("  ".join(padded).rstrip())
@@ -56,14 +56,15 @@ def as_text(table: "Table") -> str:
 def as_html(table: "Table") -> str:
     """A fragment of a page, in which users' text stays text."""
     columns = _columns_with_seeds(table)
-    sides = ["right" if column.is_number else "left" for column in columns]
     lines = ["<table>", f"<caption>{html.escape(table.title)}</caption>"]
+    sides = ["right" if column.is_number else "left" for column in columns]
+    starts = [
+        f'data-heading="{html.escape(column.heading)}" style="text-align: {side}"'
+        for column, side in zip(columns, sides, strict=True)
+    ]
     for number, row in enumerate(rows_of(columns, html.escape, str)):
         tag = "td" if number else "th"
-        cells = (
-            f'<{tag} style="text-align: {side}">{cell}</{tag}>'
-            for cell, side in zip(row, sides, strict=True)
-        )
+        cells = (f"<{tag} {start}>{cell}</{tag}>" for cell, start in zip(row, starts, strict=True))
         lines.append(f"<tr>{''.join(cells)}</tr>")
     notes = "<br>".join(map(html.escape, footnotes(table)))
     return "\n".join([*lines, "</table>", f"<p><small>{notes}</small></p>"])
