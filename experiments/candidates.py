@@ -1,6 +1,8 @@
 """Knowledge that the built-in families might lack, each put to a sequential test.
 
 A candidate is tuned beside the built-in families, and plays an equally tuned model without it.
+It must pass with three seeds. Only `prospects` does, which is why that family is built in: a
+player's last prospect matters far more than the third, and a sum over lines cannot express that.
 """
 
 import itertools

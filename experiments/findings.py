@@ -21,16 +21,12 @@ def match(a, b, game="connect4", **options):
     return tuning.play_match(a, b, game, progress=False, **options)
 
 
-def at_depth(run, depth):
-    return f"{run.path}@depth={depth}"
-
-
 def save(ax, name):
     ax.figure.savefig(FIGURES / f"{name}.png", dpi=200)
 
 
 def depth_or_knowledge():
-    depths = range(1, 8)
+    depths = (1, 3, 5, 7)
     rows = [
         (
             f"`tuned` at depth {own}",
@@ -55,18 +51,6 @@ def over_seeds(players, opponents, pairs):
     return SimpleNamespace(**Estimate.across_seeds(elos).row())
 
 
-def classic_ideas():
-    ideas = ["paths", "gap", "odd_even", "double_threats", "defense"]
-    for game, pairs in (("connect4", 500), ("2c2", 300)):
-        result = tuning.shapley(
-            "untuned", ideas, game=game, games=4000, pairs=pairs, progress=False
-        )
-        for table in (result.shares, result.interactions):
-            print(tuning.format_table(table))
-        plain = match("winpaths", "minimax", game, pairs=pairs)
-        print(f"winpaths over no evaluation: {elo(plain)}")
-
-
 def default_study():
     result = tuning.shapley(tuning.tune(progress=False), progress=False)
     print(result)
@@ -82,45 +66,16 @@ def few_weights():
     show("The best ten", ["Feature", "Weight", "Counts"], rows)
     for other in ("winpaths", "untuned"):
         print(f"Ten weights over {other}: {elo(match(ten, other, pairs=1000))}")
-    for size, weights in zip(table["size"], table.weights, strict=True):
-        result = match(weights, "tuned", pairs=568, openings=4)
-        print(f"{size} weights over all four-move openings: {elo(result)}")
     save(plots.size_curve(table), "sizes")
-
-
-def hot_squares():
-    full = tuning.tune(STUDIES / "classic.toml", progress=False)
-    groups = ["odd_even", "double_threats", "odd_even+double_threats"]
-    print(tuning.format_table(tuning.ablate(full, groups, retune=True, repeats=3, progress=False)))
-    save(plots.hot_squares(weights_for("tuned")), "hot-squares")
-
-
-def hot_squares_in_depth():
-    study = tuning.Study.load(STUDIES / "classic.toml")
-    fulls, depths, rows = tuned_with_each_seed(study), {4: 400, 6: 100, 8: 60, 10: 40}, []
-    for group in ("odd_even", "double_threats"):
-        kept = [family for family in study.families if family != group]
-        runs, ladder = tuned_with_each_seed(study.replace(families=kept)), []
-        for depth, pairs in depths.items():
-            players = [at_depth(run, depth) for run in runs]
-            ladder.append(over_seeds(players, [at_depth(run, 4) for run in fulls], pairs))
-            if ladder[-1].elo > ladder[-1].elo_error:  # it has more than caught up
-                break
-        rows.append((f"`{group}`", *map(elo, ladder)))
-    show("Against all four families at depth 4", ["Without, at depth", *map(str, depths)], rows)
 
 
 def defense():
     factors = (0.5, 0.8, 1.25, 2)
-    rows = []
-    for name in ("winpaths", "untuned", "tuned"):
-        neutral = weights_for(name).without("defense")
-        for seat in ("first", "second"):
-            table = tuning.sweep(neutral, f"defense.{seat}", factors, pairs=2000, progress=False)
-            rows.append((f"`{name}`", seat, *map(elo, table.itertuples())))
-    show(
-        "A factor in one seat, against a factor of 1", ["Weights", "Seat", *map(str, factors)], rows
-    )
+    neutral, rows = weights_for("tuned").without("defense"), []
+    for seat in ("first", "second"):
+        table = tuning.sweep(neutral, f"defense.{seat}", factors, pairs=2000, progress=False)
+        rows.append((seat, *map(elo, table.itertuples())))
+    show("A factor in one seat, against a factor of 1", ["Seat", *map(str, factors)], rows)
 
 
 def gap_curve():
@@ -129,25 +84,11 @@ def gap_curve():
         name: int(name.split("gap")[-1]) for name in learned[0] if name.startswith("gap.missing")
     }
     vertical = {f"gap.vertical.missing{gap}": gap for gap in (1, 2, 3)}
-    rows = []
-    for zoom in (0, 0.5, 2, 10):
-        formula = Weights(
-            "connect4",
-            {name: 1 / (1 + zoom * (gap - 1)) for name, gap in (buckets | vertical).items()},
-        )
-        rows.append(
-            (
-                zoom,
-                elo(match(formula, "winpaths", pairs=1000)),
-                elo(over_seeds([formula] * len(SEEDS), learned, 300)),
-            )
-        )
-    rows.append(("Learned", elo(over_seeds(learned, ["winpaths"] * len(SEEDS), 300)), ""))
-    show(
-        "1 / (1 + zoom * (gap - 1))",
-        ["Zoom", "Against `winpaths`", "Against the learned curve"],
-        rows,
+    formula = Weights(
+        "connect4", {name: 1 / (1 + 10 * (gap - 1)) for name, gap in (buckets | vertical).items()}
     )
+    print(f"The formula over winpaths: {elo(match(formula, 'winpaths', pairs=1000))}")
+    print(f"The learned curve over it: {elo(over_seeds(learned, [formula] * len(SEEDS), 300))}")
     save(plots.gap_curve(learned), "gap-curve")
 
 
@@ -177,21 +118,8 @@ def switches():
     show(f"Against the full search; nodes over {len(positions)} positions", header, rows)
 
 
-def families():
-    table = tuning.ablate("tuned", pairs=2000, progress=False)
-    show(
-        "Removed from tuned",
-        ["Family", "Elo"],
-        [(row.family, elo(row)) for row in table.itertuples()],
-    )
-    save(plots.ablation(table), "ablation")
-
-
 if __name__ == "__main__":
     pyplot.switch_backend("agg")
-    for question in (
-        classic_ideas, default_study, few_weights, depth_or_knowledge, hot_squares,
-        hot_squares_in_depth, defense, gap_curve, switches, families,
-    ):  # fmt: skip
+    for question in (default_study, few_weights, depth_or_knowledge, defense, gap_curve, switches):
         if question.__name__ in sys.argv[1:] or not sys.argv[1:]:
             question()

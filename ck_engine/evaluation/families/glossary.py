@@ -63,11 +63,8 @@ SEARCH_TERMS = {
     "search": "How a player chooses a move. It tries its moves, the replies to them, and so on, "
     "and assumes that each side picks the move that is best for that side.",
     "node": "A position that the search visits. The number of nodes measures a search's work.",
-    "root": "The position in which the search has to choose a move.",
     "leaf": "A node at which the search stops looking ahead, and scores the board as it stands.",
     "static score": "A position's score from its features and weights, with no search.",
-    "iteration": "One search to one depth. A player searches again and again, deeper each time, "
-    "until it reaches its limit on depth, nodes or time.",
     "alpha-beta pruning": "Skipping moves that cannot change the result. Once one reply shows "
     "that a move is worse than an earlier move, that reply refutes the move, and the other "
     "replies need no search.",
@@ -85,22 +82,11 @@ SEARCH_TERMS = {
 
 METHOD_TERMS = {
     "pair": "Two games from the same opening, with the sides swapped.",
-    "logistic Elo": "The usual kind of Elo, which depends only on a player's share of the points.",
-    "normalized Elo": "A player's lead, divided by how much the results vary. It says how quickly "
-    "a match can detect the lead.",
     "sequential test": "A match that stops as soon as its results can decide between two claims, "
     'such as "no gain" and "a gain of 10 Elo". It is also called an SPRT.',
     "optimizer": "A method that looks for better values, guided by the results of games.",
     "budget": "The number of games that an optimizer may play.",
-    "tuning openings": "The openings that optimizers play.",
-    "selection openings": "The openings that are used for decisions, such as which of two sets of "
-    "weights to keep. They are separate from both the tuning openings and the held-out ones.",
     "self-play": "Games that a player plays against itself, to learn from their results.",
-    "regression": "Fitting weights so that the scores of positions predict how their games ended.",
-    "SPSA": "Simultaneous perturbation stochastic approximation. This optimizer nudges all the "
-    "values at random, plays that version against the opposite nudge, and moves toward the winner.",
-    "temporal-difference learning": "Learning from self-play by moving each position's score "
-    "toward the scores of the positions that followed. The optimizer `td` does this.",
     "learning curve": "A plot of the Elo at each checkpoint, against the games played so far.",
 }
 

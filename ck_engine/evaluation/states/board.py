@@ -53,7 +53,12 @@ def column_counters(geometry: Geometry) -> Ints:
 
 
 class Board(Kind):
-    """The whole board: its phase, and counts of hot squares across columns, clipped at 2."""
+    """The whole board: its phase, and counts of hot squares across columns, clipped at 2.
+
+    `phase` is 1, 2 or 3, as the board fills up by thirds. `own_ready` and `other_ready` count the
+    hot squares that can be played now. The other five count columns, by whether the deciding square
+    is odd or even, and for whom it is hot.
+    """
 
     name = "board"
 

@@ -32,6 +32,8 @@ class Columns(Kind):
     """Columns with a hot square, seen from the lowest one upward.
 
     `own`, `other` and their `_neutral` parts are [state, rows above the lowest hot square].
+    They cover that square and 3 more, or 1 more in 2-Connect-2, where the `_neutral` parts mark
+    where a neutral piece would win. `drops` counts the empty squares under that square, up to 2.
     """
 
     name = "columns"

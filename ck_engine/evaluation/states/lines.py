@@ -17,7 +17,11 @@ from ck_engine.game.rules import EMPTY, NEUTRAL, PIECE_OF_SEAT
 
 
 class Lines(Kind):
-    """The player's live lines. `own`, `neutral`, `empty`, `rows` and `odd` are [state, square]."""
+    """The player's live lines. `own`, `neutral`, `empty`, `rows` and `odd` are [state, square].
+
+    The squares run upward, or from left to right. `row` is that of the lowest square, and is always
+    0 without gravity. `ring` is the distance from the center, from 0 to 3.
+    """
 
     name = "lines"
 

@@ -7,5 +7,8 @@
     machine.py     the processor that code is made for
     cache.py       files that notice their own damage
 
-docs/performance.md compares it with plain `numba.njit(cache=True)`.
+Numba runs once, in a process of its own, and translates the kernels into LLVM's bitcode. From that,
+LLVM makes the general build, which plays any board, and a board's own build, in which the fields of
+`structs.FIXED` are constants. Against plain `numba.njit(cache=True)`, this halves the wait for the
+first game, and doubles the speed of games without gravity.
 """
