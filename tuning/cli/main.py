@@ -16,12 +16,11 @@ from ck_engine.errors import InputError
 from tuning.cli import analysis, export, matches, play, positions, reviews, tune
 
 JOBS = {
-    "Tune": tune.COMMANDS,
-    "Compare players": matches.COMMANDS,
-    "Understand weights": analysis.COMMANDS,
-    "Enter a tournament": export.COMMANDS,
-    "Play and review games": (*play.COMMANDS, *reviews.COMMANDS),
-    "Examine positions": positions.COMMANDS,
+    "Tuning": tune.COMMANDS,
+    "Analyzing matches": matches.COMMANDS,
+    "Analyzing weights": analysis.COMMANDS,
+    "Analyzing games": (*play.COMMANDS, *reviews.COMMANDS, *positions.COMMANDS),
+    "Exporting": export.COMMANDS,
 }
 _BAD_PATH = (
     FileNotFoundError,

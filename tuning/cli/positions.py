@@ -48,7 +48,7 @@ def analyze(
     as_json: Json = False,
     **limit: Any,
 ) -> None:
-    """Search a position, and show why the engine likes its move."""
+    """Search one position, and show why a player likes its move."""
     from tuning.players.parsing import game_for
 
     position = ck_engine.Position(game_for(game, player), moves or "", board=board)
@@ -82,7 +82,10 @@ def solve(
     input_format: InputFormat = None,
     as_json: Json = False,
 ) -> None:
-    """Find the exact outcome, its distance and the best move, and check a file's own scores."""
+    """Prove who wins a position with perfect play, and by which move.
+
+    With --positions, the command solves a whole file, and checks the file's own scores.
+    """
     from tuning.data.record import Record
     from tuning.review.solving import Oracle, as_line, solved_rows
 
@@ -111,7 +114,7 @@ def accuracy(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Score a player's moves on solved positions."""
+    """Count how often a player finds the right move in solved positions."""
     check_outputs(tables or (), [file, player], force)
     result = tuning.accuracy(file, player, seed=seed, **options)
     if tables:
@@ -142,4 +145,4 @@ def bench(as_json: Json = False) -> None:
     show(as_json, document, f"{nodes:,} nodes\n{nodes / seconds:,.0f} nodes/s")
 
 
-COMMANDS = (analyze, solve, accuracy, perft, bench)
+COMMANDS = (accuracy, analyze, solve, perft, bench)

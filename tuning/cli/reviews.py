@@ -87,7 +87,7 @@ def review(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Go through games: each move's score, the better move, and the move that decided."""
+    """Judge the moves that were played in a game, and find the one that lost."""
     from tuning.players.parsing import game_for
 
     if (file is None) == (moves is None) or (file and board):
@@ -126,7 +126,7 @@ def mistakes(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Find where a player gives away a win or a draw, worst first."""
+    """List the positions in which a player would give away a win or a draw."""
     check_outputs([*(tables or ()), out], [file, player], force)
     result = tuning.find_mistakes(player, file, games=games, seed=seed, **options)
     if out:
@@ -136,4 +136,4 @@ def mistakes(
     show(as_json, result.to_dict(), result)
 
 
-COMMANDS = (review, mistakes, convert)
+COMMANDS = (convert, review, mistakes)
