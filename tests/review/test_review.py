@@ -193,12 +193,13 @@ def test_the_chances_of_a_well_played_game_are_steady():
     assert np.abs(np.diff(for_x)).mean() < 7
 
 
-def test_a_missed_win_decides_nothing_and_differences_are_in_words():
-    (game,) = tuning.review_games(Position("connect4", "44551"), depth=4, solve_time=0.001).games
+@pytest.mark.parametrize("rules", ["connect4", "8x7k4"])  # the solver knows only the first
+def test_a_missed_win_decides_nothing_and_differences_are_in_words(rules):
+    (game,) = tuning.review_games(Position(rules, "44551"), depth=4, solve_time=0.01).games
     assert game.decisive is None
     assert game.verdict.startswith("Move 5 missed a win")
     move = next(move for move in game.moves if move.features)
     name = next(iter(move.features))
-    meanings = {feature.name: feature.meaning for feature in FeatureSet("connect4").base}
+    meanings = {feature.name: feature.meaning for feature in FeatureSet(rules).base}
     assert move.reason.startswith(meanings[name])
     assert name not in move.reason

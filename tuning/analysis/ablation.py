@@ -71,7 +71,7 @@ def ablate(
     (['odd_even', 'gap+blocking'], ['elo', 'elo_error'])
     """
     if (run := run_of(source)) and run.study.heuristic:
-        if alone or retune or repeats or games:
+        if add or alone or retune or repeats or games:
             raise InputError("a heuristic's numbers can only be removed, and not added or retuned")
         return ablate_numbers(run, groups, game, depth, nodes, time, **options)
     subjects = open_each(source, game, depth, nodes, time)

@@ -23,9 +23,11 @@ class ReviewedGame:
 
     @property
     def decisive(self) -> JudgedMove | None:
-        """The last move that worsened its player's outcome, unless it left the game open."""
+        """The last move that worsened its player's outcome, unless it only missed a win."""
         last = self._last_error
-        return last if last and last.value.outcome else None
+        if not (last and last.value.outcome):
+            return None
+        return None if last.best_value.outcome == "win" and not self.result else last
 
     @property
     def _last_error(self) -> JudgedMove | None:
