@@ -21,7 +21,7 @@ from .feature_set import (
     tuple_terms as tuple_terms,
     with_defense_names as with_defense_names,
 )
-from .presets import preset as preset
+from .presets import PRESETS as PRESETS, preset as preset
 from .search_settings import (
     SETTINGS as SETTINGS,
     Settings as Settings,

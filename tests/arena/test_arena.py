@@ -39,6 +39,14 @@ def test_opening_sets_never_overlap(game):
             )
 
 
+@pytest.mark.parametrize("game", ["gomoku", "20x4k4-nogravity"])
+def test_without_gravity_openings_cover_the_board_and_keep_together(game):
+    game = Game.parse(game)
+    squares = book(game, "tuning", 2000, 0, 4).moves // 2
+    assert set(squares.ravel().tolist()) == set(range(game.area))
+    assert all(np.ptp(places, axis=1).max() <= 6 for places in np.divmod(squares, game.height))
+
+
 @pytest.mark.parametrize("game", ["7x6k4", "6x5-2c2", "7x7k4-nogravity"])
 @pytest.mark.parametrize("limit", [Limit(depth=3), Limit(nodes=300)])
 def test_compiled_games_are_the_games_that_the_referee_sees(game, limit, monkeypatch):

@@ -22,8 +22,9 @@ from tuning.data.replay import Keys, Moves, position_keys
 
 MAX_OPENINGS = 100_000
 MAX_LENGTH = 40
-# Without gravity, openings stay this close to the center: a stone in a far corner is a pass.
-_RADIUS = 3.5
+# Without gravity, an opening's first piece may be anywhere. The others are in a block of so many
+# columns and rows around it, since a piece far from all others is a pass.
+_BLOCK = 7
 # Compiled code cannot hear Ctrl-C, so it gets this many openings at a time.
 _CHUNK = 4000
 _KEPT_BOOKS = 32
@@ -249,7 +250,7 @@ def _extend(
 
     With them come their keys, and whether each is decided.
     """
-    choices = _choices(game)
+    choices = _choices(game, is_first=not moves.shape[1])
     total = len(moves) * len(choices)
     picked = generator.choice(total, min(total, int(5 * enough) + 10_000), replace=False)
     moves, move = moves[picked // len(choices)], choices[picked % len(choices)]
@@ -257,6 +258,7 @@ def _extend(
         pile = (moves // 2 // game.height == (move // 2 // game.height)[:, None]).sum(axis=1)
         move, legal = move + 2 * pile, pile < game.height
     else:
+        move = move + _block_corners(game, moves[:, 0]) if moves.shape[1] else move
         legal = (moves != move[:, None]).all(axis=1)
     moves = np.column_stack([moves, move])[legal].astype(np.uint16)
     keys = np.zeros(len(moves), np.uint64)
@@ -280,13 +282,20 @@ def _first_of_each(keys: Keys) -> NDArray[np.int64]:
     return np.sort(np.unique(keys, return_index=True)[1])
 
 
-def _choices(game: Game) -> NDArray[np.int64]:
-    """The moves to choose from, as they would be numbered on an empty board."""
+def _choices(game: Game, is_first: bool) -> NDArray[np.int64]:
+    """The moves to choose from, as numbered on an empty board and in the bottom left block."""
     column, row = np.divmod(np.arange(game.area), game.height)
     if game.gravity:
         return (2 * np.flatnonzero(row == 0)[:, None] + np.arange(1 + game.neutral)).ravel()
-    distance = np.maximum(abs(column - (game.width - 1) / 2), abs(row - (game.height - 1) / 2))
-    return 2 * np.flatnonzero(distance <= _RADIUS)
+    return 2 * np.flatnonzero(is_first | (np.maximum(column, row) < _BLOCK))
+
+
+def _block_corners(game: Game, first_moves: Moves) -> NDArray[np.int64]:
+    """The bottom left move of the block around each first move, shifted to fit on the board."""
+    column, row = np.divmod(first_moves.astype(np.int64) // 2, game.height)
+    left = np.clip(column - _BLOCK // 2, 0, max(game.width - _BLOCK, 0))
+    bottom = np.clip(row - _BLOCK // 2, 0, max(game.height - _BLOCK, 0))
+    return 2 * (left * game.height + bottom)
 
 
 def _moves(count: int) -> str:

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ck_engine.evaluation import PRESETS
 from ck_engine.players import Player, SearchPlayer
 from ck_engine.text import checksum
 from tuning.journal import events
@@ -315,6 +316,8 @@ def _fingerprint(player: Any) -> str:
 def _is_opponent(player: Any, old: str, old_text: str, text: str) -> bool:
     """Whether a run described this opponent as `old`, when its study wrote `old_text`."""
     if isinstance(player, SearchPlayer):
+        if text == old_text and text.partition("@")[0] in PRESETS:  # as this release plays it
+            return True
         weights = checksum(json.dumps(player.weights.nonzero(), sort_keys=True).encode())
         switches = str(player.switches).replace(", selective=True", "")
         return old == f"{weights} {player.limit} {switches}"
