@@ -20,7 +20,7 @@ from ck_engine.errors import quoted, unknown
 from ck_engine.evaluation import TUPLES, family_of, is_defensive
 from ck_engine.players import short_hash
 from ck_engine.text import write_text
-from tuning.analysis.groups import Names, families_of, named_groups, weighted_names
+from tuning.analysis.groups import Names, families_of, named_groups, tunable_names, weighted_names
 from tuning.analysis.measuring import Experiment, Job, seeds_note, seeds_row
 from tuning.analysis.source import Subject
 from tuning.analysis.submodels import Submodels
@@ -64,7 +64,8 @@ def _candidates(source: Subject, add: Sequence[Addition]) -> tuple[Subject, dict
             weights = Weights(source.game, values, [*kept, *own], None, shapes, weights.searcher)
         elif str(one).strip().lower() == ALL:
             every = families_of([name for name in weights if family_of(name) != TUPLES])
-            names += [family for family in every if family not in weights.families]
+            tried = {*weights.families, *families_of(tunable_names(source))}
+            names += [family for family in every if family not in tried]
         else:
             names.append(str(one).strip().lower())
     if not names:

@@ -170,7 +170,7 @@ def _shared_out(
             [seeds_note(seeds), *_caveats(source, chosen), *notes],
             **analysis.conditions(source, seeds),
             games_to_fit_each_seed=budget,
-            games_to_measure=sum(result.games for result in results),
+            games_to_measure_each_condition=sum(result.games for result in results),
         )
 
     amount = f"{total.value:+.0f}" + (f" +- {total.error:.0f}" if len(seeds) > 1 else "")

@@ -51,7 +51,7 @@ def axes(ax: Axes | None, x: str, y: str, size: tuple[float, float] = (COLUMN, 2
     _keep_inside(ax)
     font, (width, height) = font_size(ax), _room(ax)
     ax.set_xlabel(_wrapped(x, width - 8 * font, font), size=font)
-    ax.set_ylabel(_wrapped(y, height - 5 * font, font), size=font)
+    ax.set_ylabel(_wrapped(y, height - 2.5 * font, font), size=font)
     ax.tick_params(labelsize=_small(ax))
     for axis in (ax.xaxis, ax.yaxis):
         axis.get_offset_text().set_fontsize(_small(ax))

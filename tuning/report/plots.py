@@ -309,6 +309,7 @@ def _heading(table: Table) -> str:
     """The title, with the game and the limit if all rows share them."""
     facts = table.conditions
     where = ", ".join(facts[name] for name in ("game", "limit") if name in facts)
+    where = where.replace(" ", "\N{NO-BREAK SPACE}")
     title = table.title if len(table.measures()) < 2 else ""  # or else the series name them
     return f"{title} ({where})" if title and where else title or where
 
