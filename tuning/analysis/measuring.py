@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,8 +15,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ck_engine import Game, InputError, Limit
-from ck_engine.players import Player
+from ck_engine import Game, InputError, Limit, Weights
+from ck_engine.players import Player, short_hash
 from ck_engine.search import Stop
 from tuning.analysis.source import Subject
 from tuning.arena.arena import Arena
@@ -28,7 +29,11 @@ from tuning.journal.run import RunJournal
 from tuning.optimizers.regression import POSITIONS_PER_GAME
 from tuning.stats.estimate import Estimate
 from tuning.study.confirm import measure
+from tuning.study.folder import opened
+from tuning.study.loop import run_plan
+from tuning.study.prepare import prepare
 from tuning.study.run import Run
+from tuning.study.settings import Study
 from tuning.table import Table
 
 Row = dict[str, Any]
@@ -107,7 +112,7 @@ class Experiment:
 
     def _seconds(self, job: Job) -> float:
         """The quickest of a few small batches stands for all, since a first one may compile."""
-        weights, playing, fitting = job.subject.game_weights, [], []
+        weights, playing, fitting = job.subject.game_weights, list[float](), list[float]()
         count, long_enough = 1, 0
         while long_enough < 2 or len(playing) < 3:
             batch = self_play(weights, job.subject.limit, count, 0)
@@ -121,6 +126,26 @@ class Experiment:
             long_enough, count = (long_enough + 1, count) if is_long else (0, 4 * count)
         workers = self.arena.workers
         return job.games * min(playing) / workers + _FITTING_COST * job.fitted * min(fitting)
+
+    def seeds(self, repeats: int | None) -> list[int]:
+        first = self.seed + (self.run.study.seed if self.run else 0)
+        return seeds_from(first, _SEEDS if repeats is None else repeats, "repeats")
+
+    def budget(self, games: int | None) -> int:
+        """The games of each retuning."""
+        if games is not None:
+            return games
+        return min(self.run.study.games, _RETUNE_GAMES) if self.run else _RETUNE_GAMES
+
+    def retuned(self, study: Study) -> Weights:
+        """The optimizer's own result. Its folder is only a cache, so a damaged one is remade."""
+        plan = prepare(study)
+        folder = self.retunings / short_hash(plan.identity, plan.stages or plan.budget)
+        try:
+            opened(plan, folder)
+        except InputError:
+            shutil.rmtree(folder, ignore_errors=True)
+        return run_plan(plan, folder, self.arena, confirm=False).tuned
 
     def conditions(self, source: Subject, seeds: list[int]) -> Row:
         """Those of a table whose matches each seed played on openings of its own."""
