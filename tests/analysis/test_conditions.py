@@ -107,6 +107,11 @@ def test_a_part_says_its_own_conditions(table):
     assert drawn(plots.ablation(means)) == sorted(means.items())
 
 
+def test_a_transfer_shows_each_rows_depth():
+    text = format_table(tuning.transfer("untuned", depths=[1, 2], pairs=2), "markdown")
+    assert (text.count("| depth 1 |"), text.count("| depth 2 |")) == (1, 1)
+
+
 def test_panels_that_share_their_rows_have_true_labels(table):
     first = table.head(3)
     parts = first, first.assign(elo=-first.elo).tail(2)

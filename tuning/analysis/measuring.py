@@ -88,9 +88,14 @@ class Experiment:
         return matches
 
     def rows(self, label: str, cases: Sequence[Row], batches: Iterable[Batch]) -> list[Row]:
-        """Each case's own columns, and then the Elo of its batch."""
+        """Each case's own columns, and then the Elo and the conditions of its batch."""
         matches = self.measure(label, batches, len(cases))
-        return [case | match.row() for case, match in zip(cases, matches, strict=True)]
+        return [
+            case
+            | match.row()
+            | {"limit": str(limit) if limit else None, "openings": match.openings}
+            for case, (match, limit) in zip(cases, self._measured[-len(matches) :], strict=True)
+        ]
 
     def do(self, jobs: Sequence[Job]) -> list[Table]:
         """Each kind of table that the jobs give, with the rows of all of them."""

@@ -96,7 +96,8 @@ class Table(pd.DataFrame):
 
     @conditions.setter
     def conditions(self, conditions: Mapping[str, Any]) -> None:
-        self.drop(columns=[name for name in self.conditions if name in self], inplace=True)
+        for name in self.columns.intersection(list(self.conditions)):
+            del self[name]
         self._shared = dict(conditions)
 
     @property
@@ -109,11 +110,16 @@ class Table(pd.DataFrame):
 
     @property
     def caption(self) -> str:
-        return self._caption or " ".join(_distinct(one.caption for one in self.measures()))
+        return self._caption or self.meaning()
 
     @caption.setter
     def caption(self, text: str) -> None:
         self._caption = text
+
+    def meaning(self) -> str:
+        """What the rows measure. Of several measures, each is named."""
+        known = [(name, one.caption) for name, one in MEASURES.items() if one in self.measures()]
+        return " ".join(f"{name.capitalize()}: " * (len(known) > 1) + text for name, text in known)
 
     def measures(self) -> list[Measure]:
         names = self["measure"].dropna() if "measure" in self else [self._shared.get("measure")]

@@ -76,11 +76,12 @@ def stated_conditions(table: "Table") -> dict[str, Any]:
     """The conditions that no column shows, and that the title does not give."""
     stated = table.conditions
     if key := wide_key(table):
-        shown = [*stated, *telling_columns(table, key), *["seed"] * (SEEDS in stated)]
+        shown = [*stated, *telling_columns(table, key), *["seed"] * (SEEDS in table)]
         for name in (name for name in table if is_condition(name) and name not in shown):
             values = table[name].convert_dtypes().dropna().unique().tolist()
             stated[name] = " or ".join(condition_text(name, value) for value in values)
     said = ["measure", *["depth"] * ("limit" in stated or "limit" in table)]
+    said += ["seed"] * (SEEDS in table)  # which is then only the first of each row's
     return {name: value for name, value in stated.items() if name not in said and value != ""}
 
 
@@ -102,7 +103,7 @@ def footnotes(table: "Table") -> list[str]:
         for name, value in stated_conditions(table).items()
     )
     sentences = [f"{conditions[0].upper()}{conditions[1:]}."] if conditions else []
-    meanings = [measure.caption for measure in table.measures() if measure.caption]
+    meanings = [table.meaning()] if table.meaning() else []
     return [*meanings, *sentences, *map(words, table.notes)]
 
 
