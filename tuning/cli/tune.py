@@ -235,7 +235,7 @@ def _next_command(run: "tuning.Run") -> list[str]:
     if study.engine:
         return ["ck", "match", folder, "winpaths"]
     if study.heuristic:
-        out = Path("tuned.py")
+        out = Path("improved")  # a folder, since the numbers may be in several files
     else:  # only ck-engine can search without quiescence
         out = Path("entry.cpp" if run.weights.searcher.get("quiescence", True) else "engine")
     return ["ck", "export", folder, "--out", str(run.path / out if out.exists() else out)]
