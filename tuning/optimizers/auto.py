@@ -9,8 +9,6 @@ from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
 
 REGRESSION_SHARE = 0.6
-# Regression ends near the optimum, where the wide steps that suit a cold start only add noise.
-REFINING_STEP = 0.4
 # Deeper games cost several times as much, and fit no better weights.
 FITTING_DEPTH = 2
 
@@ -26,10 +24,7 @@ def stages_for(whole: Stage, tunable: Tunable) -> list[Stage]:
         if fitting:
             raise InputError("regularization: applies to weights only")
         return [replace(whole, optimizer="spsa")]
-    games, refining = (
-        2 * round(REGRESSION_SHARE * whole.games / 2),
-        {"step": REFINING_STEP} | refining,
-    )
+    games = 2 * round(REGRESSION_SHARE * whole.games / 2)
     is_deep = (whole.depth or tunable.limit.depth or 0) > FITTING_DEPTH
     depth = FITTING_DEPTH if is_deep else whole.depth
     return [

@@ -98,7 +98,6 @@ class Budget:
         self.tunable, self.arena, self.conditions = tunable, arena, conditions
         self.games, self.size, self.seed, self.played = conditions.games, size, seed, 0
         self.best = tunable.origin
-        self.earlier = 0  # the games that the run played before this budget
         self.is_repeatable = True  # unless threads have asked, in an order that luck decides
         self.random = np.random.default_rng([seed, *name.encode()])
         self.snapshot: Snapshot | None = None  # that `keep` was given before the study stopped

@@ -31,12 +31,11 @@ _RATE_OF_GENERATION = 0.35  # the sum of its matches' rates
 
 def optimize(budget: Budget, settings: Settings) -> None:
     games, matches = budget.remaining, (settings.population or 0) // 2
-    search = coordinates_of(budget.tunable, budget.earlier + games)
-    if is_directed := isinstance(search, Directions):
-        rate, turns = (
-            _Rate(DIRECTED_RATE, _DIRECTED_GROWTH),
-            lengthening_turns(games, matches, budget.earlier),
-        )
+    search = coordinates_of(budget.tunable, games)
+    may_slow = isinstance(search, Directions) or search.size > FEW
+    if isinstance(search, Directions):
+        rate = _Rate(DIRECTED_RATE, _DIRECTED_GROWTH)
+        turns = lengthening_turns(games, matches, search.head_start)
     else:
         rate = _Rate(min(max(TOTAL_RATE / search.size, LEAST_RATE), MOST_RATE), 3)
         usual = round(_RATE_OF_GENERATION / rate.value)
@@ -45,7 +44,7 @@ def optimize(budget: Budget, settings: Settings) -> None:
     for number, turn in enumerate(turns):
         first, second, margins = cloud.generation(number, turn)
         pull = margins @ (first - second) / 2
-        speed = rate.value / (turn.slowing if is_directed or search.size > FEW else 1)
+        speed = rate.value / (turn.slowing if may_slow else 1)
         cloud.mean = search.clip(cloud.mean + speed * cloud.offset(pull))
         rate.follow(pull)
         if cloud.root is not None:
@@ -69,7 +68,7 @@ class _Cloud:
         """
         budget, search = self._budget, self._search
         scale = search.scale_at(self.mean)
-        self._widths = self._step * scale * search.widths(budget.earlier + turn.played)
+        self._widths = self._step * scale * search.widths(turn.played)
         judge = budget.judge(number, search.each(self.mean[None], scale)[0])
 
         def play(*sides: Floats) -> Floats:

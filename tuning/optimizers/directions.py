@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from ck_engine.evaluation import Floats, base_names, family_of
+from ck_engine.evaluation import Floats, base_names, base_of, family_of
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Coordinates, Parameter, Tunable
 
@@ -15,6 +15,8 @@ KINSHIP = 0.3  # the variance that a family's weights share for each word that t
 _LEAST_SPREAD = 0.03  # of a feature that typical positions never show, relative to its size
 
 _FIRST_DIRECTIONS = 10
+# A start that sets most of its weights is refined, as if it had come from this many games.
+_COLD_STEP, _WARM_STEP, _WARM_GAMES = 0.8, 0.4, 7000
 _OTHER_WIDTH = 0.6  # of the defensive factors and search settings
 REACH = 2.5
 
@@ -26,16 +28,16 @@ class Directions(Coordinates):
     `games` decides how many directions there are: `reach` times as many as those games can teach.
     """
 
-    step = 0.8
-
     def __init__(self, space: Space, games: int, reach: float = REACH) -> None:
         self._space, free = space, space.free
+        is_warm = np.count_nonzero(base_of(space.origin)[free]) > len(free) / 2
+        self.step, self.head_start = (_WARM_STEP, _WARM_GAMES) if is_warm else (_COLD_STEP, 0)
         root = _prior_root([base_names(space.origin)[place] for place in free])
         floor = np.diag((_LEAST_SPREAD * space.magnitudes[free]) ** 2)
         moves = space.steps[:, None] * root / space.unit
         covariance = moves.T @ (space.covariance[np.ix_(free, free)] + floor) @ moves
         variances, vectors = np.linalg.eigh(covariance)
-        count = min(round(reach * teachable(games)), len(free))
+        count = min(round(reach * self._teachable(games)), len(free))
         variances, vectors = variances[::-1][:count], vectors[:, ::-1][:, :count]
         self.variances = variances / variances.sum()
         # [direction, coordinate of the space]
@@ -56,12 +58,16 @@ class Directions(Coordinates):
 
     def widths(self, games: int) -> Floats:
         """They fade beyond what the games can teach, and the settled first directions make room."""
-        variances, edge = self.variances, teachable(games)
+        variances, edge = self.variances, self._teachable(games)
         fading = 1 + (np.arange(len(variances)) / edge) ** 4
         settled = 1 + variances / variances[int(0.3 * min(edge, len(variances)))]
         squares = 1 / (fading * np.sqrt(settled))
         others = np.full(self.size - len(variances), _OTHER_WIDTH)
         return np.append(np.sqrt(squares / (squares @ variances)), others)
+
+    def _teachable(self, games: int) -> float:
+        """About how many directions that many games can tell from noise."""
+        return _FIRST_DIRECTIONS + (self.head_start + games) ** 0.5
 
 
 def coordinates_of(tunable: Tunable, games: int, reach: float = REACH) -> Coordinates:
@@ -69,11 +75,6 @@ def coordinates_of(tunable: Tunable, games: int, reach: float = REACH) -> Coordi
     if isinstance(tunable, Space) and len(tunable.free):
         return Directions(tunable, games, reach)
     return tunable
-
-
-def teachable(games: int) -> float:
-    """About how many directions that many games can tell from noise."""
-    return _FIRST_DIRECTIONS + games**0.5
 
 
 def _prior_root(names: list[str]) -> Floats:

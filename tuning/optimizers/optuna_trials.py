@@ -27,14 +27,15 @@ from tuning.optimizers.surface import Surface
 from tuning.optimizers.tunable import Coordinates, Parameter
 
 SAMPLERS = {"tpe": optuna.samplers.TPESampler, "random": optuna.samplers.RandomSampler}
-# The spread of trials around the peak, in coordinates, at the start and at the end.
-FIRST_STEP, LAST_STEP = 0.7, 0.35
+# The spread of trials around the peak, in usual steps, at the start and at the end.
+FIRST_STEP, LAST_STEP = 1.4, 0.7
 COUPLES = 5  # in a batch
 _MOST_COUPLES = 300  # a fit takes their number cubed
 _GAME_ERROR = 0.45  # the standard deviation of one game's points
 _REACH = 3.0  # of a parameter without bounds, in coordinates
-# All the directions together matter as much as this many parameters, and are tried more boldly.
-_DIRECTIONS_WORTH, _BOLDER, _DIRECTIONS_REACH = 12, 1.6, 1.2
+# All the directions together matter as much as this many parameters.
+_DIRECTIONS_WORTH = 12
+_DIRECTIONS_REACH = 1.2  # fewer than for the other optimizers, since each is slow to record
 
 
 class Settings(OwnSettings):
@@ -56,14 +57,14 @@ def optimize(budget: Budget, settings: Settings) -> None:
 class _Search:
     def __init__(self, budget: Budget, settings: Settings) -> None:
         self._budget, self.settings = budget, settings
-        tunable, games = budget.tunable, budget.earlier + budget.remaining
+        tunable, games = budget.tunable, budget.remaining
         if isinstance(tunable, Space) and settings.search == "families":
             self._search: Coordinates = Multipliers(tunable)
         else:
             self._search = coordinates_of(tunable, games, _DIRECTIONS_REACH)
-        self._sizes, self._boldness = np.ones(self._search.size), 1.0
+        self._sizes = np.ones(self._search.size)
         if isinstance(self._search, Directions):
-            variances, self._boldness = self._search.variances, _BOLDER
+            variances = self._search.variances
             self._sizes[: len(variances)] = np.sqrt(_DIRECTIONS_WORTH * variances)
         self._study = self._new_study()
         self._ranges = {number.name: _range_of(number) for number in self._search.axes}
@@ -80,7 +81,7 @@ class _Search:
         while left >= 2:
             pairs = min(pairs, left // 2 * 2)
             progress = 1 - 2 * left / games
-            step = self._boldness * search.widths(self._budget.earlier + self._budget.played)
+            step = search.step * search.widths(self._budget.played)
             step *= FIRST_STEP * (LAST_STEP / FIRST_STEP) ** progress
             trials = self._ask(min(COUPLES, max(left // (2 * pairs), 1)), peak, step)
             points = np.array([search.point(trial.params) for trial in trials])

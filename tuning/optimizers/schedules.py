@@ -37,14 +37,14 @@ def even_turns(games: int, matches: int, may_grow: bool) -> Iterator[Turn]:
         played += 2 * PAIRS * count
 
 
-def lengthening_turns(games: int, matches: int | None, earlier: int) -> Iterator[Turn]:
-    """Steps along directions, after `earlier` games of other stages.
+def lengthening_turns(games: int, matches: int | None, head_start: int) -> Iterator[Turn]:
+    """Steps along directions, as if `head_start` games had come before.
 
     As the slope flattens, a longer match wastes no games, and it spares making new candidates.
     """
     played, matches = 0, matches or _DIRECTED_MATCHES
     while (left := (games - played) // 2) >= PAIRS:
-        known = earlier + played
+        known = head_start + played
         pairs = PAIRS * min(1 + int(_LENGTHENING * known**0.5), max(left // PAIRS // matches, 1))
         count = min(matches, left // pairs)
         yield Turn(played, count, pairs, (1 + known / 1000) ** 0.5)

@@ -23,14 +23,14 @@ _WIDTH_EXPONENT, _STEADY_SHARE = 0.101, 0.1
 
 
 def optimize(budget: Budget, settings: Settings) -> None:
-    games, earlier, population = budget.remaining, budget.earlier, settings.population
-    search = coordinates_of(budget.tunable, earlier + games)
+    games, population = budget.remaining, settings.population
+    search = coordinates_of(budget.tunable, games)
     is_directed = isinstance(search, Directions)
     usual_rate = DIRECTED_RATE if is_directed else min(TOTAL_RATE / search.size, MOST_RATE)
     has_rate = np.array([axis.rate is not None for axis in search.axes])
     rates = np.array([axis.rate or usual_rate for axis in search.axes])
-    if is_directed:
-        turns = lengthening_turns(games, population, earlier)
+    if isinstance(search, Directions):
+        turns = lengthening_turns(games, population, search.head_start)
     else:
         highest = (rates * np.where(has_rate, fishtest_schedule(0.1)[1], 1)).max()
         usual = min(round(_RATE_OF_STEP / highest), 32)
@@ -38,7 +38,7 @@ def optimize(budget: Budget, settings: Settings) -> None:
     point, path = np.zeros(search.size), Path()
     for number, turn in enumerate(turns):
         scale = search.scale_at(point)
-        width = (settings.step or search.step) * scale * search.widths(earlier + turn.played)
+        width = (settings.step or search.step) * scale * search.widths(turn.played)
         wider, faster = fishtest_schedule((turn.played + turn.pairs * turn.matches) / games)
         signs = budget.random.choice((-1.0, 1.0), (turn.matches, search.size))
         offsets = np.where(has_rate, wider * width, width) * signs

@@ -55,7 +55,6 @@ class RecordedBudget(Budget):
         tunable = plan.tunable.around(origin, Limit(depth=stage.depth) or None)
         size, seed = journal.end_of(state) - self._first, plan.seed + self._first
         super().__init__(tunable, arena, plan.conditions, size, seed, stage.optimizer)
-        self.earlier = self._first
         self._journal, self._state, self._record = journal, state, record
         self._examiner, self._timer = examiner, timer
         self._share = stage.share if any(other.is_kept for other in journal.stages) else 1
