@@ -72,7 +72,8 @@ class _Cloud:
         judge = budget.judge(number, search.each(self.mean[None], scale)[0])
 
         def play(*sides: Floats) -> Floats:
-            ones, others = (search.each(self.mean + self.offset(side), scale) for side in sides)
+            shifts = (self.offset(side) / turn.narrowing for side in sides)
+            ones, others = (search.each(self.mean + shift, scale) for shift in shifts)
             return budget.net_wins(ones, others, turn.pairs, judge).astype(float)
 
         finals = 0 if self.root is None else round(FINAL_SHARE * turn.matches)

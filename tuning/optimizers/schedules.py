@@ -15,12 +15,13 @@ DIRECTED_RATE, _DIRECTED_MATCHES, _LENGTHENING = 0.02, 12, 0.06
 
 
 class Turn(NamedTuple):
-    """One step of an optimizer. Its learning rate is divided by `slowing`."""
+    """One step of an optimizer. `slowing` divides the mean's move, and `narrowing` the shifts."""
 
     played: int  # the games before it
     matches: int
     pairs: int
     slowing: float
+    narrowing: float = 1.0
 
 
 def equal_parts(total: int, parts: int) -> list[int]:
@@ -41,13 +42,15 @@ def lengthening_turns(games: int, matches: int | None, head_start: int) -> Itera
     """Steps along directions, as if `head_start` games had come before.
 
     As the slope flattens, a longer match wastes no games, and it spares making new candidates.
+    Wide shifts blur the peak, which matters more as the mean gets nearer to it.
     """
     played, matches = 0, matches or _DIRECTED_MATCHES
     while (left := (games - played) // 2) >= PAIRS:
         known = head_start + played
         pairs = PAIRS * min(1 + int(_LENGTHENING * known**0.5), max(left // PAIRS // matches, 1))
         count = min(matches, left // pairs)
-        yield Turn(played, count, pairs, (1 + known / 1000) ** 0.5)
+        narrowing = ((1000 + known) / (1000 + head_start)) ** 0.17
+        yield Turn(played, count, pairs, (1 + known / 1000) ** 0.5, narrowing)
         played += 2 * pairs * count
 
 

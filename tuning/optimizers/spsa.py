@@ -41,7 +41,7 @@ def optimize(budget: Budget, settings: Settings) -> None:
         width = (settings.step or search.step) * scale * search.widths(turn.played)
         wider, faster = fishtest_schedule((turn.played + turn.pairs * turn.matches) / games)
         signs = budget.random.choice((-1.0, 1.0), (turn.matches, search.size))
-        offsets = np.where(has_rate, wider * width, width) * signs
+        offsets = np.where(has_rate, wider * width, width / turn.narrowing) * signs
         ups, downs = search.each(point + offsets, scale), search.each(point - offsets, scale)
         judge = budget.judge(number, search.each(point[None], scale)[0])
         margins = budget.net_wins(ups, downs, turn.pairs, judge)
