@@ -106,6 +106,8 @@ def main() -> None:
         sys.exit(run())
     except _Terminated as terminated:
         sys.exit(128 + terminated.args[0])
+    finally:
+        gc.freeze()  # or Python would search all objects for garbage, several times, as it ends
 
 
 class _Terminated(BaseException):

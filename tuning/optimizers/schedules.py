@@ -1,4 +1,4 @@
-"""How optimizers divide a budget, slow down and average."""
+"""How optimizers divide a budget into turns, slow down and average."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
