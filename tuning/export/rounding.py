@@ -19,6 +19,10 @@ _WEIGHTS_AT_A_TIME = 50
 
 def best_that_fit(weights: Weights, game: Game, fits: Callable[[Weights], bool]) -> Weights:
     """The nearest thing to `weights` that `fits`. The engine plays the result as an entry does."""
+    if "heuristic" in weights.source:  # its scores must stay exact
+        if not fits(weights):
+            raise InputError("this heuristic's tables are too large for the venue")
+        return weights
     on_board = weights.for_game(game)
     scores = typical_sample(on_board).features @ column_weights(on_board)
     spread = float(np.std(scores))
