@@ -58,6 +58,9 @@ CASES = {
     "interactions-of-24": lambda run: pair_table(LONGEST[:24]),
     "size_curve": lambda run: elo_table("size", [5, 10, 11, 12, 50, 450, 500], "Few weights"),
     "sweep": lambda run: elo_table("value", [0, 0.5, 1, 2], f"factor on {LONGEST[-1]}"),
+    "race": lambda run: pd.concat(
+        elo_table("budget", [2500, 10_000], "").assign(optimizer=name) for name in ("spsa", "cma")
+    ),
     "cross_table": lambda run: cross_table(PLAYERS),
     "cross_table-of-64": lambda run: cross_table([f"player {number}" for number in range(64)]),
     "correlations": tuning.correlations,
