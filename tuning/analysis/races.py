@@ -97,10 +97,9 @@ def race(
     """
     study = Study.of(study).resolved(Path()).with_game()
     game, numbers = Game.parse(study.game[0]), seeds_from(study.seed, seeds, "seeds")
-    budgets = (
-        sorted(set(games)) if isinstance(games, Iterable) else [] if games is None else [games]
-    )
-    studies = [study.replace(games=budget) for budget in budgets] or [study]
+    budgets = games if isinstance(games, Iterable) and not isinstance(games, str) else [games]
+    asked = [study.replace(games=budget) for budget in budgets if budget is not None] or [study]
+    studies = sorted({one.games: one for one in asked}.values(), key=lambda one: one.games)
     entrants = {
         (name, one.games): entrant
         for one in studies

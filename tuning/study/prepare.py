@@ -287,6 +287,8 @@ def _merged(starts: dict[Game, Weights], custom: list[FamilyTable]) -> Weights:
     ]
     tuples = given[0].tuples if given[0].tuples_fit(games[0]) else ()
     blank = Weights(games, custom=[*carried, *custom], tuples=tuples, searcher=given[0].searcher)
+    if len(given) == 1 and (blank.games, blank.custom) == (given[0].games, given[0].custom):
+        return blank.with_array(given[0].array + 0.0)  # spares naming the tuples; 0.0 for -0.0
     return blank.replace(
         {
             name: value
