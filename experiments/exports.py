@@ -12,7 +12,6 @@ import argparse
 import os
 import random
 import resource
-import shlex
 import statistics
 import subprocess
 import sys
@@ -24,7 +23,7 @@ from entries import built, request
 from tables import elo
 
 import tuning
-from ck_engine import Game, Limit, Position, Searcher, weights_for
+from ck_engine import Game, Limit, Move, Position, Searcher, weights_for
 
 FOLDER = Path("runs/exports").resolve()
 DEADLINE = 300
@@ -102,22 +101,31 @@ def first_move(command: list[str], game: Game) -> float:
 def start(command: list[str], games: list[Game], loops: int) -> None:
     busy = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(loops)]
     try:
-        times = [first_move(command, games[trial % len(games)]) for trial in range(100)]
+        times = [first_move(command, games[trial % len(games)]) for trial in range(options.trials)]
     finally:
         for process in busy:
             process.kill()
     in_time = sum(taken <= DEADLINE for taken in times)
     print(
-        f"  {in_time} of 100 in time at load {os.getloadavg()[0]:.1f}; "
+        f"  {in_time} of {len(times)} in time at load {os.getloadavg()[0]:.1f}; "
         f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms"
     )
 
 
 def level(command: list[str], game: Game) -> None:
-    entry = f"connectk:{shlex.join(command)}@time=60"
-    match = tuning.play_match(
-        entry, f"tuned@depth={DEPTH}", game, pairs=options.pairs, workers=1, progress=False
-    )
+    """One process serves all the games."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+
+        def entry(position: Position) -> Move:
+            print(request(position, 60_000), file=process.stdin, flush=True)
+            reply = next(line for line in process.stdout if line.startswith("Returning"))
+            column, row = map(int, reply.split()[1:])
+            return Move(column, None if game.gravity else row)
+
+        match = tuning.play_match(
+            entry, f"tuned@depth={DEPTH}", game, pairs=options.pairs, workers=1, progress=False
+        )
     print(f"  {game}: {elo(match)} Elo in {match.games} games", flush=True)
 
 
@@ -129,6 +137,7 @@ parser.add_argument("--language", choices=["cpp", "java"], action="append")
 parser.add_argument("--loops", type=int, default=os.cpu_count(), help="that keep the cores busy")
 parser.add_argument("--unnamed", action="store_true")
 parser.add_argument("--pairs", type=int, default=100)
+parser.add_argument("--trials", type=int, default=100)
 options = parser.parse_args()
 for language in options.language or ["cpp", "java"]:
     command = build(options.weights, options.games, language)

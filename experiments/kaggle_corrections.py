@@ -2,16 +2,16 @@
 
     uv run --group peers experiments/kaggle_corrections.py
 
-The agent moves first. The defense makes its first three replies at random, and then any reply that
-resists longest. Since the agent's depth depends on the clock, each of DEPTHS is taken to be equally
-likely. The script follows every line whose chance is at least LEAST_CHANCE, until the search sees
-the win. It plays no games, so any match is a fresh test.
+The agent has champion's weights, and moves first. The defense makes its first three replies at
+random, and then any reply that resists longest. Since the agent's depth depends on the clock, each
+of DEPTHS is taken to be equally likely. The script follows every line whose chance is at least
+LEAST_CHANCE, for MOVES moves or until the search sees the win. It draws no lots.
 """
 
 from collections import Counter
 from pathlib import Path
 
-from opening_table import column_scores
+from opening_table import board_of, columns_worth, peer
 
 import tuning
 from ck_engine import Limit, Move, Position, Searcher, weights_for
@@ -19,7 +19,8 @@ from ck_engine.game import opening_table
 
 FILE = Path(tuning.__file__).parent / "export" / "engines" / "corrections.txt"
 DEPTHS = (5, 6, 7, 8, 9)
-LEAST_CHANCE = {"champion": 2e-5, "tuned": 1e-4}
+LEAST_CHANCE = 2e-5
+MOVES = 24
 RANDOM_REPLIES = 3
 
 
@@ -31,17 +32,19 @@ def name_of(position):
 
 
 def defenses(position):
-    scores = column_scores(position)
-    is_random = position.count < 2 * RANDOM_REPLIES
-    return [column for column in scores if is_random or scores[column] == max(scores.values())]
+    if position.count < 2 * RANDOM_REPLIES:
+        return [move.column for move in position.legal_moves()]
+    return columns_worth(position, peer().mtdf(board_of(position)))
 
 
 def attacks(searcher, position, corrections):
     """The agent's choice at each depth, or none if even the shallowest search sees the win."""
     if searcher.search(position, Limit(depth=DEPTHS[0])).score.outcome == "win":
         return []
-    winning = sorted(column for column, score in column_scores(position).items() if score > 0)
     choices = [searcher.search(position, Limit(depth=depth)).move.column for depth in DEPTHS]
+    if set(columns_worth(position, 1, choices)) == set(choices):
+        return choices
+    winning = columns_worth(position, 1)
     for place, depth in enumerate(DEPTHS):
         if choices[place] in winning:
             continue
@@ -54,10 +57,10 @@ def attacks(searcher, position, corrections):
     return choices
 
 
-def follow(weights, corrections):
-    searcher = Searcher("connect4", weights_for(weights, "connect4"))
+def follow():
+    searcher, corrections = Searcher("connect4", weights_for("champion", "connect4")), {}
     chances, positions, lost_track = {"": 1.0}, {"": Position("connect4")}, 0.0
-    while chances:
+    for _ in range(MOVES):
         later = Counter()
         for name, chance in chances.items():
             position = positions[name]
@@ -69,17 +72,15 @@ def follow(weights, corrections):
                 after = position.play(Move(column))
                 positions.setdefault(name_of(after)[0], after)
                 later[name_of(after)[0]] += chance / len(columns)
-        chances = {name: at for name, at in later.items() if at >= LEAST_CHANCE[weights]}
+        chances = {name: at for name, at in later.items() if at >= LEAST_CHANCE}
         lost_track += later.total() - sum(chances.values())
         print(
-            f"{weights}, {position.count + 1} pieces: {len(chances):,} positions to follow, "
+            f"{position.count + 1} pieces: {len(chances):,} positions to follow, "
             f"{len(corrections):,} corrections, {lost_track:.2%} of games left early",
             flush=True,
         )
+    FILE.write_text("".join(f"{name} {to}\n" for name, to in sorted(corrections.items())))
 
 
 if __name__ == "__main__":
-    found = {}
-    for weights in LEAST_CHANCE:
-        follow(weights, found)
-        FILE.write_text("".join(f"{name} {columns}\n" for name, columns in sorted(found.items())))
+    follow()

@@ -17,7 +17,7 @@ import statistics
 import sys
 
 from kaggle_corrections import defenses
-from opening_table import column_scores
+from opening_table import columns_worth
 
 import tuning
 from ck_engine import Move, Position, Solver
@@ -44,9 +44,9 @@ def games(seed="0"):
             if "score +" in report.getvalue() or "score -" in report.getvalue():
                 depths.append(int(report.getvalue().split()[1].rstrip(",")))
             is_corrected |= position.count >= 8 and bool(considered(position))
-            scores = column_scores(position)
-            if scores[column] <= 0 < max(scores.values()):
+            if not columns_worth(position, 1, [column]):
                 print(f"Game {number}: {column + 1} loses the win after {position.moves}")
+                break
             position = position.play(Move(column))
         wins, corrected = wins + (position.winner == 0), corrected + is_corrected
         if number % 10 == 0:

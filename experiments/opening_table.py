@@ -17,7 +17,7 @@ from ck_engine.game import opening_table as table
 from tuning.data.record import pons_score
 
 CENTER_FIRST = (3, 2, 4, 1, 5, 0, 6)
-SAMPLE = 40
+SAMPLE = 12
 
 
 @cache
@@ -27,12 +27,21 @@ def peer():
     return bitbully.BitBully(opening_book="12-ply-dist")
 
 
-def column_scores(position):
-    """The exact score of each legal column, for the side to move."""
+def board_of(position):
     import bitbully
 
-    moves = [after.last_move.column for after in position.history[1:]]
-    return peer().score_all_moves(bitbully.Board(moves))
+    return bitbully.Board([after.last_move.column for after in position.history[1:]])
+
+
+def columns_worth(position, least, columns=range(7)):
+    """Those of the columns that score at least so much. This is far cheaper than exact scores."""
+    children = {move.column: position.play(move) for move in position.legal_moves()}
+    return [
+        column
+        for column, after in children.items()
+        if column in columns
+        and (after.is_over or peer().negamax(board_of(after), -least, 1 - least) <= -least)
+    ]
 
 
 def write():
@@ -43,7 +52,7 @@ def write():
         for position in level:
             columns = [position.cells[start : start + 6] for start in range(0, 42, 6)]
             if (place := table.place_of(columns)) is not None:
-                values = column_scores(position)
+                values = peer().score_all_moves(board_of(position))
                 best[place] = max(filter(values.__contains__, CENTER_FIRST), key=values.get)
                 scores[place] = values[best[place]] + table.OFFSET
         print(f"{len(level):,} open positions with {count} pieces", flush=True)

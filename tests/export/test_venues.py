@@ -90,7 +90,9 @@ def test_kaggles_entry_knows_the_openings_unless_its_search_is_limited():
 def test_kaggles_corrections_hold_for_a_board_and_its_mirror_image():
     path = export_weights("minimax@time=0.001", venue="kaggle", out="a.py", check=0)
     agent = runpy.run_path(str(path))["agent"]
-    for line in read_source("corrections.txt").splitlines()[::40]:
+    lines = read_source("corrections.txt").splitlines()
+    assert lines
+    for line in lines[::10]:
         name, winning = line.split()
         for way in (1, -1):
             columns = [pieces.ljust(6, "0") for pieces in name.split("/")[::way]]

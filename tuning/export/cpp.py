@@ -18,7 +18,8 @@ def export(entry: Entry, out: Path) -> Exported:
         out /= f"{entry.name}.cpp"
     usage = (
         f"Build it with any C++ compiler:  g++ THIS_FILE.cpp -o {entry.name}\n"
-        f"For Gomocup, call the program pbrain-{entry.name}64.exe, and link it with -static -s."
+        "For Gomocup, export with --venue gomocup to stay within its limit on size.\n"
+        f"Call that program pbrain-{entry.name}64.exe, and link it with -static -s."
     )
     return write_source(entry.covering(_GAMES), out, one_file(_PROTOCOLS), ".cpp", usage, build)
 
