@@ -47,7 +47,7 @@ def read_positions(
     default_game: Game | str = "connect4",
     trust_scores: bool = True,
 ) -> list[Record]:
-    """The positions and games in a file of any format that docs/files.md lists.
+    """The positions and games in a file of any format that docs/formats.md lists.
 
     `default_game` applies if neither `game` nor the file names one. A file with scores is refused
     if its columns could count from either 0 or 1, unless `trust_scores` is False.
