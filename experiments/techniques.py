@@ -11,6 +11,7 @@ import time
 
 import tuning
 from ck_engine import Game, Limit, Position, Searcher, weights_for
+from ck_engine.evaluation import SETTINGS
 
 WITHOUT = {
     "all": {},  # a depth limit turns every setting off
@@ -19,7 +20,7 @@ WITHOUT = {
     "razoring": {"razoring": 0},
     "defenses": {"defenses": False},
     "fours": {"fours": 1},
-    "ordering": {"killer": 0, "attack2": 80, "attack3": 15, "block2": 64, "block3": 12},
+    "ordering": {name: one.plain for name, one in SETTINGS.items() if one.technique == "ordering"},
 }
 
 

@@ -42,24 +42,30 @@ SETTINGS = {
     "attack3": Setting("ordering", 15, 0, 200, large_only=True),
     "block2": Setting("ordering", 64, 0, 200, large_only=True),
     "block3": Setting("ordering", 12, 0, 200, large_only=True),
+    "attack4": Setting("ordering", 0, 0, 200, large_only=True),
+    "block4": Setting("ordering", 0, 0, 200, large_only=True),
 }
 PLAIN = {name: setting.plain for name, setting in SETTINGS.items()}
 
 # The result of the study in experiments/studies/searcher/, rounded.
 _WITH_GRAVITY = {"reduction": 3.0, "lateness": 0.31}
-# Found by several rounds of SPSA. The study in that folder starts from these, and gains nothing.
-# A few thousand nodes are too few to choose `reduction`: 4.8 does as well there, but loses later.
+# A few thousand nodes are too few to choose these: a narrower search does as well there, but loses
+# later. The six weights of the ordering are the result of experiments/ordering.py.
 _ON_LARGE_BOARDS = {
-    "reduction": 1.1,
+    "reduction": 1.3,
     "lateness": 0.22,
-    "razoring": 0.75,
+    "razoring": 1.2,
+    "moves": 12,
+    "growth": 1.0,
     "defenses": True,
     "fours": 8,
     "killer": 40,
-    "attack2": 30,
-    "attack3": 19,
-    "block2": 36,
-    "block3": 5,
+    "attack2": 68,
+    "attack3": 33,
+    "attack4": 15,
+    "block2": 63,
+    "block3": 26,
+    "block4": 8,
 }
 
 

@@ -134,9 +134,15 @@ class SearchPlayer(Player):
 
     def _definition(self) -> object:
         definition = weights_identity(self.weights), self._changed_switches()
-        if not is_open_ended(self.limit, self.switches):
-            return definition
-        return *definition, usual_settings(self.weights.game), self._settings()
+        usual = usual_settings(self.weights.game)
+        if self.weights.game.gravity:  # such players are older than these settings, and unchanged
+            del usual["attack4"], usual["block4"]
+        if is_open_ended(self.limit, self.switches):
+            return *definition, usual, self._settings()
+        # Without gravity, leaves have come to cost fewer nodes, so a limit on those goes further.
+        if self.limit.nodes and self.switches.selective and not self.weights.game.gravity:
+            return *definition, "cheap fours"
+        return definition
 
     def _settings(self) -> Settings:
         """The search settings that were given and that apply. `quiescence` counts as a switch.

@@ -38,10 +38,13 @@ follows the settings of evaluation/search_settings.py, whose plain values give t
   plies for each swing to spare. A move that loses all its depth is a leaf. Any other is searched
   again in full if the reduced search surprises.
 - Rule 2 tries `moves` candidates at depth 1 and `growth` more for each further ply, and goes on
-  while all those tried lose. Its priorities are the `attack` and `block` settings, and `killer`.
+  while all those tried lose. Its priorities are a dot product: the `attack` and `block` settings
+  times each player's lines through the square that miss 2, 3 and 4. `killer` adds to one of them.
 - With `defenses`, a double threat wins at once, and against one all threats and all squares of the
   opponent's lines that miss 2 are tried, and nothing else.
-- Rule 3 follows up to `fours` single threats, each in line with the one before.
+- Rule 3 follows up to `fours` single threats, each in line with the one before. Each must make a
+  line that still misses 2 after the block. With `defenses`, a node for which the table has no move
+  looks for such a win too.
 - A deeper memo settles a node too.
 
 No reduction makes up a win or a loss, so a win holds against every candidate, though a shorter one

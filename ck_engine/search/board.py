@@ -110,7 +110,10 @@ def play(engine: Struct, frame: Struct, child: Struct, move: int) -> None:
 @helper
 def _place_at_root(engine: Struct, square: int, piece: int) -> None:
     engine.with_gravity.root_pieces[square] = piece
-    _place(engine, engine.frames[0], engine.frames[0], square, piece)
+    root = engine.frames[0]
+    if not engine.gravity:
+        free.count_faint_lines(engine, root, root, square, piece - ONE)
+    _place(engine, root, root, square, piece)
     gravity.drop_dead_words(engine)
 
 

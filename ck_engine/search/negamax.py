@@ -21,6 +21,7 @@ from ck_engine.search.frames import (
     of_seat,
     winning_move,
 )
+from ck_engine.search.free.board import count_faint_lines
 from ck_engine.search.free.threats import NO_SQUARE, forced_win, has_double_threat
 from ck_engine.search.gravity.zugzwang import ceiling
 from ck_engine.search.selection import full_depth, moves_to_try, reduction_of
@@ -198,8 +199,17 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
             if is_deep_enough and not needs_line and _settles(memo, alpha, beta):
                 return int64(memo.score)
 
+    # A win by threats alone may begin with a move too far down the list to be tried.
+    if is_selective and engine.settings.defenses and table_move == NO_MOVE:
+        win = forced_win(engine, ply, engine.settings.fours, int64(NO_SQUARE))
+        if win:
+            return win
+
     # 4. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
+    if _is_selective(engine) and engine.settings.attack4 | engine.settings.block4:
+        parent = engine.frames[ply - ONE]
+        count_faint_lines(engine, parent, frame, uint64(frame.square), parent.turn)
     count = offer_moves(engine, frame, safe_only, must_defend)
     if engine.gravity and depth > max(table_depth, _TABLE_DEPTH):
         _expect_children(engine, frame, count)

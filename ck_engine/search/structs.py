@@ -138,7 +138,12 @@ LINK = _struct(
 )
 
 # What a piece does to a line, and to the crossing states of `seat` on each of its squares.
-TRANSITION = _struct(8, after="u2", crossing_step="u2", seat="u1", hot="u1", hot_index="u1")
+TRANSITION = _struct(
+    8, after="u2", crossing_step="u2", seat="u1", hot="u1", hot_index="u1", faint_step="i1"
+)
+# A faint line is live, holds a piece and misses 4. A square counts each seat's in so many bits.
+FAINT_BITS = 6
+FAINT = _struct(CHUNK_BYTES, counts=("u2", _SQUARE_LANES))
 
 FREE = _struct(
     events=("u4", (8 * MAX_K + 8, 2)),  # scratch space: [the line's squares, transition]
@@ -191,11 +196,13 @@ FRAME = _struct(
     sets=(LINE_SETS, _MAX_WORDS),
     lanes=LANES,
     slots=SLOTS,
+    faint=FAINT,  # only at the root, and in nodes whose ordering weighs such lines
     arrangements=ARRANGEMENTS,
     # Scratch space of the node that stands at this frame.
     priorities=("u2", _SQUARE_LANES),  # without gravity: of the untried candidates, by square
     line=("u2", MAX_AREA),
     moves=("i4", MAX_AREA + 1),  # as frames.ranked makes them, closed by LAST
+    square="u4",  # without gravity: of the move that leads here
     reduction="i4",  # of the move that leads here: see selection.reduction_of
     # A load waits for a store whose address has the same last 12 bits. This keeps the vectors of a
     # parent and its child from lining up so.

@@ -58,9 +58,7 @@ def test_with_nodes_to_spare_it_is_exact(game):
 def test_a_setting_changes_only_a_search_with_no_depth_limit(name):
     weights = weights_for("untuned", "gomoku")
     usual = usual_settings(weights.game)[name]
-    other = (
-        not usual if isinstance(usual, bool) else 1 if name in ("moves", "growth", "fours") else 0
-    )
+    other = not usual if isinstance(usual, bool) else 1 if name in ("moves", "fours") else 0
     one, two = (Searcher("gomoku", weights.with_searcher(given)) for given in ({}, {name: other}))
     for limit, is_same in [(Limit(depth=3, nodes=10**6), True), (Limit(nodes=20_000), False)]:
         found = [searcher.search(MIDDLE_GAME, limit).iterations for searcher in (one, two)]
@@ -99,6 +97,16 @@ def test_longer_chains_of_fours_find_more_wins_at_the_leaves():
         firsts = [result.iterations[0].score if result.depth else None for result in results]
         decided.append(sum(bool(score and score.outcome) for score in firsts))
     assert decided[0] < decided[1] < decided[2]
+
+
+def test_fours_that_prepare_nothing_do_not_drown_the_search():
+    crowded = (
+        "n3 k5 k7 l6 m6 l5 m7 m5 j5 l4 l7 n5 o5 j7 k6 m8 l3 k3 o7 n7 j2 j4 i4 h3 o6 o8 i5 k8 l8 "
+        "j6 i7 i6 h5 g5 i3 i2 l9 k9 g6 f7 k4 f5 m2 n1 g4 g8 n2 l2 f4 h4 h7 h8 f8 j9 j8 h9 i10 "
+        "n8 n6 h10 g9 l11 k11 e8 e6 g10 h11 f11 i8 e10 o3 o4 d6 f6 e5 c7 k2 j3 h2 g3 e7 c5 g11 "
+        "i9 c8 e3 i11 j11 e12 m12 g12 k12 j12 b6 d4 c4 d3 "
+    )
+    assert Searcher("gomoku").search(crowded, Limit(nodes=3000)).depth >= 2
 
 
 def test_settings_are_stored_with_the_weights(tmp_path):

@@ -4,12 +4,14 @@ import random
 from collections import Counter
 from functools import cache
 
+import numpy as np
 import pytest
 
 from ck_engine import Game, Limit, Position, Searcher, Switches, weights_for
+from ck_engine.evaluation.states import states_of
 from ck_engine.game.rules import MAX_K, PIECE_OF_SEAT, lines, lines_through
 from ck_engine.search.engine_state import borrowed
-from ck_engine.search.structs import INVERSE_BITS
+from ck_engine.search.structs import FAINT_BITS, INVERSE_BITS
 
 WIN = 1e12
 SELECTED_MOVES = 9
@@ -123,3 +125,19 @@ def test_the_inverse_divides_every_crossing_state_exactly(k):
     with borrowed(Game.parse(f"10x10k{k}-nogravity")) as engine:
         step, inverse = (int(engine.struct[name]) for name in ("missing2_step", "missing2_inverse"))
     assert all(lines * inverse >> INVERSE_BITS == lines // step for lines in range(step * step))
+
+
+@pytest.mark.parametrize("k", [4, 5, 6])
+def test_faint_lines_are_those_that_hold_a_piece_and_miss_four(k):
+    game = Game.parse(f"10x9k{k}-nogravity")
+    position, lines = middle_game(game, 12), states_of(game).lines
+    held, expected = np.array(list(position.cells))[lines], np.zeros(game.area, int)
+    for seat in range(2):
+        is_faint = ((held == 0).sum(axis=1) == 4) & ((held == 1 + seat).sum(axis=1) == k - 4)
+        is_faint &= k > 4
+        expected += np.bincount(lines[is_faint].ravel(), minlength=game.area) << FAINT_BITS * seat
+    with borrowed(game) as engine:
+        engine.load(position, 0)
+        counts = engine.struct["frames"][0]["faint"]["counts"][: game.area]
+        assert counts.tolist() == expected.tolist()
+    assert expected.any() == (k > 4)

@@ -118,7 +118,7 @@ def place(engine: Struct, frame: Struct, child: Struct, square: int, piece: int)
     table, column = engine.scores[engine.seat], engine.column_of[square]
     copy_bytes(child.slots, frame.slots, int64(TWO * engine.slot_count))
     copy_bytes(child.hot[OWN], frame.hot[OWN], int64(uint64(8) * engine.width))
-    child.scores, child.wins = frame.scores, frame.wins
+    child.scores, child.wins, child.square = frame.scores, frame.wins, square
     # Without gravity every hot square is playable, so filled ones have to go.
     child.hot[OWN].rows[column] &= ~(BOTH_SEATS << engine.row_of[square])
     _update_squares(engine, child, table, square, piece)
@@ -130,6 +130,25 @@ def place(engine: Struct, frame: Struct, child: Struct, square: int, piece: int)
         seats = uint64(of_seat(hot, 0) != 0) | uint64(of_seat(hot, 1) != 0) << HALF
         child.wins = child.wins & ~(BOTH_SEATS << column) | seats << column
         changed &= changed - ONE
+
+
+@helper
+def count_faint_lines(engine: Struct, frame: Struct, child: Struct, square: int, seat: int) -> None:
+    """Give `child` the counts after a piece on a square that is still empty in `frame`.
+
+    A move changes many faint lines, and only the ordering needs them, so `place` leaves them out.
+    """
+    board, counts = engine.free, child.faint.counts
+    copy_bytes(child.faint, frame.faint, int64(TWO * engine.area))
+    of_piece, at = seat * engine.pattern_count, uint64(board.link_starts[square])
+    while board.links[at].slot != END:
+        link = board.links[at]
+        transition = board.transitions[link.transitions + of_piece + frame.slots.states[link.slot]]
+        along = uint64(link.squares)
+        while transition.faint_step and board.line_squares[along] != END:
+            counts[board.line_squares[along]] += transition.faint_step
+            along += ONE
+        at += ONE
 
 
 @helper

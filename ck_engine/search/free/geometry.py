@@ -8,7 +8,7 @@ from ck_engine.evaluation.states import States
 from ck_engine.evaluation.states.crossings import FILLED
 from ck_engine.evaluation.states.geometry import Ints
 from ck_engine.evaluation.states.patterns import BLANK, Patterns
-from ck_engine.search.structs import END, INVERSE_BITS, TRANSITION, Array, Struct
+from ck_engine.search.structs import END, FAINT_BITS, INVERSE_BITS, TRANSITION, Array, Struct
 
 
 def set_game(engine: Struct, states: States, first: dict[str, int]) -> None:
@@ -89,6 +89,8 @@ def _line_transitions(states: States) -> Array:
     crossing = (missing == 2) * states.shapes["crossings"][3] + (missing == 3)
     first, second = (counts[after] - counts for counts in crossing)
     transitions["seat"], transitions["crossing_step"] = second != 0, first + second
+    faint = (missing[0] == 4) + ((missing[1] == 4).astype(int) << FAINT_BITS)
+    transitions["faint_step"] = faint[after] - faint
     transitions["hot"] = (missing == 1).any(axis=0)[after]
     transitions["hot_index"] = patterns.cells.argmin(axis=1)[after]
     return transitions

@@ -9,13 +9,14 @@ from ck_engine.search.compiler.intrinsics import bit_count, greatest_lane, lanes
 from ck_engine.search.compiler.jit import ONE, TWO, helper, inlined, int64, uint16, uint32, uint64
 from ck_engine.search.frames import LAST, of_seat, ranked, winning_move
 from ck_engine.search.free.board import NEIGHBOR_LEVELS, crossing_slot, square_slot
-from ck_engine.search.structs import CHUNK_LANES, INVERSE_BITS, Struct
+from ck_engine.search.structs import CHUNK_LANES, FAINT_BITS, INVERSE_BITS, Struct
 
 # On a large board, a square that touches no piece is tried only if it is on one line that misses 2,
 # or on this many of one player's that miss 3.
 _DISTANT_LINES = 3
 _LANES = uint64(CHUNK_LANES)
 _ABOVE_ALL = 0xFFFF
+_FAINT_MASK = (1 << FAINT_BITS) - 1
 
 
 @inlined
@@ -44,6 +45,8 @@ def _rate_squares(engine: Struct, frame: Struct, near_only: bool, threats_only: 
     turn, priorities = frame.turn, frame.priorities
     attack2, attack3 = uint16(engine.settings.attack2), uint16(engine.settings.attack3)
     block2, block3 = uint16(engine.settings.block2), uint16(engine.settings.block3)
+    attack4, block4 = uint16(engine.settings.attack4), uint16(engine.settings.block4)
+    first4, second4 = (block4, attack4) if turn else (attack4, block4)
     for square in range(_chunks(engine) * _LANES):
         neighbors = _added(engine, frame, square_slot(engine, square))
         own2, own3 = _lines(engine, frame, square, turn)
@@ -53,8 +56,10 @@ def _rate_squares(engine: Struct, frame: Struct, near_only: bool, threats_only: 
         near = (neighbors != 0) | (own3 >= _DISTANT_LINES) | (other3 >= _DISTANT_LINES)
         wanted = urgent | (near | (not near_only)) & (not threats_only)
         candidate = (least != 0) & (neighbors < NEIGHBOR_LEVELS) & wanted
+        faint = frame.faint.counts[square]
+        early = first4 * (faint & _FAINT_MASK) + second4 * (faint >> FAINT_BITS)
         priority = uint16(
-            least + attack2 * own2 + attack3 * own3 + block2 * other2 + block3 * other3
+            least + early + attack2 * own2 + attack3 * own3 + block2 * other2 + block3 * other3
         )
         priorities[square] = priority if candidate else uint16(0)
 

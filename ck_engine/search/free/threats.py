@@ -1,4 +1,4 @@
-"""Wins by threats alone, which a selective search looks for at its leaves.
+"""Wins by threats alone, which a selective search looks for before it scores or lists moves.
 
 A threat is a move that makes a hot square, which the opponent has to block. Only a square on a
 line that misses 2 can make one, and only a square on two such lines can make two at once.
@@ -72,6 +72,31 @@ def _makes_two(engine: Struct, frame: Struct, square: int, seat: int) -> bool:
     return False
 
 
+@inlined
+def _leads_on(engine: Struct, frame: Struct, square: int, seat: int) -> bool:
+    """Whether the seat's threat makes a line that still misses 2 after the block."""
+    board, block = engine.free, int64(END)
+    of_piece, at = seat * engine.pattern_count, uint64(board.link_starts[square])
+    while block == END:
+        link = board.links[at]
+        transition = board.transitions[link.transitions + of_piece + frame.slots.states[link.slot]]
+        if transition.hot:
+            block = int64(board.line_squares[link.squares + transition.hot_index])
+        at += ONE
+    at = uint64(board.link_starts[square])
+    while board.links[at].slot != END:
+        link = board.links[at]
+        transition = board.transitions[link.transitions + of_piece + frame.slots.states[link.slot]]
+        if 1 < transition.crossing_step <= engine.missing2_step:  # the line comes to miss 2
+            along = uint64(link.squares)
+            while board.line_squares[along] != END and board.line_squares[along] != block:
+                along += ONE
+            if board.line_squares[along] == END:
+                return True
+        at += ONE
+    return False
+
+
 @helper
 def has_double_threat(engine: Struct, frame: Struct, seat: int) -> bool:
     """Whether one piece gives `seat` two new hot squares."""
@@ -93,7 +118,7 @@ def forced_win(engine: Struct, ply: int, threats: int, last: int) -> int:
     """The score of a win for the mover in the quiet position at `frames[ply]`, or 0.
 
     The win is a double threat, after up to that many single threats whose blocks make no hot
-    square. Each is in line with the one before it, whose square is `last`.
+    square. Each prepares another, and is in line with the one before it, whose square is `last`.
     """
     frame, threatened = engine.frames[ply], engine.frames[ply + ONE]
     seat = frame.turn
@@ -102,7 +127,7 @@ def forced_win(engine: Struct, ply: int, threats: int, last: int) -> int:
     square = _next_square(engine, frame, seat, ONE, uint64(0)) if threats else engine.area
     while square < engine.area:
         follows = last == NO_SQUARE or _in_line(engine, square, uint64(last))
-        if follows and _try(engine, ply, square, seat):
+        if follows and _leads_on(engine, frame, square, seat) and _try(engine, ply, square, seat):
             block = uint64(winning_move(engine, threatened, seat)) >> ONE
             # A block only takes lines away, so most last threats can be dismissed before it.
             goes_on = threats > 1 or has_double_threat(engine, threatened, seat)

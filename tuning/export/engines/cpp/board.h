@@ -15,6 +15,7 @@ public:
     Board(const Tables& given, int seat)
         : tables(given), game(given.game), scores(&given.scores[seat][0]),
           patterns(given.lines.size()), tuples(given.emptyTuples), frames(game.area() + 1),
+          faint(game.isSelective() ? (game.area() + 1) * squareAt(game.width, 0) : 0),
           live((game.area() + 1) * given.words), trail(longestTrail()) {
         now = &frames[0];
         trailEnd = &trail[0];
@@ -57,6 +58,31 @@ public:
     int missingTwo(int square, int seat) const { return crossings[square][seat] >> 6 & 63; }
     int missingThree(int square, int seat) const { return crossings[square][seat] & 63; }
 
+    // The same for four, in a selective search and after countFaintLines().
+    int missingFour(int square, int seat) const {
+        return faint[now->count * squareAt(game.width, 0) + square] >> 6 * seat & 63;
+    }
+
+    // A faint line holds a piece and misses four. A move changes many, and only the ordering of
+    // moves needs them, so they are counted once there is a next move to find or to make.
+    void countFaintLines() {
+        if (now->faintKnown || !now->count || !game.isSelective() || game.k < 5) return;
+        now->faintKnown = true;
+        int size = squareAt(game.width, 0), seat = pieceOf(now->move) - FIRST;
+        short* counts = &faint[now->count * size];
+        std::copy(counts - size, counts, counts);
+        const std::vector<Step>& steps = tables.lineSteps[now->move];
+        for (size_t at = 0, end = steps.size(); at < end; at++) {
+            int number = patterns[steps[at].target], change = 0;
+            if (steps[at].change & ~number) continue;  // the line was dead before
+            const Pattern& pattern = tables.patterns[number];
+            if (pattern.missing == 4 && !pattern.dead) change = 1 << 6 * seat;
+            if (pattern.missing == 3) change = -(1 << 6 * (seat ^ pattern.dead));
+            const Line line = tables.lines[steps[at].target];
+            for (int place = 0; place < game.k; place++) counts[line.square(place)] += change;
+        }
+    }
+
     // Without gravity: the empty squares that are urgent for a seat, or have been. They are on one
     // of its lines that miss two pieces, or on three that miss three.
     unsigned urgentRows(int column, int seat) const {
@@ -83,13 +109,31 @@ public:
         int first = NO_SQUARE;
         const std::vector<Step>& steps = tables.lineSteps[moveOf(square, FIRST + seat)];
         for (size_t at = 0; at < steps.size(); at++) {
-            const Pattern& after = tables.patterns[patterns[steps[at].target] | steps[at].change];
+            const Pattern& after = patternAfter(steps[at]);
             if (after.hotSeat != seat) continue;
-            int made = tables.lines[steps[at].target].square(lowestBit(after.empty));
+            int made = firstSquare(steps[at], after.empty);
             if (first != NO_SQUARE && made != first) return 2;
             first = made;
         }
         return first != NO_SQUARE;
+    }
+
+    // Whether the seat's threat on this square makes a line that still misses two after the block.
+    bool threatLeadsOn(int square, int seat) const {
+        const std::vector<Step>& steps = tables.lineSteps[moveOf(square, FIRST + seat)];
+        int block = NO_SQUARE;
+        for (size_t at = 0; block == NO_SQUARE; at++) {
+            const Pattern& after = patternAfter(steps[at]);
+            if (after.hotSeat == seat) block = firstSquare(steps[at], after.empty);
+        }
+        for (size_t at = 0; at < steps.size(); at++) {
+            const Pattern& after = patternAfter(steps[at]);
+            if (after.crossing[seat] != MISSING_TWO) continue;
+            int one = firstSquare(steps[at], after.empty);
+            int other = firstSquare(steps[at], after.empty & (after.empty - 1));
+            if (one != block && other != block) return true;
+        }
+        return false;
     }
 
     // Whether the seat's own piece, or a neutral one, on this square would complete its line.
@@ -116,6 +160,7 @@ public:
 
     void play(int move) {
         if (!now->tuplesKnow) advanceTuples();
+        countFaintLines();
         playUnscored(move);
     }
 
@@ -126,7 +171,7 @@ public:
         now++;
         now->trailStart = trailEnd;
         now->move = move;
-        now->tuplesKnow = now->tuplesCount = false;
+        now->tuplesKnow = now->tuplesCount = now->faintKnown = false;
         now->count++;
         now->turn ^= 1;
         now->key ^= tables.keys[move];
@@ -183,6 +228,7 @@ private:
         int move;         // the last one
         bool tuplesKnow;  // whether they have taken its steps
         bool tuplesCount;  // whether those steps are in the sum
+        bool faintKnown;
         unsigned hotColumns, winningColumns[2];
         int forks[2];  // how many each seat has
     };
@@ -195,6 +241,7 @@ private:
     std::vector<int> patterns;   // of each line
     std::vector<int> tuples;     // the entry of each
     std::vector<Frame> frames;   // by the count of pieces
+    std::vector<short> faint;    // [count of pieces][square]: six bits for each seat
     std::vector<LineSets> live;  // [count of pieces][word]
     std::vector<Change> trail;
     Frame* now;
@@ -204,6 +251,14 @@ private:
         size_t length = game.area() + 1;
         for (int move = 0; move < MOVES; move++) length += 10 * tables.lineSteps[move].size();
         return length;
+    }
+
+    const Pattern& patternAfter(const Step& step) const {
+        return tables.patterns[patterns[step.target] | step.change];
+    }
+
+    int firstSquare(const Step& step, unsigned places) const {
+        return tables.lines[step.target].square(lowestBit(places));
     }
 
     void set(int& place, int value) {

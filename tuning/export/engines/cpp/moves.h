@@ -7,7 +7,7 @@ public:
     // `safeOnly` is for a mover who cannot win at once: it may leave out any move after which the
     // opponent can. So the list may be empty. Without gravity, `threatsOnly` keeps just the squares
     // where either player could make a threat.
-    MoveList(const Board& position, const Settings& settings, bool safeOnly, bool threatsOnly)
+    MoveList(Board& position, const Settings& settings, bool safeOnly, bool threatsOnly)
         : board(position), me(position.turn()), other(1 - position.turn()), length(0) {
         if (safeOnly && board.canWin(other) && !board.game.neutral) {
             int block = squareOf(board.winningMove(other));
@@ -40,7 +40,7 @@ public:
     }
 
 private:
-    const Board& board;
+    Board& board;
     const int me, other;
     int length;
     int ranked[MAX_SIDE * MAX_SIDE];  // a priority and a move in one number
@@ -77,6 +77,8 @@ private:
             add(squareAt(game.width / 2, game.height / 2), FIRST + me, 0);
             return;
         }
+        bool weighsFaint = game.isSelective() && (settings.attack4 || settings.block4);
+        if (weighsFaint) board.countFaintLines();
         for (int column = 0; column < game.width; column++) {
             unsigned touching = game.isSelective() ? rowsNearPieces(column) : ~0u;
             if (threatsOnly) touching = 0;
@@ -91,6 +93,10 @@ private:
                 if (!(touching >> rowOf(square) & 1) && !isUrgent) continue;
                 int attack = settings.attack2 * own2 + settings.attack3 * own3;
                 int defense = settings.block2 * other2 + settings.block3 * other3;
+                if (weighsFaint) {
+                    attack += settings.attack4 * board.missingFour(square, me);
+                    defense += settings.block4 * board.missingFour(square, other);
+                }
                 add(square, FIRST + me, attack + defense);
             }
         }

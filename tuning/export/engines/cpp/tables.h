@@ -32,6 +32,7 @@ struct Pattern {
     bool live[2];     // whether each seat can still complete the line
     bool dead;        // whether neither can
     int empty;        // a bit for each empty square
+    int missing;      // how many those are
     int crossing[2];  // what the line adds to each seat's crossing, on each empty square
     int hotSeat;      // the seat that needs only one more piece, or -1
     bool needsNeutral;
@@ -70,12 +71,12 @@ struct Settings {
     int moves, growth;  // how many moves are tried at depth 1, and how many more for 16 plies
     int defenses;       // whether only threats and defenses are tried against a double threat
     int fours;          // how many single threats may lead up to a double threat, at a leaf
-    // What a square's priority gains: as the killer, and from each line that misses 2 or 3.
-    int killer, attack2, attack3, block2, block3;
+    // What a square's priority gains: as the killer, and from each line that misses 2, 3 or 4.
+    int killer, attack2, attack3, block2, block3, attack4, block4;
 };
 
 // Those of a search to a fixed depth, and of a board without weights.
-const Settings PLAIN = {0, 0, 0, 9, 0, 0, 1, 0, 80, 15, 64, 12};
+const Settings PLAIN = {0, 0, 0, 9, 0, 0, 1, 0, 80, 15, 64, 12, 0, 0};
 
 extern const char* const TABLES[];
 
@@ -185,6 +186,7 @@ private:
             pattern.empty = ~(number >> 2) & ((1 << game.k) - 1);
             int missing = countBits(pattern.empty), neutrals = countBits(number >> (2 + game.k));
             bool threeAlike = game.neutral && (neutrals > 2 || game.k - missing - neutrals > 2);
+            pattern.missing = missing;
             pattern.hotSeat = -1;
             pattern.needsNeutral = neutrals == 1;
             for (int seat = 0; seat < 2; seat++) {

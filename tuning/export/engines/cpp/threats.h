@@ -20,13 +20,14 @@ inline bool areInLine(int one, int other) {
 }
 
 // In how many moves the side to move wins, or 0. The win is a double threat, after up to `threats`
-// single ones whose blocks threaten nothing. Each is in line with the one before it, which was on
-// the square `last`. Neither side may have a hot square yet.
+// single ones whose blocks threaten nothing. Each prepares another, and is in line with the one
+// before it, which was on the square `last`. Neither side may have a hot square yet.
 inline int movesToForcedWin(Board& board, Budget& budget, int threats, int last) {
     int me = board.turn(), other = 1 - me, square = NO_SQUARE, moves = 0;
     if (hasDoubleThreat(board, me)) return 3;
     while (threats && !moves && (square = board.nextOnLines(me, 1, square)) != NO_SQUARE) {
         if (last != NO_SQUARE && !areInLine(square, last)) continue;
+        if (!board.threatLeadsOn(square, me)) continue;
         if (!budget.spend()) return 0;
         board.playUnscored(moveOf(square, FIRST + me));
         int block = squareOf(board.winningMove(me));

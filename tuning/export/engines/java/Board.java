@@ -23,6 +23,8 @@ final class Board {
         int trailStart;
         int move; // the last one
         boolean tuplesKnow; // whether they have taken its steps
+        short[] faint; // without gravity, by square: six bits for each seat
+        boolean faintKnown;
         int hotColumns;
         long winningColumns; // the first seat's in the low 32 bits, the second's in the high
     }
@@ -50,7 +52,10 @@ final class Board {
         trail = new int[longestTrail()];
         live = new long[2][(game.area + 1) * tables.words];
         frames = new Frame[game.area + 1];
-        for (int at = 0; at < frames.length; at++) frames[at] = new Frame();
+        for (int at = 0; at < frames.length; at++) {
+            frames[at] = new Frame();
+            if (!game.gravity) frames[at].faint = new short[Game.squareAt(game.width, 0)];
+        }
         now = frames[0];
         now.key = tables.keys[Game.moveOf(seat, 0)];
         for (int square = 0; square < Game.SQUARES; square++) {
@@ -74,9 +79,34 @@ final class Board {
     int filledRows(int column) { return state[FILLED + column]; }
     int topOf(int column) { return Game.squareAt(column, Integer.bitCount(filledRows(column))); }
 
-    // How many of a seat's lines through an empty square miss two pieces, or three.
+    // How many of a seat's lines through an empty square miss two pieces, three or four.
     int missingTwo(int square, int seat) { return state[CROSSING + 2 * square + seat] >> 6 & 63; }
     int missingThree(int square, int seat) { return state[CROSSING + 2 * square + seat] & 63; }
+    int missingFour(int square, int seat) { return now.faint[square] >> 6 * seat & 63; }
+
+    /**
+     * A faint line holds a piece and misses four. A move changes many, and only the ordering of
+     * moves needs them, so they are counted once there is a next move to find or to make.
+     */
+    void countFaintLines() {
+        if (now.faintKnown || count == 0 || !game.isSelective() || game.k < 5) return;
+        now.faintKnown = true;
+        short[] counts = now.faint;
+        System.arraycopy(frames[count - 1].faint, 0, counts, 0, counts.length);
+        int seat = Game.pieceOf(now.move) - 1;
+        int[] steps = tables.lineSteps[now.move];
+        for (int at = 0; at < steps.length; at += 2) {
+            int line = steps[at], pattern = state[PATTERN + line], change = 0;
+            if ((steps[at + 1] & ~pattern) != 0) continue; // the line was dead before
+            int missing = Integer.bitCount(tables.emptyOf(pattern));
+            boolean isDead = (pattern & 3) == 3;
+            if (missing == 4 && !isDead) change = 1 << 6 * seat;
+            if (missing == 3) change = -(1 << 6 * (isDead ? 1 - seat : seat));
+            for (int place = 0; place < game.k; place++) {
+                counts[tables.squareOf(line, place)] += change;
+            }
+        }
+    }
 
     int urgency(int square, int seat) {
         return 16 * missingTwo(square, seat) + 3 * missingThree(square, seat);
@@ -109,11 +139,32 @@ final class Board {
         for (int at = 0; at < steps.length; at += 2) {
             int line = steps[at], after = state[PATTERN + line] | steps[at + 1];
             if (!tables.isHot[after]) continue;
-            int made = tables.squareOf(line, Integer.numberOfTrailingZeros(tables.emptyOf(after)));
+            int made = firstSquare(line, tables.emptyOf(after));
             if (first != Game.NO_SQUARE && made != first) return 2;
             first = made;
         }
         return first == Game.NO_SQUARE ? 0 : 1;
+    }
+
+    /** Whether the seat's threat here makes a line that still misses two after the block. */
+    boolean threatLeadsOn(int square, int seat) {
+        int[] steps = tables.lineSteps[Game.moveOf(square, 1 + seat)];
+        int block = Game.NO_SQUARE;
+        for (int at = 0; block == Game.NO_SQUARE; at += 2) {
+            int after = state[PATTERN + steps[at]] | steps[at + 1];
+            if (tables.isHot[after]) block = firstSquare(steps[at], tables.emptyOf(after));
+        }
+        for (int at = 0; at < steps.length; at += 2) {
+            int line = steps[at], after = state[PATTERN + line] | steps[at + 1];
+            if (tables.crossing[after] != Tables.MISSING_TWO) continue;
+            int empty = tables.emptyOf(after), other = firstSquare(line, empty & empty - 1);
+            if (firstSquare(line, empty) != block && other != block) return true;
+        }
+        return false;
+    }
+
+    private int firstSquare(int line, int places) {
+        return tables.squareOf(line, Integer.numberOfTrailingZeros(places));
     }
 
     /** Whether the seat's piece on this square would complete a line. */
@@ -132,6 +183,7 @@ final class Board {
 
     void play(int move) {
         if (!now.tuplesKnow) advanceTuples();
+        countFaintLines();
         playUnscored(move);
     }
 
@@ -145,7 +197,7 @@ final class Board {
         now.key = before.key ^ tables.keys[move];
         now.trailStart = trailEnd;
         now.move = move;
-        now.tuplesKnow = false;
+        now.tuplesKnow = now.faintKnown = false;
         now.hotColumns = before.hotColumns;
         now.winningColumns = before.winningColumns;
         for (int seat = 0; seat < 2; seat++) {

@@ -76,6 +76,7 @@ final class MoveList {
             add(Game.squareAt(game.width / 2, game.height / 2), 0);
             return;
         }
+        board.countFaintLines();
         for (int column = 0; column < game.width; column++) {
             int touching = game.isSelective() ? rowsNearPieces(column) : -1;
             if (threatsOnly) touching = 0;
@@ -89,7 +90,10 @@ final class MoveList {
                 boolean isUrgent = own2 + other2 > 0 || !threatsOnly && Math.max(own3, other3) >= 3;
                 if ((touching >> row & 1) == 0 && !isUrgent) continue;
                 int attack = settings.attack2 * own2 + settings.attack3 * own3;
-                add(square, attack + settings.block2 * other2 + settings.block3 * other3);
+                int defense = settings.block2 * other2 + settings.block3 * other3;
+                attack += settings.attack4 * board.missingFour(square, me);
+                defense += settings.block4 * board.missingFour(square, other);
+                add(square, attack + defense);
             }
         }
     }

@@ -1,7 +1,7 @@
 /** The numbers that steer a search. Scores are in the units of the table. */
 final class Settings {
     // Those of a search to a fixed depth, and of a board without weights.
-    static final Settings PLAIN = new Settings(0, 0, 0, 9, 0, 0, 1, 0, 80, 15, 64, 12);
+    static final Settings PLAIN = new Settings(0, 0, 0, 9, 0, 0, 1, 0, 80, 15, 64, 12, 0, 0);
 
     final int reduction; // how far below alpha a move must score to lose one ply; 0 for never
     final int lateness; // what each place in the list of moves adds to that distance
@@ -10,8 +10,8 @@ final class Settings {
     final int moves, growth; // how many moves are tried at depth 1, and how many more for 16 plies
     final boolean defenses; // whether only threats and defenses are tried against a double threat
     final int fours; // how many single threats may lead up to a double threat, at a leaf
-    // What a square's priority gains: as the killer, and from each line that misses 2 or 3.
-    final int killer, attack2, attack3, block2, block3;
+    // What a square's priority gains: as the killer, and from each line that misses 2, 3 or 4.
+    final int killer, attack2, attack3, block2, block3, attack4, block4;
 
     Settings(int... numbers) {
         reduction = numbers[0];
@@ -26,5 +26,7 @@ final class Settings {
         attack3 = numbers[9];
         block2 = numbers[10];
         block3 = numbers[11];
+        attack4 = numbers[12];
+        block4 = numbers[13];
     }
 }

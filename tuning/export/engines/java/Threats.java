@@ -7,8 +7,8 @@
 final class Threats {
     /**
      * In how many moves the side to move wins, or 0. The win is a double threat, after up to
-     * `threats` single ones whose blocks threaten nothing. Each is in line with the one before it,
-     * which was on the square `last`. Neither side may have a hot square yet.
+     * `threats` single ones whose blocks threaten nothing. Each prepares another, and is in line
+     * with the one before it, on the square `last`. Neither side may have a hot square yet.
      */
     static int movesToForcedWin(Board board, Budget budget, int threats, int last) {
         int me = board.turn(), other = 1 - me, square = Game.NO_SQUARE, moves = 0;
@@ -16,6 +16,7 @@ final class Threats {
         if (threats == 0) return 0;
         while (moves == 0 && (square = board.nextOnLines(me, 1, square)) != Game.NO_SQUARE) {
             if (last != Game.NO_SQUARE && !areInLine(square, last)) continue;
+            if (!board.threatLeadsOn(square, me)) continue;
             if (!budget.spend()) return 0;
             board.playUnscored(Game.moveOf(square, 1 + me));
             int block = board.winningSquare(me);
