@@ -495,7 +495,7 @@ class Openings:
         for column in range(7):
             after = board[:]
             after[column] += "12"[count % 2]
-            if self.score(after) <= most_for_opponent:
+            if len(board[column]) < 6 and self.score(after) <= most_for_opponent:
                 good.append(column)
         return good
 
