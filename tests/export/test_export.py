@@ -119,9 +119,8 @@ def test_an_exported_engine_plays_like_its_weights(small_run):
     folder = export_weights(small_run, "engine", "l'été $HOME", limit=Limit(depth=3))
     match = play_match(
         f'connectk:"{sys.executable}" "{folder / "connectk.py"}"@time=60',
-        small_run,
+        f"{small_run.path}@depth=3,time=60",  # on a clock too, so that it breaks ties alike
         pairs=1,
-        depth=3,
     )
     assert (match.forfeit_reasons, match.distinct_games) == ([], 1)
 
