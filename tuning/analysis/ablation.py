@@ -20,7 +20,7 @@ from tuning.analysis.groups import (
 )
 from tuning.analysis.measuring import (
     Experiment,
-    Job,
+    Workload,
     analysis_of,
     seeds_note,
     seeds_row,
@@ -93,7 +93,7 @@ def ablate(
             tuning = len(seeds) * (len(chosen) + 1) * budget
             playing = 2 * analysis.pairs * len(chosen) * max(len(seeds), 1)
             table = partial(_ablated, analysis, subject, every, chosen, alone, seeds, budget)
-            jobs.append(Job(subject, tuning + playing, tuning, table))
+            jobs.append(Workload(subject, tuning + playing, tuning, table))
         return analysis.do(jobs)[0]
 
 

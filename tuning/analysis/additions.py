@@ -21,7 +21,7 @@ from ck_engine.evaluation import TUPLES, family_of, is_defensive
 from ck_engine.players import short_hash
 from ck_engine.text import write_text
 from tuning.analysis.groups import Names, families_of, named_groups, tunable_names, weighted_names
-from tuning.analysis.measuring import Experiment, Job, seeds_note, seeds_row
+from tuning.analysis.measuring import Experiment, Workload, seeds_note, seeds_row
 from tuning.analysis.source import Subject
 from tuning.analysis.submodels import Submodels
 from tuning.arena.batch import Batch
@@ -42,12 +42,12 @@ log = logging.getLogger(__name__)
 
 def adding(
     analysis: Experiment, source: Subject, add: Sequence[Addition], budget: int, seeds: list[int]
-) -> Job:
+) -> Workload:
     source, chosen = _candidates(source, add)
     pairs = sum(_lengths(np.zeros(len(chosen)), analysis.pairs))
     fitted = len(seeds) * round((1 + _HELD_OUT_SHARE) * budget)
     table = partial(_added, analysis, source, chosen, budget, seeds)
-    return Job(source, fitted + 2 * len(seeds) * pairs, fitted, table)
+    return Workload(source, fitted + 2 * len(seeds) * pairs, fitted, table)
 
 
 def _candidates(source: Subject, add: Sequence[Addition]) -> tuple[Subject, dict[str, Names]]:

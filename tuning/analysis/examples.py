@@ -20,7 +20,7 @@ from tuning.arena.own_games import own_games, records_of
 from tuning.arena.tournament import Tournament
 from tuning.data.reading import saved_games
 from tuning.data.record import Record
-from tuning.data.sample import HELD_OUT_SHARE, Games, Sample, is_held_out, read_sample
+from tuning.data.sample import HELD_OUT_SHARE, NamedGames, Sample, is_held_out, read_sample
 from tuning.study.outcomes import self_played
 from tuning.study.run import Run
 from tuning.table import joined_parts
@@ -176,14 +176,14 @@ def _opened(source: GamesLike) -> GamesLike:
     return Run(source) if os.path.isdir(source) else source
 
 
-def _games(source: GamesLike, game: Game | str | None) -> Iterator[str | Path | Games]:
+def _games(source: GamesLike, game: Game | str | None) -> Iterator[str | Path | NamedGames]:
     if isinstance(source, Run):
         rules = Game.parse(game or source.game)
-        yield Games(source.path, _recorded(source, rules) or _played_now(source, rules))
+        yield NamedGames(source.path, _recorded(source, rules) or _played_now(source, rules))
     elif isinstance(source, Match | Tournament):
         matches = [source] if isinstance(source, Match) else list(source.matches.values())
         text = "".join(match.games_as_text() for match in matches)
-        yield Games("the match", saved_games(text, Game.parse(matches[0].game)))
+        yield NamedGames("the match", saved_games(text, Game.parse(matches[0].game)))
     else:
         yield source
 

@@ -46,7 +46,7 @@ _FITTING_COST = 4  # a fit takes about this many times as long as counting its f
 log = logging.getLogger(__name__)
 
 
-class Job(NamedTuple):
+class Workload(NamedTuple):
     """The work on one board at one limit. `games` counts all, and `fitted` those of the fits."""
 
     subject: Subject
@@ -97,7 +97,7 @@ class Experiment:
             for case, (match, limit) in zip(cases, self._measured[-len(matches) :], strict=True)
         ]
 
-    def do(self, jobs: Sequence[Job]) -> list[Table]:
+    def do(self, jobs: Sequence[Workload]) -> list[Table]:
         """Each kind of table that the jobs give, with the rows of all of them."""
         for job in jobs:
             self.book(job.subject.game)  # refuses bad openings now, rather than after hours
@@ -109,13 +109,13 @@ class Experiment:
         kinds = zip(*(job.tables() for job in jobs), strict=True)
         return [pd.concat(tables, ignore_index=True) for tables in kinds]
 
-    def _foretell(self, jobs: Sequence[Job], games: int) -> None:
+    def _foretell(self, jobs: Sequence[Workload], games: int) -> None:
         seconds = sum(map(self._seconds, jobs))
         amount = f"{seconds / 60:,.0f} minutes" if seconds > 100 else f"{seconds:.0f} s"
         saved = " What an earlier call has saved is not played again." if self.journal else ""
         log.warning("This plays about %s games, in about %s.%s", f"{games:,}", amount, saved)
 
-    def _seconds(self, job: Job) -> float:
+    def _seconds(self, job: Workload) -> float:
         """The quickest of a few small batches stands for all, since a first one may compile."""
         weights, playing, fitting = job.subject.game_weights, list[float](), list[float]()
         count, long_enough = 1, 0

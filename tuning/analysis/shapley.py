@@ -24,7 +24,7 @@ from ck_engine.players import short_hash
 from tuning.analysis.groups import Names, families_of, named_groups, tunable_names
 from tuning.analysis.measuring import (
     Experiment,
-    Job,
+    Workload,
     analysis_of,
     seeds_note,
     seeds_row,
@@ -146,7 +146,7 @@ def shapley(
             to_shares = design(len(chosen), np.random.default_rng(0))[1]
             each = budget + 2 * int(_lengths(to_shares, analysis.pairs).sum())
             tables = partial(_shared_out, analysis, subject, chosen, budget, seeds)
-            jobs.append(Job(subject, len(seeds) * each, len(seeds) * budget, tables))
+            jobs.append(Workload(subject, len(seeds) * each, len(seeds) * budget, tables))
         return Shares(*analysis.do(jobs))
 
 

@@ -77,7 +77,7 @@ def simplify(
             Path(out).mkdir(parents=True, exist_ok=True)
         rows, full = [], opened.player(opened.weights, "full")
         for size in sizes:
-            small = _Search(analysis, opened, allowed, size, games).best()
+            small = _Simplifier(analysis, opened, allowed, size, games).best()
             batch = analysis.batch(opened.game, opened.player(small), full)
             (match,) = analysis.measure(f"Measuring {size} weights", [batch], 1)
             small.source = {
@@ -125,7 +125,7 @@ def file_of(folder: Path, size: int) -> Path:
     return folder / f"weights-{size}.json"
 
 
-class _Search:
+class _Simplifier:
     """Candidates imitate how the full score changes over a few moves, and then play off.
 
     A search compares nearby positions, so changes matter and levels do not. Each round adds the

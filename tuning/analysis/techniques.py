@@ -8,7 +8,7 @@ from typing import Any
 from ck_engine import Game, InputError, Limit
 from ck_engine.errors import unknown
 from ck_engine.evaluation import SETTINGS, Settings, is_large, usual_settings
-from tuning.analysis.measuring import Experiment, Job, analysis_of
+from tuning.analysis.measuring import Experiment, Workload, analysis_of
 from tuning.analysis.source import GameChoice, SourceLike, Subject, open_each
 from tuning.table import Table
 
@@ -47,7 +47,7 @@ def ablate_searcher(
                 raise unknown("technique in use", name, every)
             chosen = {name: every[name] for name in names}
             table = partial(_ablated, analysis, subject, chosen)
-            jobs.append(Job(subject, 2 * analysis.pairs * len(chosen), 0, table))
+            jobs.append(Workload(subject, 2 * analysis.pairs * len(chosen), 0, table))
         return analysis.do(jobs)[0]
 
 

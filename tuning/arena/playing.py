@@ -34,13 +34,13 @@ DEFAULT_SPRT_PAIRS = 10_000
 log = logging.getLogger(__name__)
 
 
-class _Result(Protocol):
+class _Saveable(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
     def games_as_text(self) -> str: ...
 
 
-Result = TypeVar("Result", bound=_Result)
+Result = TypeVar("Result", bound=_Saveable)
 
 
 def play_match(

@@ -39,7 +39,7 @@ _DENSE_VALUES = 4_000_000
 log = logging.getLogger(__name__)
 
 
-class Games(NamedTuple):
+class NamedGames(NamedTuple):
     """Checked records of one game, and what messages call them."""
 
     name: str | Path
@@ -107,7 +107,7 @@ def join(parts: Sequence[Sample]) -> Sample:
 
 
 def read_sample(
-    sources: Sequence[str | Path | Games],
+    sources: Sequence[str | Path | NamedGames],
     weights: Weights | None,
     game: Game | str | None = None,
     input_format: str | None = None,
@@ -122,16 +122,18 @@ def read_sample(
     """
     if weights and len(weights.games) == 1:
         game = game or weights.game
-    labelled: list[Games] = []
+    labelled: list[NamedGames] = []
     for source in sources:
-        if not isinstance(source, Games):
+        if not isinstance(source, NamedGames):
             default = weights.game if weights else "connect4"
-            source = Games(source, read_positions(source, game, input_format, default_game=default))
+            source = NamedGames(
+                source, read_positions(source, game, input_format, default_game=default)
+            )
         name, found = source.name, source.records[0].game
         weights = weights or Weights(game or found)
         if found not in weights.games:
             raise InputError(f"{name}: holds positions of {found}, not {weights.game}")
-        labelled.append(Games(name, _labelled(*source)))
+        labelled.append(NamedGames(name, _labelled(*source)))
     labelled = _from_tuning_openings(labelled)
     first = labelled[0].name
     size = sum(_size(record) for _, records in labelled for record in records)
@@ -248,9 +250,9 @@ def _labelled(path: str | Path, records: list[Record]) -> list[Record]:
     return kept
 
 
-def _from_tuning_openings(sources: list[Games]) -> list[Games]:
+def _from_tuning_openings(sources: list[NamedGames]) -> list[NamedGames]:
     """Without the games whose openings later checks and matches will play."""
-    kept = [Games(name, list(_may_be_fitted(records))) for name, records in sources]
+    kept = [NamedGames(name, list(_may_be_fitted(records))) for name, records in sources]
     given, left = (sum(len(records) for _, records in some) for some in (sources, kept))
     if given and not left:
         raise InputError(

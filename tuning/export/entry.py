@@ -13,7 +13,7 @@ from tuning.export import VENUES, Venue
 SHELL_GAMES = (*VENUES["connectk"].games, "9x7k5")  # and the default board with gravity
 
 
-class Board(NamedTuple):
+class EntryBoard(NamedTuple):
     """A game, the weights that play it, and the name of their source."""
 
     game: Game
@@ -25,7 +25,7 @@ class Board(NamedTuple):
 class Entry:
     """Weights for each board, and the options of the export."""
 
-    boards: tuple[Board, ...]
+    boards: tuple[EntryBoard, ...]
     built_in: str  # the weights for boards that the user's own do not suit
     name: str
     limit: Limit
@@ -40,7 +40,7 @@ class Entry:
             sources = [board for board in self.boards if board.game.rules == game.rules]
             # A heuristic's tables, for one, are zero on any other board.
             sources = [board for board in sources if board.weights.vector(game).any()]
-            sources.append(Board(game, preset(self.built_in, game), self.built_in))
+            sources.append(EntryBoard(game, preset(self.built_in, game), self.built_in))
             nearest = min(sources, key=lambda source: distance(source.weights, game))
             boards.setdefault(game, nearest._replace(game=game))
         return replace(self, boards=tuple(boards.values()))
@@ -63,7 +63,7 @@ class Entry:
 
 class Exported(NamedTuple):
     path: Path
-    boards: tuple[Board, ...]
+    boards: tuple[EntryBoard, ...]
     checked: bool = False
     note: str = ""  # how the result was checked, or why it was not
     usage: str = ""  # what to do with the file

@@ -26,7 +26,7 @@ _NODES = 3000
 Question = tuple[Position, int]  # a position, and a depth or a number of nodes
 
 
-class Program(Protocol):
+class BuiltEntry(Protocol):
     """A built entry."""
 
     @property
@@ -96,7 +96,9 @@ def run_tool(command: Sequence[str | Path], requests: str = "") -> str:
     return done.stdout
 
 
-def disagreements(program: Program, weights: Weights, questions: Sequence[Question]) -> list[str]:
+def disagreements(
+    program: BuiltEntry, weights: Weights, questions: Sequence[Question]
+) -> list[str]:
     """Where the program's score is not the engine's. All questions are about one game."""
     game = questions[0][0].game
     searcher, scale, found = Searcher(game, weights), Tables(weights, game).scale, []
@@ -126,7 +128,7 @@ def departures(
     return found
 
 
-def prove(entry: Entry, program: Program, unnamed: Sequence[Game]) -> str:
+def prove(entry: Entry, program: BuiltEntry, unnamed: Sequence[Game]) -> str:
     """Raises an OSError if the program is wrong. Otherwise says what was checked.
 
     On the `unnamed` boards the entry must score with the tables of their stand-ins.
@@ -154,7 +156,7 @@ def prove(entry: Entry, program: Program, unnamed: Sequence[Game]) -> str:
     )
 
 
-def _fault_in_play(program: Program, game: Game) -> str | None:
+def _fault_in_play(program: BuiltEntry, game: Game) -> str | None:
     player = program.quick_player(game)
     try:
         match = play_match(

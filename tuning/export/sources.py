@@ -14,7 +14,7 @@ from ck_engine.text import write_text
 from tuning.export import stand_ins
 from tuning.export.entry import Entry, Exported
 from tuning.export.packing import pack
-from tuning.export.proof import MissingToolError, Program, prove
+from tuning.export.proof import BuiltEntry, MissingToolError, prove
 from tuning.ownership import check_replaceable, write_files
 
 ENGINES = Path(__file__).with_name("engines")
@@ -33,7 +33,7 @@ def read_source(name: str) -> str:
 
 
 def write_source(
-    entry: Entry, out: Path, code: str, suffix: str, usage: str, build: Callable[[Path], Program]
+    entry: Entry, out: Path, code: str, suffix: str, usage: str, build: Callable[[Path], BuiltEntry]
 ) -> Exported:
     joint = " +" if suffix == ".java" else ""  # C++ and Python join neighboring strings unasked
     source = source_of(entry, code, usage, _table_strings(entry, joint))
@@ -56,7 +56,7 @@ def write_proved(
     out: Path,
     source: str,
     suffix: str,
-    build: Callable[[Path], Program],
+    build: Callable[[Path], BuiltEntry],
     unnamed: Sequence[Game] = (),
 ) -> Exported:
     """Write `source` unless it fails its proof.

@@ -14,7 +14,7 @@ from ck_engine.players import built_in_name, parse_spec
 from ck_engine.protocols import distance
 from tuning.analysis.source import SourceLike, Subject, open_source
 from tuning.export import FORMATS, SAMPLE_POSITIONS, SUFFIXES, VENUES, Venue, tuned_heuristic
-from tuning.export.entry import Board, Entry, Exported
+from tuning.export.entry import Entry, EntryBoard, Exported
 
 MAX_BOARDS = 16
 MAX_POSITIONS = 10_000
@@ -159,7 +159,7 @@ def _format_of(out: Path) -> str:
     return SUFFIXES.get(suffix, "engine")
 
 
-def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple[Board, ...]:
+def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple[EntryBoard, ...]:
     if not sources:
         raise InputError("there are no weights to export")
     owns = [None if _built_in(source) else open_source(source) for source in sources[:MAX_BOARDS]]
@@ -172,7 +172,7 @@ def _boards(sources: Sequence[SourceLike], games: Sequence[Game | str]) -> tuple
         best = ranks.index(min(ranks))
         opened = open_source(sources[best], game)
         name = opened.weights.source.get("heuristic", opened.name)
-        boards.append(Board(game, opened.weights, name))
+        boards.append(EntryBoard(game, opened.weights, name))
         unused.discard(best)
     if unused:
         raise InputError(
@@ -194,7 +194,7 @@ def _built_in(source: SourceLike) -> str | None:
     return built_in_name(parse_spec(str(source)).name) if isinstance(source, str | Path) else None
 
 
-def _doubt(board: Board) -> str | None:
+def _doubt(board: EntryBoard) -> str | None:
     origin = board.weights.source
     if origin.get("unconfirmed"):
         return "the run is unfinished, so no match has confirmed its weights."

@@ -78,7 +78,7 @@ def read_list(numbers: Iterator[int]) -> list[int]:
     return values
 
 
-class Tables:
+class GridTables:
     """Everything that stays the same throughout a game.
 
     A square is 32 * column + row, from 0 at the bottom left. A move is 4 * square + 1 + seat. A
@@ -221,10 +221,10 @@ def lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
-class Position:
+class Grid:
     """A drop copies the position, and adds the differences of the entries that it changes."""
 
-    def __init__(self, tables: Tables, seat: int) -> None:
+    def __init__(self, tables: GridTables, seat: int) -> None:
         """An empty board, scored for the agent in `seat`."""
         self.tables, self.scores = tables, tables.scores[seat]
         self.count = self.key = 0
@@ -244,11 +244,11 @@ class Position:
                     self.crossings[2 * (bottom + row) + side] = entry
                     self.sum += self.scores[entry]
 
-    def drop(self, column: int, seat: int) -> Position:
+    def drop(self, column: int, seat: int) -> Grid:
         self._catch_up_tuples()
         tables, square = self.tables, self.tops[column]
         move = 4 * square + 1 + seat
-        after = object.__new__(Position)
+        after = object.__new__(Grid)
         after.tables, after.scores, after.tuples = tables, self.scores, self.tuples
         after.count, after.key = self.count + 1, self.key | 1 << 2 * square + seat
         after.tops, after.live = self.tops[:], self.live[:]
@@ -369,7 +369,7 @@ class Search:
     If some columns are `known` to keep the outcome, the choice is among those.
     """
 
-    def __init__(self, root: Position, depth: int, nodes: float, known: list[int]) -> None:
+    def __init__(self, root: Grid, depth: int, nodes: float, known: list[int]) -> None:
         self.root, self.max_nodes = root, nodes
         self.columns = [column for column in root.safe_columns() if column in known or not known]
         self.last_depth = min(depth, root.tables.area - root.count)
@@ -410,7 +410,7 @@ class Search:
             score = f", score {'win' if self.score > 0 else 'loss'} in {moves_to_end}"
         return f"depth {self.depth}{score}, nodes {self.nodes}"
 
-    def negamax(self, position: Position, depth: int, alpha: int, beta: int) -> int:
+    def negamax(self, position: Grid, depth: int, alpha: int, beta: int) -> int:
         """The score for the side to move: exact between alpha and beta, and otherwise a bound."""
         self.nodes += 1
         if self.nodes > self.max_nodes or time.monotonic() > self.deadline:
@@ -505,7 +505,7 @@ def openings() -> Openings:
     return Openings()
 
 
-def good_columns(observation: Any, tables: Tables) -> list[int]:
+def good_columns(observation: Any, tables: GridTables) -> list[int]:
     if not OPENING_TABLE or (tables.width, tables.height, tables.k) != (7, 6, 4):
         return []
     cells = "".join(map(str, observation["board"]))
@@ -513,15 +513,15 @@ def good_columns(observation: Any, tables: Tables) -> list[int]:
 
 
 @cache
-def tables_for(width: int, height: int, k: int) -> Tables:
-    return Tables(width, height, k)
+def tables_for(width: int, height: int, k: int) -> GridTables:
+    return GridTables(width, height, k)
 
 
-def read_board(observation: Any, configuration: Any) -> Position:
+def read_board(observation: Any, configuration: Any) -> Grid:
     """From Kaggle's list of cells, top row first."""
     board, width, height = observation["board"], configuration["columns"], configuration["rows"]
     seat = (len(board) - board.count(0)) % 2
-    position = Position(tables_for(width, height, configuration["inarow"]), seat)
+    position = Grid(tables_for(width, height, configuration["inarow"]), seat)
     for row in reversed(range(height)):
         for column in range(width):
             if mark := board[row * width + column]:
@@ -560,7 +560,7 @@ def agent(observation: Any, configuration: Any) -> int:
 OPENING_TABLE = ""
 CORRECTIONS = ""
 
-# Each board's name, then the numbers that Tables takes.
+# Each board's name, then the numbers that GridTables takes.
 TABLES: list[str] = [
     # The export puts the tables here.
 ]
