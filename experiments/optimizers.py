@@ -2,7 +2,7 @@
 
     python experiments/optimizers.py [engine] [scrambled] [coins]
 
-The optimizers from `winpaths` are compared by `ck race`.
+The optimizers from `winpaths` are compared by peers.py.
 """
 
 import sys

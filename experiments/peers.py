@@ -76,7 +76,7 @@ def optuna_cmaes(objective):
 
 
 def optuna_tpe(objective):
-    """The result is the mean of the best quarter of the trials. More trials would take hours."""
+    """The result is the mean of the best quarter of the trials. It has few, as each is slow."""
     points, scores = trials(objective, optuna.samplers.TPESampler(seed=objective.seed), 10 * GAMES)
     return scaled(objective, points[scores >= np.quantile(scores, 0.75)].mean(axis=0))
 
