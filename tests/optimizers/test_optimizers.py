@@ -34,7 +34,7 @@ def test_a_rate_from_an_spsa_list_moves_a_parameter_as_fishtest_does():
     arena = SimulatedArena(lambda player: 5000 * player.elo)
     spsa.optimize(
         Budget(tunable, arena, Conditions((Game.parse("6x5k4"),)), 2 * pairs, 0, ""),
-        spsa.Settings(),
+        spsa.SETTINGS(),
     )
     k = np.arange(1, pairs + 1)
     c = c_end * (pairs / k) ** 0.101

@@ -15,7 +15,7 @@ from tuning.arena.arena import Arena
 from tuning.arena.openings import TUNING, book
 from tuning.journal.events import Step
 from tuning.journal.run import RunJournal
-from tuning.optimizers.td import Practice, Settings, _matrix, returns
+from tuning.optimizers.td import Practice, TdSettings, _matrix, returns
 
 STUDY = Study(
     game="5x4k4",
@@ -42,7 +42,7 @@ def test_a_lesson_holds_the_features_of_its_games(game, monkeypatch):
 
     monkeypatch.setattr(td, "quiet_rows", spy)
     openings = book(weights.game, TUNING, 4, 0).moves
-    lesson = Practice(weights, 50.0, Settings(exploration=0.5), openings, 0).run(Stop())
+    lesson = Practice(weights, 50.0, TdSettings(exploration=0.5), openings, 0).run(Stop())
     of = weights.feature_set()
     expected = np.asarray(features(seen["positions"], 0, of))
     expected = np.delete(expected, np.s_[len(of.base) : 3 * len(of.base)], axis=1)

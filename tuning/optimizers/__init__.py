@@ -1,7 +1,7 @@
-"""The optimizers. Each is a module with `Settings` and a function `optimize(budget, settings)`.
+"""The optimizers. Each is a module with a class of `SETTINGS` and a function `optimize`.
 
-`optimize` spends the budget and recommends values on the way. What it asks must follow from its
-settings and the answers alone, since a study resumes by running it again.
+`optimize(budget, settings)` spends the budget and recommends values on the way. What it asks must
+follow from its settings and the answers alone, since a study resumes by running it again.
 """
 
 import importlib
@@ -34,7 +34,7 @@ def optimizer_module(name: str) -> ModuleType:
 def settings_of(optimizer: object) -> type[OwnSettings]:
     """Anything but a built-in optimizer's name stands for a user's function."""
     is_built_in = isinstance(optimizer, str) and optimizer in OPTIMIZERS
-    return optimizer_module(str(optimizer)).Settings if is_built_in else UsersSettings
+    return optimizer_module(str(optimizer)).SETTINGS if is_built_in else UsersSettings
 
 
 def only_for(optimizer: object, settings: Mapping[str, Any]) -> dict[str, Any]:

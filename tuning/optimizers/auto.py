@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ck_engine import InputError
 from tuning.journal.events import Stage
-from tuning.optimizers import only_for, regression, spsa
+from tuning.optimizers import only_for, regression
+from tuning.optimizers.settings import Perturbing
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
 
@@ -13,8 +14,11 @@ REGRESSION_SHARE = 0.6
 FITTING_DEPTH = 2
 
 
-class Settings(spsa.Settings, regression.Settings):
+class AutoSettings(Perturbing, regression.RegressionSettings):
     pass
+
+
+SETTINGS = AutoSettings
 
 
 def stages_for(whole: Stage, tunable: Tunable) -> list[Stage]:

@@ -13,8 +13,8 @@ from scipy.linalg import expm
 from ck_engine.evaluation import Floats
 from tuning.optimizers.budget import Budget
 from tuning.optimizers.directions import Directions, coordinates_of
-from tuning.optimizers.schedules import DIRECTED_RATE, Path, Turn, even_turns, lengthening_turns
-from tuning.optimizers.settings import Perturbing as Settings
+from tuning.optimizers.schedules import DIRECTED_RATE, Path, Round, even_turns, lengthening_turns
+from tuning.optimizers.settings import Perturbing
 from tuning.optimizers.tunable import Coordinates
 
 # With more parameters than this, no budget can tell the covariance from noise.
@@ -28,8 +28,10 @@ RATE_ADAPTATION = 0.3
 _DIRECTED_GROWTH = 1.5
 _RATE_OF_GENERATION = 0.35  # the sum of its matches' rates
 
+SETTINGS = Perturbing
 
-def optimize(budget: Budget, settings: Settings) -> None:
+
+def optimize(budget: Budget, settings: Perturbing) -> None:
     games, matches = budget.remaining, (settings.population or 0) // 2
     search = coordinates_of(budget.tunable, games)
     may_slow = isinstance(search, Directions) or search.size > FEW
@@ -60,7 +62,7 @@ class _Cloud:
         self.mean, self._widths = np.zeros((2, search.size))
         self.root = np.eye(search.size) if 1 < search.size <= FEW else None  # of the covariance
 
-    def generation(self, number: int, turn: Turn) -> tuple[Floats, Floats, Floats]:
+    def generation(self, number: int, turn: Round) -> tuple[Floats, Floats, Floats]:
         """The two sides of each match, as standard normal points, and the first one's margin.
 
         Mirror images meet, which tells the most about the slope and nothing about the curvature.

@@ -38,7 +38,7 @@ _DIRECTIONS_WORTH = 12
 _DIRECTIONS_REACH = 1.2  # fewer than for the other optimizers, since each is slow to record
 
 
-class Settings(OwnSettings):
+class OptunaSettings(OwnSettings):
     search: Annotated[Literal["families", "weights"], BeforeValidator(as_word)] = "weights"
     sampler: Annotated[Any, BeforeValidator(as_word)] = None
 
@@ -50,12 +50,15 @@ class Settings(OwnSettings):
         return sampler
 
 
-def optimize(budget: Budget, settings: Settings) -> None:
-    _Search(budget, settings).run()
+SETTINGS = OptunaSettings
 
 
-class _Search:
-    def __init__(self, budget: Budget, settings: Settings) -> None:
+def optimize(budget: Budget, settings: OptunaSettings) -> None:
+    _Trials(budget, settings).run()
+
+
+class _Trials:
+    def __init__(self, budget: Budget, settings: OptunaSettings) -> None:
         self._budget, self.settings = budget, settings
         tunable, games = budget.tunable, budget.remaining
         if isinstance(tunable, Space) and settings.search == "families":

@@ -26,11 +26,14 @@ _STEP_GAMES = 4000
 _CHUNK_GAMES = 500
 
 
-class Settings(OwnSettings):
+class RegressionSettings(OwnSettings):
     regularization: float | None = Field(None, ge=1e-3, le=1e9)
 
 
-def optimize(budget: Budget, settings: Settings) -> None:
+SETTINGS = RegressionSettings
+
+
+def optimize(budget: Budget, settings: RegressionSettings) -> None:
     """Given data, it plays no games."""
     penalty, wait_for = settings.regularization or REGULARIZATION, budget.arena.bar.wait_for
     if data := budget.conditions.data:

@@ -14,7 +14,7 @@ _MOST_STEPS = 150
 DIRECTED_RATE, _DIRECTED_MATCHES, _LENGTHENING = 0.02, 12, 0.06
 
 
-class Turn(NamedTuple):
+class Round(NamedTuple):
     """One step of an optimizer. `slowing` divides the mean's move, and `narrowing` the shifts."""
 
     played: int  # the games before it
@@ -29,16 +29,16 @@ def equal_parts(total: int, parts: int) -> list[int]:
     return [(total + part) // parts for part in range(parts)]
 
 
-def even_turns(games: int, matches: int, may_grow: bool) -> Iterator[Turn]:
+def even_turns(games: int, matches: int, may_grow: bool) -> Iterator[Round]:
     """Steps of about that many short matches, or if `may_grow` of more in a large budget."""
     total, played = games // (2 * PAIRS), 0
     steps = max(total // max(matches, total // _MOST_STEPS * may_grow, 1), 1)
     for count in equal_parts(total, steps):
-        yield Turn(played, count, PAIRS, (1 + played / 20_000) ** RATE_EXPONENT)
+        yield Round(played, count, PAIRS, (1 + played / 20_000) ** RATE_EXPONENT)
         played += 2 * PAIRS * count
 
 
-def lengthening_turns(games: int, matches: int | None, head_start: int) -> Iterator[Turn]:
+def lengthening_turns(games: int, matches: int | None, head_start: int) -> Iterator[Round]:
     """Steps along directions, as if `head_start` games had come before.
 
     As the slope flattens, a longer match wastes no games, and it spares making new candidates.
@@ -50,7 +50,7 @@ def lengthening_turns(games: int, matches: int | None, head_start: int) -> Itera
         pairs = PAIRS * min(1 + int(_LENGTHENING * known**0.5), max(left // PAIRS // matches, 1))
         count = min(matches, left // pairs)
         narrowing = ((1000 + known) / (1000 + head_start)) ** 0.17
-        yield Turn(played, count, pairs, (1 + known / 1000) ** 0.5, narrowing)
+        yield Round(played, count, pairs, (1 + known / 1000) ** 0.5, narrowing)
         played += 2 * pairs * count
 
 
@@ -61,7 +61,7 @@ class Path:
         self._points: list[Floats] = []
         self._games: list[int] = []
 
-    def late_average(self, point: Floats, turn: Turn) -> Floats:
+    def late_average(self, point: Floats, turn: Round) -> Floats:
         """Add the point that this turn ended at."""
         self._points.append(point)
         self._games.append(2 * turn.pairs * turn.matches)

@@ -11,7 +11,7 @@ from tuning.optimizers.schedules import (
     even_turns,
     lengthening_turns,
 )
-from tuning.optimizers.settings import Perturbing as Settings
+from tuning.optimizers.settings import Perturbing
 
 # Noise costs each parameter Elo in proportion to its rate, so the parameters share one total.
 TOTAL_RATE = 0.3
@@ -21,8 +21,10 @@ _RATE_OF_STEP = 0.224
 # Fishtest's schedule: how widths fall, and the share of a run over which the rate holds at first.
 _WIDTH_EXPONENT, _STEADY_SHARE = 0.101, 0.1
 
+SETTINGS = Perturbing
 
-def optimize(budget: Budget, settings: Settings) -> None:
+
+def optimize(budget: Budget, settings: Perturbing) -> None:
     games, population = budget.remaining, settings.population
     search = coordinates_of(budget.tunable, games)
     is_directed = isinstance(search, Directions)

@@ -45,12 +45,15 @@ _FIRST_SQUARES = 10.0
 _AVERAGED = 0.2
 
 
-class Settings(OwnSettings):
+class TdSettings(OwnSettings):
     tuple_shapes: tuple[str, ...] | None = Field(None, min_length=1, max_length=32)
     lookahead: Count = Field(1, ge=1, le=8)
     trace: float = Field(0.5, ge=0, le=1)
     exploration: float = Field(0.1, ge=0, le=1)
     rate: float = Field(0.05, gt=0, le=10)
+
+
+SETTINGS = TdSettings
 
 
 class Lesson(NamedTuple):
@@ -64,7 +67,7 @@ class Practice:
 
     weights: Weights
     temperature: float
-    settings: Settings
+    settings: TdSettings
     openings: Moves
     seed: int
 
@@ -99,7 +102,7 @@ def returns(played: SelfPlayed, temperature: float, trace: float) -> Floats:
     return values
 
 
-def optimize(budget: Budget, settings: Settings) -> None:
+def optimize(budget: Budget, settings: TdSettings) -> None:
     learner = _Learner(budget, settings)
     batch = batch_games(budget.games[0])
     if budget.snapshot:
@@ -118,7 +121,7 @@ def batch_games(game: Game) -> int:
 
 
 class _Learner:
-    def __init__(self, budget: Budget, settings: Settings) -> None:
+    def __init__(self, budget: Budget, settings: TdSettings) -> None:
         self._budget, self._space = budget, cast(Space, budget.tunable)
         self.settings, self._temperature = settings, 1.0
         source = budget.seed, budget.conditions.openings
@@ -152,7 +155,7 @@ class _Learner:
             self.settings.rate
         )
 
-    def _practice(self, games: int, settings: Settings) -> list[Lesson]:
+    def _practice(self, games: int, settings: TdSettings) -> list[Lesson]:
         # Values are zero-sum, so defensive weights sit out.
         player = self._budget.best.with_defense(1, 1)
         jobs, first = [], self._budget.played

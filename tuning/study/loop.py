@@ -103,7 +103,7 @@ def _tune(plan: Plan, journal: RunJournal, state: StageState, budget: RecordedBu
         else:
             module = optimizer_module(name)
             settings = state.stage.settings | only_for(name, plan.optimizer_settings)
-            module.optimize(budget, module.Settings(**settings))
+            module.optimize(budget, module.SETTINGS(**settings))
         return Tuned(budget.finish(), plan.function_identity)
     except (InputError, KeyboardInterrupt) as error:
         # A built-in optimizer's step is recorded only with what it has made of the games.
