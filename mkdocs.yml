@@ -26,14 +26,17 @@ plugins:
             inherited_members: true
 nav:
   - Home: index.md
-  - Learn: [tutorial.md, recipes.md, faq.md, glossary.md]
-  - Tune: [games.md, features.md, studies.md, engines.md, optimizers.md]
-  - Measure: [matches.md, statistics.md, analysis.md, files.md]
-  - Compete: [tournaments.md]
-  - Reference:
+  - Starting: [tutorial.md, recipes.md, faq.md, glossary.md]
+  - Tuning: [tuning-weights.md, tuning-your-code.md, tuning-optimizers.md]
+  - Analyzing: [analyzing-matches.md, analyzing-weights.md, analyzing-games.md]
+  - Exporting: [exporting.md]
+  - Looking up:
+      - games.md
+      - features.md
+      - statistics.md
+      - formats.md
       - reference/commands.md
       - api.md
       - reference/tuning.md
       - reference/ck_engine.md
-      - formats.md
   - Background: [performance.md, findings.md, architecture.md]

@@ -1,4 +1,4 @@
-"""The tables of docs/studies.md and docs/engines.md. Name the parts to run, or get all.
+"""Checks of the optimizers on problems with a known answer. Name the parts to run, or get all.
 
     python experiments/optimizers.py [engine] [scrambled] [coins]
 

@@ -41,8 +41,9 @@ Value = bool | int | float | str
 
 
 class Heuristic:
-    """A player that searches with `evaluate(board, **values)`. docs/engines.md describes `board`.
+    """A player that searches with `evaluate(board, **values)`.
 
+    docs/tuning-your-code.md describes `board`.
     If the player has no search limit of its own, it uses the limit of the match.
 
     >>> def evaluate(board, center=3):

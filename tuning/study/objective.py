@@ -31,8 +31,8 @@ class Objective:
     """A study's games as a function of a point, which has one number for each parameter.
 
     A study gives one to a user's optimizer. To call one in a loop of your own, make it from the
-    study; nothing is then saved. docs/optimizers.md explains the members. Any thread may call it,
-    and no call ever plays a held-out opening.
+    study; nothing is then saved. docs/tuning-optimizers.md explains the members. Any thread may
+    call it, and no call ever plays a held-out opening.
 
     >>> with Objective(Study(games=100, families=["paths"], depth=1)) as objective:
     ...     score = objective.compare(objective.start, objective.start, games=10)

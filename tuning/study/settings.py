@@ -147,7 +147,7 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list), Field(max_length=
 
 
 class Study(BaseModel):
-    """What to tune and how. docs/studies.md explains every setting.
+    """What to tune and how. docs/tuning-weights.md explains every setting.
 
     Any key that is not listed here is a setting of the optimizer.
 
