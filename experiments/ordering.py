@@ -20,7 +20,7 @@ from ck_engine.evaluation.states import states_of
 from ck_engine.game import EMPTY, PIECE_OF_SEAT
 
 NAMES = "attack2", "attack3", "attack4", "block2", "block3", "block4"
-SCALE = 30  # the priority that makes a move e times as likely
+SCALE = 20  # the priority that makes a move e times as likely
 OPENING = 4
 
 

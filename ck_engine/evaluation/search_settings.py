@@ -52,7 +52,7 @@ _WITH_GRAVITY = {"reduction": 3.0, "lateness": 0.31}
 # A few thousand nodes are too few to choose these: a narrower search does as well there, but loses
 # later. The six weights of the ordering are the result of experiments/ordering.py.
 _ON_LARGE_BOARDS = {
-    "reduction": 1.3,
+    "reduction": 1.5,
     "lateness": 0.22,
     "razoring": 1.2,
     "moves": 12,
@@ -60,12 +60,12 @@ _ON_LARGE_BOARDS = {
     "defenses": True,
     "fours": 8,
     "killer": 40,
-    "attack2": 68,
-    "attack3": 33,
-    "attack4": 15,
-    "block2": 63,
-    "block3": 26,
-    "block4": 8,
+    "attack2": 45,
+    "attack3": 22,
+    "attack4": 10,
+    "block2": 42,
+    "block3": 17,
+    "block4": 5,
 }
 
 

@@ -43,8 +43,7 @@ follows the settings of evaluation/search_settings.py, whose plain values give t
 - With `defenses`, a double threat wins at once, and against one all threats and all squares of the
   opponent's lines that miss 2 are tried, and nothing else.
 - Rule 3 follows up to `fours` single threats, each in line with the one before. Each must make a
-  line that still misses 2 after the block. With `defenses`, a node for which the table has no move
-  looks for such a win too.
+  line that still misses 2 after the block.
 - A deeper memo settles a node too.
 
 No reduction makes up a win or a loss, so a win holds against every candidate, though a shorter one

@@ -199,12 +199,6 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
             if is_deep_enough and not needs_line and _settles(memo, alpha, beta):
                 return int64(memo.score)
 
-    # A win by threats alone may begin with a move too far down the list to be tried.
-    if is_selective and engine.settings.defenses and table_move == NO_MOVE:
-        win = forced_win(engine, ply, engine.settings.fours, int64(NO_SQUARE))
-        if win:
-            return win
-
     # 4. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
     if _is_selective(engine) and engine.settings.attack4 | engine.settings.block4:

@@ -1,4 +1,4 @@
-"""Wins by threats alone, which a selective search looks for before it scores or lists moves.
+"""Wins by threats alone, which a selective search looks for at its leaves.
 
 A threat is a move that makes a hot square, which the opponent has to block. Only a square on a
 line that misses 2 can make one, and only a square on two such lines can make two at once.

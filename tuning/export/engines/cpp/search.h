@@ -229,12 +229,6 @@ private:
             if (settles && isDeepEnough && alpha + 1 == beta) return entry.score;
         }
 
-        // A win by threats alone may begin with a move too far down the list to be tried.
-        if (heedsThreats && bestMove == NO_MOVE) {
-            int length = movesToForcedWin(board, budget, settings.fours, NO_SQUARE);
-            if (length) return WIN - board.count() - length;
-        }
-
         // 4. List the moves. Those that are left out lose to the next move, or to a double threat.
         MoveList moves(board, settings, true, mustDefend);
         int best = -(soonestWin - 1), count = moves.size(), enough = count;

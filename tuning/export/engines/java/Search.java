@@ -189,12 +189,6 @@ final class Search {
             if (bound == Memory.AT_LEAST ? known >= beta : known <= alpha) return known;
         }
 
-        // A win by threats alone may begin with a move too far down the list to be tried.
-        if (heedsThreats && bestMove == Game.NO_MOVE) {
-            int length = Threats.movesToForcedWin(board, budget, settings.fours, Game.NO_SQUARE);
-            if (length > 0) return WIN - board.count - length;
-        }
-
         // 4. List the moves. Those that are left out lose to the next move, or to a double threat.
         MoveList moves = lists[board.count];
         moves.fill(true, mustDefend);
