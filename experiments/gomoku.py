@@ -1,11 +1,12 @@
 """The C++ entry against any Gomocup engine, at equal CPU time, from level openings.
 
-    gomoku.py gomocup:COMMAND MILLISECONDS --pairs N [--nodes N] [--central] [--games FILE]
+    gomoku.py gomocup:COMMAND MILLISECONDS --pairs N [--nodes N] [--central] [--seed N]
 
 With --nodes, the rival's `INFO max_node` starts there, and is steered so that both sides use the
 same CPU time. Without it, COMMAND must set the rival's time, as in `gomocup:./old --time 0.02`.
-CPU time is read from Linux's /proc. The entry is kept in runs/gomoku, so delete that folder after
-a change.
+CPU time is read from Linux's /proc, and the entry is built to read a CPU clock, so a busy machine
+does no harm. Make the same change in an older entry. Ours is kept in runs/gomoku, so delete that
+folder after a change.
 """
 
 import argparse
@@ -24,6 +25,8 @@ from tuning.arena.openings import HELD_OUT, book
 
 GAME = Game.parse("gomoku")
 SOURCE = Path("runs/gomoku/TeamAI.cpp").resolve()
+WALL_CLOCK = "1000.0 * time.tv_sec + time.tv_usec / 1000.0"
+CPU_CLOCK = "1000.0 * std::clock() / CLOCKS_PER_SEC"
 LENGTHS = 3, 4, 5, 6
 CANDIDATES = 4  # for each opening that is kept
 
@@ -63,9 +66,9 @@ class Brain:
         return move
 
 
-def level_openings(count: int, length: int, central: bool) -> list[str]:
+def level_openings(count: int, length: int, central: bool, seed: int) -> list[str]:
     """The held-out openings whose scores are nearest to 0. Central ones keep to the middle 7x7."""
-    rows = book(GAME, HELD_OUT, CANDIDATES * count * (100 if central else 1), 0, length).moves
+    rows = book(GAME, HELD_OUT, CANDIDATES * count * (100 if central else 1), seed, length).moves
     if central:
         column, row = divmod(rows.astype(int) // 2, GAME.height)
         rows = rows[((abs(column - 7) <= 3) & (abs(row - 7) <= 3)).all(axis=1)]
@@ -84,10 +87,12 @@ parser.add_argument("milliseconds", type=float)
 parser.add_argument("--pairs", type=int, default=200)
 parser.add_argument("--nodes", type=int)
 parser.add_argument("--central", action="store_true")
+parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--games", type=Path, help="a file for the games")
 options = parser.parse_args()
 if not SOURCE.exists():
     tuning.export_weights("champion", "cpp", SOURCE, game=GAME, check=0)
+    SOURCE.write_text(SOURCE.read_text().replace(WALL_CLOCK, CPU_CLOCK))
 ours = Brain([*built(SOURCE), "--time", str(options.milliseconds / 1000)])
 theirs = Brain(shlex.split(options.rival.removeprefix("gomocup:")))
 granted = []  # the rival's limit on nodes, for each of its moves
@@ -109,7 +114,9 @@ def rival(position: Position) -> Move:
 
 with tempfile.TemporaryDirectory() as folder:
     each, file = options.pairs // len(LENGTHS), Path(folder, "level.txt")
-    lines = [line for n in LENGTHS for line in level_openings(each, n, options.central)]
+    lines = [
+        line for n in LENGTHS for line in level_openings(each, n, options.central, options.seed)
+    ]
     file.write_text("\n".join(lines))
     match = tuning.play_match(entry, rival, GAME, openings=file, workers=1, progress=False)
 if options.games:
