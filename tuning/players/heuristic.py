@@ -43,8 +43,8 @@ Value = bool | int | float | str
 class Heuristic:
     """A player that searches with `evaluate(board, **values)`.
 
-    docs/tuning-your-code.md describes `board`.
-    If the player has no search limit of its own, it uses the limit of the match.
+    docs/tuning-your-code.md describes `board`. If the player has no search limit of its own, it
+    uses the limit of the match.
 
     >>> def evaluate(board, center=3):
     ...     return center * board[:, 3].sum()
