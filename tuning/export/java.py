@@ -10,7 +10,7 @@ from tuning.export.proof import MOVE_MILLISECONDS, Executable, find_tool, run_to
 from tuning.export.sources import ENGINES, read_source, write_source
 
 _CLASSES = (
-    *("Game", "Settings", "Tables", "Reader", "EntryBoard", "Budget"),
+    *("Game", "Settings", "Tables", "Reader", "Board", "Budget"),
     *("MoveList", "Threats", "Memory", "Search", "Data"),
 )
 _CLASSES_MARK = "    // The export puts the other classes here.\n"
