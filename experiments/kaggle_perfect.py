@@ -21,14 +21,13 @@ from opening_table import columns_worth
 
 import tuning
 from ck_engine import Move, Position, Solver
-from ck_engine.game import to_rows
 
 CONFIGURATION = {"columns": 7, "rows": 6, "inarow": 4, "actTimeout": 2}
 OPPOSITE = {"win": "loss", "draw": "draw"}
 
 
 def observe(position):
-    return {"board": list(b"".join(to_rows(position.game, position.cells)))}
+    return {"board": [".xo".index(letter) for letter in position.board.replace("/", "")]}
 
 
 def games(seed="0"):

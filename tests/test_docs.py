@@ -21,6 +21,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These pages give budgets that are worth running. The tests cut them down to these.
 GUIDES = {"tutorial.md", "recipes.md"}
+# These make data that ships in the package, or drive the search and a protocol from within.
+KNOW_THE_INSIDE = {"opening_table", "kaggle_corrections", "ordering", "techniques", "gomoku"}
 CHEAP = {"--games": "100", "--pairs": "10", "--seeds": "2", "--minutes": "0.05"}
 CHEAP_RETUNING = "--retune --repeats 2 --games 100 --pairs 10"
 PUBLIC = {
@@ -143,4 +145,5 @@ def test_notebooks(path, monkeypatch):
 
 def test_notebooks_and_experiments_use_only_the_public_api():
     for path in [*(ROOT / "notebooks").glob("*.ipynb"), *(ROOT / "experiments").glob("*.py")]:
-        assert not re.search(r"(from|import) (ck_engine|tuning)\.", path.read_text()), path
+        if path.stem not in KNOW_THE_INSIDE:
+            assert not re.search(r"(from|import) (ck_engine|tuning)\.", path.read_text()), path

@@ -137,3 +137,36 @@ def test_an_exact_heuristic_is_an_entry_and_another_is_refused(ck):
     text = Path("entry/submission.py").read_text()
     assert ("weights from mine:exact" in text, "MAX_DEPTH = 3" in text) == (True, True)
     assert "cannot be an entry" in ck.refuses("export", "heuristic:mine.py:cubed", *options)
+
+
+def test_a_term_that_counts_only_in_some_openings_is_not_dropped():
+    def with_a_book(board):
+        is_known = (
+            np.count_nonzero(board) <= 8 and board[-1, 3] == board[-2, 3] == -board[-1, 2] == 1
+        )
+        return open_lines(board) - 500 * is_known
+
+    game = Game.parse("connect4")
+    player = make_player(tuning.Heuristic(with_a_book, depth=2), game, Limit())
+    assert as_played(player, game) is player
+
+
+@pytest.mark.slow
+def test_a_run_of_two_boards_exports_both_but_no_table_of_features(ck):
+    Path("mine.py").write_text(
+        "def evaluate(board, a=2, b=1): return a * board[:, 2].sum() + b * board[-1].sum()"
+    )
+    study = tuning.Study(
+        game=["6x5k4", "5x4k4"], heuristic="mine.py:evaluate", games=100, confirmation_games=0
+    )
+    tuning.tune(study, "run", workers=1)
+    games = ck.json("export", "run", "--format", "kaggle", "--out", "a.py", "--check", 0)["games"]
+    assert games[:2] == ["6x5k4", "5x4k4"]
+    assert "parameters.json" in ck.refuses("export", "run", "--out", "a.csv")
+
+
+@pytest.mark.slow
+def test_a_race_says_once_what_it_tunes(caplog):
+    study = tuning.Study(heuristic=open_lines, games=100, depth=1, confirmation_games=0)
+    tuning.race(study, ["spsa"], seeds=2, pairs=5, workers=1)
+    assert caplog.text.count("Guessed ranges") == 1

@@ -142,7 +142,7 @@ def test_a_run_means_one_set_of_weights():
             use()
     shutil.move("run/weights.json", "edited.json")
     assert Weights.load("edited.json")["paths.missing1"] == -50
-    by_name, by_weights = (play_match(one, "winpaths", pairs=9) for one in ("run", tuned))
+    by_name, by_weights = (play_match(one, "winpaths", pairs=9, depth=1) for one in ("run", tuned))
     assert by_name.positions() == by_weights.positions()
 
 

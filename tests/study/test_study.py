@@ -101,7 +101,7 @@ def test_any_sampler_and_single_weights():
         search="weights",
         sampler=optuna.samplers.RandomSampler(1),
     )
-    assert "paths.missing2" in study_run(study).trials()
+    assert study_run(study).trials()["direction.1"].nunique() > 100
 
 
 @pytest.mark.slow

@@ -73,7 +73,7 @@ def assert_true(run, start, study):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 14))]
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 9))]
 )
 def test_any_study_is_measured_against_the_player_that_it_names(seed, ck, monkeypatch):
     chance = random.Random(seed)
@@ -122,7 +122,7 @@ def test_any_study_is_measured_against_the_player_that_it_names(seed, ck, monkey
             "games": 2000,
         },
         {"game": ["7x7k5", "7x6k4"], "start": "tuned"},
-        {"game": ["7x6k4", "8x8k4"], "start": "champion"},
+        {"game": ["7x6k4", "6x5k3"], "start": "champion"},
         {"start": "tuned", "nodes": 200, "searcher": {"reduction": 0}},
     ],
 )

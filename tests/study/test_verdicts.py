@@ -62,8 +62,8 @@ def test_the_verdict_is_against_the_start_as_given():
 
 
 def test_families_that_cannot_beat_the_start_leave_it_as_the_result():
-    run = study_run(QUICK.replace(families=["odd_even"]))
-    assert (run.weights, run.candidate.families) == (run.start, ["odd_even"])
+    run = study_run(QUICK.replace(families=["blocking"], confirmation_games=1000))
+    assert (run.weights, run.candidate.families) == (run.start, ["blocking"])
 
 
 def test_a_gain_from_the_bounds_alone_is_not_credited_to_tuning():

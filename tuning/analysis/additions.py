@@ -97,7 +97,7 @@ def _added(
             | {"games": 2 * int(np.sum(counts))}
         )
     notes = [seeds_note(seeds), "Rows are ranked by the log loss saved on held-out games, in nats."]
-    if len(chosen) > _FINALISTS:
+    if len(set(lengths)) > 1:
         notes.append(f"The {_FINALISTS} families that saved most in one seed had longer matches.")
     table = analysis.table(
         sorted(rows, key=lambda row: -row["log_loss_saved"]),

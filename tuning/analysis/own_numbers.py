@@ -17,8 +17,6 @@ from tuning.study.ranges import within
 from tuning.study.run import Run
 from tuning.table import Table
 
-_CAPTION = "Each row sets one number to zero, and compares the result with the tuned values."
-
 
 def variants_of(
     run: Run, game: Game, limit: Limit, changes: Sequence[dict[str, Any]]
@@ -52,7 +50,7 @@ def ablate_numbers(
             full, *variants = variants_of(run, board, limit, changes)
             batches = (analysis.batch(board, variant, full) for variant in variants)
             rows = analysis.rows("Ablating", [{"family": group} for group in groups], batches)
-            tables.append(analysis.table(rows, "removed", _CAPTION, []))
+            tables.append(analysis.table(rows, "number removed", "", []))
             analysis.save(tables[-1], merge=True)
     return pd.concat(tables, ignore_index=True)
 

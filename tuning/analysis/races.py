@@ -1,8 +1,10 @@
 """Optimizers side by side: one start, equal games, several seeds and one opponent."""
 
 import itertools
+import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +19,7 @@ from tuning.analysis.measuring import (
     seeds_note,
     seeds_row,
 )
+from tuning.arena import trial
 from tuning.arena.arena import Arena
 from tuning.arena.batch import Batch
 from tuning.arena.match import Match
@@ -29,6 +32,7 @@ from tuning.players import PlayerLike, make_player
 from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.stats.elo import Z
 from tuning.stats.estimate import Estimate, seed_error
+from tuning.study import ranges
 from tuning.study.loop import run_plan
 from tuning.study.prepare import prepare
 from tuning.study.run import Run
@@ -66,6 +70,24 @@ class _Result(NamedTuple):
     scores: Floats  # on each opening
 
 
+@contextmanager
+def _saying_once() -> Iterator[None]:
+    """Every run of a race has the same to say about a user's heuristic."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        was_said = record.getMessage() in said
+        said.add(record.getMessage())
+        return not was_said
+
+    with ExitStack() as stack:
+        for logger in (ranges.log, trial.log):
+            logger.addFilter(is_new)
+            stack.callback(logger.removeFilter, is_new)
+        yield
+
+
+@_saying_once()
 def race(
     study: Study | str | Path | None = None,
     optimizers: Iterable[Any] | Mapping[str, Any] | None = None,

@@ -87,6 +87,9 @@ def export(
     is_entry = format or venue_name or games or limit or _format_of(out) not in ("engine", "kaggle")
     if not is_entry and (tuned := tuned_heuristic.run_among(sources)):
         return tuned_heuristic.export(tuned, out, force)
+    is_table = (format or SUFFIXES.get(out.suffix.lower())) == "csv"
+    if is_table and any(map(tuned_heuristic.is_heuristic, sources)):
+        raise InputError("csv lists features; a heuristic's numbers are in its parameters.json")
     venue = None
     if venue_name is not None:
         venue, format, out = _at_venue(venue_name.strip().lower(), format, out, name)

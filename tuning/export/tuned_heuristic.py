@@ -56,16 +56,16 @@ def as_weights(
 ) -> list[SourceLike]:
     """A heuristic's tables on each board of an entry. Any other source stays as it is.
 
-    Without `games`, the board is the heuristic's own, or else the venue's first.
+    Without `games`, the boards are the heuristic's own, or else the venue's first.
     """
     run = _run(source)
-    if not (run or _is_text(source)):
+    if not is_heuristic(source):
         return [source]
-    own = game_for(None, source)
-    if venue and not games and str(own) not in venue.games:
-        own = Game.parse(venue.games[0])
+    own = list(run.study.game) if run else [str(game_for(None, source))]
+    if venue:
+        own = [game for game in own if game in venue.games] or [venue.games[0]]
     found: list[SourceLike] = []
-    for game in dict.fromkeys(map(Game.parse, games or [own])):
+    for game in dict.fromkeys(map(Game.parse, games or own)):
         player = _checked_player(run) if run else make_player(source, game, Limit())
         assert isinstance(player, HeuristicPlayer)
         screen(player, game)
@@ -79,6 +79,10 @@ def as_weights(
         about = run.source if run and is_measured else {}
         found.append(weights.with_source(about | {"heuristic": player.name}))
     return found
+
+
+def is_heuristic(source: SourceLike) -> bool:
+    return _is_text(source) or bool(_run(source))
 
 
 def limit_in(source: SourceLike) -> Limit | None:

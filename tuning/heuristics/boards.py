@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from ck_engine import Game
 from ck_engine.evaluation import states_of
 from ck_engine.game import EMPTY, NEUTRAL, PIECE_OF_SEAT
+from tuning.data.random_positions import random_positions
 
 Ints = NDArray[np.int64]
 
 FIRST, SECOND = PIECE_OF_SEAT[:2]
 SWAPPED = np.array([EMPTY, SECOND, FIRST, NEUTRAL])  # by piece, that of the other seat
-_REPAIRS, _BLOCK = 40, 250
+_REPAIRS, _BLOCK, _OPENING_MOVES = 40, 250, 10
 
 
 class Boards(NamedTuple):
@@ -41,6 +42,18 @@ def random_boards(game: Game, count: int, seed: int = 0) -> Boards:
     while sum(map(len, blocks)) < count:
         blocks.append(_block(game, seed, len(blocks)))
     return Boards(np.vstack(blocks)[:count], np.arange(count) % 2)
+
+
+@lru_cache(maxsize=4)
+def played_boards(game: Game, count: int) -> Boards:
+    """Positions from random games. Half are openings, which random boards seldom look like."""
+    positions = random_positions(game, count)
+    for place in range(0, count, 2):
+        history = positions[place].history
+        positions[place] = history[min(1 + place // 4 % _OPENING_MOVES, len(history) - 1)]
+    cells = np.array([list(position.cells) for position in positions])
+    seats = np.arange(count) // 2 % 2
+    return Boards(np.where(seats[:, None], SWAPPED[cells], cells), seats)
 
 
 def recolorings(game: Game, count: int) -> Boards:

@@ -16,7 +16,7 @@ from scipy import linalg
 
 from ck_engine import Game, InputError, Weights
 from ck_engine.evaluation import MAX_EVALUATION, SECTION_PREFIX, Floats, Tables, base_names
-from tuning.heuristics.boards import Boards, random_boards, recolorings
+from tuning.heuristics.boards import Boards, played_boards, random_boards, recolorings
 from tuning.heuristics.models import Model, models, settling
 
 Values = Mapping[str, Any]
@@ -149,8 +149,10 @@ def _solved(game: Game, ask: Ask, values: list[Values], sees_view: bool) -> tupl
         solutions = []
         for one in values:
             solutions.append(model.solve(ask(one, model.boards)))
-            fresh = random_boards(game, _FRESH_BOARDS // len(solutions) ** 2, seed=1)
-            parts = fresh.part(slice(_FIRST_BOARDS)), fresh.part(slice(_FIRST_BOARDS, None))
+            count = _FRESH_BOARDS // len(solutions) ** 2
+            fresh, played = random_boards(game, count, seed=1), played_boards(game, _FRESH_BOARDS)
+            parts = [fresh.part(slice(_FIRST_BOARDS)), fresh.part(slice(_FIRST_BOARDS, None))]
+            parts.append(played.part(slice(count)))
             if not all(_same(model.counts(part) @ solutions[-1], ask(one, part)) for part in parts):
                 break
         else:

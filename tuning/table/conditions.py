@@ -35,6 +35,11 @@ MEASURES = {
         "Added, against the weights without it; both refitted",
         f"{_ADDED} Both sides were refitted to the same games.",
     ),
+    "number removed": Measure(
+        "Set to zero, against the tuned values",
+        "Each row is the logistic Elo of the tuned values with one number set to zero.",
+        True,
+    ),
     "technique removed": Measure(
         "Technique removed, against the full search",
         "Each row is the logistic Elo of the search without one technique, against the full one.",
