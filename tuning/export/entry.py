@@ -52,7 +52,7 @@ class Entry:
             board.game in weights.games and board.weights == weights for board in self.boards
         ):
             raise InputError(
-                f"the {format} format holds one set of weights, not several; give one --game"
+                f"the {format} format holds one board, or boards with the same weights; give --game"
             )
         return weights
 
