@@ -224,3 +224,10 @@ def test_a_read_only_run_is_analyzed_and_left_alone(small_run, monkeypatch):
     ]
     assert [len(table) for table in tables] == [1, 1, 1]
     assert {path: path.stat().st_size for path in Path("run").iterdir()} == before
+
+
+def test_a_table_says_which_boards_have_weights_made_for_another():
+    table = tuning.ablate("tuned", ["gap"], game=["7x6k4", "8x7k4"], depth=1, pairs=5)
+    assert [note for note in table.notes if "made for" in note] == [
+        "On 8x7k4, tuned has weights that were made for 8x8k4."
+    ]

@@ -107,7 +107,15 @@ class Experiment:
         ):
             self._foretell(jobs, games)
         kinds = zip(*(job.tables() for job in jobs), strict=True)
-        return [pd.concat(tables, ignore_index=True) for tables in kinds]
+        joined = [pd.concat(tables, ignore_index=True) for tables in kinds]
+        carried = dict.fromkeys(
+            f"On {one.game}, {one.name} has weights that were made for {one.carried_from}."
+            for one in (job.subject for job in jobs)
+            if one.carried_from
+        )
+        for table in joined:
+            table.notes = [*table.notes, *carried]
+        return joined
 
     def _foretell(self, jobs: Sequence[Workload], games: int) -> None:
         seconds = sum(map(self._seconds, jobs))

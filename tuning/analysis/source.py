@@ -32,6 +32,7 @@ class Subject:
     game: Game
     limit: Limit
     run: Run | None
+    carried_from: Game | None = None  # the board that its weights were made for, if another
 
     @property
     def games(self) -> tuple[Game, ...]:
@@ -78,8 +79,9 @@ def open_each(source: SourceLike, game: GameChoice, *limits: Any) -> list[Subjec
     found = {}
     for choice in each_condition(game, *limits):
         one = open_source(source, *choice)
-        is_foreign = one.game not in one.weights.games  # then it may have other features
-        found[one.game, one.limit] = replace(one, weights=one.game_weights) if is_foreign else one
+        if one.game not in one.weights.games:  # then it may have other features
+            one = replace(one, weights=one.game_weights, carried_from=one.weights.game)
+        found[one.game, one.limit] = one
     return list(found.values())
 
 
