@@ -106,8 +106,8 @@ public:
     // A second series says, for each block of 32 numbers, how many blocks back its original is.
     std::vector<int> nextList() {
         std::vector<int> list = nextSeries(), distances = nextSeries();
-        for (size_t at = 0; at < 32 * distances.size(); at++) {
-            list[at] = list[at - 32 * distances[at / 32]];
+        for (size_t place = 0; place < 32 * distances.size(); place++) {
+            list[place] = list[place - 32 * distances[place / 32]];
         }
         return list;
     }
