@@ -62,6 +62,24 @@ def test_minutes_fill_their_time_and_leave_a_study_that_repeats_and_extends(cloc
 
 
 @pytest.mark.slow
+def test_minutes_give_larger_shapes_only_to_a_start_that_has_learned_its_own():
+    def shapes(**settings):
+        return prepare(Study(minutes=1, **settings)).tunable.origin.tuples
+
+    assert shapes(game="5x4k4") == ("4x2", "stairs4", "3x3")
+    learned = weights_for("winpaths", "5x4k4").with_tuples(["2x2"])
+    learned = learned.replace({learned.names[-1]: 1})
+    assert shapes(start=learned) == ("2x2", "3x3", "4x3")  # 2x6 does not fit
+    assert shapes(game="gomoku") == weights_for("champion", "gomoku").tuples
+
+
+def test_a_run_of_minutes_keeps_its_shapes(clock, monkeypatch):
+    study = SMALL.replace(minutes=0.1)
+    shapes = study_run(study).journal.origin.tuples
+    monkeypatch.setattr("tuning.study.prepare.shapes_for", lambda _: ("2x2",))
+    assert prepare(study, Path("run")).tunable.origin.tuples == shapes
+
+
 def test_a_stopped_run_of_minutes_follows_its_counts(clock, monkeypatch):
     pace, calls = minutes.Timer.pace, itertools.count()
 

@@ -34,7 +34,7 @@ from tuning.stats.elo import Z
 from tuning.stats.estimate import Estimate, seed_error
 from tuning.study import ranges
 from tuning.study.loop import run_plan
-from tuning.study.prepare import prepare
+from tuning.study.prepare import prepare, with_game
 from tuning.study.run import Run
 from tuning.study.settings import Study, optimizer_keys
 from tuning.study.verdict import BASELINE
@@ -117,7 +117,7 @@ def race(
     >>> len(race(Study(games=100, depth=1), ["spsa"], seeds=2, pairs=20).table.seeds[0])
     2
     """
-    study = Study.of(study).resolved(Path()).with_game()
+    study = with_game(Study.of(study).resolved(Path()))
     game, numbers = Game.parse(study.game[0]), seeds_from(study.seed, seeds, "seeds")
     budgets = games if isinstance(games, Iterable) and not isinstance(games, str) else [games]
     asked = [study.replace(games=budget) for budget in budgets if budget is not None] or [study]
@@ -160,7 +160,8 @@ def race(
             row |= _difference(own, results[first, budget]).row("difference")
         rows.append(row)
     matches = (result.match for own in results.values() for result in own)
-    notes = [seeds_note(numbers), *forfeits_in(matches)]
+    measured = f"Each run's result played {2 * len(held_out):,} games against {rival.name}."
+    notes = [measured, seeds_note(numbers), *forfeits_in(matches)]
     if len(entrants) > len(studies):
         notes.append(f"A difference is from {first}, paired by seed and by opening.")
     named = {

@@ -97,7 +97,7 @@ def race(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set_xscale("log")
     ax.set_xticks(budgets, [f"{budget:,}" for budget in budgets])
     ax.set_xticks([], minor=True)
-    drawing.legend(ax)
+    drawing.legend(ax, _heading(tidy(table)))
     return ax
 
 

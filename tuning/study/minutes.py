@@ -9,7 +9,7 @@ import math
 import time
 from dataclasses import replace
 
-from ck_engine import Game, InputError, Limit
+from ck_engine import InputError, Limit, Weights
 from ck_engine.evaluation import default_shapes, tuples_of
 from ck_engine.search import compile_for
 from tuning.arena.arena import Arena
@@ -39,15 +39,23 @@ _CLOSING_SECONDS = 3.0  # for starting Python, and for writing the weights and t
 _OVERRUN_SECONDS = 5.0  # which are not worth a refusal
 _MARGIN = 1.5  # on the time that a study lacks, so that the time which we name will do
 _SMALL_AREA = 50
+_BLOCK, _LARGER_BLOCKS = (3, 3), ((4, 3), (2, 6))
 
 log = logging.getLogger(__name__)
 
 
-def shapes_for(game: Game) -> tuple[str, ...]:
-    """A small board with gravity plays so many games that it can learn one more shape."""
-    is_small = game.gravity and not game.neutral and game.area <= _SMALL_AREA
-    has_room = min(game.width, game.height) >= 3
-    return (*default_shapes(game), *(["3x3"] if is_small and has_room else []))
+def shapes_for(start: Weights) -> tuple[str, ...]:
+    """A small board with gravity plays so many games that it can learn more than the usual shapes.
+
+    A start that has learned its shapes gains little from more games, unless it gets larger ones.
+    """
+    game = start.game
+    shapes = start.tuples or default_shapes(game)
+    if not game.gravity or game.neutral or game.area > _SMALL_AREA:
+        return shapes
+    blocks = (_BLOCK, *_LARGER_BLOCKS) if tuples_of(start).any() else (_BLOCK,)
+    fitting = (f"{x}x{y}" for x, y in blocks if x <= game.width and y <= game.height)
+    return tuple(dict.fromkeys([*shapes, *fitting]))
 
 
 class Timer:

@@ -25,9 +25,10 @@ from tuning.optimizers.budget import Conditions, Fixed
 from tuning.optimizers.regression import most_positions
 from tuning.optimizers.space import Space
 from tuning.optimizers.tunable import Tunable
-from tuning.players import make_player, weights_of
+from tuning.players import game_for, make_player, weights_of
 from tuning.players.code import Code
 from tuning.players.heuristic import heuristic_player
+from tuning.players.parsing import journal_of
 from tuning.players.project import Project
 from tuning.study.folder import FAMILIES_NAME, start_names
 from tuning.study.minutes import shapes_for
@@ -45,15 +46,16 @@ log = logging.getLogger(__name__)
 
 
 def prepare(study: Study, out: Path | None = None) -> Plan:
-    """For weights, this plays some quick games. A run in `out` keeps to the families it had."""
-    started, study = time.monotonic(), study.resolved(Path()).with_game()
+    """For weights, this plays some quick games. A run in `out` keeps its families and shapes."""
+    started, study = time.monotonic(), with_game(study.resolved(Path()))
     if study.minutes:
         given = "champion" if study.start is None else study.start
         study = study.replace(start=given, families=study.families or (ALL, TUPLES))
     if isinstance(study.parameters, str):
         study = study.replace(parameters=read_spsa_list(Path(study.parameters)))
-    if out and not (study.families or (journal := RunJournal(out)).is_empty):
-        study = study.replace(families=migrate.earlier_families(journal.header) or study.families)
+    earlier = journal if out and not (journal := RunJournal(out)).is_empty else None
+    if earlier and not study.families:
+        study = study.replace(families=migrate.earlier_families(earlier.header) or study.families)
     games, limit = tuple(map(Game.parse, study.game)), study.limit
     folder = Path(study.engine_dir) if study.engine_dir else None
     if heuristic := study.heuristic and heuristic_player(study.heuristic, limit):
@@ -89,7 +91,7 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
     else:
         with located("start"):
             named = _starts(study, games)
-        tunable, starts = _space(study, named, identity), dict(named)
+        tunable, starts = _space(study, named, identity, earlier), dict(named)
         if study.start is not None:
             settings.setdefault("start", migrate.FROM_PYTHON)
     if not (tunable.size or _learns_tuples(study)):
@@ -119,6 +121,18 @@ def prepare(study: Study, out: Path | None = None) -> Plan:
         settings=settings,
         study_file=_study_file(study, len(set(map(id, starts.values())))),
     )
+
+
+def with_game(study: Study) -> Study:
+    """A study that names no game has those for which its start was made."""
+    if "game" in study.model_fields_set or not isinstance(start := study.start, str | Weights):
+        return study
+    if isinstance(start, str):
+        with located("start"):
+            if journal := journal_of(start):
+                return study.replace(game=journal.header.study["game"])
+            start = weights_of(start, game_for(None, start))
+    return study.replace(game=start.games)
 
 
 def _study_file(study: Study, distinct_starts: int) -> dict[str, Any]:
@@ -187,11 +201,13 @@ def _is_same(one: Weights, other: Weights) -> bool:
     return one.games == other.games and one.searcher == other.searcher and one == other
 
 
-def _space(study: Study, starts: dict[Game, Weights], identity: dict[str, Any]) -> Space:
+def _space(
+    study: Study, starts: dict[Game, Weights], identity: dict[str, Any], earlier: RunJournal | None
+) -> Space:
     """The weights to tune, as near to the start as fits. What defines them goes into `identity`."""
     games = tuple(starts)
     custom, sources = _custom_families(study, games)
-    start = _with_tuples(study, _merged(starts, custom))
+    start = _with_tuples(study, _merged(starts, custom), earlier)
     start = start.with_searcher(starting_settings(study.searcher))
     settings = tuned_settings(study.searcher, games[0], study.limit, study.optimizers)
     if study.families == () and not settings:
@@ -248,20 +264,22 @@ def _learns_tuples(study: Study) -> bool:
     return any(optimizer in LEARN_TUPLES for optimizer in study.optimizers)
 
 
-def _with_tuples(study: Study, start: Weights) -> Weights:
-    """A study has the tuples that it asks for, or else those of its start."""
+def _with_tuples(study: Study, start: Weights, earlier: RunJournal | None) -> Weights:
+    """A study has the tuples that it asks for, or that suit its minutes, or those of its start."""
     asked = (settings.get("tuple_shapes") for settings in (study.settings, *study.stages))
     shapes = next(filter(None, asked), None)
     is_custom = any(table.name == TUPLES for table in start.custom)
     is_named = TUPLES in map(family_of, study.families or ()) and not is_custom
     if shapes and not (is_named or start.tuples):
         raise InputError(f'tuple_shapes: needs families = ["{ALL}", "{TUPLES}"]')
+    if study.minutes:
+        shapes = earlier.origin.tuples if earlier and earlier.has_weights else shapes_for(start)
     if not is_named or (start.tuples and not shapes):
         return start
     if not _learns_tuples(study):
         raise InputError(f"families: {study.optimizer} cannot learn {TUPLES}; choose optimizer td")
     with located("tuple_shapes" if shapes else "families"):
-        start = start.with_tuples(shapes or (shapes_for(start.game) if study.minutes else True))
+        start = start.with_tuples(shapes or True)
         for tiling in start.feature_set().tuple_family.tilings:
             tiling.check_fits()
     return start

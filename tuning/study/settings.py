@@ -30,9 +30,8 @@ from tuning.journal.moving import moved
 from tuning.optimizers import AUTO, FIT_DATA, LEARN_TUPLES, OPTIMIZERS, TRAINERS, settings_of
 from tuning.optimizers.budget import EARLIER, SELF
 from tuning.optimizers.settings import Count, as_count, as_word
-from tuning.players import FORM, HEURISTIC_FORM, game_for, one_limit, weights_of
+from tuning.players import FORM, HEURISTIC_FORM, one_limit
 from tuning.players.heuristic import USUAL_LIMIT
-from tuning.players.parsing import journal_of
 from tuning.players.user_code import FUNCTION_FORM, name_of
 from tuning.study.messages import MAX_MEGABYTES, line_of_key, one_line
 from tuning.study.parameters import checked_tables
@@ -352,17 +351,6 @@ class Study(BaseModel):
             stage | {"games": max(share, min(stage["games"], MIN_GAMES))}
             for stage, share in zip(self.stages, shares, strict=True)
         ]
-
-    def with_game(self) -> "Study":
-        """A copy that, if it names no game, has those for which its start was made."""
-        if "game" in self.model_fields_set or not isinstance(self.start, str | Weights):
-            return self
-        if isinstance(start := self.start, str):
-            with located("start"):
-                if journal := journal_of(start):
-                    return self.replace(game=journal.header.study["game"])
-                start = weights_of(start, game_for(None, start))
-        return self.replace(game=start.games)
 
     def resolved(self, folder: Path) -> "Study":
         """A copy whose paths are absolute, counted from `folder`."""
