@@ -22,7 +22,7 @@ from ck_engine.errors import located, quoted, unknown
 from ck_engine.players import Mover, Reply, parse_limit
 from ck_engine.text import TRUTH, split_options
 from tuning.heuristics.literals import Literal
-from tuning.players.alpha_beta import MOST, OWN, AlphaBeta, Board
+from tuning.players.alpha_beta import MOST, OWN, AlphaBeta, Board, board_of
 from tuning.players.code import Code
 from tuning.players.drivers.kaggle_host import Struct
 from tuning.players.probes import Probe, keeping_generators, probes, seed_generators
@@ -96,8 +96,8 @@ class HeuristicPlayer(PythonPlayer):
         scorer = _Scorer(self, game)
 
         def move(position: Position, seconds: float | None, stop: threading.Event) -> Reply:
-            evaluate = partial(scorer.score, position.turn)
-            search = AlphaBeta(position, evaluate, "position" in self.supplied)
+            seat = position.turn
+            search = AlphaBeta(position, lambda end: scorer.score(seat, board_of(end, seat), end))
             with scorer.calling():
                 search.run(self._limit_within(seconds), stop, self.is_like_engine and not seconds)
             return search.reply
