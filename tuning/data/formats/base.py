@@ -15,7 +15,6 @@ Lines = Iterator[tuple[int, str]]  # with their numbers
 
 HEAD_LINES = 20
 _HEAD_CHARACTERS = 50_000
-_BLOCK_CHARACTERS = 1_000_000
 LONGEST_LINE = 20_000
 _MOST_TITLE_FIELDS = 8
 # After a tab, a # may be part of a name. A spreadsheet's #N/A or #REF! is a broken value.
@@ -61,16 +60,8 @@ def starts_like(pattern: str) -> Callable[[Source], object]:
 
 
 def numbered_lines(text: str) -> Lines:
-    """Split a block at a time, since a list of all the lines would double the memory."""
-
-    def blocks() -> Iterator[list[str]]:
-        start = 0
-        while (end := text.find("\n", start + _BLOCK_CHARACTERS)) >= 0:
-            yield text[start:end].split("\n")
-            start = end + 1
-        yield text[start:].split("\n")
-
-    return enumerate(chain.from_iterable(blocks()), start=1)
+    """One at a time, since a list of all the lines would double the memory."""
+    return enumerate((line[0] for line in re.finditer("^.*", text, re.MULTILINE)), start=1)
 
 
 def one_record_a_line(
