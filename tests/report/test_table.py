@@ -38,7 +38,8 @@ def test_the_table_of_seeds_comes_only_on_request(table, format):
 
 
 def test_latex_has_a_label_and_a_caption_in_sentences(table):
-    table.caption, table.conditions = "It lacks a family.", table.conditions | {"games": 2000}
+    table = Table.of(table, table.title, table.notes, **table.conditions, games=2000)
+    table.caption = "It lacks a family."
     assert (
         rf"\caption{{It lacks a family. A note. The table was made by ck-tuning {__version__} in "
         r"7x6k4, with 2,000 games. The seeds were 7, 8.}\label{tab:removed}"

@@ -22,16 +22,16 @@ _ROWS_IN_A_NOTEBOOK = 60
 class Table(pd.DataFrame):
     """A DataFrame of results. Its conditions are columns, so that pandas keeps them with the rows.
 
-    The `title` and the `caption`, which takes the title's place in a paper, follow from the column
-    `measure` unless they are set. `conditions` has those that all rows share.
+    The `title` follows from the column `measure` unless it is set. A `caption` takes the place of
+    the title, and of the `meaning`, in a paper. `conditions` has those that all rows share.
 
     >>> table = Table.of([{"family": "gap", "elo": -153.0}], "Removed", game="7x6k4")
     >>> pd.concat([table, table.assign(game="8x7k4")]).tail(1).conditions["game"]
     '8x7k4'
     """
 
-    _metadata = ["_title", "_caption", "notes", "_shared", "_is_sorted"]  # noqa: RUF012
-    _title = _caption = ""
+    _metadata = ["_title", "caption", "notes", "_shared", "_is_sorted"]  # noqa: RUF012
+    _title = caption = ""
     notes: Sequence[str] = ()
     _shared: Mapping[str, Any] = {}  # conditions of every row, whose columns may have been left out
     _is_sorted = False
@@ -46,7 +46,7 @@ class Table(pd.DataFrame):
             self._shared = other.conditions
         elif parts := [part for part in joined_parts(other) if isinstance(part, Table)]:
             self._title = "; ".join(_distinct(part._title for part in parts))
-            self._caption = " ".join(_distinct(part._caption for part in parts))
+            self.caption = " ".join(_distinct(part.caption for part in parts))
             self.notes = _distinct(note for part in parts for note in part.notes)
             every = [part.conditions.items() for part in parts]
             self._shared = dict(item for item in every[0] if all(item in own for own in every))
@@ -94,12 +94,6 @@ class Table(pd.DataFrame):
             shared.pop("seed", None)
         return shared
 
-    @conditions.setter
-    def conditions(self, conditions: Mapping[str, Any]) -> None:
-        for name in self.columns.intersection(list(self.conditions)):
-            del self[name]
-        self._shared = dict(conditions)
-
     @property
     def title(self) -> str:
         return self._title or "; ".join(measure.title for measure in self.measures())
@@ -107,14 +101,6 @@ class Table(pd.DataFrame):
     @title.setter
     def title(self, text: str) -> None:
         self._title = text
-
-    @property
-    def caption(self) -> str:
-        return self._caption or self.meaning()
-
-    @caption.setter
-    def caption(self, text: str) -> None:
-        self._caption = text
 
     def meaning(self) -> str:
         """What the rows measure. Of several measures, each is named."""

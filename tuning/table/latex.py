@@ -37,7 +37,7 @@ _LATEX_ESCAPES = str.maketrans(
 
 def as_latex(table: "Table", seeds: pd.DataFrame, name: str) -> str:
     label = "tab:" + ("-".join(re.findall("[a-z0-9]+", name.lower())) or "table")
-    opening = words(table.caption or table.title)
+    opening = words(table.caption or table.meaning() or table.title)
     sentences = [opening and f"{opening.removesuffix('.')}.", *map(words, table.notes)]
     caption = " ".join(filter(None, [*sentences, _conditions_in_words(table)]))
     parts = [
