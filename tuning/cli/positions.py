@@ -8,7 +8,6 @@ import typer
 import ck_engine
 import tuning
 from ck_engine.errors import InputError
-from tuning.cli.files import Force, check_outputs
 from tuning.cli.options import (
     LIMIT,
     Board,
@@ -23,8 +22,6 @@ from tuning.cli.options import (
     takes,
     time_option,
 )
-from tuning.cli.reviews import JUDGING, File
-from tuning.cli.tables import TableFiles, write_tables
 
 
 def _switch(name: str, meaning: str) -> Any:
@@ -104,24 +101,6 @@ def solve(
     show(as_json, rows, "\n".join(map(as_line, rows)))
 
 
-@takes(JUDGING)
-def accuracy(
-    file: File,
-    player: PlayerName = "tuned",
-    seed: Seed = 0,
-    tables: TableFiles = None,
-    force: Force = False,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
-    """Count how often a player finds the right move in solved positions."""
-    check_outputs(tables or (), [file, player], force)
-    result = tuning.accuracy(file, player, seed=seed, **options)
-    if tables:
-        write_tables(result.table(), tables, force)
-    show(as_json, {key: value for key, value in vars(result).items() if key != "mistakes"}, result)
-
-
 def perft(
     depth: Annotated[int, count_option("depth", "The longest sequence to count.")],
     moves: Moves = None,
@@ -145,4 +124,4 @@ def bench(as_json: Json = False) -> None:
     show(as_json, document, f"{nodes:,} nodes\n{nodes / seconds:,.0f} nodes/s")
 
 
-COMMANDS = (accuracy, analyze, solve, perft, bench)
+COMMANDS = (analyze, solve, perft, bench)

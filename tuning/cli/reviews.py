@@ -136,4 +136,22 @@ def mistakes(
     show(as_json, result.to_dict(), result)
 
 
-COMMANDS = (convert, review, mistakes)
+@takes(JUDGING)
+def accuracy(
+    file: File,
+    player: PlayerName = "tuned",
+    seed: Seed = 0,
+    tables: TableFiles = None,
+    force: Force = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Count how often a player finds the right move in solved positions."""
+    check_outputs(tables or (), [file, player], force)
+    result = tuning.accuracy(file, player, seed=seed, **options)
+    if tables:
+        write_tables(result.table(), tables, force)
+    show(as_json, {key: value for key, value in vars(result).items() if key != "mistakes"}, result)
+
+
+COMMANDS = (convert, review, mistakes, accuracy)

@@ -17,10 +17,11 @@ from tuning.players.parsing import PlayerLike, game_for, make_player
 from tuning.review.chances import Chances, fit_chances
 from tuning.review.explain import analysis_limit
 from tuning.review.judging import Judge
-from tuning.review.page import review_html
+from tuning.review.page import as_shown
 from tuning.review.reviewed import ReviewedGame
 from tuning.review.solving import Oracle
 from tuning.table import format_table
+from tuning.table.chart import template
 
 MAX_GAMES = 10_000
 _GAMES_IN_A_NOTEBOOK = 5
@@ -81,7 +82,12 @@ class Review:
         return self._html(_GAMES_IN_A_NOTEBOOK, is_page=False)
 
     def _html(self, most: int, is_page: bool) -> str:
-        return review_html(self.games, most, self.chances, self.legend, is_page)
+        return template(Path(__file__).with_name("review.html.jinja")).render(
+            games=self.games,
+            shown=[as_shown(game, self.chances) for game in self.games[:most]],
+            notes=f"{self.legend} {self.chances.description}",
+            is_page=is_page,
+        )
 
 
 def review_games(

@@ -18,7 +18,7 @@ from tuning.data.replay import move_numbers
 from tuning.ownership import write_files
 from tuning.players.parsing import PlayerLike, game_for, make_player, one_limit
 from tuning.review.scoring import ScoredMove, score_moves
-from tuning.review.shares import as_words, by_family, difference, line_end
+from tuning.review.shares import by_family, difference, line_end
 from tuning.table import Table
 
 OWN_GAMES = 20
@@ -168,11 +168,12 @@ def _with_families(mistake: ScoredMove, player: SearchPlayer, searcher: Searcher
 
 def _cells(mistake: ScoredMove) -> tuple[str, str, str, str]:
     """The position, the move played, the best one, and the families that pulled the wrong way."""
+    pulls = list(mistake.families.items())[:_FAMILIES_SHOWN]
     return (
         mistake.position.moves or mistake.position.board,
         f"{mistake.played} ({mistake.outcome_after})",
         f"{mistake.best} ({mistake.outcome})",
-        as_words(mistake.families, _FAMILIES_SHOWN),
+        ", ".join(f"{family} {pull:+.3g}" for family, pull in pulls),
     )
 
 

@@ -1,7 +1,5 @@
-"""Reviewed games as a page that steps through them."""
+"""What the page that steps through a reviewed game shows of it."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
@@ -10,21 +8,10 @@ from ck_engine.game import as_svg
 from tuning.review.chances import Chances
 from tuning.review.judging import JudgedMove, Value
 from tuning.review.reviewed import ReviewedGame
-from tuning.table.chart import Series, line_chart, template
+from tuning.table.chart import Series, line_chart
 
 
-def review_html(
-    games: Sequence[ReviewedGame], most: int, chances: Chances, legend: str, is_page: bool
-) -> str:
-    return template(Path(__file__).with_name("review.html.jinja")).render(
-        games=games,
-        shown=[_shown(game, chances) for game in games[:most]],
-        notes=f"{legend} {chances.description}",
-        is_page=is_page,
-    )
-
-
-def _shown(game: ReviewedGame, chances: Chances) -> dict[str, Any]:
+def as_shown(game: ReviewedGame, chances: Chances) -> dict[str, Any]:
     shifts = chances.shifts(game.moves)
 
     def chance(value: Value, move: JudgedMove) -> str:

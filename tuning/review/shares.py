@@ -41,10 +41,6 @@ def line_end(position: Position, result: SearchResult) -> Position:
     return position
 
 
-def as_words(shares: dict[str, float], most: int) -> str:
-    return ", ".join(f"{name} {share:+.3g}" for name, share in list(shares.items())[:most])
-
-
 def _totals(named_terms: list[tuple[str, float]]) -> dict[str, float]:
     """Each name's sum, largest first, without those whose terms cancel but for rounding."""
     totals: dict[str, float] = defaultdict(float)
