@@ -1,7 +1,7 @@
 """Labelled positions for anyone's learner, and the way back from a linear model to weights."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -156,7 +156,7 @@ def examples(
         game, most = game or run.game, most or _RUN_POSITIONS
         if weights is None and run.parameters is None:
             weights = run.weights.for_game(game)
-    games = [part for source in sources for part in _games(source, game)]
+    games = [_games(source, game) for source in sources]
     sample, weights = read_sample(games, weights, game, input_format, most, defense=True)
     table = _as_table(sample)
     table._blank = Weights(weights.games, custom=weights.custom)
@@ -176,16 +176,16 @@ def _opened(source: GamesLike) -> GamesLike:
     return Run(source) if os.path.isdir(source) else source
 
 
-def _games(source: GamesLike, game: Game | str | None) -> Iterator[str | Path | NamedGames]:
+def _games(source: GamesLike, game: Game | str | None) -> str | Path | NamedGames:
     if isinstance(source, Run):
         rules = Game.parse(game or source.game)
-        yield NamedGames(source.path, _recorded(source, rules) or _played_now(source, rules))
-    elif isinstance(source, Match | Tournament):
-        matches = [source] if isinstance(source, Match) else list(source.matches.values())
-        text = "".join(match.games_as_text() for match in matches)
-        yield NamedGames("the match", saved_games(text, Game.parse(matches[0].game)))
-    else:
-        yield source
+        if not (records := _recorded(source, rules)):
+            count = min(source.study.games, _FRESH_GAMES)
+            records, _ = own_games(source.player(rules), rules, count, source.study.seed)
+        return NamedGames(source.path, records)
+    if isinstance(source, Match | Tournament):
+        return NamedGames("the match", saved_games(source.games_as_text()))
+    return source
 
 
 def _recorded(run: Run, game: Game) -> list[Record]:
@@ -199,11 +199,6 @@ def _recorded(run: Run, game: Game) -> list[Record]:
             points, moves = self_played(stored, game)
         records += records_of(game, moves, points, stored.openings or 0)
     return records
-
-
-def _played_now(run: Run, game: Game) -> list[Record]:
-    count = min(run.study.games, _FRESH_GAMES)
-    return own_games(run.player(game), game, count, run.study.seed)[0]
 
 
 def _as_table(sample: Sample) -> Examples:

@@ -32,7 +32,7 @@ def own_games(
 
 
 def records_of(
-    game: Game, moves: Moves, points: NDArray[np.int8], opening: ArrayLike = 0
+    game: Game, moves: Moves, points: NDArray[np.int8], opening: ArrayLike
 ) -> list[Record]:
     """Games in which the first player took `points` (0, 1 or 2), after `opening` given moves."""
     words = [str(decode_move(game, code)) for code in range(2 * game.area)]

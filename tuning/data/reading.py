@@ -71,9 +71,9 @@ def read_positions(
     return records
 
 
-def saved_games(text: str, game: Game) -> list[Record]:
-    """The games in the text that a match saves."""
-    source = source_of(text, game, game)
+def saved_games(text: str) -> list[Record]:
+    """The games in the text that a match saves, whose heading names their rules."""
+    source = source_of(text, None, Game.parse("connect4"))
     records = _read_named(source, "positions")
     _settle_results(source, records)
     return records

@@ -69,9 +69,6 @@ class Sample:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __repr__(self) -> str:
-        return f"<Sample: {len(self):,} positions, {len(self.names):,} features>"
-
     def split(self, share: float = HELD_OUT_SHARE) -> tuple["Sample", "Sample"]:
         """A part to fit, and about `share` to hold out. A group always goes to the same one."""
         held_out = is_held_out(self.groups, share)
