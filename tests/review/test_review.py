@@ -168,6 +168,12 @@ def test_analyze_shares_its_time_between_its_searches(ck, monkeypatch):
     assert sum(asked) == pytest.approx(2)
 
 
+def test_analyze_gives_the_score_of_a_heuristic():
+    middle = tuning.Heuristic(lambda board: 3 * board[:, 3].sum())
+    result = tuning.analyze("1", middle, depth=1).result
+    assert (str(result.move), result.score.value, result.depth) == ("4", pytest.approx(3), 1)
+
+
 def chances_on_page(review):
     """For each move: its player's chance, and that of the better move if there is one."""
     rows = re.findall(r"<td>(\d+)%[^<]*</td><td>(?:\w+ \((\d+)%)?", review._repr_html_())

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import NamedTuple
 
-from ck_engine import Game, InputError, Move, Position
+from ck_engine import Game, InputError, Position
 from ck_engine.game import decode_move, encode_move, replay
-from ck_engine.players import Mover, Player
+from ck_engine.players import Mover, Player, Reply
 from tuning.players.compiled import as_played
 from tuning.players.engines import Engines
 from tuning.players.outside import EngineSeat, OutsidePlayer
 from tuning.players.referee import TIME, ForfeitError, Refereed, referee
 
-Ask = Callable[[Position], Move]
+Ask = Callable[[Position], Reply]
 
 _TIMED_SHARE = 0.3  # a move that takes this much of its limit may depend on the machine's speed
 
@@ -40,10 +40,10 @@ def play_game(
 
 @contextmanager
 def asking(player: Player, game: Game, seed: int) -> Iterator[Ask]:
-    """A function that gives the player's move. Outside a game, a forfeit is the user's error."""
+    """A function that gives the player's reply. Outside a game, a forfeit is the user's error."""
     with as_played(player, game).start(game, seed) as mover:
         try:
-            yield lambda position: mover(position, None, threading.Event()).move
+            yield lambda position: mover(position, None, threading.Event())
         except ForfeitError as error:
             raise InputError(f"{player.name} {error}") from None
 

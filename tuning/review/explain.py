@@ -1,6 +1,5 @@
 """A search of one position, with the reasons for its choice."""
 
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +18,7 @@ from ck_engine import (
 )
 from ck_engine.errors import unknown
 from ck_engine.game import as_svg, describe_result
-from ck_engine.players import GradSpPlayer, Player, SearchPlayer, SolverPlayer, choose
+from ck_engine.players import GradSpPlayer, Player, SearchPlayer, choose
 from tuning.players.games import asking
 from tuning.players.parsing import PlayerLike, default_limit, game_for, make_player, one_limit
 from tuning.review.shares import family_shares, line_end
@@ -221,14 +220,10 @@ def _ask(position: Position, player: Player, sorting: bool, seed: int) -> Search
     if isinstance(player, GradSpPlayer):
         return choose(position, player.limit, sorting)
     started = time.perf_counter()
-    if isinstance(player, SolverPlayer):
-        with player.start(position.game, seed) as mover:
-            move, nodes, depth, score, _ = mover(position, None, threading.Event())
-        seconds = time.perf_counter() - started
-        return SearchResult(move, score or Score(0.0), depth, nodes, seconds, (move,), (), {})
     with asking(player, position.game, seed) as ask:
-        move = ask(position)
-    return SearchResult(move, Score(0.0), 0, 0, time.perf_counter() - started, (move,), (), {})
+        move, nodes, depth, score, _ = ask(position)
+    seconds = time.perf_counter() - started
+    return SearchResult(move, score or Score(0.0), depth, nodes, seconds, (move,), (), {})
 
 
 def _score_fields(score: Score) -> dict[str, Any]:

@@ -164,7 +164,7 @@ class _Board:
         if self._opponent and not self._position.is_over:
             self._status.value = html.escape(f"{self._opponent.name} is thinking.")
             with asking(self._opponent, self._game, self._seed) as ask:
-                self._play(ask(self._position))
+                self._play(ask(self._position).move)
 
     def _play(self, move: Move) -> None:
         self._history = self._position.play(move).history

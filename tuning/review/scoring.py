@@ -122,7 +122,7 @@ def _score_position(record: Record, ask: Ask, oracle: Oracle) -> ScoredMove | No
     position = record.position
     if record.move_scores and position.game.gravity and not position.game.neutral:
         margins = {move: record.move_scores[move.column] for move in position.legal_moves()}
-        played, best = ask(position), max(margins, key=margins.__getitem__)
+        played, best = ask(position).move, max(margins, key=margins.__getitem__)
         return ScoredMove(position, played, best, margins[played], margins[best], record.score)
     solution = oracle.solve(position)
     oracle.compare(record, position, solution)
@@ -147,7 +147,7 @@ def _scored(
 ) -> ScoredMove | None:
     if solution.move is None:
         return None
-    played = ask(position)
+    played = ask(position).move
     played_margin = best_margin = _margin(position, solution)
     if played != solution.move:
         after = position.play(played)
