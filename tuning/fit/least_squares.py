@@ -67,38 +67,54 @@ class LeastSquares:
         return sorted(best)
 
     def _improved(self, columns: list[int], size: int, among: Sequence[int]) -> list[int]:
-        swept = _Swept(self, among)
-        for column in columns:
-            swept.toggle(column)
-        while len(columns) < size:
-            columns = [*columns, swept.add_best()]
+        swept = _Swept(self, among, size)
+        for place, column in enumerate(columns):
+            swept.add(place, column)
+        columns = [*columns, *map(swept.add_best, range(len(columns), size))]
         for _ in range(_MOST_PASSES):
             before = set(columns)
             for place, column in enumerate(columns):
-                swept.toggle(column)
-                columns[place] = swept.add_best()
+                swept.remove(place, column)
+                columns[place] = swept.add_best(place)
             if set(columns) == before:
                 break
         return columns
 
 
 class _Swept:
-    """Goodnight's sweep operator: a column enters or leaves the fit by one rank-one update."""
+    """Goodnight's sweep operator: a column enters or leaves the fit by one rank-one update.
 
-    def __init__(self, problem: LeastSquares, among: Sequence[int]) -> None:
-        self._matrix = np.asfortranarray(np.vstack([problem.gram, problem.moments]))
-        self._is_free = np.isin(np.arange(len(problem.moments)), among)
+    The fit has `size` places. Only their rows are kept, and those of an empty place are zero.
+    """
 
-    def add_best(self) -> int:
-        gains = self._matrix[-1] ** 2 / np.abs(self._matrix.diagonal())
-        column = int(np.where(self._is_free, gains, -1).argmax())
-        self.toggle(column)
+    def __init__(self, problem: LeastSquares, among: Sequence[int], size: int) -> None:
+        self._problem, count = problem, len(problem.moments)
+        self._swept, self._gram = np.zeros((2, size, count))
+        self._moments, self._spreads = np.zeros(size), problem.gram.diagonal().copy()
+        self._is_allowed, self._is_out = np.zeros(count, bool), np.ones(count, bool)
+        self._is_allowed[list(among)] = True
+
+    def add_best(self, place: int) -> int:
+        pulls = self._problem.moments - self._moments @ self._swept
+        unexplained = self._spreads - np.einsum("pc,pc->c", self._gram, self._swept)
+        gains = np.full(len(pulls), -1.0)
+        np.divide(pulls**2, np.abs(unexplained), out=gains, where=self._is_allowed & self._is_out)
+        self.add(place, column := int(gains.argmax()))
         return column
 
-    def toggle(self, column: int) -> None:
-        matrix, pivot = self._matrix, self._matrix[column, column]
-        down, across = matrix[:, column].copy(), matrix[column].copy()
-        linalg.blas.dger(-1 / pivot, down, across, a=matrix, overwrite_a=True)
-        matrix[:, column], matrix[column] = -down / pivot, across / pivot
-        matrix[column, column] = 1 / pivot
-        self._is_free[column] = not self._is_free[column]
+    def add(self, place: int, column: int) -> None:
+        gram = self._problem.gram[column]
+        row = gram * self._is_out - self._gram[:, column] @ self._swept
+        self._sweep(row, column)
+        self._swept[place], self._swept[place, column] = row / row[column], 1 / row[column]
+        self._gram[place], self._moments[place] = gram, self._problem.moments[column]
+
+    def remove(self, place: int, column: int) -> None:
+        self._sweep(self._swept[place].copy(), column)
+        self._swept[place] = self._gram[place] = self._moments[place] = 0
+
+    def _sweep(self, row: Floats, column: int) -> None:
+        down = -self._swept[:, column] / row[column]
+        linalg.blas.dger(1, row, down, a=self._swept.T, overwrite_a=True)
+        self._swept[:, column] = down
+        self._is_out[column] = not self._is_out[column]
