@@ -247,8 +247,11 @@ def _as_series(values: Ints) -> Ints:
 def _letters(numbers: Ints) -> str:
     """Base 26, lowest digit first, the last as a capital. 0, -1, 1, -2... become 0, 1, 2, 3..."""
     natural = np.where(numbers < 0, -2 * numbers - 1, 2 * numbers)
-    higher = natural[:, None] // 26 ** np.arange(7)  # enough for 32 bits
-    letters = higher % 26 + np.where(higher < 26, ord("A"), ord("a"))
-    wanted = higher > 0
-    wanted[:, 0] = True
-    return letters[wanted].astype(np.uint8).tobytes().decode()
+    lengths = 1 + np.searchsorted(26 ** np.arange(1, 7), natural, "right")  # enough for 32 bits
+    letters, places = np.empty(lengths.sum(), np.uint8), np.cumsum(lengths) - lengths
+    while len(natural):
+        natural, digits = np.divmod(natural, 26)
+        goes_on = natural > 0
+        letters[places] = digits + np.where(goes_on, ord("a"), ord("A"))
+        natural, places = natural[goes_on], places[goes_on] + 1
+    return letters.tobytes().decode()
