@@ -1,5 +1,6 @@
 """What a search finds."""
 
+import math
 from dataclasses import dataclass
 
 from ck_engine.game.notation import Move
@@ -11,7 +12,8 @@ class Score:
     """A value for the side to move, in the units of the weights.
 
     When the search sees the game won or lost, `plies` counts the single moves to the end, and
-    `value` lies beyond any evaluation that the same weights can give.
+    `value` lies beyond any evaluation that the same weights can give. The `value` is NaN if a
+    player gave only its move.
 
     >>> str(Score(1.5)), str(Score(1e9, plies=3)), str(-Score(1e9, plies=3))
     ('+1.5', 'win in 3', 'loss in 3')
@@ -28,6 +30,8 @@ class Score:
         return Score(0.0 - self.value, self.plies)
 
     def __str__(self) -> str:
+        if math.isnan(self.value):
+            return "no score"
         return f"{self.outcome} in {self.plies}" if self.outcome else f"{self.value:+.4g}"
 
     _repr_pretty_ = show_as_text

@@ -174,6 +174,11 @@ def test_analyze_gives_the_score_of_a_heuristic():
     assert (str(result.move), result.score.value, result.depth) == ("4", pytest.approx(3), 1)
 
 
+def test_analyze_makes_up_no_score_for_a_player_that_gives_none(ck):
+    assert ck.json("analyze", "--player", "random")["score"] is None
+    assert "(no score; " in ck("analyze", "--player", "random").out
+
+
 def chances_on_page(review):
     """For each move: its player's chance, and that of the better move if there is one."""
     rows = re.findall(r"<td>(\d+)%[^<]*</td><td>(?:\w+ \((\d+)%)?", review._repr_html_())

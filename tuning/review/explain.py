@@ -1,5 +1,6 @@
 """A search of one position, with the reasons for its choice."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -223,11 +224,12 @@ def _ask(position: Position, player: Player, sorting: bool, seed: int) -> Search
     with asking(player, position.game, seed) as ask:
         move, nodes, depth, score, _ = ask(position)
     seconds = time.perf_counter() - started
-    return SearchResult(move, score or Score(0.0), depth, nodes, seconds, (move,), (), {})
+    return SearchResult(move, score or Score(math.nan), depth, nodes, seconds, (move,), (), {})
 
 
 def _score_fields(score: Score) -> dict[str, Any]:
-    return {"score": score.value, "outcome": score.outcome, "plies": score.plies}
+    value = None if math.isnan(score.value) else score.value
+    return {"score": value, "outcome": score.outcome, "plies": score.plies}
 
 
 def _iterations(result: SearchResult) -> Iterator[dict[str, Any]]:
