@@ -13,6 +13,7 @@ from .families.lines import GAP_BUCKETS as GAP_BUCKETS, gap_value_2003 as gap_va
 from .family import FamilyTable as FamilyTable, tables_of as tables_of
 from .feature_set import (
     DEFENSE as DEFENSE,
+    CustomFamilies as CustomFamilies,
     Feature as Feature,
     base_name as base_name,
     family_of as family_of,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ck_engine import Game, Limit, Weights
-from ck_engine.evaluation import Floats, base_of, preset, tuples_of
+from ck_engine.evaluation import CustomFamilies, Floats, base_of, preset, tuples_of
 from ck_engine.game import NO_MOVE
 from ck_engine.players import SearchPlayer
 from ck_engine.search import Stop
@@ -77,15 +77,16 @@ def typical_sample(weights: Weights) -> Sample:
     return sample(weights, *typical_games(weights.game), seed=0)
 
 
-def typical_features(weights: Weights) -> Floats:
-    """The base features of fewer such positions, from all the games of the weights."""
-    rows = []
-    for game in weights.games:
+@lru_cache(maxsize=2)
+def typical_covariance(games: tuple[Game, ...], custom: CustomFamilies) -> tuple[Floats, float]:
+    """That of the base features in fewer such positions, and how many are present in one."""
+    weights, parts = Weights(games, custom=custom), []
+    for game in games:
         moves, _, per_game = typical_games(game)
-        share = _DENSE_SHARE / len(weights.games)
-        wanted = sample_plies(moves, share * per_game, np.random.default_rng(0))
-        rows.append(features_of_games(weights, game, moves, wanted)[0].toarray())
-    return np.concatenate(rows)
+        wanted = sample_plies(moves, _DENSE_SHARE / len(games) * per_game, np.random.default_rng(0))
+        parts.append(features_of_games(weights, game, moves, wanted)[0].toarray())
+    rows = np.concatenate(parts)
+    return np.cov(rows, rowvar=False), np.count_nonzero(rows) / len(rows)
 
 
 def tuple_frequencies(weights: Weights) -> Floats:

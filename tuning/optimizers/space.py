@@ -20,7 +20,7 @@ from ck_engine.evaluation import (
     tuples_of,
 )
 from ck_engine.players import Player, SearchPlayer
-from tuning.fit.positions import typical_features
+from tuning.fit.positions import typical_covariance
 from tuning.optimizers.tunable import Parameter, Tunable
 
 # A unit step changes a defensive factor by this much.
@@ -74,9 +74,7 @@ class Space(Tunable):
         super().__init__([*self._weight_axes, *settings])
         # Scaling all weights changes no move, so the scale is held fixed unless others set it.
         self.is_anchored = bool(np.delete(values[:size], self.free).any() or tuples_of(start).any())
-        typical = typical_features(start)
-        self.covariance = np.cov(typical, rowvar=False)
-        self.density = np.count_nonzero(typical) / len(typical)  # features present in a position
+        self.covariance, self.density = typical_covariance(start.games, start.custom)
         paths = {name for game in start.games for name in preset("winpaths", game).nonzero()}
         self.unit = (
             self.spread(values) or self.spread(np.isin(names, list(paths)).astype(float)) or 1.0
