@@ -57,7 +57,8 @@ class Journal:
         """
         line = json.dumps(entry, separators=(",", ":")).encode() + b"\n"
         with writing(self.path), self.path.open("ab") as file:
-            file.truncate(self._length)
+            if file.tell() != self._length:  # truncating costs more than the writing
+                file.truncate(self._length)
             file.write(line)
             file.flush()
             if sync:
