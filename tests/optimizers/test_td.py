@@ -51,6 +51,20 @@ def test_a_lesson_holds_the_features_of_its_games(game, monkeypatch):
     assert np.abs(lesson.targets).max() <= 1
 
 
+def test_a_look_ahead_in_nodes_replaces_the_depth(monkeypatch):
+    from tuning.optimizers import td
+
+    limits, play_itself = set(), td.play_itself
+
+    def spy(weights, limit, *rest):
+        limits.add(limit)
+        return play_itself(weights, limit, *rest)
+
+    monkeypatch.setattr(td, "play_itself", spy)
+    study_run(STUDY.replace(games=200, confirmation_games=0, lookahead_nodes=150), "run")
+    assert limits == {Limit(nodes=150)}
+
+
 def test_the_trace_ends_at_a_random_move():
     scores = np.array([[np.nan, 0, 0, 0, np.inf, np.nan]])
     explored = np.array([[False, True, False, False, False, False]])

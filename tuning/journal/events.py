@@ -44,7 +44,9 @@ class Stage:
         text = f"{self.games:,} games of {self.optimizer}"
         if self.depth:
             text += f" at depth {self.depth}"
-        if "lookahead" in self.settings:
+        if nodes := self.settings.get("lookahead_nodes"):
+            text += f" with a look-ahead of {nodes:,} nodes"
+        elif "lookahead" in self.settings:
             text += f" with a look-ahead of {self.settings['lookahead']}"
         return text
 

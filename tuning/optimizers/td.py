@@ -48,9 +48,15 @@ _AVERAGED = 0.2
 class TdSettings(OwnSettings):
     tuple_shapes: tuple[str, ...] | None = Field(None, min_length=1, max_length=32)
     lookahead: Count = Field(1, ge=1, le=8)
+    lookahead_nodes: Count | None = Field(None, ge=100, le=1_000_000)  # in place of that depth
     trace: float = Field(0.5, ge=0, le=1)
     exploration: float = Field(0.1, ge=0, le=1)
     rate: float = Field(0.05, gt=0, le=10)
+
+    @property
+    def limit(self) -> Limit:
+        nodes = self.lookahead_nodes
+        return Limit(nodes=nodes) if nodes else Limit(depth=self.lookahead)
 
 
 SETTINGS = TdSettings
@@ -76,7 +82,7 @@ class Practice:
         return len(self.openings)
 
     def run(self, stop: Stop) -> Lesson:
-        limit, exploration = Limit(depth=self.settings.lookahead), self.settings.exploration
+        limit, exploration = self.settings.limit, self.settings.exploration
         played = play_itself(self.weights, limit, self.openings, exploration, self.seed, stop)
         features = self.weights.feature_set()
         rows, taken = quiet_rows(features, played.moves, ~np.isnan(played.scores))
