@@ -22,7 +22,9 @@ def test_after_a_loss_the_result_is_the_start_and_the_candidate_is_kept_apart(op
     assert run.parameters == run.start != run.candidate
     assert json.loads(Path("run/parameters.json").read_text())["parameters"] == run.start
     assert json.loads(Path("run/candidate.json").read_text())["parameters"] == run.candidate
-    assert (run.verdict.startswith("Unchanged"), "Try more games" in run.verdict) == (True, True)
+    assert run.verdict.startswith("Unchanged")
+    assert ("Try more games" in str(run), "Try" in run.verdict) == (True, False)  # entries quote it
+    assert ("Starting values: " in str(run), "Tuned values" in str(run)) == (True, False)
     assert (run.confirmations, run.gain_confirmed, arena.games("tuned values")) == ({}, False, 0)
 
 

@@ -47,7 +47,8 @@ def export(run: Run, out: Path, force: bool) -> Exported:
                 f"{target} is the heuristic's own file; write elsewhere, or give --force"
             )
     write_files({targets[file]: content for file, content in files.items()}, force)
-    note = f"Its numbers are now {describe(run.parameters or {})}. {run.verdict}"
+    when = "still" if run.journal.is_unchanged else "now"
+    note = f"Its numbers are {when} {describe(run.parameters or {})}. {run.verdict}"
     return Exported(out, (), note=note)
 
 

@@ -207,7 +207,8 @@ class Run:
             for label, match in self.confirmations.items()
         ]
         frame = pd.DataFrame(rows, columns=["match", "opponent", *MATCH_COLUMNS, "openings"])
-        values = [f"Tuned values: {describe(self.parameters)}"] if self.parameters else []
+        which = "Starting" if self.journal.is_unchanged else "Tuned"
+        values = [f"{which} values: {describe(self.parameters)}"] if self.parameters else []
         return Table.of(frame, f"{self.title}. {self.verdict}", [*values, *self.notes()])
 
     def described_matches(self) -> list[tuple[str, Match]]:
@@ -302,7 +303,7 @@ class Run:
         return f"{' and '.join(study.game)}: {study.method}, {games}, {limit}seed {study.seed}"
 
     def __str__(self) -> str:
-        lines = [self.title, self.verdict]
+        lines = [self.title, f"{self.verdict} {self._verdict.advice}".rstrip()]
         for text, match in self.described_matches():
             where = f"{match.game}, " if len(self.study.game) > 1 else ""
             is_quoted = match is self._verdict.quoted and str(match.estimate) in self.verdict

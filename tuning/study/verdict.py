@@ -43,6 +43,17 @@ class Verdict:
         is_tried = any(stage.optimizer in LEARN_TUPLES for stage in journal.plan.stages)
         return journal.is_unchanged and not is_tried and bool(tuples_of(journal.start()).any())
 
+    @property
+    def advice(self) -> str:
+        """What to try after a run that ended with its start."""
+        if not (self._journal.is_finished and self._journal.is_unchanged):
+            return ""
+        if self.needs_tuples:
+            return "The start relies on its tuples, which only `minutes` and td learn: try those."
+        if "heuristic" in self._journal.header.study:
+            return "Try more games, or ablate the run to see whether a number is better at zero."
+        return "Try more games, a smaller step, or other things to tune."
+
     def __str__(self) -> str:
         if self._journal.confirmation is None:
             return f"The run is unfinished, so its {self.noun} so far are unconfirmed."
@@ -89,15 +100,11 @@ class Verdict:
         return " ".join(sentences)
 
     def _unchanged(self) -> str:
-        journal, noun = self._journal, self.noun
-        advice = "Try more games, a smaller step, or other things to tune."
-        if self.needs_tuples:
-            advice = "The start relies on its tuples, which only `minutes` and td learn: try those."
-        if journal.candidate is None:
-            return f"Unchanged: tuning did not move the starting {noun}. {advice}"
+        if self._journal.candidate is None:
+            return f"Unchanged: tuning did not move the starting {self.noun}."
         return (
-            f"Unchanged: the tuned {noun} did not beat the start in a check, so the result is the "
-            f"starting {noun}. {advice}"
+            f"Unchanged: the tuned {self.noun} did not beat the start in a check, so the result is "
+            f"the starting {self.noun}."
         )
 
     def _changes(self) -> Iterator[tuple[str, Estimate]]:
