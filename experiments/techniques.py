@@ -13,15 +13,9 @@ import tuning
 from ck_engine import Game, Limit, Position, Searcher, weights_for
 from ck_engine.evaluation import SETTINGS
 
-WITHOUT = {
-    "all": {},  # a depth limit turns every setting off
-    "reductions": {"reduction": 0},
-    "late moves": {"lateness": 0},
-    "razoring": {"razoring": 0},
-    "defenses": {"defenses": False},
-    "fours": {"fours": 1},
-    "ordering": {name: one.plain for name, one in SETTINGS.items() if one.technique == "ordering"},
-}
+WITHOUT = {"all": {}}  # a depth limit turns every setting off
+for name, setting in SETTINGS.items():
+    WITHOUT.setdefault(setting.technique, {})[name] = setting.plain
 
 
 def cost_ratio(game: Game, settings: dict[str, float], depth: int | None) -> float:

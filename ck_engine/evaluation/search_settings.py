@@ -44,6 +44,13 @@ SETTINGS = {
     "block3": Setting("ordering", 12, 0, 200, large_only=True),
     "attack4": Setting("ordering", 0, 0, 200, large_only=True),
     "block4": Setting("ordering", 0, 0, 200, large_only=True),
+    "steepness": Setting("reductions", 0.0, 0, 1),
+    "window": Setting("aspiration", 0.0, 0, 100),
+    "threes": Setting("threes", 0.0, 0, 20, large_only=True),
+    "blocks": Setting("free blocks", False, False, True, large_only=True),
+    "recall": Setting("recall", False, False, True, large_only=True),
+    "doubt": Setting("doubt", 0.0, 0, 0.5, large_only=True),
+    "history": Setting("history", 0, 0, 500, large_only=True),
 }
 PLAIN = {name: setting.plain for name, setting in SETTINGS.items()}
 
@@ -52,13 +59,13 @@ _WITH_GRAVITY = {"reduction": 3.0, "lateness": 0.31}
 # A few thousand nodes are too few to choose these: a narrower search does as well there, but loses
 # later. The six weights of the ordering are the result of experiments/ordering.py.
 _ON_LARGE_BOARDS = {
-    "reduction": 1.5,
-    "lateness": 0.22,
+    "reduction": 1.1,
+    "lateness": 0.19,
     "razoring": 1.2,
-    "moves": 12,
+    "moves": 10,
     "growth": 1.0,
     "defenses": True,
-    "fours": 8,
+    "fours": 12,
     "killer": 40,
     "attack2": 45,
     "attack3": 22,
@@ -66,6 +73,13 @@ _ON_LARGE_BOARDS = {
     "block2": 42,
     "block3": 17,
     "block4": 5,
+    "steepness": 0.1,
+    "window": 0.8,
+    "threes": 1.5,
+    "blocks": True,
+    "recall": True,
+    "doubt": 0.25,
+    "history": 90,
 }
 
 

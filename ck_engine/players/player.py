@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import ClassVar, NamedTuple
 
 from ck_engine.evaluation.feature_set import base_name, family_of, with_defense_names
@@ -135,8 +136,8 @@ class SearchPlayer(Player):
     def _definition(self) -> object:
         definition = weights_identity(self.weights), self._changed_switches()
         usual = usual_settings(self.weights.game)
-        if self.weights.game.gravity:  # such players are older than these settings, and unchanged
-            del usual["attack4"], usual["block4"]
+        if self.weights.game.gravity:  # such players are older than the rest, and unchanged
+            usual = dict(takewhile(lambda item: item[0] != "attack4", usual.items()))
         if is_open_ended(self.limit, self.switches):
             return *definition, usual, self._settings()
         # Without gravity, leaves have come to cost fewer nodes, so a limit on those goes further.

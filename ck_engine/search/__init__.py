@@ -36,10 +36,16 @@ follows the settings of evaluation/search_settings.py, whose plain values give t
   a move after the first loses `reduction` plies for each swing that it lacks, and `lateness` plies
   for each place in the list. In a null window, a move that scores beta or more loses `razoring`
   plies for each swing to spare. A move that loses all its depth is a leaf. Any other is searched
-  again in full if the reduced search surprises.
+  again in full if the reduced search surprises. The first kind of loss grows by `steepness` of
+  itself for each ply of depth, and is `threes` plies less if the move leaves two lines missing 2.
+- With `recall`, that score is first moved halfway to the table's bound, if the bound is tighter,
+  and a win or loss in the table settles the move at any depth. A position for which the table has
+  no move loses `doubt` of its depth. With `blocks`, a forced block costs no depth.
+- The root's first move is first searched within `window` swings of the last iteration's score.
 - Rule 2 tries `moves` candidates at depth 1 and `growth` more for each further ply, and goes on
   while all those tried lose. Its priorities are a dot product: the `attack` and `block` settings
-  times each player's lines through the square that miss 2, 3 and 4. `killer` adds to one of them.
+  times each player's lines through the square that miss 2, 3 and 4. `killer` adds to one of them,
+  and `history` weighs each square's record of cutoffs in this search.
 - With `defenses`, a double threat wins at once, and against one all threats and all squares of the
   opponent's lines that miss 2 are tried, and nothing else.
 - Rule 3 follows up to `fours` single threats, each in line with the one before. Each must make a

@@ -23,6 +23,7 @@ from ck_engine.search.frames import (
     ranked,
     winning_move,
 )
+from ck_engine.search.free.moves import forget_cutoffs
 from ck_engine.search.negamax import (
     enter,
     extend_line,
@@ -31,9 +32,10 @@ from ck_engine.search.negamax import (
     null_window_depth,
 )
 from ck_engine.search.selection import full_depth
-from ck_engine.search.structs import INFINITE, SALT_STEP, WIN, Struct
+from ck_engine.search.structs import INFINITE, MAX_EVALUATION, SALT_STEP, WIN, Struct
 
 _DEEPEST_ITERATION = 250  # of an open-ended search, so that every depth fits a memo
+_ASPIRATION_DEPTH = 4
 
 
 @inlined
@@ -69,6 +71,26 @@ def _list_root_moves(engine: Struct) -> None:
     engine.root_count = count
 
 
+@inlined
+def _aspire(engine: Struct, move: int, depth: int) -> int:
+    """The first move's score if it is near the last iteration's, and otherwise UNSETTLED."""
+    if not engine.settings.window or depth < _ASPIRATION_DEPTH:
+        return UNSETTLED
+    last = engine.iterations[engine.iteration_count - 1].score
+    if abs(last) > MAX_EVALUATION:
+        return UNSETTLED
+    alpha, beta = last - engine.settings.window, last + engine.settings.window
+    score = _enter_root(engine, move, depth, alpha, beta, int64(0))
+    if score == UNSETTLED:
+        score = -negamax(engine, ONE, depth - 1, -beta, -alpha)
+    return score if alpha < score < beta or engine.aborted else UNSETTLED
+
+
+@helper
+def _enter_root(engine: Struct, move: int, depth: int, alpha: int, beta: int, place: int) -> int:
+    return enter(engine, uint64(0), move, depth, alpha, beta, place)
+
+
 @helper
 def _search_root(engine: Struct, depth: int) -> int:
     """One iteration. Leaves each move's value or upper bound in the root's `moves`."""
@@ -83,7 +105,9 @@ def _search_root(engine: Struct, depth: int) -> int:
         if engine.pruning and not engine.every_move and index > 0:
             # To choose among equals, the window must open just below the best score.
             alpha = best - 1 if engine.vary else best
-        score = enter(engine, uint64(0), move, depth, alpha, INFINITE, index)
+        score = _aspire(engine, move, depth) if index == 0 else UNSETTLED
+        if score == UNSETTLED:
+            score = _enter_root(engine, move, depth, alpha, int64(INFINITE), index)
         if score == UNSETTLED and child.reduction:
             score = -negamax(engine, ONE, depth - 1 - int64(child.reduction), -alpha - 1, -alpha)
             if score > alpha:
@@ -131,6 +155,8 @@ def _begin(engine: Struct) -> None:
     engine.salt += SALT_STEP
     for count in range(engine.area):
         engine.killers[count] = NO_MOVE
+    if not engine.gravity:
+        forget_cutoffs(engine)
 
 
 @kernel(void(ENGINE_TYPE))

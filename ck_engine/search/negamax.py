@@ -22,6 +22,7 @@ from ck_engine.search.frames import (
     winning_move,
 )
 from ck_engine.search.free.board import count_faint_lines
+from ck_engine.search.free.moves import makes_three, note_cutoff
 from ck_engine.search.free.threats import NO_SQUARE, forced_win, has_double_threat
 from ck_engine.search.gravity.zugzwang import ceiling
 from ck_engine.search.selection import full_depth, moves_to_try, reduction_of
@@ -30,6 +31,7 @@ from ck_engine.search.structs import (
     LEAVES,
     LOWER_BOUND,
     MAX_EVALUATION,
+    PERCENT,
     UPPER_BOUND,
     WIN,
     Struct,
@@ -41,7 +43,7 @@ _TABLE_DEPTH = 2
 _SOLVING_TABLE_DEPTH = 7  # with gravity, whose last squares leave few moves
 _NULL_WINDOW_DEPTH = 5
 _DEEPEST = 255  # that a memo can hold
-# Ordering by score or by a history of cutoffs, and aspiration windows, save too few nodes to pay.
+# At a fixed depth, ordering by score or by history, and aspiration, save too few nodes to pay.
 # Among this many moves, it pays to nudge the killer: the one that last refuted a sibling.
 _KILLER_MOVES, _KILLER_PRIORITY, _KILLER_FIRST = 10, 20, 1000
 
@@ -94,6 +96,15 @@ def _killer_priority(engine: Struct, count: int) -> int:
 
 
 @inlined
+def _recalled(engine: Struct, key: int, score: int) -> int:
+    """The table's bound on a move to this position, if that is tighter than its static `score`."""
+    memo = _memo(engine, key)
+    known = -int64(memo.score)
+    is_tighter = memo.bounds & (LOWER_BOUND if known < score else UPPER_BOUND)
+    return known if memo.check == key + engine.salt and is_tighter else score
+
+
+@inlined
 def enter(
     engine: Struct, ply: int, move: int, depth: int, alpha: int, beta: int, place: int
 ) -> int:
@@ -121,7 +132,14 @@ def enter(
     if engine.gravity:  # other boards keep a running score, which costs less than remembering it
         leaf.check, leaf.score = key + engine.leaf_salt, score
     if depth > 1:
-        child.reduction = reduction_of(engine, score, depth, alpha, beta, place)
+        if _is_selective(engine) and engine.settings.recall:
+            known = _recalled(engine, key, score)
+            if abs(known) <= MAX_EVALUATION:
+                score = (score + known) >> 1
+            elif known <= alpha if known < 0 else known >= beta:
+                return known
+        is_three = _is_selective(engine) and makes_three(engine, frame, move)
+        child.reduction = reduction_of(engine, score, depth, alpha, beta, place, is_three)
         if abs(child.reduction) < depth - 1:
             if is_known:
                 play(engine, frame, child, move)
@@ -182,6 +200,8 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
         if has_double_threat(engine, frame, frame.turn):
             return soonest_win - 2
         must_defend = has_double_threat(engine, frame, ONE - frame.turn)
+    if _is_selective(engine) and engine.settings.blocks and frame.wins and depth > 0:
+        depth += 1
     if engine.open_ended:
         depth = min(depth, full_depth(engine, frame))
 
@@ -198,6 +218,8 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
             needs_line = _is_principal(engine, alpha, beta)
             if is_deep_enough and not needs_line and _settles(memo, alpha, beta):
                 return int64(memo.score)
+    if is_selective and table_move == NO_MOVE and depth < full_depth(engine, frame):
+        depth -= depth * engine.settings.doubt // PERCENT
 
     # 4. List the moves. Those that allow a win in one need no search, if the search would see it.
     safe_only = depth <= 0 or (engine.pruning and (engine.quiescence or depth > 1))
@@ -218,11 +240,14 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
     # 5. Search them. A reduced search stands if it goes as expected. After the first move, a null
     # window only asks whether a move is any better.
     floor, best_move, place = alpha, table_move, 0
+    learns = is_selective and not must_defend and engine.settings.history != 0
     while place < count:
         is_lost = engine.open_ended and best < -MAX_EVALUATION  # then any move might be a defense
         if (place >= enough and not is_lost) or not count_node(engine):
             break
         move = take_move(engine, frame, place)
+        if learns:
+            frame.moves[place] = move
         score = enter(engine, ply, move, depth, alpha, beta, place)
         if score == UNSETTLED and child.reduction:
             plies = int64(child.reduction)
@@ -241,6 +266,8 @@ def negamax(engine: Struct, ply: int, depth: int, alpha: int, beta: int) -> int:
             if score >= beta:
                 best = score
                 engine.killers[frame.count] = move
+                if learns:
+                    note_cutoff(engine, frame, depth, place)
                 break
             extend_line(frame, child, move)
             if engine.pruning:

@@ -4,7 +4,7 @@ from ck_engine.evaluation.search_settings import Settings
 from ck_engine.search.board import advance, clear, offer_moves, play, score_of, take_move
 from ck_engine.search.compiler.jit import ENGINE_TYPE, inlined, int64, kernel
 from ck_engine.search.frames import UNSETTLED, final_score, of_seat
-from ck_engine.search.structs import GROWTH_PLIES, MAX_EVALUATION, SETTINGS, Struct
+from ck_engine.search.structs import GROWTH_PLIES, MAX_EVALUATION, PERCENT, SETTINGS, Struct
 
 # The swing is measured in so many games of this length, among so many first moves of each list.
 _GAMES, _LENGTH, _SENSIBLE = 64, 24, 4
@@ -50,7 +50,8 @@ def as_numbers(settings: Settings, swing: int) -> tuple[int, ...]:
     """In the order of `SETTINGS`, with scores in the units of the tables that have this swing.
 
     `reduction` and `razoring` become the distance from the window that costs one ply, or 0 for
-    never. `lateness` becomes what each place in the list of moves adds to that distance.
+    never. `lateness` becomes what each place in the list of moves adds to that distance, and
+    `threes` what it takes away.
     """
 
     def step(plies: float) -> int:
@@ -59,6 +60,10 @@ def as_numbers(settings: Settings, swing: int) -> tuple[int, ...]:
     numbers = settings | {
         "reduction": step(settings["reduction"]),
         "lateness": min(settings["lateness"] * step(settings["reduction"]), MAX_EVALUATION),
+        "threes": min(settings["threes"] * step(settings["reduction"]), MAX_EVALUATION),
+        "window": min(settings["window"] * swing, MAX_EVALUATION),
+        "steepness": PERCENT * settings["steepness"],
+        "doubt": PERCENT * settings["doubt"],
         "razoring": step(settings["razoring"]),
         "growth": GROWTH_PLIES * settings["growth"],
     }

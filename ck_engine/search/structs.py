@@ -219,6 +219,8 @@ MEMO = _struct(check="u8", score="i4", move="u2", depth="u1", bounds="u1")
 # The search settings, as settings.as_numbers makes them. The exported engines read the same list.
 SETTINGS = _struct(**{name: "i8" for name in search_settings.SETTINGS if name != "quiescence"})
 GROWTH_PLIES = 16  # `growth` counts the moves that so many plies add
+PERCENT = 100  # the unit of `steepness` and `doubt`
+MERIT_BITS = 10  # a square's merit starts at 1 << MERIT_BITS, and stays between 0 and twice that
 
 # The fields of an engine that depend on its game alone. In a board's own build they are constants.
 FIXED = {
@@ -296,6 +298,7 @@ ENGINE = _struct(
     root_moves=("u2", MAX_AREA),
     root_values=("i4", MAX_AREA),
     killers=("u2", MAX_AREA),  # by piece count: the move that last caused a cutoff
+    merits=("u2", (2, _SQUARE_LANES)),  # [seat, square]: see free.moves.note_cutoff
     leaves=(LEAF, LEAVES),  # recent evaluations, which other move orders reach again
     # Lookup tables of the game.
     column_of=("u1", MAX_AREA),

@@ -9,7 +9,7 @@ from ck_engine.search.compiler.intrinsics import bit_count, greatest_lane, lanes
 from ck_engine.search.compiler.jit import ONE, TWO, helper, inlined, int64, uint16, uint32, uint64
 from ck_engine.search.frames import LAST, of_seat, ranked, winning_move
 from ck_engine.search.free.board import NEIGHBOR_LEVELS, crossing_slot, square_slot
-from ck_engine.search.structs import CHUNK_LANES, FAINT_BITS, INVERSE_BITS, Struct
+from ck_engine.search.structs import CHUNK_LANES, FAINT_BITS, INVERSE_BITS, MERIT_BITS, Struct
 
 # On a large board, a square that touches no piece is tried only if it is on one line that misses 2,
 # or on this many of one player's that miss 3.
@@ -17,6 +17,7 @@ _DISTANT_LINES = 3
 _LANES = uint64(CHUNK_LANES)
 _ABOVE_ALL = 0xFFFF
 _FAINT_MASK = (1 << FAINT_BITS) - 1
+_LARGEST_CREDIT = 400
 
 
 @inlined
@@ -34,6 +35,12 @@ def _lines(engine: Struct, frame: Struct, square: int, seat: int) -> tuple[int, 
 
 
 @inlined
+def makes_three(engine: Struct, frame: Struct, move: int) -> bool:
+    """Whether it leaves two of the mover's lines missing 2, as an open three in gomoku does."""
+    return _lines(engine, frame, uint64(move) >> ONE, frame.turn)[1] >= 2
+
+
+@inlined
 def _chunks(engine: Struct) -> int:
     """How many it takes to hold a lane for each square."""
     return (engine.area + _LANES - ONE) // _LANES
@@ -47,6 +54,7 @@ def _rate_squares(engine: Struct, frame: Struct, near_only: bool, threats_only: 
     block2, block3 = uint16(engine.settings.block2), uint16(engine.settings.block3)
     attack4, block4 = uint16(engine.settings.attack4), uint16(engine.settings.block4)
     first4, second4 = (block4, attack4) if turn else (attack4, block4)
+    history = uint16(0 if threats_only else engine.settings.history)
     for square in range(_chunks(engine) * _LANES):
         neighbors = _added(engine, frame, square_slot(engine, square))
         own2, own3 = _lines(engine, frame, square, turn)
@@ -58,9 +66,9 @@ def _rate_squares(engine: Struct, frame: Struct, near_only: bool, threats_only: 
         candidate = (least != 0) & (neighbors < NEIGHBOR_LEVELS) & wanted
         faint = frame.faint.counts[square]
         early = first4 * (faint & _FAINT_MASK) + second4 * (faint >> FAINT_BITS)
-        priority = uint16(
-            least + early + attack2 * own2 + attack3 * own3 + block2 * other2 + block3 * other3
-        )
+        late = attack2 * own2 + attack3 * own3 + block2 * other2 + block3 * other3
+        merit = uint16(uint32(history * engine.merits[turn, square]) >> MERIT_BITS)
+        priority = uint16(least + early + late + merit)
         priorities[square] = priority if candidate else uint16(0)
 
 
@@ -98,6 +106,23 @@ def favor(frame: Struct, move: int, priority: int) -> None:
     square = uint64(move) >> ONE
     if move != NO_MOVE and frame.priorities[square]:
         frame.priorities[square] += priority
+
+
+@inlined
+def forget_cutoffs(engine: Struct) -> None:
+    for square in range(engine.area):
+        engine.merits[0, square] = engine.merits[1, square] = 1 << MERIT_BITS
+
+
+@helper
+def note_cutoff(engine: Struct, frame: Struct, depth: int, place: int) -> None:
+    """The move at `place` in `frame.moves` gains merit, and those tried before it lose some."""
+    credit = min(12 * depth * (depth + 2), _LARGEST_CREDIT)
+    for at in range(place + 1):
+        square = uint64(frame.moves[at]) >> ONE
+        merit = int64(engine.merits[frame.turn, square])
+        change = credit * ((2 << MERIT_BITS) - merit) if at == place else -credit * merit // 2
+        engine.merits[frame.turn, square] = merit + (change >> MERIT_BITS)
 
 
 @inlined

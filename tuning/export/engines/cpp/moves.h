@@ -2,12 +2,28 @@
 // The moves that are worth trying, best first
 // ================================================================================================
 
+// Each square's merit for each seat: its record of cutoffs, from 0 to 2048.
+struct History {
+    short merits[2][SQUARES];
+
+    History() {
+        for (int seat = 0; seat < 2; seat++) std::fill_n(merits[seat], SQUARES, short(1024));
+    }
+
+    void note(int seat, int move, int depth, bool cutsOff) {
+        short& merit = merits[seat][squareOf(move)];
+        int credit = std::min(12 * depth * (depth + 2), 400);
+        merit += (cutsOff ? credit * (2048 - merit) : -credit * merit / 2) >> 10;
+    }
+};
+
 class MoveList {
 public:
     // `safeOnly` is for a mover who cannot win at once: it may leave out any move after which the
     // opponent can. So the list may be empty. Without gravity, `threatsOnly` keeps just the squares
     // where either player could make a threat.
-    MoveList(Board& position, const Settings& settings, bool safeOnly, bool threatsOnly)
+    MoveList(Board& position, const Settings& settings, const History& history, bool safeOnly,
+             bool threatsOnly)
         : board(position), me(position.turn()), other(1 - position.turn()), length(0) {
         if (safeOnly && board.canWin(other) && !board.game.neutral) {
             int block = squareOf(board.winningMove(other));
@@ -16,7 +32,7 @@ public:
         } else if (board.game.gravity) {
             addDrops(safeOnly);
         } else {
-            addSquares(settings, threatsOnly);
+            addSquares(settings, history.merits[me], threatsOnly);
         }
     }
 
@@ -36,8 +52,12 @@ public:
             ranked[at] = std::min(entry, best);
             best = std::max(entry, best);
         }
+        ranked[length] = best;
         return moveIn(best);
     }
+
+    // The move that takeBest() gave so many calls before the last.
+    int taken(int before) const { return moveIn(ranked[length + before]); }
 
 private:
     Board& board;
@@ -71,7 +91,7 @@ private:
     }
 
     // A selective search tries only the squares that touch a piece or are urgent.
-    void addSquares(const Settings& settings, bool threatsOnly) {
+    void addSquares(const Settings& settings, const short* merits, bool threatsOnly) {
         const Game& game = board.game;
         if (board.count() == 0 && game.isSelective()) {
             add(squareAt(game.width / 2, game.height / 2), FIRST + me, 0);
@@ -97,7 +117,8 @@ private:
                     attack += settings.attack4 * board.missingFour(square, me);
                     defense += settings.block4 * board.missingFour(square, other);
                 }
-                add(square, FIRST + me, attack + defense);
+                int merit = threatsOnly ? 0 : settings.history * merits[square] >> 10;
+                add(square, FIRST + me, attack + defense + merit);
             }
         }
     }

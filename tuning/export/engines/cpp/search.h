@@ -76,7 +76,8 @@ public:
             // that beats it is the better one.
             int best = -BEYOND;
             for (int at = 0; at < int(moves.size()) && budget.spend(); at++) {
-                moves[at].score = tryMove(moves[at].move, depth, best, BEYOND, at);
+                moves[at].score = at == 0 ? aspire(moves[at].move, depth, result.score)
+                                          : tryMove(moves[at].move, depth, best, BEYOND, at);
                 if (budget.isSpent || moves[at].score <= best) continue;
                 best = moves[at].score;
                 result.move = moves[at].move;
@@ -113,6 +114,7 @@ private:
     const bool openEnded;
     const Settings settings;
     Budget budget;
+    History history;
     std::vector<int> killers;  // by the count of pieces: the move that last caused a cutoff
     std::vector<Leaf> leaves;
 
@@ -131,7 +133,7 @@ private:
     std::vector<RootMove> listRootMoves() const {
         int other = 1 - board.turn();
         int block = board.canWin(other) ? squareOf(board.winningMove(other)) : NO_SQUARE;
-        MoveList list(board, settings, false, false);
+        MoveList list(board, settings, history, false, false);
         std::vector<RootMove> moves(list.size());
         for (int at = 0; at < int(moves.size()); at++) {
             int move = moves[at].move = list.takeBest(), outcome = outcomeOf(move);
@@ -142,12 +144,33 @@ private:
         return moves;
     }
 
+    // The first move's score. It is cheaper to find if it is near the `last` iteration's.
+    int aspire(int move, int depth, int last) {
+        if (settings.window && depth >= 4 && std::abs(last) <= MAX_EVALUATION) {
+            int alpha = last - settings.window, beta = last + settings.window;
+            int score = tryMove(move, depth, alpha, beta, 0);
+            if (budget.isSpent || (alpha < score && score < beta)) return score;
+        }
+        return tryMove(move, depth, -BEYOND, BEYOND, 0);
+    }
+
+    uint64_t salted(uint64_t key) const { return key + memory.salt + openEnded; }
+
+    // The table's bound on the score of a move to this position, if that is tighter than `score`.
+    int recalled(uint64_t key, int score) {
+        const Memory::Entry& entry = memory.at(key);
+        int tighter = -entry.score < score ? Memory::AT_LEAST : Memory::AT_MOST;
+        return entry.key == salted(key) && entry.bound & tighter ? -entry.score : score;
+    }
+
     // By how many plies to shorten the search of the move at `place` in its list, which leads to a
     // quiet position with this score. It is negative for a move that is expected to reach beta.
-    int reductionOf(int score, int depth, int alpha, int beta, int place) const {
+    int reductionOf(int score, int depth, int alpha, int beta, int place, bool isThree) const {
         if (score <= alpha && place > 0 && settings.reduction) {
-            int64_t late = int64_t(settings.lateness) * (std::min(place, 16) + 3);
-            return int(std::min<int64_t>((late + alpha - score) / settings.reduction, depth - 1));
+            int64_t lack = int64_t(settings.lateness) * (std::min(place, 16) + 3) + alpha - score;
+            lack += lack * settings.steepness * depth / 100;
+            if (isThree) lack = std::max<int64_t>(lack - settings.threes, 0);
+            return int(std::min<int64_t>(lack / settings.reduction, depth - 1));
         }
         if (score >= beta && alpha + 1 == beta && settings.razoring) {
             return -std::min((score - beta) / settings.razoring, depth - 1);
@@ -160,6 +183,8 @@ private:
         int outcome = outcomeOf(move);
         if (outcome != BEYOND) return outcome * (WIN - board.count() - 1);
         bool mayStop = depth <= 1 || (openEnded && depth < fullDepth());
+        bool isSelective = board.game.isSelective();
+        bool isThree = isSelective && board.missingThree(squareOf(move), board.turn()) >= 2;
         uint64_t key = board.keyAfter(move);
         Leaf& leaf = leaves[key % LEAVES];
         bool isPlayed = !mayStop || leaf.key != key;
@@ -170,11 +195,20 @@ private:
             leaf.score = -board.evaluate();
         }
         bool isScored = mayStop && leaf.key == key;
-        int score = leaf.score;
-        int plies = isScored && depth > 1 ? reductionOf(score, depth, alpha, beta, place) : 0;
+        int score = leaf.score, plies = 0;
+        if (isScored && depth > 1) {
+            int known = isSelective && settings.recall ? recalled(key, score) : score;
+            if (std::abs(known) <= MAX_EVALUATION) {
+                score = (score + known) >> 1;
+            } else if (known < 0 ? known <= alpha : known >= beta) {
+                if (isPlayed) board.undo();
+                return known;
+            }
+            plies = reductionOf(score, depth, alpha, beta, place, isThree);
+        }
         bool isLeaf = isScored && std::abs(plies) >= depth - 1;
         // The opponent's threats can only lower a leaf's score, so they matter only above alpha.
-        bool isFinal = isLeaf && (score <= alpha || !board.game.isSelective());
+        bool isFinal = isLeaf && (score <= alpha || !isSelective);
         if (!isFinal && !isPlayed) board.play(move);
         if (!isLeaf) {
             score = searchPlayed(depth, alpha, beta, place, plies);
@@ -213,12 +247,13 @@ private:
         bool heedsThreats = isSelective && settings.defenses;
         if (heedsThreats && hasDoubleThreat(board, me)) return soonestWin - 2;
         bool mustDefend = heedsThreats && hasDoubleThreat(board, 1 - me);
+        if (board.game.isSelective() && settings.blocks && !isSelective && depth > 0) depth++;
         depth = std::min(depth, fullDepth());
 
         // 3. Ask the table. At a fixed depth only the same depth counts, so no score changes.
         bool remembered = depth >= (openEnded ? 1 : 2) && depth <= 255;
         Memory::Entry& entry = memory.at(board.key());
-        uint64_t key = board.key() + memory.salt + openEnded;
+        uint64_t key = salted(board.key());
         int bestMove = NO_MOVE;
         if (remembered && entry.key == key) {
             bestMove = entry.move;
@@ -228,9 +263,12 @@ private:
             bool isDeepEnough = entry.depth == depth || (openEnded && entry.depth > depth);
             if (settles && isDeepEnough && alpha + 1 == beta) return entry.score;
         }
+        if (isSelective && bestMove == NO_MOVE && depth < fullDepth()) {
+            depth -= depth * settings.doubt / 100;
+        }
 
         // 4. List the moves. Those that are left out lose to the next move, or to a double threat.
-        MoveList moves(board, settings, true, mustDefend);
+        MoveList moves(board, settings, history, true, mustDefend);
         int best = -(soonestWin - 1), count = moves.size(), enough = count;
         if (bestMove != NO_MOVE) moves.favor(bestMove, FIRST_PRIORITY);
         if (isSelective) {
@@ -242,6 +280,7 @@ private:
 
         // 5. Search them, until one is so good that the opponent will not allow this position.
         int floor = alpha;
+        bool learns = isSelective && !mustDefend && settings.history;
         for (int place = 0; place < count; place++) {
             if (place >= enough && !(openEnded && best < -MAX_EVALUATION)) break;
             if (!budget.spend()) return 0;
@@ -254,6 +293,9 @@ private:
             bestMove = move;
             if (score >= beta) {
                 killers[board.count()] = move;
+                for (int before = 0; learns && before <= place; before++) {
+                    history.note(me, moves.taken(before), depth, before == 0);
+                }
                 break;
             }
             alpha = score;

@@ -67,16 +67,23 @@ struct Settings {
     int reduction;  // how far below alpha a move must score to lose one ply; 0 for never
     int lateness;   // what each place in the list of moves adds to that distance
     int razoring;   // how far above beta a move must score to lose one ply; 0 for never
-    // The rest are for a selective search.
+    // The rest are for a selective search, except for `steepness` and `window`.
     int moves, growth;  // how many moves are tried at depth 1, and how many more for 16 plies
     int defenses;       // whether only threats and defenses are tried against a double threat
     int fours;          // how many single threats may lead up to a double threat, at a leaf
     // What a square's priority gains: as the killer, and from each line that misses 2, 3 or 4.
     int killer, attack2, attack3, block2, block3, attack4, block4;
+    int steepness;  // the percentage by which that distance below alpha grows with each ply
+    int window;     // how near the last iteration's score the next is expected; 0 for anywhere
+    int threes;     // what is taken from that distance for a move that makes a three
+    int blocks;     // whether a forced block costs no depth
+    int recall;     // whether the table corrects the score by which a move is reduced
+    int doubt;      // the percentage of its depth that a position loses without a move in the table
+    int history;    // the weight of a square's merit in its priority
 };
 
 // Those of a search to a fixed depth, and of a board without weights.
-const Settings PLAIN = {0, 0, 0, 9, 0, 0, 1, 0, 80, 15, 64, 12, 0, 0};
+const Settings PLAIN = {0, 0, 0, 9, 0, 0, 1, 0, 80, 15, 64, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 
 extern const char* const TABLES[];
 

@@ -6,9 +6,11 @@ final class MoveList {
     private final Game game;
     private final Settings settings;
     private final int[] ranked; // a priority and a move in one number
+    private final int[][] merits; // [seat][square]: its record of cutoffs, from 0 to 2048
     private int me, other;
 
-    MoveList(Board board, Settings settings) {
+    MoveList(Board board, Settings settings, int[][] merits) {
+        this.merits = merits;
         this.settings = settings;
         this.board = board;
         game = board.game;
@@ -48,7 +50,17 @@ final class MoveList {
             ranked[at] = Math.min(entry, best);
             best = Math.max(entry, best);
         }
+        ranked[size] = best;
         return moveIn(best);
+    }
+
+    /** The last move that was taken gains merit, and the `others` before it lose some. */
+    void noteCutoff(int depth, int others) {
+        int credit = Math.min(12 * depth * (depth + 2), 400);
+        for (int before = 0; before <= others; before++) {
+            int square = Game.squareOf(moveIn(ranked[size + before])), merit = merits[me][square];
+            merits[me][square] += (before == 0 ? credit * (2048 - merit) : -credit * merit / 2) >> 10;
+        }
     }
 
     private static int moveIn(int entry) {
@@ -93,7 +105,8 @@ final class MoveList {
                 int defense = settings.block2 * other2 + settings.block3 * other3;
                 attack += settings.attack4 * board.missingFour(square, me);
                 defense += settings.block4 * board.missingFour(square, other);
-                add(square, attack + defense);
+                int merit = threatsOnly ? 0 : settings.history * merits[me][square] >> 10;
+                add(square, attack + defense + merit);
             }
         }
     }

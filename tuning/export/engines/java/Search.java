@@ -37,7 +37,9 @@ final class Search {
         memory.prepare(maxNodes, openEnded);
         killers = new int[board.game.area];
         lists = new MoveList[board.game.area];
-        for (int at = 0; at < lists.length; at++) lists[at] = new MoveList(board, settings);
+        int[][] merits = new int[2][Game.SQUARES];
+        for (int[] ofSeat : merits) java.util.Arrays.fill(ofSeat, 1024);
+        for (int at = 0; at < lists.length; at++) lists[at] = new MoveList(board, settings, merits);
     }
 
     /** Returns the best move. */
@@ -50,10 +52,11 @@ final class Search {
             // that beats it is the better one.
             int best = -BEYOND;
             for (int at = 0; at < moves.length && budget.spend(); at++) {
-                scores[at] = tryMove(moves[at], depth, best, BEYOND, at);
+                int move = moves[at];
+                scores[at] = at == 0 ? aspire(move, depth) : tryMove(move, depth, best, BEYOND, at);
                 if (budget.isSpent || scores[at] <= best) continue;
                 best = scores[at];
-                bestMove = moves[at];
+                bestMove = move;
                 if (at > 0) score = best;
             }
             if (budget.isSpent) break;
@@ -101,14 +104,33 @@ final class Search {
         }
     }
 
+    /** The first move's score. It is cheaper to find if it is near the last iteration's. */
+    private int aspire(int move, int depth) {
+        if (settings.window > 0 && depth >= 4 && Math.abs(score) <= MAX_EVALUATION) {
+            int alpha = score - settings.window, beta = score + settings.window;
+            int found = tryMove(move, depth, alpha, beta, 0);
+            if (budget.isSpent || alpha < found && found < beta) return found;
+        }
+        return tryMove(move, depth, -BEYOND, BEYOND, 0);
+    }
+
+    /** The table's bound on the score of a move to this position, if that is tighter than `score`. */
+    private int recalled(long key, int score) {
+        long entry = memory.find(key);
+        int known = -Memory.scoreOf(entry), tighter = known < score ? Memory.AT_LEAST : Memory.AT_MOST;
+        return (Memory.boundOf(entry) & tighter) != 0 ? known : score;
+    }
+
     /**
      * By how many plies to shorten the search of the move at `place` in its list, which leads to a
      * quiet position with this score. It is negative for a move that is expected to reach beta.
      */
-    private int reductionOf(int score, int depth, int alpha, int beta, int place) {
+    private int reductionOf(int score, int depth, int alpha, int beta, int place, boolean isThree) {
         if (score <= alpha && place > 0 && settings.reduction > 0) {
-            long late = (long) settings.lateness * (Math.min(place, 16) + 3);
-            return (int) Math.min((late + alpha - score) / settings.reduction, depth - 1);
+            long lack = (long) settings.lateness * (Math.min(place, 16) + 3) + alpha - score;
+            lack += lack * settings.steepness * depth / 100;
+            if (isThree) lack = Math.max(lack - settings.threes, 0);
+            return (int) Math.min(lack / settings.reduction, depth - 1);
         }
         if (score >= beta && alpha + 1 == beta && settings.razoring > 0) {
             return -Math.min((score - beta) / settings.razoring, depth - 1);
@@ -121,6 +143,8 @@ final class Search {
         if (board.isHot(Game.squareOf(move), board.turn())) return WIN - board.count - 1;
         if (board.count + 1 == board.game.area) return 0;
         boolean mayStop = depth <= 1 || openEnded && depth < fullDepth();
+        boolean isSelective = board.game.isSelective();
+        boolean isThree = isSelective && board.missingThree(Game.squareOf(move), board.turn()) >= 2;
         long key = board.keyAfter(move);
         int leaf = (int) key & LEAVES - 1;
         boolean isPlayed = !mayStop || leafKeys[leaf] != key;
@@ -130,11 +154,20 @@ final class Search {
             leafScores[leaf] = -board.evaluate();
         }
         boolean isScored = mayStop && leafKeys[leaf] == key;
-        int score = leafScores[leaf];
-        int plies = isScored && depth > 1 ? reductionOf(score, depth, alpha, beta, place) : 0;
+        int score = leafScores[leaf], plies = 0;
+        if (isScored && depth > 1) {
+            int known = isSelective && settings.recall ? recalled(key, score) : score;
+            if (Math.abs(known) <= MAX_EVALUATION) {
+                score = (score + known) >> 1;
+            } else if (known < 0 ? known <= alpha : known >= beta) {
+                if (isPlayed) board.undo();
+                return known;
+            }
+            plies = reductionOf(score, depth, alpha, beta, place, isThree);
+        }
         boolean isLeaf = isScored && Math.abs(plies) >= depth - 1;
         // The opponent's threats can only lower a leaf's score, so they matter only above alpha.
-        boolean isFinal = isLeaf && (score <= alpha || !board.game.isSelective());
+        boolean isFinal = isLeaf && (score <= alpha || !isSelective);
         if (!isFinal && !isPlayed) board.play(move);
         if (!isLeaf) {
             score = searchPlayed(depth, alpha, beta, place, plies);
@@ -177,6 +210,7 @@ final class Search {
         boolean heedsThreats = isSelective && settings.defenses;
         if (heedsThreats && Threats.hasDoubleThreat(board, me)) return soonestWin - 2;
         boolean mustDefend = heedsThreats && Threats.hasDoubleThreat(board, 1 - me);
+        if (board.game.isSelective() && settings.blocks && !isSelective && depth > 0) depth++;
         depth = Math.min(depth, fullDepth());
 
         // 3. Ask the table. At a fixed depth only the same depth counts, so no score changes.
@@ -187,6 +221,9 @@ final class Search {
             int known = Memory.scoreOf(entry), bound = Memory.boundOf(entry);
             if (bound == Memory.EXACT) return known;
             if (bound == Memory.AT_LEAST ? known >= beta : known <= alpha) return known;
+        }
+        if (isSelective && bestMove == Game.NO_MOVE && depth < fullDepth()) {
+            depth -= depth * settings.doubt / 100;
         }
 
         // 4. List the moves. Those that are left out lose to the next move, or to a double threat.
@@ -203,6 +240,7 @@ final class Search {
 
         // 5. Search them, until one is so good that the opponent will not allow this position.
         int floor = alpha;
+        boolean learns = isSelective && !mustDefend && settings.history > 0;
         for (int place = 0; place < count; place++) {
             if (place >= enough && !(openEnded && best < -MAX_EVALUATION)) break;
             if (!budget.spend()) return 0;
@@ -215,6 +253,7 @@ final class Search {
             bestMove = move;
             if (score >= beta) {
                 killers[board.count] = move;
+                if (learns) moves.noteCutoff(depth, place);
                 break;
             }
             alpha = score;
