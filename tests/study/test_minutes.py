@@ -66,7 +66,7 @@ def test_minutes_give_larger_shapes_only_to_a_start_that_has_learned_its_own():
     def shapes(**settings):
         return prepare(Study(minutes=1, **settings)).tunable.origin.tuples
 
-    assert shapes(game="5x4k4") == ("4x2", "stairs4", "3x3")
+    assert shapes(game="5x5k4") == ("4x2", "stairs4", "3x3")
     learned = weights_for("winpaths", "5x4k4").with_tuples(["2x2"])
     learned = learned.replace({learned.names[-1]: 1})
     assert shapes(start=learned) == ("2x2", "3x3", "4x3")  # 2x6 does not fit

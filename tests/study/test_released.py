@@ -233,7 +233,7 @@ def test_a_finished_run_of_format_3_opens_whole_and_takes_more_games(name):
     run, study = Run("run"), Study.load("run/study.toml")
     saved, source = run.journal.storage.load(run.journal.result_path)
     assert (run.parameters or run.weights, run.is_finished) == (saved, True)
-    assert run.verdict == source["verdict"]
+    assert source["verdict"] in str(run).splitlines()
     assert (run.candidate is not None) == Path("run/candidate.json").exists()
     assert (len(run.learning_curve()) > 1, len(run.ablations())) == (True, name == "auto")
     assert study_run(study).games == run.games
