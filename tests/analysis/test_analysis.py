@@ -182,6 +182,15 @@ def test_plots_draw_on_the_axes_given(run):
         pyplot.close(figure)
 
 
+def test_names_that_differ_only_in_the_middle_stay_different_in_a_plot():
+    players = {
+        f"winpaths, {nodes:,} nodes": f"winpaths@nodes={nodes}" for nodes in (10_000, 20_000)
+    }
+    ax = plots.cross_table(tuning.play_tournament(players, pairs=2))
+    assert len({label.get_text() for label in ax.get_yticklabels()}) == 2
+    pyplot.close(ax.figure)
+
+
 @pytest.mark.slow
 def test_users_names_stay_text():
     name = "<script>$_{"

@@ -38,7 +38,7 @@ class _RowNames(FuncFormatter):
 
     def __init__(self, letters: int) -> None:
         self.rows: dict[str, int] = {}
-        super().__init__(lambda row, _: _shortened(list(self.rows)[int(row)], letters))
+        super().__init__(lambda row, _: _shortened(list(self.rows), letters)[int(row)])
 
 
 def axes(ax: Axes | None, x: str, y: str, size: tuple[float, float] = (COLUMN, 2.5)) -> Axes:
@@ -194,7 +194,7 @@ def legend(ax: Axes, heading: str = "") -> None:
         return
     font = _small(ax)
     letters = int((_room(ax)[0] - 6 * font) / (_LETTER * font))
-    labels = [_shortened(label, letters - 6, str) for label in labels]
+    labels = _shortened(labels, letters - 6, str)
     ax.legend(
         handles,
         labels,
@@ -267,7 +267,7 @@ def _name_cells(ax: Axes, table: pd.DataFrame) -> tuple[float, float]:
     """Name a heat map's rows and columns, or some of them. Returns the size of a cell."""
     font = max(min(_small(ax), _room(ax)[1] / 3 / max(len(table), 1)), _SMALLEST_FONT)
     letters = int(0.3 * min(_room(ax)) / (_LETTER * font))
-    rows, columns = ([_shortened(str(name), letters) for name in own] for own in table.axes)
+    rows, columns = (_shortened(list(map(str, names)), letters) for names in table.axes)
     is_turned = _LETTER * font * sum(len(name) + 3 for name in columns) > _room(ax)[0] / 2
     ax.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
     ax.set_xticks(range(len(columns)), columns, rotation=90 * is_turned)
@@ -281,10 +281,14 @@ def _name_cells(ax: Axes, table: pd.DataFrame) -> tuple[float, float]:
     return width, height
 
 
-def _shortened(text: str, letters: int, escaped: Callable[[str], str] = plain) -> str:
-    """Without its middle if it is too long, since names differ most at their ends."""
-    half = max(letters // 2, 1)
-    return escaped(f"{text[:half]}…{text[-half:]}" if len(text) > letters + 1 else text)
+def _shortened(names: list[str], letters: int, escaped: Callable[[str], str] = plain) -> list[str]:
+    """Long names lose their middles, but only as much as leaves different names different."""
+    half = max(letters // 2, 1)  # at each end of an ellipsis, which is two letters wide
+    while True:
+        short = [f"{n[:half]}…{n[-half:]}" if len(n) > 2 * half + 2 else n for n in names]
+        if len(set(short)) == len(set(names)):
+            return [escaped(name) for name in short]
+        half += 1
 
 
 def _wrapped(text: str, width: float, font: float) -> str:
