@@ -282,13 +282,13 @@ def _name_cells(ax: Axes, table: pd.DataFrame) -> tuple[float, float]:
 
 
 def _shortened(names: list[str], letters: int, escaped: Callable[[str], str] = plain) -> list[str]:
-    """Long names lose their middles, but only as much as leaves different names different."""
-    half = max(letters // 2, 1)  # at each end of an ellipsis, which is two letters wide
-    while True:
-        short = [f"{n[:half]}…{n[-half:]}" if len(n) > 2 * half + 2 else n for n in names]
-        if len(set(short)) == len(set(names)):
-            return [escaped(name) for name in short]
-        half += 1
+    """Long names lose their middles. They keep a few more letters if that tells them apart."""
+    least = max(letters // 2, 1)  # at each end of an ellipsis, which is two letters wide
+    choices = [
+        [f"{n[:half]}…{n[-half:]}" if len(n) > 2 * half + 2 else n for n in names]
+        for half in range(least, least + 3)  # longer ones would crowd out the plot
+    ]
+    return [escaped(name) for name in max(choices, key=lambda short: len(set(short)))]
 
 
 def _wrapped(text: str, width: float, font: float) -> str:
