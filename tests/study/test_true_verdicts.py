@@ -161,6 +161,16 @@ def test_a_regression_allows_for_the_tuples_that_it_holds():
     assert play_match(run.journal.tuned, "champion", pairs=500, depth=2).elo > -65
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("families", "is_advised"), [(None, True), ([], False)])
+def test_tuples_are_advised_only_after_a_study_of_weights(families, is_advised):
+    searcher = {"lateness": {"start": 0.3, "min": 0, "max": 1}}
+    study = Study(start="champion", optimizer="spsa", games=100, nodes=40, confirmation_games=0)
+    run = study_run(study.replace(families=families, searcher=searcher))
+    assert run.journal.is_unchanged
+    assert ("relies on its tuples" in str(run)) == is_advised
+
+
 def test_a_start_that_names_no_game_brings_its_own():
     weights = weights_for("in-a-row", "6x5k4").with_tuples(["lines"])
     weights.save("start-6x5.json")

@@ -36,9 +36,9 @@ class Verdict:
 
     @property
     def needs_tuples(self) -> bool:
-        """Whether the run failed to beat a start that has tuples, without trying to tune them."""
-        journal = self._journal
-        if not journal.has_weights or journal.header.study["game"][1:]:
+        """Whether tuning other weights failed to beat a start that has tuples."""
+        journal, study = self._journal, self._journal.header.study
+        if not journal.has_weights or study.get("families") == [] or study["game"][1:]:
             return False
         is_tried = any(stage.optimizer in LEARN_TUPLES for stage in journal.plan.stages)
         return journal.is_unchanged and not is_tried and bool(tuples_of(journal.start()).any())
