@@ -56,16 +56,17 @@ PLAIN = {name: setting.plain for name, setting in SETTINGS.items()}
 
 # The result of the study in experiments/studies/searcher/, rounded.
 _WITH_GRAVITY = {"reduction": 3.0, "lateness": 0.31}
-# A few thousand nodes are too few to choose these: a narrower search does as well there, but loses
-# later. The six weights of the ordering are the result of experiments/ordering.py.
+# The nine that the gomoku study in that folder tunes are its candidate, rounded. They gain only in
+# long searches, so judge a change with experiments/gomoku.py at 100 ms, and not by a few thousand
+# nodes. The six weights of the ordering are the result of experiments/ordering.py.
 _ON_LARGE_BOARDS = {
-    "reduction": 1.1,
-    "lateness": 0.19,
+    "reduction": 1.54,
+    "lateness": 0.058,
     "razoring": 1.2,
-    "moves": 10,
-    "growth": 1.0,
+    "moves": 9,
+    "growth": 1.93,
     "defenses": True,
-    "fours": 12,
+    "fours": 10,
     "killer": 40,
     "attack2": 45,
     "attack3": 22,
@@ -73,13 +74,13 @@ _ON_LARGE_BOARDS = {
     "block2": 42,
     "block3": 17,
     "block4": 5,
-    "steepness": 0.1,
+    "steepness": 0.058,
     "window": 0.8,
     "threes": 1.5,
     "blocks": True,
     "recall": True,
-    "doubt": 0.25,
-    "history": 90,
+    "doubt": 0.32,
+    "history": 114,
 }
 
 
