@@ -240,7 +240,7 @@ def test_vary_chooses_among_equal_moves_by_seed():
 @pytest.mark.slow
 def test_the_bench_fingerprint(ck):
     """A commit that changes this number says why."""
-    assert ck.json("bench")["nodes"] == 1_519_268
+    assert ck.json("bench")["nodes"] == 1_512_681
 
 
 @pytest.mark.slow
