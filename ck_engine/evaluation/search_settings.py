@@ -56,9 +56,9 @@ PLAIN = {name: setting.plain for name, setting in SETTINGS.items()}
 
 # The result of the study in experiments/studies/searcher/, rounded.
 _WITH_GRAVITY = {"reduction": 3.0, "lateness": 0.31}
-# The nine that the gomoku study in that folder tunes are its candidate, rounded. They gain only in
-# long searches, so judge a change with experiments/gomoku.py at 100 ms, and not by a few thousand
-# nodes. The six weights of the ordering are the result of experiments/ordering.py.
+# The nine that the gomoku study in that folder tunes are its candidate, rounded. Their gain showed
+# only in long searches, so judge a change with experiments/gomoku.py at 100 ms, and not by a few
+# thousand nodes. The six weights of the ordering are the result of experiments/ordering.py.
 _ON_LARGE_BOARDS = {
     "reduction": 1.54,
     "lateness": 0.058,
